@@ -1,0 +1,1 @@
+"""Joints: authoring, kinematics and sweeps."""

@@ -1,0 +1,1 @@
+"""Convex colliders with a bounded error."""

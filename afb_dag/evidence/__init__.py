@@ -1,0 +1,1 @@
+"""Claims, signatures and package verification."""

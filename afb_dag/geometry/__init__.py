@@ -1,0 +1,1 @@
+"""Frames, shapes, mesh verification and repair."""

@@ -1,0 +1,57 @@
+"""Convex shapes as triangle meshes."""
+
+import manifold3d
+import numpy as np
+
+from afb_dag.geometry.frames import transform_points
+from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.shapes import Convex, Hull, Primitive
+
+SEGMENTS = 48
+"""Sides of a tessellated circle, which then lies within 0.22% of its radius from the true one."""
+
+
+def hull_mesh(points: Floats) -> Mesh:
+    """The convex hull, with outward faces and only its own vertices."""
+    mesh = manifold3d.Manifold.hull_points(np.array(points, dtype=np.float64, order="C")).to_mesh64()
+    return Mesh(np.array(mesh.vert_properties[:, :3]), np.array(mesh.tri_verts, dtype=np.int64))
+
+
+def convex_points(shape: Convex, segments: int = SEGMENTS) -> Floats:
+    """Points in the body's frame whose hull is the shape, or is inscribed in a round one."""
+    if isinstance(shape, Hull):
+        return shape.vertices
+    return transform_points(shape.body_from_shape, _primitive_points(shape, segments))
+
+
+def convex_mesh(shape: Convex, segments: int = SEGMENTS) -> Mesh:
+    return hull_mesh(convex_points(shape, segments))
+
+
+def transform_convex(target_from_source: Floats, shape: Convex) -> Convex:
+    """Move a shape. A primitive stays one where the transform keeps its kind, and otherwise becomes a hull."""
+    if isinstance(shape, Primitive):
+        placed = target_from_source @ shape.body_from_shape
+        stretch = np.linalg.norm(placed[:3, :3], axis=0)
+        placed[:3, :3] /= stretch
+        equal_axes = {"box": 1, "cylinder": 2, "sphere": 3, "capsule": 3}[shape.kind]
+        square = np.allclose(placed[:3, :3].T @ placed[:3, :3], np.eye(3), atol=1e-6)
+        if square and np.allclose(stretch[:equal_axes], stretch[0], rtol=1e-6, atol=0):
+            placed[:3, 0] *= np.sign(np.linalg.det(placed[:3, :3]))
+            factors = stretch if shape.kind == "box" else stretch[[0, 2]]
+            size = tuple(float(side * factor) for side, factor in zip(shape.size_m, factors, strict=False))
+            return Primitive(shape.kind, size, placed)
+    return Hull(transform_points(target_from_source, convex_points(shape)))
+
+
+def _primitive_points(shape: Primitive, segments: int) -> Floats:
+    if shape.kind == "box":
+        return np.asarray((2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1) * shape.size_m)
+    radius, half_length = shape.size_m[0], 0.0 if shape.kind == "sphere" else shape.size_m[1]
+    tilts = np.zeros(1) if shape.kind == "cylinder" else np.linspace(0, np.pi / 2, segments // 4, endpoint=False)
+    turn, tilt = np.meshgrid(np.linspace(0, 2 * np.pi, segments, endpoint=False), tilts)
+    cap = np.stack([np.cos(turn) * np.cos(tilt), np.sin(turn) * np.cos(tilt), np.sin(tilt)], axis=-1).reshape(-1, 3)
+    if shape.kind != "cylinder":
+        cap = np.vstack([cap, [0.0, 0.0, 1.0]])
+    top = cap * radius + [0.0, 0.0, half_length]
+    return np.unique(np.vstack([top, top * [1.0, 1.0, -1.0]]) + 0.0, axis=0)

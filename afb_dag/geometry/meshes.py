@@ -1,0 +1,59 @@
+"""Small operations on triangle meshes that need only numpy."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from afb_dag.geometry.frames import transform_points
+from afb_dag.model.arrays import Floats, Ints, Mesh
+from afb_dag.model.scene import Body, Scene
+
+
+def concatenate(meshes: Iterable[Mesh]) -> Mesh:
+    vertices, faces, count = [np.empty((0, 3))], [np.empty((0, 3), dtype=np.int64)], 0
+    for mesh in meshes:
+        vertices.append(mesh.vertices)
+        faces.append(mesh.faces + count)
+        count += len(mesh.vertices)
+    return Mesh(np.vstack(vertices), np.vstack(faces))
+
+
+def transform_mesh(target_from_source: Floats, mesh: Mesh) -> Mesh:
+    """Move a mesh. Under a mirror its faces are reversed, so that they still face outward."""
+    mirrored = np.linalg.det(target_from_source[:3, :3]) < 0
+    faces = np.ascontiguousarray(mesh.faces[:, ::-1]) if mirrored else mesh.faces
+    return Mesh(transform_points(target_from_source, mesh.vertices), faces)
+
+
+def body_surface(body: Body) -> Mesh:
+    """All of a body's visual surface, in its own frame."""
+    return concatenate(part.mesh for part in body.parts)
+
+
+def scene_surface(scene: Scene) -> Mesh:
+    """All of an item's visual surface, in the item's frame and reference pose."""
+    return concatenate(transform_mesh(body.item_from_body, body_surface(body)) for body in scene.bodies)
+
+
+def area_vectors(mesh: Mesh) -> Floats:
+    """Each face's normal, as long as its area."""
+    corners = mesh.vertices[mesh.faces]
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+
+
+def face_areas(mesh: Mesh) -> Floats:
+    return np.asarray(np.linalg.norm(area_vectors(mesh), axis=1))
+
+
+def extent(points: Floats) -> Floats:
+    """The sides of the axis-aligned bounding box."""
+    return np.asarray(np.ptp(points, axis=0))
+
+
+def sample_surface(mesh: Mesh, count: int, seed: int = 0) -> tuple[Floats, Ints]:
+    """Points spread evenly by area, and the face of each."""
+    rng = np.random.default_rng(seed)
+    areas = face_areas(mesh)
+    faces = rng.choice(len(areas), count, p=areas / areas.sum())
+    weights = rng.dirichlet(np.ones(3), count)
+    return np.einsum("nk,nkd->nd", weights, mesh.vertices[mesh.faces[faces]]), faces

@@ -1,0 +1,1 @@
+"""Manifests and the discovery of items."""

@@ -1,0 +1,1 @@
+"""The MJCF writer and its read-back."""

@@ -1,0 +1,44 @@
+"""Claims: the values that need a reviewer's signature before an item is released."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+ClaimKind = Literal["mass", "contact", "repair", "joint", "grasp", "nonvisual"]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement about `subject` (a body, part, joint or grasp) that rests on one geometry checksum.
+
+    `values` is plain JSON in SI units, and `evidence` maps file names to SHA-256. Nothing in a claim may depend on
+    the collider or on the item's name. `obstacle` says why it cannot be approved, and what would change that.
+    """
+
+    kind: ClaimKind
+    subject: str
+    summary: str
+    method: str
+    values: Mapping[str, object]
+    geometry_checksum: str
+    evidence: Mapping[str, str] = field(default_factory=dict)
+    obstacle: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"{self.kind}:{self.subject}"
+
+
+@dataclass(frozen=True)
+class Review:
+    """Every claim of an item, and the ids of those that a trusted reviewer has signed as they now stand."""
+
+    claims: tuple[Claim, ...] = ()
+    accepted: tuple[str, ...] = ()
+
+    def accepts(self, kind: ClaimKind, subject: str) -> bool:
+        return f"{kind}:{subject}" in self.accepted
+
+    @property
+    def pending(self) -> tuple[Claim, ...]:
+        return tuple(claim for claim in self.claims if claim.id not in self.accepted)

@@ -1,0 +1,54 @@
+"""What a collider must achieve, and the collider itself. Everything is in the body's frame."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from afb_dag.model.arrays import Mesh
+from afb_dag.model.shapes import Convex
+from afb_dag.model.solids import Solid
+
+ColliderMethod = Literal["auto", "coacd", "hull", "primitives", "source"]
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A volume in which the error must be smaller. `origin` says how it was obtained."""
+
+    name: str
+    shape: Convex
+    tolerance_m: float
+    weight: float = 1.0
+    origin: str = "declared"
+
+
+@dataclass(frozen=True, eq=False)
+class KeepClear:
+    """A volume whose free space no hull may enter. `origin` says how it was obtained."""
+
+    name: str
+    shape: Convex
+    origin: str = "declared"
+
+
+@dataclass(frozen=True, eq=False)
+class ColliderRequest:
+    """All that one body's collider depends on. The error is measured against `source`."""
+
+    source: Mesh
+    solid: Solid | None
+    tolerance_m: float
+    method: ColliderMethod = "auto"
+    regions: tuple[Region, ...] = ()
+    keep_clear: tuple[KeepClear, ...] = ()
+    source_colliders: tuple[Convex, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Collider:
+    """Convex shapes, with the demands that they were made for."""
+
+    shapes: tuple[Convex, ...]
+    method: ColliderMethod
+    tolerance_m: float
+    regions: tuple[Region, ...] = ()
+    keep_clear: tuple[KeepClear, ...] = ()

@@ -1,0 +1,1 @@
+"""What users may write in item.yaml and library.yaml."""

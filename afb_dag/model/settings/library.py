@@ -1,0 +1,43 @@
+"""The keys of library.yaml."""
+
+from afb_dag.model.settings.base import Positive, Settings
+from afb_dag.model.settings.item import Acceptance, ItemManifest
+from afb_dag.model.settings.materials import MaterialDefinition
+from afb_dag.model.settings.review import Reviewer
+from afb_dag.model.settings.tasks import Gripper, Runtime
+
+
+class Workers(Settings):
+    """Limits on the processes that build items."""
+
+    step_timeout_s: Positive = 900.0
+    """A step that takes longer is stopped."""
+    memory_gb: Positive = 8.0
+    """A worker that holds more is stopped."""
+
+
+class LibraryManifest(Settings):
+    """What all items of a library share."""
+
+    defaults: ItemManifest = ItemManifest()
+    """Any item key. A default unit or up axis applies only to files that declare none."""
+    acceptance: Acceptance = Acceptance()
+    """The thresholds that the checks apply."""
+    materials: dict[str, MaterialDefinition] = {}
+    """Additions to the material library, by name."""
+    runtimes: dict[str, Runtime] = {}
+    """Simulator settings, by name."""
+    grippers: dict[str, Gripper] = {}
+    """Grippers, by name."""
+    reviewers: tuple[Reviewer, ...] = ()
+    """The keys whose approvals count."""
+    allow_folders: tuple[str, ...] = ()
+    """Folders outside the library from which sources may take files."""
+    ignore: tuple[str, ...] = ()
+    """Patterns of paths, relative to the library, that hold no items."""
+    schedule: str = "0 2 * * *"
+    """The cron line, in UTC, of the build that rehashes every file."""
+    store: str | None = None
+    """A shared folder or an fsspec URL for the cache. By default it is in the output folder."""
+    workers: Workers = Workers()
+    """Limits on the processes that build items."""

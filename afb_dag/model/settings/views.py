@@ -1,0 +1,65 @@
+"""The settings that a stage can ask for. Each field is hashed alone, so a stage depends only on those it names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from afb_dag.model.settings.about import About
+from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
+from afb_dag.model.settings.item import Base, Grasps, OnRescale, Profile
+from afb_dag.model.settings.joints import JointLimits, JointSettings, LatchSettings
+from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
+from afb_dag.model.settings.materials import ContactSettings, MaterialDefinition, NonvisualSettings, PartSettings
+from afb_dag.model.settings.mesh import MeshLimits, RepairSettings
+from afb_dag.model.settings.review import Reviewer
+from afb_dag.model.settings.source import SourceSettings
+from afb_dag.model.settings.tasks import GraspSettings, Gripper, Observation, Runtime, ScenarioLimits, Task, Tuning
+
+
+@dataclass(frozen=True)
+class Views:
+    """A stage's keyword-only parameter takes the field of its name. The `body_*` fields go by body name."""
+
+    name: str
+    source_name: str
+    source: SourceSettings
+    profile: Profile
+    repairs: RepairSettings
+    collider_settings: ColliderSettings
+    body_colliders: Mapping[str, ColliderSettings]
+    mass: MassSettings | None
+    body_masses: Mapping[str, MassSettings]
+    on_rescale: OnRescale | None
+    configurations: Mapping[str, Configuration]
+    material: str | None
+    body_materials: Mapping[str, str]
+    contact: ContactSettings | None
+    body_contacts: Mapping[str, ContactSettings]
+    nonvisual: NonvisualSettings | None
+    parts: Mapping[str, PartSettings]
+    custom_materials: Mapping[str, MaterialDefinition]
+    """Those of the library's own materials that the item names."""
+    joints: Mapping[str, JointSettings]
+    latches: Mapping[str, LatchSettings]
+    base: Base | None
+    grasps: Grasps
+    declared_grasps: tuple[GraspSettings, ...]
+    gripper: str
+    grippers: Mapping[str, Gripper]
+    """Those of the library's grippers that the item names."""
+    runtime: str
+    runtimes: Mapping[str, Runtime]
+    """Those of the library's runtimes that the item names."""
+    tasks: Mapping[str, Task]
+    observations: tuple[Observation, ...]
+    tuning: tuple[Tuning, ...]
+    mesh_limits: MeshLimits
+    collider_limits: ColliderLimits
+    mass_limits: MassLimits
+    joint_limits: JointLimits
+    scenario_limits: ScenarioLimits
+    reviewers: tuple[Reviewer, ...]
+    approvals_file: str
+    """Where the item's approvals are, as a name for `item_files`."""
+    about: About
+    tags: tuple[str, ...]
+    notes: str

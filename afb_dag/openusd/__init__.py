@@ -1,0 +1,1 @@
+"""The OpenUSD writer and its read-back."""

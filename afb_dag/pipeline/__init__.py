@@ -1,0 +1,1 @@
+"""The graph, the planner, the content-addressed store and the worker pool."""

@@ -1,0 +1,1 @@
+"""The sensor and the schedule that keep a library built."""

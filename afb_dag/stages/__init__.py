@@ -1,0 +1,1 @@
+"""One plain typed function per asset: records in, a result out."""

@@ -1,0 +1,13 @@
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of real files, where there is one."""
+    if not (SHARED / "corpus" / "index.csv").exists():
+        pytest.skip("the corpus is not present")
+    return SHARED / "corpus"
