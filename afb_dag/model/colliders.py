@@ -52,3 +52,11 @@ class Collider:
     tolerance_m: float
     regions: tuple[Region, ...] = ()
     keep_clear: tuple[KeepClear, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class TaskRegions:
+    """What an item's declared grasps and tasks demand of one body's collider."""
+
+    regions: tuple[Region, ...] = ()
+    keep_clear: tuple[KeepClear, ...] = ()
