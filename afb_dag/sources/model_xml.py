@@ -1,0 +1,38 @@
+"""The XML of URDF and MJCF files, parsed as leniently as the simulators parse it."""
+
+from pathlib import Path
+
+from lxml import etree
+
+from afb_dag.model.errors import InputError
+
+# ROS, Drake and MuJoCo use TinyXML, so working files have unbound prefixes, `--` in comments and late declarations.
+_HARMLESS = {
+    etree.ErrorTypes.NS_ERR_UNDEFINED_NAMESPACE,
+    etree.ErrorTypes.ERR_HYPHEN_IN_COMMENT,
+    etree.ErrorTypes.ERR_RESERVED_XML_NAME,
+    etree.ErrorTypes.WAR_NS_URI,
+}
+
+
+def parse_xml(path: Path) -> etree._Element:
+    """The root element, without comments."""
+    parser = etree.XMLParser(recover=True, remove_comments=True, remove_pis=True, resolve_entities=False)
+    try:
+        root = etree.fromstring(path.read_bytes(), parser)
+    except etree.XMLSyntaxError:
+        root = None
+    faults = [fault for fault in parser.error_log.filter_from_errors() if fault.type not in _HARMLESS]
+    if faults or root is None:
+        cause = f"line {faults[0].line}: {faults[0].message.strip()}" if faults else "it is empty"
+        raise InputError("unreadable_source", f"{path.name} is not valid XML ({cause}).", "Correct or export it again.")
+    return root
+
+
+def root_tag(path: Path) -> str:
+    """The name of the first element, or nothing where the file is not XML. It reads only the start of the file."""
+    try:
+        with open(path, "rb") as stream:
+            return next((str(element.tag) for _, element in etree.iterparse(stream, ["start"], recover=True)), "")
+    except (OSError, etree.XMLSyntaxError):
+        return ""
