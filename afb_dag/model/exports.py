@@ -1,17 +1,51 @@
-"""The saved MuJoCo model, as the simulated tests receive it."""
+"""What the USD, MJCF and URDF writers share, and the saved MuJoCo model as the simulated tests receive it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from afb_dag.model.mass import BodyMass, Inertial
+from afb_dag.model.shapes import Convex, Hull
+
+TOKEN_INERTIAL = Inertial(1e-6, np.zeros(3), 1e-9 * np.eye(3))
+"""What a massless body gets. MuJoCo refuses to move one, and USD reads a mass of zero as "work it out"."""
 
 
 @dataclass(frozen=True)
 class MjcfModel:
-    """The published XML and its mesh files, by their paths inside `mjcf/`. Textures are not among them.
+    """The published XML. Its hulls are inline, so it needs no file once its visual geoms are dropped.
 
     `body_names` and `joint_names` map the names in the records to those in the XML.
     """
 
     xml: str
-    assets: Mapping[str, bytes]
     body_names: Mapping[str, str]
     joint_names: Mapping[str, str] = field(default_factory=dict)
+    actuator_names: Mapping[str, str] = field(default_factory=dict)
+    """By the name of the driven joint or tendon."""
+    latch_names: Mapping[str, str] = field(default_factory=dict)
+    """The equality constraint of each latch."""
+
+
+def exported_inertial(masses: Mapping[str, BodyMass], body: str) -> Inertial:
+    return masses[body].inertial if body in masses else TOKEN_INERTIAL
+
+
+def shape_name(index: int, shape: Convex) -> str:
+    """A collision shape's name within its body."""
+    return f"{'hull' if isinstance(shape, Hull) else shape.kind}_{index}"
+
+
+@contextmanager
+def unpacked(files: Mapping[str, bytes]) -> Iterator[Path]:
+    """A temporary folder that holds `files` under their relative paths."""
+    with TemporaryDirectory(prefix="afb-", ignore_cleanup_errors=True) as folder:
+        for name, content in files.items():
+            path = Path(folder, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        yield Path(folder)

@@ -1,0 +1,63 @@
+"""Where each thing is on a package's stage. Every layer takes its paths from here, so that their opinions meet."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from afb_dag.model.names import exported_body_names, identifier
+from afb_dag.model.scene import Part, Scene
+
+
+@dataclass(frozen=True)
+class PrimPaths:
+    """Each kind of thing has a scope of its own, so no name from a source can clash with one of ours.
+
+    Bodies are siblings, because consumers disagree about nested rigid bodies. Methods take the records' names.
+    """
+
+    root: str
+    body_names: Mapping[str, str]
+
+    @classmethod
+    def of(cls, item: str, scene: Scene) -> "PrimPaths":
+        return cls(f"/{identifier(item)}", exported_body_names(item, (body.name for body in scene.bodies)))
+
+    @property
+    def looks(self) -> str:
+        return f"{self.root}/Looks"
+
+    def look(self, surface: str) -> str:
+        return f"{self.looks}/{surface}"
+
+    def body(self, body: str) -> str:
+        return f"{self.root}/Bodies/{self.body_names[body]}"
+
+    def part(self, body: str, part: str) -> str:
+        return f"{self.body(body)}/Visuals/{identifier(part)}"
+
+    def collider(self, body: str, name: str) -> str:
+        return f"{self.body(body)}/Colliders/{name}"
+
+    def grasp(self, body: str, grasp: str) -> str:
+        return f"{self.body(body)}/grasp_identifier_{grasp}"
+
+    def physics_material(self, name: str) -> str:
+        return f"{self.root}/PhysicsMaterials/{name}"
+
+    def joint(self, joint: str) -> str:
+        return f"{self.root}/Joints/{joint}"
+
+    def constraint(self, name: str) -> str:
+        """A loop, a latch or a tendon."""
+        return f"{self.root}/Constraints/{name}"
+
+    def look_targets(self, body: str, part: Part) -> Iterator[tuple[str, int]]:
+        """The prims of one part that take a look, each with its index in `Scene.surfaces`, or -1 for none.
+
+        That is the mesh itself, or its subsets where it has several surfaces. The geometry layer defines them all.
+        """
+        mesh = self.part(body, part.name)
+        indices = [-1] if part.face_surfaces is None else np.unique(part.face_surfaces).tolist()
+        for index in indices:
+            yield mesh if len(indices) == 1 else f"{mesh}/surface_{index + 1}", index
