@@ -13,6 +13,7 @@ class Claim:
 
     `values` is plain JSON in SI units, and `evidence` maps file names to SHA-256. Nothing in a claim may depend on
     the collider or on the item's name. `obstacle` says why it cannot be approved, and what would change that.
+    An `optional` claim is one that nothing in the package uses, so the item can be released without it.
     """
 
     kind: ClaimKind
@@ -23,6 +24,7 @@ class Claim:
     geometry_checksum: str
     evidence: Mapping[str, str] = field(default_factory=dict)
     obstacle: str = ""
+    optional: bool = False
 
     @property
     def id(self) -> str:
@@ -41,4 +43,5 @@ class Review:
 
     @property
     def pending(self) -> tuple[Claim, ...]:
-        return tuple(claim for claim in self.claims if claim.id not in self.accepted)
+        """The claims that keep the item a draft."""
+        return tuple(claim for claim in self.claims if claim.id not in self.accepted and not claim.optional)

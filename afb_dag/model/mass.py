@@ -1,4 +1,4 @@
-"""Mass properties."""
+"""Mass properties, and the model that says how they depend on uncertain quantities."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,12 +16,47 @@ class Inertial:
     inertia_kg_m2: Floats
 
 
+@dataclass(frozen=True)
+class Quantity:
+    """An independent input, such as a weighing or a density. Its name says where it was given, and its unit.
+
+    `span` is (low, nominal, high). A `prior` names its source. `lacks` is the key of a missing uncertainty.
+    """
+
+    name: str
+    span: tuple[float, float, float]
+    prior: str = ""
+    lacks: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Matter of a fixed shape, whose mass is the sum of each quantity times its weight.
+
+    `shape` is one kilogram of it. `volume_m3` is 0 where it has none that is known. Its centre may be off by
+    `centre_spread_m` along each axis, and its tensor by the share `inertia_spread`.
+    """
+
+    name: str
+    distribution: str
+    shape: Inertial
+    terms: tuple[tuple[Quantity, float], ...]
+    volume_m3: float = 0.0
+    centre_spread_m: float = 0.0
+    inertia_spread: float = 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class BodyMass:
-    """One body's mass properties, and the claim that states them."""
+    """One body's mass properties, the claim that states them, and the pieces that they are the sum of.
+
+    `rigid` is false where contents can move: the values then hold at rest, and dynamics are not claimed.
+    """
 
     inertial: Inertial
     claim: Claim
+    pieces: tuple[Piece, ...] = ()
+    rigid: bool = True
 
 
 @dataclass(frozen=True, eq=False)

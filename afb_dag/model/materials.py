@@ -8,12 +8,13 @@ from afb_dag.model.claims import Claim
 
 @dataclass(frozen=True)
 class Contact:
-    """Coefficients for one pairing, and the claim that states them."""
+    """Coefficients for one pairing, the claim that states them, and each one's (low, nominal, high)."""
 
     static_friction: float
     dynamic_friction: float
     restitution: float
     claim: Claim
+    spans: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

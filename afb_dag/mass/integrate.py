@@ -1,0 +1,51 @@
+"""Exact integrals over polyhedra and over their surfaces."""
+
+import numpy as np
+
+from afb_dag.geometry.meshes import face_areas
+from afb_dag.mass.inertia import tensor_from_spread
+from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.mass import Inertial
+from afb_dag.model.solids import Solid
+
+
+def integrate(solid: Solid) -> Inertial:
+    """The mass properties at a density of 1 kg/m³, so that the mass is the volume."""
+    return enclosed(solid.mesh)
+
+
+def enclosed(boundary: Mesh) -> Inertial:
+    """The same for a closed boundary derived from a solid: a signed sum of tetrahedra with a common apex."""
+    apex, corners = _centred(boundary)
+    volumes = np.einsum("ni,ni->n", corners[:, 0], np.cross(corners[:, 1], corners[:, 2])) / 6
+    return _simplex_sum(apex, corners, volumes, 4)
+
+
+def lamina(surface: Mesh) -> Inertial:
+    """The mass properties of any triangles at 1 kg/m², so that the mass is the area."""
+    origin, corners = _centred(surface)
+    return _simplex_sum(origin, corners, face_areas(surface), 3)
+
+
+def _centred(mesh: Mesh) -> tuple[Floats, Floats]:
+    """A point amid the mesh, and the (m, 3, 3) corners relative to it. About a far origin the sums would cancel."""
+    corners = mesh.vertices[mesh.faces]
+    middle = corners[:, 0].mean(axis=0) if len(corners) else np.zeros(3)
+    corners -= middle
+    return middle, corners
+
+
+def _simplex_sum(origin: Floats, corners: Floats, sizes: Floats, count: int) -> Inertial:
+    """A simplex of `count` corners v with sum s has ∫ x = size s / count, and
+    ∫ x xᵀ = size (s sᵀ + Σ v vᵀ) / (count (count + 1)). A tetrahedron's fourth corner is at `origin`.
+    """
+    total = float(sizes.sum())
+    if total == 0:
+        return Inertial(0.0, origin, np.zeros((3, 3)))
+    sums = corners[:, 0] + corners[:, 1] + corners[:, 2]
+    centre = sizes @ sums / (count * total)
+    second = np.zeros((3, 3))
+    for points in (sums, corners[:, 0], corners[:, 1], corners[:, 2]):
+        second += np.einsum("ni,nj->ij", points * sizes[:, None], points)
+    spread = second / (count * (count + 1)) - total * np.outer(centre, centre)
+    return Inertial(total, origin + centre, tensor_from_spread(spread))
