@@ -8,6 +8,8 @@ from afb_dag.model.shapes import Convex
 from afb_dag.model.solids import Solid
 
 ColliderMethod = Literal["auto", "coacd", "hull", "primitives", "source"]
+MAX_HULLS = 512
+COACD_TIME_LIMIT_S = 300.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,8 @@ class ColliderRequest:
     regions: tuple[Region, ...] = ()
     keep_clear: tuple[KeepClear, ...] = ()
     source_colliders: tuple[Convex, ...] = ()
+    max_hulls: int = MAX_HULLS
+    time_limit_s: float = COACD_TIME_LIMIT_S
 
 
 @dataclass(frozen=True, eq=False)

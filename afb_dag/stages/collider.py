@@ -1,0 +1,66 @@
+"""The collider asset."""
+
+from collections.abc import Mapping
+
+from afb_dag.articulation.clearance import clear_colliders
+from afb_dag.collision.requests import body_request, unused_volumes
+from afb_dag.model.colliders import Collider, TaskRegions
+from afb_dag.model.findings import Finding
+from afb_dag.model.joints import Mechanism
+from afb_dag.model.results import Memo, Result
+from afb_dag.model.scene import Scene
+from afb_dag.model.settings.collider import ColliderSettings
+from afb_dag.model.settings.item import Profile
+from afb_dag.model.settings.tasks import GraspSettings
+from afb_dag.model.shapes import Hull
+from afb_dag.model.solids import RepairedMesh
+
+
+def collider(
+    source_geometry: Scene,
+    repaired_mesh: Mapping[str, RepairedMesh],
+    mechanism: Mechanism,
+    task_regions: Mapping[str, TaskRegions],
+    memo: Memo,
+    *,
+    profile: Profile,
+    collider_settings: ColliderSettings,
+    body_colliders: Mapping[str, ColliderSettings],
+    declared_grasps: tuple[GraspSettings, ...],
+) -> Result[dict[str, Collider]]:
+    """Each body's convex collision shapes, made to lie within its tolerance of the source surface."""
+    if profile == "appearance_mesh":
+        return Result({})
+    positions = {grasp.name or f"grasp_{number}": grasp.position_m for number, grasp in enumerate(declared_grasps, 1)}
+    bodies = [body for body in source_geometry.bodies if body.name in repaired_mesh]
+    settings = {body.name: _overridden(collider_settings, body_colliders.get(body.name)) for body in bodies}
+    requests = {
+        body.name: body_request(
+            source_geometry,
+            body,
+            repaired_mesh[body.name],
+            settings[body.name],
+            task_regions.get(body.name, TaskRegions()),
+            positions,
+        )
+        for body in bodies
+    }
+    colliders = clear_colliders(source_geometry, mechanism, requests, memo)
+    unused = dict.fromkeys(name for one in settings.values() for name in unused_volumes(one, requests.values()))
+    shapes = [shape for one in colliders.values() for shape in one.shapes]
+    vertices = sum(len(shape.vertices) for shape in shapes if isinstance(shape, Hull))
+    return Result(colliders, tuple(map(_unused, unused)), {"hulls": len(shapes), "hull_vertices": vertices})
+
+
+def _overridden(item: ColliderSettings, body: ColliderSettings | None) -> ColliderSettings:
+    return item if body is None else item.model_copy(update={key: getattr(body, key) for key in body.model_fields_set})
+
+
+def _unused(name: str) -> Finding:
+    return Finding(
+        "collider_volume_unused",
+        "warning",
+        f"The collider volume '{name}' lies outside the item, so it has no effect.",
+        "Give it in metres with Z up, before `scale` and `origin`.",
+        place=name,
+    )
