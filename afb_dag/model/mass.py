@@ -20,18 +20,24 @@ class Inertial:
 class Quantity:
     """An independent input, such as a weighing or a density. Its name says where it was given, and its unit.
 
-    `span` is (low, nominal, high). A `prior` names its source. `lacks` is the key of a missing uncertainty.
+    `span` is (low, nominal, high). A prior has a `source`. `lacks` holds the keys that an approval still needs.
     """
 
     name: str
     span: tuple[float, float, float]
-    prior: str = ""
-    lacks: str = ""
+    method: str
+    evidence: tuple[str, ...] = ()
+    source: str = ""
+    lacks: tuple[str, ...] = ()
+
+
+Terms = tuple[tuple[Quantity, float], ...]
+"""A mass in kilograms, as the sum of each quantity times its weight."""
 
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """Matter of a fixed shape, whose mass is the sum of each quantity times its weight.
+    """Matter of a fixed shape, whose mass is `terms`.
 
     `shape` is one kilogram of it. `volume_m3` is 0 where it has none that is known. Its centre may be off by
     `centre_spread_m` along each axis, and its tensor by the share `inertia_spread`.
@@ -40,7 +46,7 @@ class Piece:
     name: str
     distribution: str
     shape: Inertial
-    terms: tuple[tuple[Quantity, float], ...]
+    terms: Terms = ()
     volume_m3: float = 0.0
     centre_spread_m: float = 0.0
     inertia_spread: float = 0.0

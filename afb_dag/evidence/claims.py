@@ -1,0 +1,88 @@
+"""What a claim rests on, and how two versions of one claim differ."""
+
+import hashlib
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from afb_dag.model.claims import Claim
+from afb_dag.model.errors import InputError
+from afb_dag.model.files import Files, file_sha256
+from afb_dag.model.plain import to_plain
+
+NOISE = 1e-9
+"""Numbers that agree to this share are equal, so that an approval made on one platform holds on another."""
+
+
+def bind_evidence(names: Iterable[str], item_files: Files) -> dict[str, str]:
+    """The SHA-256 of each evidence file, by its name relative to the item's folder."""
+    bound = {}
+    for name in names:
+        path = item_files.find(name)
+        if path is None or path.stat().st_size == 0:
+            raise InputError(
+                "evidence_missing",
+                f"The evidence file {name} {'does not exist' if path is None else 'is empty'}.",
+                "`evidence` names files, relative to the item's folder: a photo of the scale, a data sheet or a note.",
+            )
+        bound[item_files.relative(path)] = file_sha256(path)
+    return bound
+
+
+def published_evidence(name: str, checksum: str) -> str:
+    """Where a package holds its copy of an evidence file. The name is made safe, as it may hold `..` or anything."""
+    return f"evidence/files/{checksum[:12]}_{re.sub(r'[^a-z0-9.]+', '_', name.rpartition('/')[2].lower())}"
+
+
+def joint_checksum(checksums: Iterable[str]) -> str:
+    """One geometry checksum for a claim that rests on several bodies, in any order."""
+    distinct = sorted(set(checksums))
+    return distinct[0] if len(distinct) == 1 else hashlib.sha256(" ".join(distinct).encode()).hexdigest()
+
+
+def changes(signed: Claim, current: Claim) -> list[str]:
+    """Each of geometry, value and evidence that differs, as a clause. None means that the approval holds."""
+    found = []
+    if signed.geometry_checksum != current.geometry_checksum:
+        found.append(f"the geometry changed ({signed.geometry_checksum[:12]} → {current.geometry_checksum[:12]})")
+    else:
+        before, after = ({"method": claim.method, **to_plain(claim.values)} for claim in (signed, current))
+        if differences := sorted(differing(before, after), key=lambda entry: not _is_scalar(entry[1], entry[2])):
+            key, old, new = differences[0]
+            found.append(
+                f"a value changed ({key}: {old} → {new})" if _is_scalar(old, new) else f"a value changed ({key})"
+            )
+    names = sorted(signed.evidence.keys() | current.evidence.keys())
+    if edited := [name for name in names if signed.evidence.get(name) != current.evidence.get(name)]:
+        found.append(f"the evidence changed ({', '.join(edited)})")
+    return found
+
+
+def differing(before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[tuple[str, object, object]]:
+    """The dotted key and both values of each entry that differs by more than noise."""
+    for key in {**after, **before}:
+        old, new = before.get(key), after.get(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from ((f"{key}.{inner}", a, b) for inner, a, b in differing(old, new))
+        elif not _same(old, new, NOISE * _largest(old)):
+            yield key, old, new
+
+
+def _is_scalar(*values: object) -> bool:
+    return not any(isinstance(value, list | dict) for value in values)
+
+
+def _largest(value: object) -> float:
+    if isinstance(value, list):
+        return max(map(_largest, value), default=0.0)
+    return abs(value) if isinstance(value, float) else 0.0
+
+
+def _same(old: object, new: object, slack: float) -> bool:
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(_same(a, b, slack) for a, b in zip(old, new, strict=True))
+    if isinstance(old, dict) and isinstance(new, dict):
+        return not any(differing(old, new))
+    if isinstance(old, float) and isinstance(new, float):
+        return math.isclose(old, new, rel_tol=0, abs_tol=slack)
+    return old == new

@@ -1,0 +1,69 @@
+"""How much of a source file's own inertial can be believed."""
+
+from dataclasses import dataclass
+
+from afb_dag.mass.checks import admissibility, density_finding, plausibility
+from afb_dag.mass.host import Host
+from afb_dag.mass.inertia import with_mass
+from afb_dag.model.findings import Finding
+from afb_dag.model.mass import Inertial
+
+
+@dataclass(frozen=True, eq=False)
+class SourceValues:
+    """The mass and the one-kilogram distribution, each where it is sound, and the fault that ruled out the rest."""
+
+    mass_kg: float | None = None
+    shape: Inertial | None = None
+    fault: Finding | None = None
+
+
+def source_values(host: Host) -> SourceValues:
+    inertial = host.body.inertial
+    if inertial is None:
+        return SourceValues()
+    impossible = admissibility(inertial, host.place)
+    if impossible and impossible[0].code == "mass_not_positive":
+        return SourceValues(fault=impossible[0])
+    scaled = with_mass(inertial, inertial.mass_kg * host.rescale.mass_weight("the masses in the source file"))
+    if fault := _mass_fault(host, scaled.mass_kg):
+        return SourceValues(fault=fault)
+    if not inertial.inertia_kg_m2.any():
+        fault = Finding("inertia_missing", "warning", f"The inertia of {host.place} is missing or zero.")
+        return SourceValues(inertial.mass_kg, fault=fault)
+    faults = impossible or [
+        each for each in plausibility(scaled, host.hull, host.place, host.limits) if not each.code.startswith("density")
+    ]
+    return (
+        SourceValues(inertial.mass_kg, fault=faults[0])
+        if faults
+        else SourceValues(inertial.mass_kg, with_mass(inertial, 1.0))
+    )
+
+
+def replacement_warning(host: Host, values: SourceValues) -> tuple[Finding, ...]:
+    """What to tell a user who stated nothing in place of the source's faulty values."""
+    if values.fault is None:
+        return ()
+    proposal = "Its mass is kept, and spread evenly" if values.mass_kg else "A prior density is used instead"
+    return (
+        Finding(
+            "source_inertial_replaced",
+            "warning",
+            f"In the source file: {values.fault.message} {proposal}.",
+            "Correct the source, or state the values under `mass` in item.yaml.",
+            values.fault.expected,
+            values.fault.actual,
+            host.place,
+        ),
+    )
+
+
+def _mass_fault(host: Host, mass_kg: float) -> Finding | None:
+    """A link's visual surface is often only its cover, so its hull bounds the density from above."""
+    too_dense = density_finding(mass_kg, host.hull, host.place, host.limits)
+    if too_dense and too_dense.code == "density_too_high":
+        return too_dense
+    volume_m3 = host.filled.mass_kg if host.repaired.solid else 0.0
+    too_light = density_finding(mass_kg, host.hull, host.place, host.limits, volume_m3)
+    return too_light if too_light and (too_light.code, too_light.severity) == ("density_too_low", "error") else None

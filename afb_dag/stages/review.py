@@ -1,0 +1,106 @@
+"""The stage that separates proposals from accepted evidence."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from afb_dag.evidence.approvals import PUBLISHED_APPROVALS, Approval, approvals_bytes, read_approvals
+from afb_dag.evidence.claims import published_evidence
+from afb_dag.evidence.keys import fingerprint
+from afb_dag.evidence.standing import Standing, standing
+from afb_dag.model.claims import Claim, Review
+from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
+from afb_dag.model.grasps import Grasp
+from afb_dag.model.joints import Mechanism
+from afb_dag.model.mass import MassRecord
+from afb_dag.model.materials import MaterialRecord
+from afb_dag.model.results import Result
+from afb_dag.model.settings.review import Reviewer
+from afb_dag.model.solids import RepairedMesh
+
+
+def review(
+    repaired_mesh: Mapping[str, RepairedMesh],
+    mass_record: MassRecord,
+    material_record: MaterialRecord,
+    mechanism: Mechanism,
+    grasps: tuple[Grasp, ...],
+    item_files: Files,
+    *,
+    reviewers: tuple[Reviewer, ...],
+    approvals_file: str,
+) -> Result[Review]:
+    """Every claim of the item, and whether a trusted reviewer has signed it as it now stands."""
+    claims = (
+        *(claim for mesh in repaired_mesh.values() for claim in mesh.claims),
+        *(
+            body.claim
+            for bodies in (mass_record.bodies, *mass_record.configurations.values())
+            for body in bodies.values()
+        ),
+        *(contact.claim for contact in (*material_record.bodies.values(), *material_record.parts.values())),
+        *material_record.nonvisual,
+        *mechanism.claims,
+        *(grasp.claim for grasp in grasps if grasp.claim),
+    )
+    approvals: dict[str, list[Approval]] = defaultdict(list)
+    for approval in read_approvals(item_files.find(approvals_file)):
+        approvals[approval.statement.claim.id].append(approval)
+    trusted = {reviewer.key for reviewer in reviewers}
+    standings = [standing(claim, approvals[claim.id], trusted) for claim in claims]
+    accepted = [each for each in standings if each.state == "accepted"]
+    record = Review(claims, tuple(each.claim.id for each in accepted))
+
+    files = {}
+    if accepted:
+        files[PUBLISHED_APPROVALS] = approvals_bytes([each.approval for each in accepted if each.approval])
+    for each in accepted:
+        for name, checksum in each.claim.evidence.items():
+            files[published_evidence(name, checksum)] = item_files.require(name).read_bytes()
+    return Result(
+        record,
+        (*_lapses(standings), *_waiting(record.pending)),
+        {"claims_pending": len(record.pending)},
+        {each.claim.id: _entry(each) for each in standings},
+        files,
+    )
+
+
+def _entry(judged: Standing) -> dict[str, object]:
+    entry: dict[str, object] = {"claim": judged.claim, "state": judged.state}
+    if judged.reason:
+        entry["reason"] = judged.reason
+    if judged.approval:
+        signed = judged.approval.statement
+        entry |= {
+            "reviewer": signed.reviewer,
+            "key": fingerprint(signed.key),
+            "date": signed.date,
+            "basis": signed.basis,
+        }
+    return entry
+
+
+def _lapses(standings: list[Standing]) -> Iterator[Finding]:
+    remedies = {
+        "void": "Undo the edit, or check the new state and run `afb approve`.",
+        "revoked": "Run `afb approve` once the claim is right.",
+        "untrusted": "Add the key to `reviewers`, or have a trusted reviewer run `afb approve`.",
+        "forged": "Restore the approvals file, or run `afb approve`.",
+    }
+    for each in standings:
+        if each.state in remedies:
+            message = f"The approval of {each.claim.id} does not count: {each.reason}."
+            yield Finding(f"approval_{each.state}", "warning", message, remedies[each.state], place=each.claim.subject)
+
+
+def _waiting(pending: tuple[Claim, ...]) -> Iterator[Finding]:
+    by_obstacle = defaultdict(list)
+    for claim in pending:
+        by_obstacle[claim.obstacle].append(claim.id)
+    for obstacle, ids in by_obstacle.items():
+        listed = ", ".join(ids[:6]) + (f" and {len(ids) - 6} more" if len(ids) > 6 else "")
+        if obstacle:
+            yield Finding("claim_not_approvable", "info", f"Not yet fit for approval: {listed}.", obstacle)
+        else:
+            yield Finding("approval_pending", "info", f"Waiting for approval: {listed}.", "Run `afb approve`.")
