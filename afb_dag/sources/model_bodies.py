@@ -1,0 +1,128 @@
+"""What the URDF, MJCF and USD readers share in making bodies: shapes as parts, looks, and the finished scene."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from afb_dag.geometry.convex import convex_mesh
+from afb_dag.geometry.frames import frame
+from afb_dag.geometry.meshes import transform_mesh
+from afb_dag.model.arrays import Floats
+from afb_dag.model.errors import InputError
+from afb_dag.model.findings import Finding
+from afb_dag.model.joints import Mechanism
+from afb_dag.model.look import Surface
+from afb_dag.model.mass import Inertial
+from afb_dag.model.names import unique_identifiers
+from afb_dag.model.scene import Body, Part, Scene
+from afb_dag.model.shapes import Convex, Hull, Primitive, PrimitiveKind
+
+GROUND = re.compile(r"(default)?(ground|floor)_?(plane)?", re.IGNORECASE)
+"""The whole name of static geometry that is a scene's floor."""
+
+
+class Palette:
+    """The surfaces of a scene, each kept once."""
+
+    def __init__(self) -> None:
+        self.surfaces: list[Surface] = []
+        self._by_name: dict[str, list[int]] = {}
+
+    def index(self, surface: Surface) -> int:
+        namesakes = self._by_name.setdefault(surface.name, [])
+        for index in namesakes:
+            if self.surfaces[index] == surface:
+                return index
+        namesakes.append(len(self.surfaces))
+        self.surfaces.append(surface)
+        return namesakes[-1]
+
+    def paint(self, part: Part, own: Sequence[Surface | None] = (), fallback: Surface | None = None) -> Part:
+        """Turn a part's indices into `own` into indices here, and give `fallback` to the faces that have none."""
+        local = np.full(len(part.mesh.faces), -1) if part.face_surfaces is None else part.face_surfaces
+        choices = [*own, fallback]
+        table = np.full(len(choices), -1, dtype=np.int64)
+        for index in np.unique(local):
+            if surface := choices[index]:
+                table[index] = self.index(surface)
+        return replace(part, face_surfaces=table[local] if table.max() >= 0 else None)
+
+
+def primitive_part(name: str, kind: PrimitiveKind, size: Iterable[float], body_from_shape: Floats) -> Part:
+    """A tessellated primitive. `size` follows `Primitive.size_m`."""
+    sizes = tuple(map(float, size))
+    if kind == "capsule" and sizes[1] == 0:
+        kind, sizes = "sphere", sizes[:1]
+    if not all(0 < side < np.inf for side in sizes):
+        raise InputError("invalid_shape", f"The {kind} {name} has a size that is not positive.", "Correct its size.")
+    primitive = Primitive(kind, sizes, body_from_shape)
+    # Tessellating at the origin gives equal shapes equal triangles, wherever they stand.
+    mesh = transform_mesh(body_from_shape, convex_mesh(Primitive(kind, sizes, np.eye(4))))
+    return Part(name, mesh, primitive=primitive)
+
+
+def ellipsoid_part(name: str, radii: Floats, body_from_shape: Floats) -> Part:
+    ball = primitive_part(name, "sphere", [radii.min()], np.eye(4))
+    return Part(name, transform_mesh(body_from_shape @ frame(np.diag(radii / radii.min())), ball.mesh))
+
+
+def collider_of(part: Part) -> Convex:
+    """What an engine that collides convex shapes makes of a part."""
+    return part.primitive or Hull(part.mesh.vertices[np.unique(part.mesh.faces)])
+
+
+def make_body(
+    name: str,
+    item_from_body: Floats,
+    visuals: Sequence[Part],
+    colliders: Sequence[Part],
+    inertial: Inertial | None = None,
+) -> Body:
+    """Where a body has only collision geometry, that is its visual surface too."""
+    shapes = tuple(map(collider_of, colliders))
+    return Body(name, tuple(visuals or colliders), item_from_body, shapes, inertial)
+
+
+def mass_only(mass_kg: float) -> Inertial:
+    """The inertial of a source that states a mass and leaves its distribution to the geometry."""
+    return Inertial(mass_kg, np.zeros(3), np.zeros((3, 3)))
+
+
+def make_scene(bodies: Sequence[Body], mechanism: Mechanism, palette: Palette, findings: Iterable[Finding]) -> Scene:
+    """Put the bodies in the joints' order, which has parents first, and make the part names unique."""
+    rank = {joint.child: index for index, joint in enumerate(mechanism.joints)}
+    ordered = sorted(bodies, key=lambda body: rank.get(body.name, -1))
+    names = iter(unique_identifiers(part.name for body in ordered for part in body.parts))
+    named = tuple(
+        replace(body, parts=tuple(replace(part, name=next(names)) for part in body.parts)) for body in ordered
+    )
+    return Scene(named, tuple(palette.surfaces), mechanism, findings=tuple(dict.fromkeys(findings)))
+
+
+def fresh_name(wanted: str, taken: set[str]) -> str:
+    """`wanted`, numbered if need be, for something that the source leaves unnamed. It is added to `taken`."""
+    name, number = wanted, 1
+    while name in taken:
+        number += 1
+        name = f"{wanted}_{number}"
+    taken.add(name)
+    return name
+
+
+def listing(names: Iterable[str]) -> str:
+    """The first few names, for a message."""
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(distinct[:6]) + (f" and {len(distinct) - 6} more" if len(distinct) > 6 else "")
+
+
+def left_out(names: Iterable[str]) -> list[Finding]:
+    """The remark on what belongs to a scene or a controller, and not to the item."""
+    text = listing(names)
+    return [Finding("scene_left_out", "info", f"Not part of the item, so left out: {text}.")] if text else []
+
+
+def not_represented(place: str, what: str, remedy: str = "Add it to the package in your own scene.") -> Finding:
+    """The warning for something that changes how the source behaves and that our records cannot hold."""
+    return Finding("not_represented", "warning", f"{what} cannot be represented and is left out.", remedy, place=place)
