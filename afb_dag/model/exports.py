@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from afb_dag.model.mass import BodyMass, Inertial
+from afb_dag.model.names import identifier
 from afb_dag.model.shapes import Convex, Hull
 
 TOKEN_INERTIAL = Inertial(1e-6, np.zeros(3), 1e-9 * np.eye(3))
@@ -29,6 +30,32 @@ class MjcfModel:
     """By the name of the driven joint or tendon."""
     latch_names: Mapping[str, str] = field(default_factory=dict)
     """The equality constraint of each latch."""
+
+
+@dataclass(frozen=True)
+class Finish:
+    """As much of a surface as MJCF and URDF can show. `rgba` is sRGB, and `texture` is a path inside `mjcf/`."""
+
+    name: str
+    rgba: tuple[float, ...]
+    roughness: float
+    metallic: float
+    texture: str | None = None
+
+
+@dataclass(frozen=True)
+class Visual:
+    """The triangles of one body that share a finish. Paths are inside `mjcf/`; only MuJoCo need read `file`."""
+
+    body: str
+    file: str
+    portable_file: str
+    finish: Finish
+
+
+def mjcf_path(item: str, configuration: str | None = None) -> str:
+    """Where a model is in its package."""
+    return f"mjcf/{item}.xml" if configuration is None else f"mjcf/{item}.{identifier(configuration)}.xml"
 
 
 def exported_inertial(masses: Mapping[str, BodyMass], body: str) -> Inertial:

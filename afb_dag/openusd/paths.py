@@ -48,9 +48,9 @@ class PrimPaths:
     def joint(self, joint: str) -> str:
         return f"{self.root}/Joints/{joint}"
 
-    def constraint(self, name: str) -> str:
-        """A loop, a latch or a tendon."""
-        return f"{self.root}/Constraints/{name}"
+    def constraint(self, kind: str, name: str) -> str:
+        """`kind` is `loop`, `latch` or `tendon`."""
+        return f"{self.root}/Constraints/{kind}_{name}"
 
     def look_targets(self, body: str, part: Part) -> Iterator[tuple[str, int]]:
         """The prims of one part that take a look, each with its index in `Scene.surfaces`, or -1 for none.

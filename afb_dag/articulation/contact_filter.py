@@ -1,0 +1,44 @@
+"""Which bodies of one item touch each other, stated pair by pair because each engine has its own implicit rule."""
+
+from itertools import combinations, product
+
+from afb_dag.model.joints import Mechanism
+from afb_dag.model.scene import Scene
+
+Pair = tuple[str, str]
+
+
+def welded_groups(scene: Scene, mechanism: Mechanism) -> dict[str, list[str]]:
+    """For each body, the bodies with parts that fixed joints tie to it. Those of one group share one list."""
+    groups: dict[str, list[str]] = {body.name: [] for body in scene.bodies}
+    for joint in mechanism.joints:
+        if joint.kind == "fixed" and joint.parent is not None:
+            groups[joint.child] = groups[joint.parent]
+    for body in scene.bodies:
+        if body.parts:
+            groups[body.name].append(body.name)
+    return groups
+
+
+def filtered_pairs(scene: Scene, mechanism: Mechanism) -> list[Pair]:
+    """The pairs that never collide: welded together, across a joint or a loop, or named by the source."""
+    groups = welded_groups(scene, mechanism)
+    pairs = {pair for group in groups.values() for pair in combinations(group, 2)}
+    for joint in mechanism.joints:
+        if joint.parent is not None and joint.kind != "fixed" and not joint.collide_with_parent:
+            pairs.update(product(groups[joint.parent], groups[joint.child]))
+    pairs.update([*mechanism.filtered_pairs, *(loop.bodies for loop in mechanism.loops)])
+    solid = {body.name for body in scene.bodies if body.parts}
+    return sorted({(min(pair), max(pair)) for pair in pairs if solid.issuperset(pair) and pair[0] != pair[1]})
+
+
+def jointed_contact_pairs(scene: Scene, mechanism: Mechanism) -> list[Pair]:
+    """The pairs that collide although a joint lies between them."""
+    groups, filtered = welded_groups(scene, mechanism), set(filtered_pairs(scene, mechanism))
+    return [
+        pair
+        for joint in mechanism.joints
+        if joint.parent is not None and joint.kind != "fixed" and joint.collide_with_parent
+        for pair in product(groups[joint.parent], groups[joint.child])
+        if (min(pair), max(pair)) not in filtered
+    ]

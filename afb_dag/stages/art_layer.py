@@ -1,0 +1,34 @@
+"""The stage that writes `art.usda`."""
+
+from dataclasses import replace
+
+from afb_dag.model.claims import Review
+from afb_dag.model.findings import Finding
+from afb_dag.model.joints import Mechanism
+from afb_dag.model.results import Result
+from afb_dag.model.scene import Scene
+from afb_dag.model.settings.item import Profile
+from afb_dag.openusd.articulation import write_articulation
+from afb_dag.openusd.opinions import Opinions
+from afb_dag.openusd.paths import PrimPaths
+
+
+def art_layer(
+    source_geometry: Scene, mechanism: Mechanism, review: Review, *, name: str, profile: Profile
+) -> Result[str]:
+    """The USD layer of the joints, drives and constraints that are approved."""
+    opinions = Opinions.new(name, review)
+    if profile == "appearance_mesh":
+        return opinions.result("art")
+    write_articulation(opinions, PrimPaths.of(name, source_geometry), source_geometry, mechanism)
+    findings = tuple(
+        Finding(
+            "tendon_only_in_mjcf",
+            "warning" if tendon.drive else "info",
+            f"The tendon {tendon.name} acts only in the MJCF: UsdPhysics and URDF have no tendons.",
+            "To move its joints in USD, give one a `drive` under `joints` in item.yaml.",
+            place=tendon.name,
+        )
+        for tendon in mechanism.tendons
+    )
+    return replace(opinions.result("art"), findings=findings)

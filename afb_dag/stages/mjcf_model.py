@@ -1,0 +1,70 @@
+"""The stage that writes the MJCF and the URDF."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from afb_dag.mjcf.meshes import visual_files
+from afb_dag.mjcf.naming import Names
+from afb_dag.mjcf.writer import write_mjcf
+from afb_dag.model.colliders import Collider
+from afb_dag.model.exports import MjcfModel, Visual, mjcf_path
+from afb_dag.model.grasps import Grasp
+from afb_dag.model.joints import Mechanism
+from afb_dag.model.look import Surface
+from afb_dag.model.mass import MassRecord
+from afb_dag.model.materials import MaterialRecord
+from afb_dag.model.results import Memo, Result
+from afb_dag.model.scene import Scene
+from afb_dag.model.settings.item import Profile
+from afb_dag.model.settings.tasks import Runtime, Tuning
+from afb_dag.urdf.writer import write_urdf
+
+
+def mjcf_model(
+    source_geometry: Scene,
+    mtl_layer: Sequence[Surface],
+    mechanism: Mechanism,
+    collider: Mapping[str, Collider],
+    mass_record: MassRecord,
+    material_record: MaterialRecord,
+    grasps: Sequence[Grasp],
+    memo: Memo,
+    *,
+    name: str,
+    profile: Profile,
+    runtime: str,
+    runtimes: Mapping[str, Runtime],
+    tuning: Sequence[Tuning],
+) -> Result[MjcfModel | None]:
+    """The MuJoCo model, one more for each configuration of contents, and a URDF for planners."""
+    if profile == "appearance_mesh":
+        return Result(None)
+    visuals, mesh_files = _visuals(name, source_geometry, mtl_layer, memo)
+
+    def model_with(mass: MassRecord) -> MjcfModel:
+        context = runtimes.get(runtime)
+        return write_mjcf(
+            name, source_geometry, mechanism, collider, mass, material_record, context, tuning, grasps, visuals
+        )
+
+    model = model_with(mass_record)
+    files = {mjcf_path(name): model.xml.encode()} | {f"mjcf/{path}": data for path, data in mesh_files.items()}
+    for configuration, masses in mass_record.configurations.items():
+        filled = replace(mass_record, bodies={**mass_record.bodies, **masses})
+        files[mjcf_path(name, configuration)] = model_with(filled).xml.encode()
+    urdf = write_urdf(name, source_geometry, mechanism, collider, mass_record.bodies, visuals)
+    return Result(model, files=files | {f"urdf/{path}": data for path, data in urdf.items()})
+
+
+def _visuals(item: str, scene: Scene, surfaces: Sequence[Surface], memo: Memo) -> tuple[list[Visual], dict[str, bytes]]:
+    names = Names.of(item, scene)
+    visuals: list[Visual] = []
+    files: dict[str, bytes] = {}
+    for body in scene.bodies:
+        if body.parts:
+            more_visuals, more_files = memo(
+                visual_files, body.name, names.in_body(body.name, "visual"), body.parts, surfaces
+            )
+            visuals += more_visuals
+            files |= more_files
+    return visuals, files

@@ -1,0 +1,34 @@
+"""The stage that writes `phy.usda`."""
+
+from collections.abc import Mapping
+
+from afb_dag.materials.assignment import assign_contacts
+from afb_dag.model.claims import Review
+from afb_dag.model.colliders import Collider
+from afb_dag.model.mass import MassRecord
+from afb_dag.model.materials import MaterialRecord
+from afb_dag.model.results import Result
+from afb_dag.model.scene import Scene
+from afb_dag.model.settings.item import Profile
+from afb_dag.openusd.colliders import write_colliders
+from afb_dag.openusd.masses import write_masses
+from afb_dag.openusd.opinions import Opinions
+from afb_dag.openusd.paths import PrimPaths
+
+
+def phy_layer(
+    source_geometry: Scene,
+    collider: Mapping[str, Collider],
+    mass_record: MassRecord,
+    material_record: MaterialRecord,
+    review: Review,
+    *,
+    name: str,
+    profile: Profile,
+) -> Result[str]:
+    """The USD layer of colliders, and of the rigid bodies, masses and contact values that are approved."""
+    opinions, paths = Opinions.new(name, review), PrimPaths.of(name, source_geometry)
+    if profile != "appearance_mesh":
+        write_masses(opinions, paths, mass_record)
+        write_colliders(opinions, paths, assign_contacts(source_geometry, collider, material_record))
+    return opinions.result("phy")

@@ -1,0 +1,1 @@
+"""The URDF writer, for motion planners."""
