@@ -85,6 +85,19 @@ class Latch:
     engaged: bool = True
 
 
+@dataclass(frozen=True)
+class Passage:
+    """The visual parts of two bodies pass each other while `joint` runs from rest to `end`, so the colliders must too.
+
+    `overlap_m` is how far the visual parts sink into each other on the way, within what is allowed.
+    """
+
+    bodies: tuple[str, str]
+    joint: str
+    end: float
+    overlap_m: float = 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class Mechanism:
     """A forest of joints, parents first. A body that is no joint's child floats; a fixed base hangs on the world."""
@@ -95,3 +108,4 @@ class Mechanism:
     latches: tuple[Latch, ...] = ()
     filtered_pairs: tuple[tuple[str, str], ...] = ()
     claims: tuple[Claim, ...] = ()
+    passages: tuple[Passage, ...] = ()

@@ -1,0 +1,25 @@
+"""Joint coordinates and places as they appear in messages and in item.yaml."""
+
+import numpy as np
+
+from afb_dag.model.arrays import Floats
+from afb_dag.model.joints import Joint
+
+
+def coordinate_text(joint: Joint, q: float) -> str:
+    return f"{np.degrees(q) + 0.0:.1f} degrees" if joint.kind == "revolute" else f"{q * 1e3 + 0.0:.1f} mm"
+
+
+def limits_line(joint: Joint, lower: float, upper: float) -> str:
+    """The line of item.yaml that sets these limits."""
+    if joint.kind == "revolute":
+        return f"`limits_deg: {vector_text(np.degrees([lower, upper]), 1)}`"
+    return f"`limits_m: {vector_text(np.array([lower, upper]))}`"
+
+
+def vector_text(values: Floats, decimals: int = 4) -> str:
+    return "[" + ", ".join(f"{value:g}" for value in np.round(values, decimals) + 0.0) + "]"
+
+
+def millimetres(length_m: float) -> str:
+    return f"{length_m * 1e3:.2f} mm"

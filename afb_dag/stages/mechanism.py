@@ -1,0 +1,108 @@
+"""The stage that settles an item's joints."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from afb_dag.articulation.assembly import with_base, with_free_followers, with_joints, with_latches
+from afb_dag.articulation.claims import mechanism_claims
+from afb_dag.articulation.contract import check_contract
+from afb_dag.articulation.kinematics import moving_joints
+from afb_dag.evidence.claims import bind_evidence
+from afb_dag.model.errors import CheckError
+from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
+from afb_dag.model.joints import Mechanism
+from afb_dag.model.names import identifier
+from afb_dag.model.results import Memo, Result
+from afb_dag.model.scene import Scene
+from afb_dag.model.settings.item import Base, Profile
+from afb_dag.model.settings.joints import JointLimits, JointSettings, LatchSettings
+from afb_dag.model.solids import RepairedMesh
+
+if TYPE_CHECKING:
+    from afb_dag.articulation.from_motion import JointProposal
+
+_UNWRITABLE = (
+    "joint_rotation_not_unit",
+    "joint_limits_not_finite",
+    "joint_limits_reversed",
+    "joint_limits_empty",
+    "joint_value_invalid",
+)
+"""Breaches of the contract with which an engine would refuse the model. The others leave a package to inspect."""
+
+
+def mechanism(
+    source_geometry: Scene,
+    repaired_mesh: Mapping[str, RepairedMesh],
+    item_files: Files,
+    memo: Memo,
+    *,
+    profile: Profile,
+    joints: Mapping[str, JointSettings],
+    latches: Mapping[str, LatchSettings],
+    base: Base | None,
+    joint_limits: JointLimits,
+) -> Result[Mechanism]:
+    """The source's joints with those of item.yaml laid over them, a claim for each, and what the colliders must
+    keep clear. Bodies that overlap at rest get a contact filter.
+    """
+    if profile == "appearance_mesh":
+        return Result(Mechanism())
+    scene = source_geometry
+    proposals: dict[str, JointProposal] = {}
+    if any(keys.from_motion for keys in joints.values()):
+        # Imported here, like the sweep below, because a rigid item needs neither.
+        from afb_dag.sources.motion_files import with_proposals
+
+        joints, proposals = with_proposals(scene, joints, item_files, memo)
+    built = with_latches(scene, with_base(scene, with_joints(scene, joints), base), latches)
+    built, findings = with_free_followers(built)
+    faults = [finding for finding in check_contract(scene, built, joint_limits) if finding.severity == "error"]
+    for fault in (fault for fault in faults if fault.code in _UNWRITABLE):
+        raise CheckError(fault.code, fault.message, fault.remedy)
+    if moving_joints(built) and not faults:
+        built = _swept(scene, built, repaired_mesh, joint_limits, memo)
+    evidence = {
+        identifier(name): bind_evidence(keys.evidence, item_files) for name, keys in (*joints.items(), *latches.items())
+    }
+    checksums = {name: repaired.geometry_checksum for name, repaired in repaired_mesh.items()}
+    excluded = {name: keys.joint for name, keys in latches.items() if keys.out_of_scope}
+    findings += [_proposed(name, proposal) for name, proposal in proposals.items()]
+    findings += [
+        Finding(
+            "latch_out_of_scope",
+            "info",
+            f"The latch {name} on {joint} is declared out of scope, and is not simulated.",
+            place=joint,
+        )
+        for name, joint in excluded.items()
+    ]
+    return Result(
+        replace(built, claims=mechanism_claims(scene, built, checksums, evidence, proposals.keys())),
+        tuple(findings),
+        {"joints": len(moving_joints(built))},
+        {"from_motion": proposals, "latches_out_of_scope": excluded} if proposals or excluded else None,
+    )
+
+
+def _swept(
+    scene: Scene, built: Mechanism, meshes: Mapping[str, RepairedMesh], limits: JointLimits, memo: Memo
+) -> Mechanism:
+    from afb_dag.articulation.linkage import Linkage
+    from afb_dag.articulation.sweep import Sweeper
+
+    surfaces = {name: repaired.source for name, repaired in meshes.items()}
+    swept = Sweeper(Linkage(scene, built), surfaces, limits, memo).from_rest()
+    return replace(built, filtered_pairs=(*built.filtered_pairs, *swept.filtered_pairs), passages=swept.passages)
+
+
+def _proposed(name: str, proposal: "JointProposal") -> Finding:
+    message = (
+        f"From its motion, the joint {name} is proposed as {proposal.kind}, with a residual of "
+        f"{proposal.residual_m * 1e3:.2f} mm. Its limits are only the range that was observed."
+    )
+    if proposal.alternatives:
+        message += f" The part is symmetric, so {proposal.alternatives} other hinges fit as well."
+    return Finding("joint_from_motion", "info", message, "Check it in the picture before you approve it.", place=name)
