@@ -12,10 +12,18 @@ from afb_dag.model.joints import Joint
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body, Reading
 from afb_dag.sources.mjcf_constraints import Contacts, Layout, read_constraints
-from afb_dag.sources.mjcf_geoms import Geoms, is_terrain, pose
+from afb_dag.sources.mjcf_geoms import Geoms, collides, is_terrain, pose
 from afb_dag.sources.mjcf_joints import Actuators, read_joint
 from afb_dag.sources.mjcf_spec import Originals, compile_for_reading
-from afb_dag.sources.model_bodies import GROUND, fresh_name, left_out, make_body, make_scene, not_represented
+from afb_dag.sources.model_bodies import (
+    GROUND,
+    contact_not_carried,
+    fresh_name,
+    left_out,
+    make_body,
+    make_scene,
+    not_represented,
+)
 from afb_dag.sources.model_joints import in_series
 
 
@@ -56,6 +64,8 @@ def _read(model: mujoco.MjModel, originals: Originals) -> Reading:
     mechanism = replace(mechanism, filtered_pairs=contacts.filtered_pairs(layout.bodies))
     if model.body_gravcomp.any():
         findings.append(not_represented("", "Gravity compensation (`gravcomp`)"))
+    if any(model.geom_friction[geom, 0] != 1 for held in members.values() for geom in held if collides(model, geom)):
+        findings.append(contact_not_carried("friction coefficients"))
     findings += geoms.findings + actuators.findings
     return Reading(make_scene(bodies + frames, mechanism, geoms.palette, findings), 1.0, "Z")
 

@@ -176,7 +176,7 @@ def _set_meshes_aside(spec: mujoco.MjSpec, mesh_files: MeshFiles) -> list[tuple[
             continue
         if mesh.name in used:
             turn = np.diag(mesh.scale) @ rotation_from_quaternion(mesh.refquat).T
-            parts = mesh_files.read(Path(mesh.file)).scene.bodies[0].parts
+            parts = mesh_files.read(Path(mesh.file), looks=False).scene.bodies[0].parts
             # MuJoCo ignores a mesh file's own materials and colours.
             plain = [replace(part, face_surfaces=None, colours=None) for part in parts]
             aside.append((mesh, [transform_part(frame(turn, -turn @ mesh.refpos), part) for part in plain]))

@@ -123,6 +123,11 @@ def left_out(names: Iterable[str]) -> list[Finding]:
     return [Finding("scene_left_out", "info", f"Not part of the item, so left out: {text}.")] if text else []
 
 
+def contact_not_carried(what: str) -> Finding:
+    message = f"The source's {what} are not carried over, since contact values need their own evidence."
+    return Finding("contact_not_carried", "info", message, "State them under `contact` in item.yaml.")
+
+
 def not_represented(place: str, what: str, remedy: str = "Add it to the package in your own scene.") -> Finding:
     """The warning for something that changes how the source behaves and that our records cannot hold."""
     return Finding("not_represented", "warning", f"{what} cannot be represented and is left out.", remedy, place=place)

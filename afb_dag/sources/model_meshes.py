@@ -16,13 +16,15 @@ class MeshFiles:
         self._files, self._findings = files, findings
         self._readings: dict[Path, Reading] = {}
 
-    def read(self, path: Path) -> Reading:
+    def read(self, path: Path, looks: bool) -> Reading:
+        """Without `looks`, the file's materials will not be used, so their absence is no finding."""
         # A model of primitives should not pay for importing the mesh readers.
         from afb_dag.sources.mesh_files import read_mesh_file
 
         if path not in self._readings:
             self._readings[path] = read_mesh_file(path, self._files)
-            self._findings += self._readings[path].scene.findings
+        found = self._readings[path].scene.findings
+        self._findings += [finding for finding in found if looks or finding.code != "material_missing"]
         return self._readings[path]
 
 

@@ -13,6 +13,7 @@ from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body, Reading
 from afb_dag.sources.model_bodies import (
+    contact_not_carried,
     fresh_name,
     left_out,
     listing,
@@ -32,7 +33,8 @@ _READ = {
     "joint": {"parent", "child", "origin", "axis", "limit", "dynamics", "mimic"},
     "collision": {"origin", "geometry", "material"},
 }
-_PHYSICAL = re.compile(r"joint|constraint|loop|bushing|spring|contact|proximity|deformable")
+_CONSTRAINT = re.compile(r"joint|constraint|loop|bushing|spring|deformable")
+_CONTACT = re.compile(r"contact|proximity")
 _MACRO = re.compile(r"\$\{|\$\((arg|eval|env|optenv)\b")
 
 
@@ -99,11 +101,13 @@ def _inertial(link: Element) -> Inertial | None:
 
 
 def _unread(robot: Element) -> list[Finding]:
-    """Extensions. Those that constrain the bodies or change their contact are warnings."""
+    """Extensions. Those that constrain the bodies are warnings."""
     owners = [robot, *robot.xpath("link | joint | link/collision")]
-    unread = [tag(element) for owner in owners for element in owner if tag(element) not in _READ[owner.tag]]
-    unread += ["gazebo/joint" for _ in robot.xpath("gazebo/joint")]
-    physical = listing(f"<{name}>" for name in unread if _PHYSICAL.search(name))
-    findings = left_out(f"<{name}>" for name in unread if not _PHYSICAL.search(name))
-    remedy = "State contact values in item.yaml, and add constraints in your own scene."
-    return findings + ([not_represented("", f"The content of {physical}", remedy)] if physical else [])
+    unread = [f"<{tag(element)}>" for owner in owners for element in owner if tag(element) not in _READ[owner.tag]]
+    unread += ["<gazebo><joint>" for _ in robot.xpath("gazebo/joint")]
+    findings = left_out(name for name in unread if not _CONSTRAINT.search(name) and not _CONTACT.search(name))
+    if contacts := listing(filter(_CONTACT.search, unread)):
+        findings.append(contact_not_carried(f"values in {contacts}"))
+    if constraints := listing(filter(_CONSTRAINT.search, unread)):
+        findings.append(not_represented("", f"The content of {constraints}"))
+    return findings

@@ -82,7 +82,7 @@ class Shapes:
         return [primitive_part(name, kind, size, placed)], ()  # type: ignore[arg-type]
 
     def _mesh(self, name: str, element: Element, mesh: Element) -> tuple[list[Part], tuple[Surface, ...]]:
-        reading = self._meshes.read(self._path(text(mesh, "filename")))
+        reading = self._meshes.read(self._path(text(mesh, "filename")), looks=element.tag == "visual")
         uniform = len(mesh.get("scale", "").split()) == 1
         scale = np.full(3, number(mesh, "scale")) if uniform else numbers(mesh, "scale", [1, 1, 1])
         if not scale.all():

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from pxr import Usd, UsdGeom
+from pxr import Usd, UsdGeom, UsdPhysics
 
 from afb_dag.mass.inertia import combine
 from afb_dag.model.files import Files
@@ -14,7 +14,14 @@ from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body, Part, Reading
 from afb_dag.sources.conversion import transform_part
 from afb_dag.sources.faults import no_surface
-from afb_dag.sources.model_bodies import left_out, make_body, make_scene, mass_only, not_represented
+from afb_dag.sources.model_bodies import (
+    contact_not_carried,
+    left_out,
+    make_body,
+    make_scene,
+    mass_only,
+    not_represented,
+)
 from afb_dag.sources.usd_bodies import Owner, Owners, stated_mass
 from afb_dag.sources.usd_joints import read_joints
 from afb_dag.sources.usd_prims import Placed, survey_stage
@@ -29,16 +36,24 @@ def read_usd(path: Path, files: Files, variants: Mapping[str, str]) -> Reading:
     return replace(reading, scene=replace(reading.scene, findings=(*findings, *reading.scene.findings)))
 
 
-def read_stage(stage: Usd.Stage, files: Files | None = None) -> Reading:
-    """An open stage, in its own unit and up axis. Without `files`, surfaces have no texture maps."""
+def read_stage(stage: Usd.Stage, files: Files | None = None, visuals: bool = True) -> Reading:
+    """An open stage, in its own unit and up axis. Without `files`, surfaces have no texture maps.
+
+    Without `visuals`, only the colliders' geometry is read.
+    """
     survey = survey_stage(stage)
     owners, shapes = Owners(stage, survey), Shapes(survey.time, files)
-    findings = [*_fallbacks(stage), *left_out(owners.scenery)]
+    findings = [
+        *_fallbacks(stage),
+        *left_out(owners.scenery + ["the animation after its first frame"] * survey.animated),
+    ]
+    if any(placed.prim.HasAPI(UsdPhysics.MaterialAPI) for placed in survey.by_path.values()):
+        findings.append(contact_not_carried("physics materials"))
     # A proxy stands in for render geometry, so it counts only where there is none.
     rendered = any(shape.visible and shape.purpose in ("default", "render") for shape in survey.shapes)
     purposes = ("default", "render") if rendered else ("proxy",)
-    bodies = [_body(owner, shapes, purposes, findings) for owner in owners.bodies]
-    if not any(body.parts for body in bodies):
+    bodies = [_body(owner, shapes, purposes if visuals else (), findings) for owner in owners.bodies]
+    if visuals and not any(body.parts for body in bodies):
         clouds = [UsdGeom.PointBased(shape.prim) for shape in survey.shapes]
         raise no_surface(sum(len(cloud.GetPointsAttr().Get(survey.time) or ()) for cloud in clouds if cloud))
     mechanism, frames = read_joints(survey, owners, findings)
@@ -48,7 +63,7 @@ def read_stage(stage: Usd.Stage, files: Files | None = None) -> Reading:
 
 
 def _fallbacks(stage: Usd.Stage) -> list[Finding]:
-    unstated = [
+    return [
         Finding("usd_fallback", "warning", f"The stage states no {key}, which in USD means {meaning}.", remedy)
         for key, meaning, remedy in (
             ("metersPerUnit", "centimetres", "If that is wrong, set `unit` in item.yaml."),
@@ -56,9 +71,6 @@ def _fallbacks(stage: Usd.Stage) -> list[Finding]:
         )
         if not stage.HasAuthoredMetadata(key)
     ]
-    if stage.GetEndTimeCode() > stage.GetStartTimeCode():
-        unstated += left_out([f"any animation after time {stage.GetStartTimeCode():g}"])
-    return unstated
 
 
 def _body(owner: Owner, shapes: Shapes, purposes: Sequence[str], findings: list[Finding]) -> Body:

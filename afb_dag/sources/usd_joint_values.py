@@ -9,6 +9,8 @@ from dataclasses import replace
 import numpy as np
 from pxr import Usd, UsdPhysics
 
+from afb_dag.geometry.frames import quaternion_from_rotation
+from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Joint
 from afb_dag.sources.model_bodies import not_represented
@@ -22,9 +24,7 @@ _GENERIC_AXES = ("transX", "transY", "transZ", "rotX", "rotY", "rotZ")
 
 def coordinates(prim: Usd.Prim, weld: Joint, findings: list[Finding]) -> list[Joint]:
     """The one-coordinate joints of a prim, given it as a fixed joint. A joint that constrains nothing has none."""
-    if (authored(prim, "physics:breakForce") or math.inf) < UNBOUNDED or (
-        authored(prim, "physics:breakTorque") or math.inf
-    ) < UNBOUNDED:
+    if any(_bounded(authored(prim, name)) for name in ("physics:breakForce", "physics:breakTorque")):
         findings.append(not_represented(weld.name, f"The breaking load of the joint {weld.name}"))
     if authored(prim, "physxJoint:jointFriction"):
         remedy = "State a friction force or torque for the joint in item.yaml."
@@ -45,6 +45,14 @@ def coordinates(prim: Usd.Prim, weld: Joint, findings: list[Finding]) -> list[Jo
 def per_unit(joint: Joint) -> float:
     """Radians in a degree for a revolute joint, and 1 for a prismatic one."""
     return math.pi / 180 if joint.kind == "revolute" else 1.0
+
+
+def twist(joint: Joint, rotation: Floats) -> float:
+    """The turn about the joint's axis, give or take a full turn so as to lie nearest its range."""
+    quaternion = quaternion_from_rotation(rotation)
+    angle = 2 * math.atan2(quaternion[1:] @ joint.axis, quaternion[0])
+    low, high = sorted(joint.limits or (-math.inf, math.inf))
+    return min((angle, angle + math.tau, angle - math.tau), key=lambda value: max(low - value, value - high, 0.0))
 
 
 def _axis_index(prim: Usd.Prim) -> int:
@@ -99,7 +107,7 @@ def _coordinate(
         damping=damping * kilograms,
         armature=(armature or 0.0) * kilograms,
         drive=drive if acts else None,
-        max_effort=drive.max_force if drive and not acts else None,
+        max_effort=authored(prim, "afb:maxEffort") or (drive.max_force if drive and not acts else None),
         max_velocity=speed and speed * step,
     )
 

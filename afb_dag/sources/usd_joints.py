@@ -1,23 +1,23 @@
 """UsdPhysics joints as a tree. A joint that would close a loop becomes a `Loop`."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from pxr import Sdf, Usd, UsdGeom, UsdPhysics
+from pxr import Usd, UsdGeom, UsdPhysics
 
 from afb_dag.articulation.kinematics import joint_motion
-from afb_dag.geometry.frames import frame, quaternion_from_rotation, transform_points
+from afb_dag.geometry.frames import frame, transform_points
 from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
-from afb_dag.model.joints import Joint, Loop, Mechanism, Mimic
+from afb_dag.model.joints import Joint, Loop, Mechanism
 from afb_dag.model.scene import Body
 from afb_dag.sources.model_bodies import fresh_name, not_represented
 from afb_dag.sources.model_joints import in_series, open_loop
 from afb_dag.sources.usd_bodies import Owner, Owners, rigid, stated_rotation, targets
-from afb_dag.sources.usd_joint_values import coordinates, per_unit
+from afb_dag.sources.usd_couplings import LATCHED_JOINT, Coordinate, latch, mimic, tendon
+from afb_dag.sources.usd_joint_values import coordinates, twist
 from afb_dag.sources.usd_prims import Survey, authored
 
 _FLOAT32_NOISE = 2e-6
@@ -43,21 +43,23 @@ def read_joints(survey: Survey, owners: Owners, findings: list[Finding]) -> tupl
         chained, links = in_series(_tree_joints(edge, child, offsets, findings), child.pose, taken)
         joints |= {joint.name: joint for joint in chained}
         frames += links
-    names = {edge.prim.GetPath(): edge.name for edge in edges if edge.prim}
-    for edge, _ in tree:
-        if edge.prim and edge.name in joints and (coupling := _coupling(edge.prim, joints[edge.name])):
-            leader, gearing, offset = names.get(coupling[0], coupling[0].name), *coupling[1:]
-            gearing /= per_unit(joints[leader]) if leader in joints else 1.0
-            offset += gearing * offsets.get(leader, 0.0) - offsets.get(edge.name, 0.0)
-            joints[edge.name] = replace(joints[edge.name], mimic=Mimic(leader, gearing, offset))
+    moving = {
+        edge.prim.GetPath(): Coordinate(edge.prim, joints[edge.name], offsets[edge.name])
+        for edge, _ in tree
+        if edge.prim and edge.name in offsets
+    }
+    joints |= {each.joint.name: replace(each.joint, mimic=mimic(each, moving)) for each in moving.values()}
     loops = filter(None, (_loop(edge, findings) for edge in closing))
-    return Mechanism(tuple(joints.values()), tuple(loops)), frames
+    tendons = filter(None, (tendon(placed.prim, moving) for placed in survey.by_path.values()))
+    latches = filter(None, (latch(prim, moving) for prim in survey.joints))
+    return Mechanism(tuple(joints.values()), tuple(loops), tuple(tendons), tuple(latches)), frames
 
 
 def _edges(survey: Survey, owners: Owners, findings: list[Finding]) -> Iterator[_Edge]:
-    repeated, taken = Counter(prim.GetName() for prim in survey.joints), set[str]()
+    prims = [prim for prim in survey.joints if not prim.HasRelationship(LATCHED_JOINT)]
+    repeated, taken = Counter(prim.GetName() for prim in prims), set[str]()
     edges = []
-    for prim in survey.joints:
+    for prim in prims:
         name = f"{prim.GetParent().GetName()}_{prim.GetName()}" if repeated[prim.GetName()] > 1 else prim.GetName()
         name = fresh_name(name, taken)
         if not prim.IsA(UsdPhysics.Joint) or prim.IsA(UsdPhysics.DistanceJoint):
@@ -89,7 +91,7 @@ def _edge(name: str, prim: Usd.Prim, survey: Survey, owners: Owners, findings: l
     if bodies[0] is bodies[1]:
         message = f"Both ends of the joint {name} are on {bodies[0].name if bodies[0] else 'the world'}."
         remedy = "Point physics:body0 and physics:body1 at two different rigid bodies."
-        findings.append(Finding("joint_on_one_body", "error", message, remedy, place=name))
+        findings.append(Finding("joint_same_body", "error", message, remedy, place=name))
         return None
     if prim.IsA(UsdPhysics.FixedJoint) and None in bodies:
         world = bodies.index(None)
@@ -158,7 +160,7 @@ def _zeroed(joints: Sequence[Joint], gap: Floats, offsets: dict[str, float]) -> 
     shift = np.eye(4)
     for joint in joints:
         if joint.kind == "prismatic" or (joint.kind == "revolute" and turns == 1):
-            value = float(gap[:3, 3] @ joint.axis) if joint.kind == "prismatic" else _twist(joint, gap)
+            value = float(gap[:3, 3] @ joint.axis) if joint.kind == "prismatic" else twist(joint, gap[:3, :3])
             offsets[joint.name] = value if abs(value) > _FLOAT32_NOISE else 0.0
             shift = shift @ joint_motion(joint, offsets[joint.name])
     if turns == 3:
@@ -174,32 +176,6 @@ def _zeroed(joints: Sequence[Joint], gap: Floats, offsets: dict[str, float]) -> 
         for joint in joints
         for offset in [offsets.get(joint.name, 0.0)]
     ]
-
-
-def _twist(joint: Joint, gap: Floats) -> float:
-    """The turn about the joint's axis, give or take a full turn so as to lie nearest its range."""
-    quaternion = quaternion_from_rotation(gap[:3, :3])
-    angle = 2 * math.atan2(quaternion[1:] @ joint.axis, quaternion[0])
-    low, high = sorted(joint.limits or (-math.inf, math.inf))
-    return min((angle, angle + math.tau, angle - math.tau), key=lambda value: max(low - value, value - high, 0.0))
-
-
-def _coupling(prim: Usd.Prim, joint: Joint) -> tuple[Sdf.Path, float, float] | None:
-    """The joint that this one mimics, the gearing from that one's stored unit to our unit, and the offset."""
-    step = per_unit(joint)
-    if (leaders := targets(prim, "newton:mimicJoint")) and authored(prim, "newton:mimicEnabled") != 0:
-        gearing = authored(prim, "newton:mimicCoef1")
-        return (
-            leaders[0],
-            (1.0 if gearing is None else gearing) * step,
-            (authored(prim, "newton:mimicCoef0") or 0) * step,
-        )
-    for axis in ("rotX", "rotY", "rotZ"):
-        # PhysX holds q + gearing * leader + offset at zero.
-        if leaders := targets(prim, f"physxMimicJoint:{axis}:referenceJoint"):
-            gearing, offset = (authored(prim, f"physxMimicJoint:{axis}:{name}") for name in ("gearing", "offset"))
-            return leaders[0], -(1.0 if gearing is None else gearing) * step, 0.0 - (offset or 0.0) * step
-    return None
 
 
 def _loop(edge: _Edge, findings: list[Finding]) -> Loop | None:

@@ -86,7 +86,7 @@ class Looks:
                 self._report_graph(name, kind, node)
             else:
                 values[kind] = source.Get()
-        textures, baked = rebase_maps(maps)
+        textures, baked = rebase_maps(maps, self._findings)
         surface = _surface(name, shader, {**values, "base_colour": 1.0} if from_primvar else values)
         return Look(replace(surface, maps=textures), primvar, baked, from_primvar)
 

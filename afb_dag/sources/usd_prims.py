@@ -39,6 +39,7 @@ class Survey:
     bodies: list[Placed] = field(default_factory=list)
     joints: list[Usd.Prim] = field(default_factory=list)
     by_path: dict[Sdf.Path, Placed] = field(default_factory=dict)
+    animated: bool = False
 
 
 def survey_stage(stage: Usd.Stage) -> Survey:
@@ -55,6 +56,7 @@ def survey_stage(stage: Usd.Stage) -> Survey:
             placed = replace(placed, body=len(survey.bodies))
             survey.bodies.append(placed)
         survey.by_path[prim.GetPath()] = placed
+        survey.animated = survey.animated or _is_animated(prim)
         if prim.IsA(UsdGeom.Gprim):
             survey.shapes.append(placed)
         elif prim.IsA(UsdPhysics.Joint) or prim.GetTypeName().endswith("Joint"):
@@ -67,6 +69,13 @@ def authored(prim: Usd.Prim, *names: str) -> float | None:
     """The first of these numeric attributes that has a value. Other engines' schemas need not be registered."""
     values = (prim.GetAttribute(name).Get() for name in names if prim.HasAttribute(name))
     return next((float(value) for value in values if isinstance(value, int | float)), None)
+
+
+def _is_animated(prim: Usd.Prim) -> bool:
+    xformable, points = UsdGeom.Xformable(prim), prim.GetAttribute("points")
+    return bool(
+        xformable and (xformable.TransformMightBeTimeVarying() or (points and points.ValueMightBeTimeVarying()))
+    )
 
 
 def _own_state(inherited: Placed, time: Usd.TimeCode) -> Placed:
