@@ -41,6 +41,10 @@ class MeshQueries:
         """Whether each point is enclosed, whichever way the surface faces."""
         return np.abs(self.winding_number(points)) >= 0.5
 
+    def outside_by(self, points: ArrayLike) -> Floats:
+        """Each point's distance to the surface, or zero where it is enclosed."""
+        return np.where(self.contains(points), 0.0, self.distance(points))
+
     def first_hit(self, origins: ArrayLike, directions: ArrayLike) -> tuple[Floats, Ints]:
         """For each ray with a unit direction: the distance to its first face and that face, or infinity and -1."""
         local = self._local(origins)

@@ -68,6 +68,9 @@ class Camera:
         offsets = np.reshape(points, (-1, 3)) - self.centre
         return np.asarray(offsets @ self.axes.T * (size / self.width) + [size / 2, size / 2, 0.0])
 
+    def unproject(self, pixels: Floats, size: int) -> Floats:
+        return np.asarray((pixels - [size / 2, size / 2, 0.0]) * (self.width / size) @ self.axes + self.centre)
+
 
 def fit_camera(points: ArrayLike, view: str | ArrayLike = "iso") -> Camera:
     """Frame the points from one of `VIEWS`, or from a direction. Pictures to be compared share one camera."""

@@ -1,15 +1,107 @@
 """The stage that turns each body's visual surface into a solid."""
 
-from afb_dag.geometry.canonical import canonical, checksum
+from collections.abc import Mapping
+from dataclasses import replace
+
+from afb_dag.geometry.canonical import canonical
+from afb_dag.geometry.conformance import place
 from afb_dag.geometry.meshes import body_surface
-from afb_dag.model.results import Result
+from afb_dag.geometry.repair import repair, unrepaired
+from afb_dag.model.claims import Claim
+from afb_dag.model.findings import Finding
+from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
-from afb_dag.model.solids import RepairedMesh, Solid
+from afb_dag.model.settings.mesh import RepairSettings
+from afb_dag.model.solids import Repair, RepairedMesh
+
+_ALTERNATIVES: Mapping[str, str] = {
+    "fill_holes": "`open_shells: thicken` makes walls instead, and `fill_holes: false` refuses it",
+    "thicken_sheets": "`sheet_thickness_mm` sets the wall, `open_shells: fill` caps it instead, and "
+    "`thicken_sheets: false` refuses it",
+    "rebuild": "`rebuild: false` refuses it",
+    "remove_fragments": "leaving out `remove_fragments_below_mm` keeps them",
+}
+"""The repairs that choose a shape, and what the user can ask for instead."""
 
 
-def repaired_mesh(source_geometry: Scene, *, profile: Profile) -> Result[dict[str, RepairedMesh]]:
-    """Each body's surface in canonical form, its geometry checksum, and the solid that it bounds."""
-    sources = {body.name: canonical(body_surface(body)) for body in source_geometry.bodies if body.parts}
-    solid = profile != "appearance_mesh"
-    return Result({name: RepairedMesh(m, checksum(m), Solid(m) if solid else None) for name, m in sources.items()})
+def repaired_mesh(
+    source_geometry: Scene, memo: Memo, *, profile: Profile, repairs: RepairSettings
+) -> Result[dict[str, RepairedMesh]]:
+    """Each body's surface in canonical form, its geometry checksum, and the verified solid that it stands for.
+
+    The visual surface is left as it is. A repair that chooses a shape becomes a claim for review.
+    """
+    bodies: dict[str, RepairedMesh] = {}
+    findings: list[Finding] = []
+    for body in source_geometry.bodies:
+        if not body.parts:
+            continue
+        source = canonical(body_surface(body))
+        if profile == "appearance_mesh":
+            bodies[body.name] = memo(unrepaired, source)
+            continue
+        up = (body.item_from_body[2, :3].round(6) + 0.0).tolist()
+        repaired = memo(repair, source, repairs, tuple(up))
+        proposals = [done for done in repaired.repairs if done.kind in _ALTERNATIVES and repaired.solid]
+        claims = tuple(_claim(body.name, repaired, done) for done in proposals)
+        bodies[body.name] = replace(repaired, claims=claims)
+        findings += [_proposed(body.name, done) for done in proposals]
+        if repaired.solid is None:
+            findings.append(_no_solid(body.name, repaired))
+
+    kinds = dict.fromkeys(done.kind for body in bodies.values() for done in body.repairs)
+    evidence = {
+        name: {"geometry_checksum": body.geometry_checksum, "repairs": body.repairs, "refused": body.refused}
+        for name, body in bodies.items()
+    }
+    return Result(bodies, tuple(findings), {"repairs": ", ".join(kinds)}, {"bodies": evidence})
+
+
+def _claim(body: str, repaired: RepairedMesh, done: Repair) -> Claim:
+    measures = {
+        "area_before_m2": done.area_before_m2,
+        "area_after_m2": done.area_after_m2,
+        "volume_after_m3": done.volume_after_m3,
+        "displacement_m": done.displacement_m,
+    }
+    # Six digits, so that a signature outlasts another platform's rounding of the same sums.
+    values = {name: float(f"{value:.6g}") for name, value in measures.items() if value is not None}
+    return Claim(
+        kind="repair",
+        subject=f"{body}/{done.kind}",
+        summary=f"{body}: {done.summary} {_extent(done)}",
+        method=done.kind,
+        values={**values, "checksum_after": done.checksum_after},
+        geometry_checksum=repaired.geometry_checksum,
+    )
+
+
+def _extent(done: Repair) -> str:
+    change = 100 * (done.area_after_m2 / done.area_before_m2 - 1)
+    return f"The area changes by {change:+.3g}%, and the surface by up to {1000 * done.displacement_m:.3g} mm."
+
+
+def _proposed(body: str, done: Repair) -> Finding:
+    return Finding(
+        "repair_proposed",
+        "warning",
+        f"Body '{body}' needed a repair that chooses a shape. {done.summary} {_extent(done)}",
+        f"Look at evidence/pictures/mesh_repair.png and approve it. Under `repairs` in item.yaml, "
+        f"{_ALTERNATIVES[done.kind]}.",
+        actual=done.kind,
+        place=place(body, done.points_m),
+    )
+
+
+def _no_solid(body: str, repaired: RepairedMesh) -> Finding:
+    otherwise = "mend the source, or set `profile: appearance_mesh`."
+    if repaired.refused:
+        message = f"Body '{body}' has no solid, because it needs the repair `{repaired.refused}`, which is refused."
+        remedy = f"Set `repairs: {{{repaired.refused}: true}}`, {otherwise}"
+        return Finding("repair_refused", "error", message, remedy, place=body)
+    flat = repaired.before is not None and repaired.before.count("degenerate_faces") == repaired.before.faces
+    message = (
+        f"Body '{body}' has no solid, because {'none of its faces has any area' if flat else 'no repair gave one'}."
+    )
+    return Finding("no_solid", "error", message, f"Check the source's scale, {otherwise}", place=body)

@@ -1,0 +1,75 @@
+"""Repairs that move no point: dropping faces that add nothing, and winding the rest consistently."""
+
+import numpy as np
+
+from afb_dag.geometry.distance import MeshQueries
+from afb_dag.geometry.meshes import face_areas
+from afb_dag.geometry.shells import Shells, reverse
+from afb_dag.geometry.topology import Edges, best_of_each, components
+from afb_dag.geometry.triangles import centres
+from afb_dag.model.arrays import Bools, Ints, Mesh
+
+_FLAP_AREA = 1e-3
+"""The share of a surface's area below which a two-sided flap on it is an artefact of meshing, and not a fin."""
+
+
+def first_copies(faces: Ints) -> Ints:
+    """For each face, the first one with the same three vertices."""
+    low, middle, high = np.sort(faces, axis=1).T
+    order = np.lexsort((high, low * (high.max(initial=0) + 1) + middle))
+    new = (np.diff(np.array([low[order], middle[order], high[order]]), prepend=-1) != 0).any(axis=0)
+    first = np.empty(len(faces), dtype=np.int64)
+    first[order] = order[new][np.cumsum(new) - 1]
+    return first
+
+
+def without_duplicates(mesh: Mesh) -> Mesh:
+    """One face for each set that coincides, or none where they are back to back inside or on the rest.
+
+    Copies stay where they close the surface, as the common floor of two boxes does.
+    """
+    first = first_copies(mesh.faces)
+    single = first == np.arange(len(first))
+    if single.all():
+        return mesh
+    ascending = (mesh.faces < mesh.faces[:, [1, 2, 0]]).sum(axis=1) == 2
+    forward, backward = np.bincount(first, ascending, len(first)), np.bincount(first, ~ascending, len(first))
+    two_sided = ((forward > 0) & (backward > 0))[first]
+    options = (mesh.faces[single & ~two_sided], mesh.faces[~two_sided])
+    rest = min(options, key=lambda faces: int((Edges(faces).uses % 2).sum()))
+    sheets = _free_sheets(Mesh(mesh.vertices, mesh.faces[single & two_sided]), Mesh(mesh.vertices, rest))
+    return Mesh(mesh.vertices, np.vstack([rest, sheets]))
+
+
+def wind_consistently(mesh: Mesh) -> Mesh:
+    """Make neighbours agree, by turning over the smaller area of each patch. A one-sided patch stays as it is."""
+    return reverse(mesh, _minority(mesh))
+
+
+def _minority(mesh: Mesh) -> Bools:
+    edges, count = Edges(mesh.faces), len(mesh.faces)
+    if edges.opposed.all():
+        return np.zeros(count, dtype=bool)
+    # Node f is a face's front and node f + count its back, so the components are the sides of the patches.
+    one, other = edges.twins[0] // 3, edges.twins[1] // 3
+    across = np.where(edges.opposed, 0, count)
+    sides = components(2 * count, np.r_[one, one + count], np.r_[other + across, other + count - across])
+    front, back = sides[:count], sides[count:]
+    areas = np.bincount(front, face_areas(mesh), 2 * count)
+    return np.asarray((areas[back] > areas[front]) | ((areas[back] == areas[front]) & (back < front)))
+
+
+def _free_sheets(two_sided: Mesh, rest: Mesh) -> Ints:
+    """One side of the two-sided faces that are surface in their own right: not inner walls, and not small flaps."""
+    if not len(two_sided.faces):
+        return two_sided.faces
+    sheets = Shells(wind_consistently(two_sided))
+    free = np.ones(sheets.count, dtype=bool)
+    if len(rest.faces):
+        attached = np.isin(sheets.mesh.faces, rest.faces).sum(axis=1) >= 2
+        small = sheets.areas < _FLAP_AREA * face_areas(rest).sum()
+        free = ~(small & (np.bincount(sheets.labels, attached) > 0))
+        if free.any():
+            probes = centres(sheets.mesh, best_of_each(sheets.labels, face_areas(sheets.mesh)))
+            free &= np.abs(MeshQueries(rest).winding_number(probes)) < 0.75
+    return reverse(sheets.mesh, (sheets.volumes < 0)[sheets.labels]).faces[free[sheets.labels]]

@@ -1,0 +1,179 @@
+"""The pairs of faces that floating-point arithmetic cannot prove to be apart, found with a tree of boxes."""
+
+import numpy as np
+from numba import njit
+
+from afb_dag.model.arrays import Floats, Ints, Mesh
+
+_LEAF_FACES = 6
+_ROUNDING = 2e-15
+"""Bounds the relative error of the determinants below, with room to spare (Shewchuk's bound is 7.8e-16)."""
+Vector = tuple[float, float, float]
+Triangle = tuple[Vector, Vector, Vector]
+Corners = tuple[int, int, int]
+
+
+def near_pairs(mesh: Mesh) -> Ints:
+    """A superset of the pairs that meet anywhere but in their shared vertices and edge, as (n, 2)."""
+    corners = np.ascontiguousarray(mesh.vertices[mesh.faces], dtype=np.float64)
+    a, b, c = corners[:, 0], corners[:, 1], corners[:, 2]
+    boxes = np.hstack([np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)])
+    order = np.arange(len(boxes))
+    nodes, node_boxes = np.zeros((2 * len(boxes), 3), dtype=np.int64), np.empty((2 * len(boxes), 6))
+    _build_tree(boxes, order, nodes, node_boxes)
+    corners, faces = corners[order], np.ascontiguousarray(mesh.faces[order], dtype=np.int64)
+    pairs, stack = np.empty((0, 2), dtype=np.int64), np.zeros((len(nodes) + 4, 2), dtype=np.int64)
+    count = len(boxes) + 1024
+    while count > len(pairs):
+        pairs = np.empty((count, 2), dtype=np.int64)
+        count = _search(nodes, node_boxes, boxes, corners, faces, stack, pairs)
+    return order[pairs[:count]]
+
+
+@njit(cache=True)
+def _build_tree(boxes: Floats, order: Ints, nodes: Ints, node_boxes: Floats) -> None:
+    """Sort `boxes` and `order` into a tree. A node is its range of faces and its first child, which is 0 in a leaf."""
+    nodes[0, 1] = len(boxes)
+    node, count = 0, 1
+    while node < count:
+        start, end = nodes[node, 0], nodes[node, 1]
+        widest, axis, middle = -1.0, 0, 0.0
+        for k in range(3):
+            low = least = np.inf
+            high = most = -np.inf
+            for face in range(start, end):
+                low, high = min(low, boxes[face, k]), max(high, boxes[face, k + 3])
+                centre = boxes[face, k] + boxes[face, k + 3]
+                least, most = min(least, centre), max(most, centre)
+            node_boxes[node, k], node_boxes[node, k + 3] = low, high
+            if most - least > widest:
+                widest, axis, middle = most - least, k, (least + most) / 2
+        if end - start > _LEAF_FACES:
+            split = start
+            for face in range(start, end):
+                if boxes[face, axis] + boxes[face, axis + 3] < middle:
+                    order[face], order[split] = order[split], order[face]
+                    for k in range(6):
+                        boxes[face, k], boxes[split, k] = boxes[split, k], boxes[face, k]
+                    split += 1
+            if split == start:
+                split = (start + end) // 2
+            nodes[node, 2] = count
+            nodes[count, 0], nodes[count, 1], nodes[count + 1, 0], nodes[count + 1, 1] = start, split, split, end
+            count += 2
+        node += 1
+
+
+@njit(cache=True)
+def _search(
+    nodes: Ints, node_boxes: Floats, boxes: Floats, corners: Floats, faces: Ints, stack: Ints, pairs: Ints
+) -> int:
+    """Descend the tree against itself. Fills `pairs` as far as it has room, and returns how many there are."""
+    count, depth = 0, 1
+    stack[0, 0] = stack[0, 1] = 0
+    while depth:
+        depth -= 1
+        one, other = stack[depth, 0], stack[depth, 1]
+        if not _overlap(node_boxes, one, node_boxes, other):
+            continue
+        if nodes[one, 1] - nodes[one, 0] < nodes[other, 1] - nodes[other, 0]:
+            one, other = other, one
+        child = nodes[one, 2]
+        if child and one == other:
+            for k in range(3):
+                stack[depth + k, 0], stack[depth + k, 1] = child + k // 2, child + (k + 1) // 2
+            depth += 3
+        elif child:
+            for k in range(2):
+                stack[depth + k, 0], stack[depth + k, 1] = child + k, other
+            depth += 2
+        else:
+            for f in range(nodes[one, 0], nodes[one, 1]):
+                if not _overlap(boxes, f, node_boxes, other):
+                    continue
+                a, at = _triangle(corners, f), (faces[f, 0], faces[f, 1], faces[f, 2])
+                for g in range(f + 1 if one == other else nodes[other, 0], nodes[other, 1]):
+                    if _overlap(boxes, f, boxes, g):
+                        b, bt = _triangle(corners, g), (faces[g, 0], faces[g, 1], faces[g, 2])
+                        if not (_clears(a, at, b, bt) or _clears(b, bt, a, at) or _opposite_wedges(a, at, b, bt)):
+                            if count < len(pairs):
+                                pairs[count, 0], pairs[count, 1] = f, g
+                            count += 1
+    return count
+
+
+@njit(cache=True, inline="always")
+def _overlap(boxes: Floats, i: int, others: Floats, j: int) -> bool:
+    x = (boxes[i, 0] <= others[j, 3]) & (others[j, 0] <= boxes[i, 3])
+    y = (boxes[i, 1] <= others[j, 4]) & (others[j, 1] <= boxes[i, 4])
+    return x & y & (boxes[i, 2] <= others[j, 5]) & (others[j, 2] <= boxes[i, 5])
+
+
+@njit(cache=True, inline="always")
+def _triangle(corners: Floats, f: int) -> Triangle:
+    return (
+        (corners[f, 0, 0], corners[f, 0, 1], corners[f, 0, 2]),
+        (corners[f, 1, 0], corners[f, 1, 1], corners[f, 1, 2]),
+        (corners[f, 2, 0], corners[f, 2, 1], corners[f, 2, 2]),
+    )
+
+
+@njit(cache=True)
+def _clears(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool:
+    """Whether `b`, shared corners aside, is surely to one side of `a`'s plane or beyond one of `a`'s edges."""
+    u, v = _minus(a[1], a[0]), _minus(a[2], a[0])
+    plus, minus = (u[1] * v[2], u[2] * v[0], u[0] * v[1]), (u[2] * v[1], u[0] * v[2], u[1] * v[0])
+    normal = _minus(plus, minus)
+    bound = (abs(plus[0]) + abs(minus[0]), abs(plus[1]) + abs(minus[1]), abs(plus[2]) + abs(minus[2]))
+    own = sides = 0
+    for k in range(3):
+        if bt[k] != at[0] and bt[k] != at[1] and bt[k] != at[2]:
+            offset = _minus(b[k], a[0])
+            height, error = _dot(normal, offset), _dot(bound, (abs(offset[0]), abs(offset[1]), abs(offset[2])))
+            own += 1
+            sides += int(height > _ROUNDING * error) - int(height < -_ROUNDING * error)
+    if abs(sides) == own:
+        return True
+
+    axis = 0 if abs(normal[0]) >= max(abs(normal[1]), abs(normal[2])) else 1 if abs(normal[1]) >= abs(normal[2]) else 2
+    if abs(normal[axis]) <= _ROUNDING * bound[axis]:
+        return False
+    x, y = ((axis + 1) % 3, (axis + 2) % 3) if normal[axis] > 0 else ((axis + 2) % 3, (axis + 1) % 3)
+    for i in range(3):
+        j, beyond = (i + 1) % 3, True
+        for k in range(3):
+            left, right = (a[j][x] - a[i][x]) * (b[k][y] - a[i][y]), (a[j][y] - a[i][y]) * (b[k][x] - a[i][x])
+            beyond &= (bt[k] == at[i]) | (bt[k] == at[j]) | (right - left > _ROUNDING * (abs(left) + abs(right)))
+        if beyond:
+            return True
+    return False
+
+
+@njit(cache=True)
+def _opposite_wedges(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool:
+    """Whether the faces leave a shared corner in opposite directions, as in a flat grid, whose edges line up."""
+    for i in range(3):
+        for k in range(3):
+            if at[i] == bt[k]:
+                p, q = _direction(a[i], a[(i + 1) % 3]), _direction(a[i], a[(i + 2) % 3])
+                r, s = _direction(a[i], b[(k + 1) % 3]), _direction(a[i], b[(k + 2) % 3])
+                middle = (p[0] + q[0], p[1] + q[1], p[2] + q[2])
+                return max(_dot(middle, r), _dot(middle, s)) < -1e-9 and min(_dot(middle, p), _dot(middle, q)) > 1e-9
+    return False
+
+
+@njit(cache=True)
+def _direction(start: Vector, end: Vector) -> Vector:
+    step = _minus(end, start)
+    length = np.sqrt(_dot(step, step)) + 1e-300
+    return step[0] / length, step[1] / length, step[2] / length
+
+
+@njit(cache=True)
+def _minus(p: Vector, q: Vector) -> Vector:
+    return p[0] - q[0], p[1] - q[1], p[2] - q[2]
+
+
+@njit(cache=True)
+def _dot(p: Vector, q: Vector) -> float:
+    return p[0] * q[0] + p[1] * q[1] + p[2] * q[2]

@@ -1,0 +1,68 @@
+"""Measures of single faces, and the flat triangulation that caps and cut faces share."""
+
+from collections.abc import Sequence
+
+import manifold3d
+import numpy as np
+
+from afb_dag.geometry.meshes import area_vectors, extent, face_areas
+from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
+from afb_dag.model.solids import Point
+
+DEGENERATE = 1e-12
+"""A face is degenerate when its smallest height is at most this share of the mesh's longest side."""
+MAX_PLACES = 24
+
+
+def longest_side(mesh: Mesh) -> float:
+    return float(extent(mesh.vertices).max())
+
+
+def centres(mesh: Mesh, faces: Ints | Bools | slice = slice(None)) -> Floats:
+    return np.asarray(mesh.vertices[mesh.faces[faces].T].mean(axis=0))
+
+
+def normalised(vectors: Floats) -> Floats:
+    """Unit vectors along the last axis. Zero stays zero."""
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-300))
+
+
+def shape_measures(mesh: Mesh) -> tuple[Floats, Floats, Bools]:
+    """Each face's area, its quality (4 sqrt(3) area over the sum of squared sides), and whether it is degenerate."""
+    a, b, c = mesh.vertices[mesh.faces.T]
+    squares = np.array([np.einsum("nd,nd->n", side, side) for side in (b - a, c - b, a - c)])
+    areas = face_areas(mesh)
+    quality = 4 * np.sqrt(3) * areas / (squares.sum(axis=0) + 1e-300)
+    return areas, quality, 2 * areas <= DEGENERATE * longest_side(mesh) * np.sqrt(squares.max(axis=0))
+
+
+def vertex_normals(mesh: Mesh) -> Floats:
+    """The mean of the face normals around each vertex, weighted by angle. It is shorter than 1 at a crease."""
+    corners = mesh.vertices[mesh.faces]
+    sides = normalised(np.roll(corners, -1, axis=1) - corners)
+    angles = np.arccos(np.clip(-np.einsum("fkd,fkd->fk", sides, np.roll(sides, 1, axis=1)), -1, 1))
+    normals, count = normalised(area_vectors(mesh)), len(mesh.vertices)
+    sums = [np.bincount(mesh.faces.ravel(), (angles * normals[:, [axis]]).ravel(), count) for axis in range(3)]
+    return np.column_stack(sums) / (np.bincount(mesh.faces.ravel(), angles.ravel(), count)[:, None] + 1e-300)
+
+
+def triangulate_loops(flat: Sequence[Floats], loops: Sequence[Ints | list[int]]) -> Ints:
+    """Faces over the loops' vertices, given each loop's 2D points. Outlines run anticlockwise and holes clockwise.
+
+    The faces always have exactly the loops as their boundary, but overlap where the loops cross.
+    """
+    origin = flat[0][0]
+    moved = [np.ascontiguousarray(points - origin) for points in flat]
+    faces = manifold3d.triangulate(moved, 1e-14 * np.abs(moved[0]).max(), allow_convex=False)
+    return np.concatenate(loops)[faces]
+
+
+def spread(count: int, limit: int) -> Ints:
+    """At most `limit` indices, evenly spaced below `count`."""
+    return np.arange(min(count, limit)) * count // max(1, min(count, limit))
+
+
+def places(points: Floats) -> tuple[Point, ...]:
+    """A bounded number of the points, to seven digits, for messages and markers."""
+    chosen = points[spread(len(points), MAX_PLACES)].tolist()
+    return tuple((float(f"{x:.7g}"), float(f"{y:.7g}"), float(f"{z:.7g}")) for x, y, z in chosen)
