@@ -13,6 +13,7 @@ from afb_dag.geometry.frames import transform_points
 from afb_dag.mass import amounts
 from afb_dag.mass.checks import largest_moments
 from afb_dag.mass.components import (
+    WHOLE,
     amount_terms,
     centre_spread,
     component_pieces,
@@ -124,9 +125,9 @@ def _require_sound(host: Host, source: SourceValues, key: str) -> None:
 def _shape(host: Host, settings: MassSettings, source: SourceValues, key: str) -> Piece:
     """The one piece of a body without components, as yet without a mass."""
     if settings.inertia_kg_m2 is not None:
-        return placed_piece(host, "solid", settings, key)
+        return placed_piece(host, WHOLE, settings, key)
     if source.shape and not (settings.distribution or settings.wall_mm or settings.centre_m):
-        return Piece("solid", "the source file's tensor", source.shape)
+        return Piece(WHOLE, "the source file's tensor", source.shape)
     piece = solid_piece(host, settings)
     if settings.centre_m is None:
         return piece

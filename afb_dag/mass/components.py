@@ -17,8 +17,8 @@ from afb_dag.model.mass import Inertial, Piece, Terms
 from afb_dag.model.names import identifier
 from afb_dag.model.settings.mass import Component, Configuration, Fill, MassSettings, Placed
 
-REST = "solid"
-"""The name of the piece that is all of the solid that no component takes."""
+WHOLE = "solid"
+REST = "rest of the solid"
 
 
 def volume_piece(name: str, distribution: str, volume: Inertial, terms: Terms = ()) -> Piece:
@@ -30,7 +30,7 @@ def solid_piece(host: Host, settings: MassSettings) -> Piece:
     """The whole solid or its shell, as yet without a mass."""
     wall_m = _wall_m(settings)
     volume = host.memo(volumes.shell, host.solid, host.body_from_authored, wall_m) if wall_m else host.filled
-    return volume_piece(REST, _distribution(settings), volume)
+    return volume_piece(WHOLE, _distribution(settings), volume)
 
 
 def placed_piece(host: Host, name: str, placed: Placed, key: str, terms: Terms = ()) -> Piece:
@@ -152,9 +152,9 @@ def _cutters(host: Host, components: Mapping[str, Component], key: str) -> dict[
 
 
 def _matching(host: Host, pattern: str) -> set[str]:
-    spelt = "*".join(
-        identifier(f"_{text}" if at else text)[bool(at) :] if text else "" for at, text in enumerate(pattern.split("*"))
-    )
+    # A leading digit gains an underscore in an identifier, which only the start of a name should have.
+    first, *others = pattern.split("*")
+    spelt = "*".join([first and identifier(first), *(identifier(f"_{text}")[1:] for text in others)])
     return {part.name for part in host.body.parts if fnmatchcase(part.name, spelt)}
 
 

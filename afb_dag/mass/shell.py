@@ -8,6 +8,8 @@ from afb_dag.model.arrays import Floats, Mesh
 
 _FLATNESS = 0.02
 """Normals around a vertex that span less than this share in some direction do not pin the vertex along it."""
+_ASIDE = np.array([0.011, 0.037, 0.071])
+"""In a symmetric mesh a ray would meet the opposite vertex exactly, where it can slip between the faces."""
 
 
 def inner_surface(boundary: Mesh, wall_m: float) -> Mesh:
@@ -22,7 +24,8 @@ def inner_surface(boundary: Mesh, wall_m: float) -> Mesh:
     inwards = -mitres[moving] / lengths[moving, None]
     # The ray starts inside, or it would hit the faces that meet at its own vertex.
     start = 1e-5 * extent(boundary.vertices).max()
-    across = MeshQueries(boundary).first_hit(boundary.vertices[moving] + start * inwards, inwards)[0] + start
+    origins = boundary.vertices[moving] + start * (inwards + _ASIDE)
+    across = MeshQueries(boundary).first_hit(origins, inwards)[0] + start
     depths = np.minimum(wall_m * lengths[moving], np.where(np.isfinite(across), across / 2, 0.0))
     vertices = boundary.vertices.copy()
     vertices[moving] += depths[:, None] * inwards

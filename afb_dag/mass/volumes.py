@@ -80,7 +80,10 @@ def _hollow(boundary: Mesh, wall_m: float) -> Mesh:
 
 
 def _part(surface: Mesh) -> Manifold:
-    return _manifold(surface)
+    from afb_dag.geometry.repair import repair
+
+    solid = repair(surface).solid
+    return _manifold(solid.mesh) if solid else Manifold()
 
 
 def _placed(body_from_authored: Floats, volume: Inertial) -> Inertial:

@@ -9,15 +9,6 @@ from afb_dag.model.materials import Contact
 from afb_dag.model.settings.materials import ContactSettings
 
 COEFFICIENTS = ("static_friction", "dynamic_friction", "restitution")
-MUJOCO_MAPPING = {
-    "dynamic_friction": "the sliding friction of each collider geom. The geom has priority 1, so against a geom of "
-    "default priority this value holds, in place of the larger of the two",
-    "static_friction": "lost: MuJoCo has one coefficient, so sliding starts at the dynamic value",
-    "restitution": "lost: MuJoCo has no such coefficient, and the rebound follows from the runtime's solref",
-    "against": "lost: the coefficients apply against every surface, not only the named one",
-    "torsional_and_rolling_friction": "not claimed: any such values come from the runtime",
-}
-"""What becomes of each value in the MJCF. The USD states all three coefficients."""
 
 
 def state_contact(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from afb_dag.evidence.claims import joint_checksum
-from afb_dag.materials.contact import MUJOCO_MAPPING, state_contact
+from afb_dag.materials.contact import state_contact
 from afb_dag.materials.library import find_material
 from afb_dag.materials.nonvisual import Scope, property_claims, state_claims
 from afb_dag.materials.parts import by_body, by_part
@@ -93,7 +93,6 @@ def _sensor_findings(claims: tuple[Claim, ...]) -> Iterator[Finding]:
 def _evidence(record: MaterialRecord) -> dict[str, object]:
     return {
         "contact": [each.claim for each in (*record.bodies.values(), *record.parts.values())],
-        "contact_in_mujoco": MUJOCO_MAPPING,
         "nonvisual": record.nonvisual,
         "review_states": "evidence/review.json",
     }
