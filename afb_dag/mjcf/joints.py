@@ -1,6 +1,8 @@
 """Joints, drives and the constraints between joints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from xml.etree.ElementTree import Element
 
 import mujoco
@@ -69,25 +71,45 @@ def add_constraints(root: Element, names: Names, scene: Scene, mechanism: Mechan
 
 def add_actuators(root: Element, names: Names, mechanism: Mechanism) -> dict[str, str]:
     """Add an actuator for each drive, and return their names. The bodies must be in `root` already."""
+    compiled = cache(lambda: mujoco.MjModel.from_xml_string(physical_xml(document(root))))
     actuators, added = add(root, "actuator"), {}
     for joint in mechanism.joints:
         if joint.drive and joint.kind != "fixed":
             added[joint.name] = names.in_item(joint.name)
-            law = _law(joint.drive, _gain_scale(root, joint.drive, {joint.name: 1.0}), joint.limits)
+            law = _law(as_force_drive(joint.drive, {joint.name: 1.0}, compiled), joint.limits)
             add(actuators, "general", name=added[joint.name], joint=joint.name, **law)
     for tendon in mechanism.tendons:
         if tendon.drive:
             added[tendon.name] = names.in_item(f"tendon.{tendon.name}")
-            law = _law(tendon.drive, _gain_scale(root, tendon.drive, dict(tendon.joints)), None)
+            law = _law(as_force_drive(tendon.drive, dict(tendon.joints), compiled), None)
             add(actuators, "general", name=added[tendon.name], tendon=names.in_item(tendon.name), **law)
     return added
 
 
-def _law(drive: Drive, scale: float, limits: tuple[float, float] | None) -> dict[str, object]:
+def as_force_drive(drive: Drive, weights: Mapping[str, float], compiled: Callable[[], mujoco.MjModel]) -> Drive:
+    """MuJoCo has no acceleration drive, so its gains take the inertia that it feels in the reference pose.
+
+    The drive acts on the sum of the joints' coordinates with these `weights`.
+    """
+    if drive.mode == "force":
+        return drive
+    model = compiled()
+    data = mujoco.MjData(model)
+    for step in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_makeM, mujoco.mj_factorM):
+        step(model, data)
+    force, acceleration = np.zeros((1, model.nv)), np.zeros((1, model.nv))
+    for name, weight in weights.items():
+        force[0, model.joint(name).dofadr[0]] = weight
+    mujoco.mj_solveM(model, data, acceleration, force)
+    inertia = float(1 / np.vdot(force, acceleration))
+    return replace(drive, stiffness=inertia * drive.stiffness, damping=inertia * drive.damping, mode="force")
+
+
+def _law(drive: Drive, limits: tuple[float, float] | None) -> dict[str, object]:
     """The target goes into the bias and `ctrl` is an offset from it, so a model that is only loaded acts as the USD."""
-    stiffness, damping = scale * drive.stiffness, scale * drive.damping
+    stiffness, damping = drive.stiffness, drive.damping
     reach = None
-    if limits and stiffness:
+    if limits and stiffness and limits[0] < limits[1]:
         reach = (min(limits[0] - drive.target, 0.0), max(limits[1] - drive.target, 0.0))
     return {
         "gainprm": stiffness or damping,
@@ -96,21 +118,6 @@ def _law(drive: Drive, scale: float, limits: tuple[float, float] | None) -> dict
         "ctrlrange": reach,
         "forcerange": _both_ways(drive.max_force),
     }
-
-
-def _gain_scale(root: Element, drive: Drive, weights: Mapping[str, float]) -> float:
-    """MuJoCo has no acceleration drive, so its gains take the inertia that the drive feels in the reference pose."""
-    if drive.mode == "force":
-        return 1.0
-    model = mujoco.MjModel.from_xml_string(physical_xml(document(root)))
-    data = mujoco.MjData(model)
-    for step in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_makeM, mujoco.mj_factorM):
-        step(model, data)
-    force, acceleration = np.zeros((1, model.nv)), np.zeros((1, model.nv))
-    for name, weight in weights.items():
-        force[0, model.joint(name).dofadr[0]] = weight
-    mujoco.mj_solveM(model, data, acceleration, force)
-    return float(1 / np.vdot(force, acceleration))
 
 
 def _both_ways(limit: float | None) -> tuple[float, float] | None:

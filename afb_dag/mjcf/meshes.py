@@ -53,7 +53,8 @@ def visual_files(
             finish = replace(finish, name=f"colours.{name}", rgba=tint, texture=f"textures/{name}.png")
             uvs, files[f"textures/{name}.png"] = _palette(patch.colours)
         meshes = _mesh_files(f"meshes/{name}", patch.mesh, patch.normals, uvs)
-        visuals.append(Visual(body, [*meshes][0], [*meshes][-1], finish))
+        paths = list(meshes)
+        visuals.append(Visual(body, paths[0], paths[-1], finish))
         files |= meshes
     return tuple(visuals), files
 

@@ -33,6 +33,14 @@ class MjcfModel:
 
 
 @dataclass(frozen=True)
+class LayerTexts:
+    """An owner's saved USD layer, and its share of `proposals.usda`, which is empty where all is approved."""
+
+    accepted: str
+    proposed: str
+
+
+@dataclass(frozen=True)
 class Finish:
     """As much of a surface as MJCF and URDF can show. `rgba` is sRGB, and `texture` is a path inside `mjcf/`."""
 
@@ -62,9 +70,13 @@ def exported_inertial(masses: Mapping[str, BodyMass], body: str) -> Inertial:
     return masses[body].inertial if body in masses else TOKEN_INERTIAL
 
 
+def shape_kind(shape: Convex) -> str:
+    return "hull" if isinstance(shape, Hull) else shape.kind
+
+
 def shape_name(index: int, shape: Convex) -> str:
     """A collision shape's name within its body."""
-    return f"{'hull' if isinstance(shape, Hull) else shape.kind}_{index}"
+    return f"{shape_kind(shape)}_{index}"
 
 
 @contextmanager

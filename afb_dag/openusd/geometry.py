@@ -14,13 +14,19 @@ MOST_TEXT_FACES = 500
 """The arrays of a larger item go into a binary sublayer."""
 
 
-def geometry_files(item: str, scene: Scene) -> dict[str, bytes]:
+def bodies_layer(item: str, scene: Scene) -> Sdf.Layer:
     paths, layer = PrimPaths.of(item, scene), new_layer(item)
-    heavy = sum(len(part.mesh.faces) for body in scene.bodies for part in body.parts) > MOST_TEXT_FACES
-    arrays = new_layer(item) if heavy else layer
     define(layer, paths.root, "Xform").kind = "component"
     for body in scene.bodies:
         place(define_in_scope(layer, paths.body(body.name), "Xform"), body.item_from_body)
+    return layer
+
+
+def geometry_files(item: str, scene: Scene) -> dict[str, bytes]:
+    paths, layer = PrimPaths.of(item, scene), bodies_layer(item, scene)
+    heavy = sum(len(part.mesh.faces) for body in scene.bodies for part in body.parts) > MOST_TEXT_FACES
+    arrays = new_layer(item) if heavy else layer
+    for body in scene.bodies:
         for part in body.parts:
             path = paths.part(body.name, part.name)
             mesh = define_in_scope(layer, path, "Mesh")

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pxr import Sdf, UsdUtils
 
 from afb_dag.model.claims import Claim, Review
+from afb_dag.model.exports import LayerTexts
 from afb_dag.model.results import Result
-from afb_dag.openusd.layers import layer_bytes, layer_from_text, new_layer
+from afb_dag.openusd.layers import PROPOSALS, layer_bytes, layer_from_text, new_layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +28,23 @@ class Opinions:
         approved = all(claim is None or claim.id in self.review.accepted for claim in claims)
         return self.accepted if approved else self.proposed
 
-    def result(self, owner: str) -> Result[str]:
-        """The layer as a file, and the text of the proposals, empty if there are none, as the record."""
-        proposals = self.proposed.ExportToString() if self.proposed.rootPrims else ""
-        return Result(proposals, files={f"layers/{owner}.usda": layer_bytes(self.accepted)})
+    def result(self, owner: str) -> Result[LayerTexts]:
+        texts = LayerTexts(
+            self.accepted.ExportToString(), self.proposed.ExportToString() if self.proposed.rootPrims else ""
+        )
+        return Result(texts, files={f"layers/{owner}.usda": texts.accepted.encode()})
 
 
-def merge_proposals(item: str, shares: Iterable[str]) -> bytes:
+def proposals_file(item: str, owners: Iterable[LayerTexts]) -> dict[str, bytes]:
+    """`proposals.usda`, unless nothing is proposed."""
     merged = new_layer(item)
-    for share in filter(None, shares):
-        UsdUtils.StitchLayers(merged, layer_from_text(share))
-    return layer_bytes(merged)
+    for owner in owners:
+        if owner.proposed:
+            UsdUtils.StitchLayers(merged, layer_from_text(owner.proposed))
+    return {PROPOSALS: layer_bytes(merged)} if merged.rootPrims else {}
+
+
+def physics_files(item: str, bodies: str, phy: LayerTexts, art: LayerTexts) -> dict[str, bytes]:
+    """The saved physics of a package without its visual surface, from the layers' records, for `open_stage`."""
+    texts = {"geo": bodies, "phy": phy.accepted, "art": art.accepted}
+    return {f"layers/{owner}.usda": text.encode() for owner, text in texts.items()} | proposals_file(item, [phy, art])

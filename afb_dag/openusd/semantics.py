@@ -1,15 +1,29 @@
-"""`sem.usda`: the grasps that passed."""
+"""`sem.usda`: what the item is, and the grasps that passed."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from pxr import Sdf
 
+from afb_dag.geometry.frames import unit
 from afb_dag.model.grasps import Grasp
+from afb_dag.model.settings.about import About
 from afb_dag.openusd.opinions import Opinions
 from afb_dag.openusd.paths import PrimPaths
-from afb_dag.openusd.specs import TYPES, define, place, put, put_typed
+from afb_dag.openusd.specs import TYPES, apply, define, over, place, put, put_typed
 
 LINE_WIDTH_M = 0.001
+
+
+def write_labels(layer: Sdf.Layer, paths: PrimPaths, about: About) -> None:
+    """The owner's own words, which make no physical claim and need no approval."""
+    for taxonomy, label in {"class": about.category, "wikidata_qcode": about.wikidata}.items():
+        if label:
+            apply(over(layer, paths.root), f"SemanticsLabelsAPI:{taxonomy}")
+            put(over(layer, paths.root), {f"semantics:labels:{taxonomy}": [label]})
+    if about.forward:
+        name, direction = "simready:assetFrame:forwardDirection", unit(about.forward)
+        put_typed(over(layer, paths.root), name, TYPES.Vector3f, direction, Sdf.VariabilityUniform).custom = True
 
 
 def write_grasps(opinions: Opinions, paths: PrimPaths, grasps: Sequence[Grasp]) -> None:

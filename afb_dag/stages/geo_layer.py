@@ -2,9 +2,12 @@
 
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
-from afb_dag.openusd.geometry import geometry_files
+from afb_dag.openusd.geometry import bodies_layer, geometry_files
 
 
-def geo_layer(source_geometry: Scene, *, name: str) -> Result[None]:
-    """The USD layer of the bodies' reference pose and visual surface."""
-    return Result(None, files=geometry_files(name, source_geometry))
+def geo_layer(source_geometry: Scene, *, name: str) -> Result[str]:
+    """The USD layer of the bodies' reference pose and visual surface.
+
+    The record is the layer without its meshes.
+    """
+    return Result(bodies_layer(name, source_geometry).ExportToString(), files=geometry_files(name, source_geometry))

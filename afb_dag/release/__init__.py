@@ -1,0 +1,1 @@
+"""The last checks of a package, its verdicts and its manifest."""
