@@ -35,6 +35,7 @@ class Body:
     """A rigid body. `item_from_body` is rigid, and holds in the reference pose, where every joint is at zero.
 
     One without parts is a bare frame, such as a tool centre point. `colliders` and `inertial` are the source's own.
+    A `scale` stretches the inertial but keeps its mass.
     """
 
     name: str

@@ -1,0 +1,154 @@
+"""Wavefront OBJ. Position indices stay as the file has them, so a UV seam opens no edge."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from afb_dag.model.arrays import Bools, Floats, Floats32, Ints
+from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
+from afb_dag.model.scene import Part, Reading
+from afb_dag.sources.faults import left_out, no_surface
+from afb_dag.sources.images import bake_uvs
+from afb_dag.sources.limits import read_bytes
+from afb_dag.sources.mtl import read_surfaces
+from afb_dag.sources.parts import compact, linear_rgba, rigid_scene
+from afb_dag.sources.polygons import ranges, triangulate
+from afb_dag.sources.words import NO_LINES, Words, utf8
+
+CONTINUED = re.compile(rb"^[ \t]*[vf][^#\n]*\\\n(?:.*\\\n)*", re.MULTILINE)
+DAMAGED = re.compile(r"\W*(v|vt|vn|f)([\W\d].*)?|[-+.]?\d.*")
+"""A first word that is the wreck of a vertex or face. To skip it like other unknown ones would shift the indices."""
+NOT_FINITE = re.compile(rb"1\.#(IND|QNAN|INF)\d*")
+"""How older Microsoft compilers print NaN and infinity."""
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    """`indices` picks a row of `values` for each face corner, and is -1 where the corner has none."""
+
+    values: Floats32
+    indices: Ints
+
+    def of(self, faces: Ints, filler: float = 0.0) -> Floats32 | None:
+        chosen = self.indices.take(faces, axis=0)
+        if chosen.max() < 0:
+            return None
+        rows = self.values.take(chosen, axis=0)
+        rows[chosen < 0] = filler
+        return rows
+
+
+def read_obj(path: Path, files: Files) -> Reading:
+    words = Words(_tidied(utf8(read_bytes(path))))
+    statements = words.keywords()
+    v, vt, vn, f = (statements.get(key, NO_LINES) for key in ("v", "vt", "vn", "f"))
+    findings = _check_statements(words, statements) if len(v) or len(f) else []
+    if not len(f):
+        raise no_surface(0 if "surf" in statements else len(v))
+    vertices = words.table(v, 3, skip=1)
+    counts = words.counts[f] - 1
+    words.expect(f, counts >= 3, "has fewer than three corners")
+    corner_lines = np.repeat(f, counts)
+    fields = words.slashed(ranges(words.firsts[f] + 1, counts), 3)
+    position, uv, normal = (
+        _resolve(*field, corner_lines, lines) for field, lines in zip(fields, (v, vt, vn), strict=True)
+    )
+    words.expect(corner_lines, position >= 0, f"refers to a vertex that is not among the {len(v):,}, counted from 1")
+    for what, indices, (given, _) in (("texture coordinates", uv, fields[1]), ("normals", normal, fields[2])):
+        if np.count_nonzero(indices >= 0) < np.count_nonzero(given):
+            findings.append(left_out(f"{what} that faces refer to but the file lacks"))
+    corners, polygons = triangulate(vertices, counts, position)
+    faces, face_lines = position[corners], f[polygons]
+
+    materials, face_surfaces = _labels(words, statements.get("usemtl", NO_LINES), face_lines)
+    libraries = [words.rest(line) for line in statements.get("mtllib", NO_LINES)]
+    surfaces, uv_transforms = read_surfaces(libraries, materials, path.parent, files, findings)
+    if surfaces and not materials:
+        face_surfaces[:] = 0
+    uvs = Attribute(_uvs(words, vt), uv[corners])
+    normals = Attribute(words.table(vn, 3, skip=1).astype(np.float32), normal[corners])
+    colours = _colours(words, v, faces)
+    parts = []
+    for name, rows in _groups(words, statements, face_lines):
+        mesh, used = compact(vertices, faces.take(rows, axis=0)), face_surfaces[rows]
+        part = Part(
+            name, mesh, uvs.of(rows), normals.of(rows), colours.of(rows, 1.0), used if used.max() >= 0 else None
+        )
+        parts.append(bake_uvs(part, uv_transforms))
+    return Reading(rigid_scene(parts, surfaces, findings))
+
+
+def _tidied(text: bytes) -> bytes:
+    """Join the lines that a backslash continues, and keep the numbers of all later ones."""
+    if b"\\" in text:
+        text = CONTINUED.sub(lambda lines: b"\n" * lines[0].count(b"\n") + lines[0].replace(b"\\\n", b" "), text)
+    return NOT_FINITE.sub(b"nan", text) if re.search(b"#[IQ]N", text) else text
+
+
+def _check_statements(words: Words, statements: Mapping[str, Ints]) -> list[Finding]:
+    for keyword, lines in statements.items():
+        if keyword not in ("v", "vt", "vn", "f") and DAMAGED.fullmatch(keyword):
+            raise words.fault(int(lines[0]), "is not an OBJ statement: a keyword, then numbers between spaces")
+    if "surf" in statements:
+        return [left_out("free-form surfaces", "Export them as polygons.")]
+    return []
+
+
+def _resolve(numbers: Ints, present: Bools, corner_lines: Ints, defining_lines: Ints) -> Ints:
+    """Indices from 0, or -1. A negative number counts back from the last one defined above its face."""
+    found = numbers - 1
+    relative = numbers < 0
+    if relative.any():
+        found[relative] += 1 + np.searchsorted(defining_lines, corner_lines[present][relative])
+    found[(found < 0) | (found >= len(defining_lines))] = -1
+    if len(found) == len(present):
+        return found
+    indices = np.full(len(present), -1)
+    indices[present] = found
+    return indices
+
+
+def _uvs(words: Words, lines: Ints) -> Floats32:
+    uvs = np.zeros((len(lines), 2), dtype=np.float32)
+    both = words.counts[lines] > 2
+    uvs[both] = words.table(lines[both], 2, skip=1)
+    uvs[~both, :1] = words.table(lines[~both], 1, skip=1)
+    return uvs
+
+
+def _colours(words: Words, lines: Ints, faces: Ints) -> Attribute:
+    """After its coordinates a vertex may have a weight of 1, or a colour with or without alpha."""
+    extra = words.counts[lines] - 4
+    complaint = "has numbers after its three coordinates that are neither a weight of 1 nor a colour"
+    words.expect(lines, (extra != 2) & (extra <= 4), complaint)
+    weighted = lines[extra == 1]
+    words.expect(weighted, words.table(weighted, 1, skip=4)[:, 0] == 1, complaint)
+    painted = extra >= 3
+    encoded: Floats = words.table(lines[painted], 4 if (extra[painted] == 4).all() else 3, skip=4)
+    rows = np.where(painted, np.cumsum(painted) - 1, -1)
+    return Attribute(linear_rgba(encoded).astype(np.float32), rows[faces])
+
+
+def _labels(words: Words, lines: Ints, face_lines: Ints) -> tuple[list[str], Ints]:
+    """The names in use, of those that `lines` give, and each face's place among them: -1 above the first."""
+    latest = np.searchsorted(lines, face_lines)
+    numbers: dict[str, int] = {}
+    codes = np.full(len(lines) + 1, -1)
+    for at in np.flatnonzero(np.bincount(latest)[1:]):
+        codes[at + 1] = numbers.setdefault(words.rest(lines[at]), len(numbers))
+    return list(numbers), codes[latest]
+
+
+def _groups(words: Words, statements: Mapping[str, Ints], face_lines: Ints) -> Iterator[tuple[str, Ints]]:
+    """The parts are the objects. In a file with at most one object, they are the groups."""
+    names, labels = _labels(words, statements.get("o", NO_LINES), face_lines)
+    if labels.min() == labels.max():
+        group_names, group_labels = _labels(words, statements.get("g", NO_LINES), face_lines)
+        if not names or group_labels.min() < group_labels.max():
+            names, labels = group_names, group_labels
+    groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels + 1))[:-1])
+    return ((name, rows) for name, rows in zip(["", *names], groups, strict=True) if len(rows))

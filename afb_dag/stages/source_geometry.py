@@ -1,0 +1,29 @@
+"""The stage that reads an item's source."""
+
+from afb_dag.model.files import Files
+from afb_dag.model.results import Figure, Result
+from afb_dag.model.scene import Scene
+from afb_dag.model.settings.source import SourceSettings
+from afb_dag.sources.conversion import convert, scene_bounds
+from afb_dag.sources.formats import read_file
+
+
+def source_geometry(source_files: Files, *, source: SourceSettings) -> Result[Scene]:
+    """The source's bodies, parts, looks and joints, in metres with Z up, scaled and about the chosen origin."""
+    scene = convert(read_file(source_files.entry(), source_files, source.variants), source)
+    bounds = scene_bounds(scene)
+    triangles = {body.name: {part.name: len(part.mesh.faces) for part in body.parts} for body in scene.bodies}
+    figures: dict[str, Figure] = {
+        "triangles": sum(count for parts in triangles.values() for count in parts.values()),
+        "parts": sum(map(len, triangles.values())),
+        **{f"size_{axis}_m": float(side) for axis, side in zip("xyz", bounds[1] - bounds[0], strict=True)},
+    }
+    evidence = {
+        "format": source.suffix.lstrip("."),
+        "frame": "the item's: metres, right-handed, Z up",
+        "conversion": scene.conversion,
+        "item_from_authored": scene.item_from_authored,
+        "bounds_m": bounds,
+        "triangles_by_body_and_part": triangles,
+    }
+    return Result(scene, scene.findings, figures, evidence)
