@@ -12,5 +12,14 @@ from afb_dag.model.scene import Scene
 def clear_colliders(
     scene: Scene, mechanism: Mechanism, requests: Mapping[str, ColliderRequest], memo: Memo
 ) -> dict[str, Collider]:
-    """A collider per body."""
-    return {name: memo(build_collider, request) for name, request in requests.items()}
+    """A collider per body, each made alone and then cleared, pair by pair, from the mechanism's passages.
+
+    An edit to one body therefore leaves the others' decompositions in the cache.
+    """
+    colliders = {name: memo(build_collider, request) for name, request in requests.items()}
+    if not mechanism.passages:
+        return colliders
+    # Imported here because a rigid item has no use for it.
+    from afb_dag.articulation.pair_clearance import clear_passages
+
+    return clear_passages(scene, mechanism, requests, colliders, memo)

@@ -6,8 +6,9 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.joints import Joint
 
 
-def coordinate_text(joint: Joint, q: float) -> str:
-    return f"{np.degrees(q) + 0.0:.1f} degrees" if joint.kind == "revolute" else f"{q * 1e3 + 0.0:.1f} mm"
+def coordinate_text(joint: Joint, q: float, decimals: int = 1) -> str:
+    value, unit = (np.degrees(q), "degrees") if joint.kind == "revolute" else (q * 1e3, "mm")
+    return f"{round(value, decimals) + 0.0:.{decimals}f} {unit}"
 
 
 def limits_line(joint: Joint, lower: float, upper: float) -> str:

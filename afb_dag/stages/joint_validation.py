@@ -1,14 +1,18 @@
 """The stage that proves an item's joints."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from afb_dag.articulation.contract import check_contract
 from afb_dag.articulation.kinematics import moving_joints
 from afb_dag.model.colliders import Collider
+from afb_dag.model.exports import MjcfModel
 from afb_dag.model.joints import Mechanism
+from afb_dag.model.mass import MassRecord
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.tasks import Tuning
 from afb_dag.model.solids import RepairedMesh
 
 
@@ -17,17 +21,26 @@ def joint_validation(
     repaired_mesh: Mapping[str, RepairedMesh],
     mechanism: Mechanism,
     collider: Mapping[str, Collider],
+    mass_record: MassRecord,
+    mjcf_model: MjcfModel | None,
     memo: Memo,
     *,
+    name: str,
     joint_limits: JointLimits,
+    tuning: Sequence[Tuning],
 ) -> Result[None]:
-    """The joint contract, and a sweep of every joint's range."""
-    findings = check_contract(source_geometry, mechanism, joint_limits)
-    if not moving_joints(mechanism) or any(finding.severity == "error" for finding in findings):
-        return Result(None, tuple(findings))
-    from afb_dag.articulation.proof import prove_sweep
+    """The joint contract, a continuous sweep of every range, the saved USD's and MJCF's kinematics against the
+    source's, and each joint's limits, friction and drive in MuJoCo.
+    """
+    contract = tuple(check_contract(source_geometry, mechanism, joint_limits))
+    if mjcf_model is None or not moving_joints(mechanism) or any(fault.severity == "error" for fault in contract):
+        return Result(None, contract)
+    # Imported here because it loads USD, MuJoCo and numba, none of which a rigid item needs at this stage.
+    from afb_dag.scenarios.joint_proof import prove_joints
 
-    shapes = {name: made.shapes for name, made in collider.items()}
-    surfaces = {name: repaired.source for name, repaired in repaired_mesh.items()}
-    proof = prove_sweep(source_geometry, mechanism, joint_limits, shapes, surfaces, memo)
-    return Result(None, (*findings, *proof.findings))
+    surfaces = {body: repaired.source for body, repaired in repaired_mesh.items()}
+    shapes = {body: made.shapes for body, made in collider.items()}
+    result = prove_joints(
+        name, source_geometry, mechanism, surfaces, shapes, mass_record, mjcf_model, joint_limits, tuning, memo
+    )
+    return replace(result, findings=(*contract, *result.findings))

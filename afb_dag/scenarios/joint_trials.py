@@ -1,0 +1,248 @@
+"""Each joint of the saved MJCF under known loads, against what the records predict in closed form."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from afb_dag.articulation.dynamics import Reduced, reduce_to, step_response
+from afb_dag.articulation.linkage import Linkage
+from afb_dag.articulation.wording import coordinate_text, millimetres
+from afb_dag.model.findings import Finding
+from afb_dag.model.joints import Drive, Latch
+from afb_dag.model.mass import Inertial
+from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.tasks import Tuning
+from afb_dag.scenarios.engine import GRAVITY
+from afb_dag.scenarios.joint_bench import Bench
+
+HOLD_S = 0.2
+STROKE_S = 0.4
+FINE_STEPS = 400
+"""Trials against a closed form take at least this many steps, so that they judge the model and not the integrator."""
+_FAULTS = {
+    "start": ("joint_start_penetration", "Use `collider: {method: auto}`, or move the parts apart in the source."),
+    "travel": (
+        "joint_jammed",
+        "Use `collider: {method: auto}`, or check the joint's followers and `collide_with_parent`.",
+    ),
+    "limit": ("joint_limit_yields", "Check the masses, or record a smaller timestep or added armature under `tuning`."),
+    "latch": ("joint_latch_yields", "Check the masses, or record a smaller timestep or added armature under `tuning`."),
+    "passive": ("joint_friction_mismatch", "Check the joint's friction and damping, and its bodies' masses."),
+    "drive": ("joint_drive_mismatch", "Check the drive's gains and their units."),
+}
+
+
+@dataclass(frozen=True)
+class JointTrial:
+    """`expected` and `actual` are in radians or metres, and may differ by `allowed`. `text` reports them."""
+
+    kind: str
+    subject: str
+    expected: float
+    actual: float
+    allowed: float
+    text: str
+
+    @property
+    def passed(self) -> bool:
+        return abs(self.actual - self.expected) <= self.allowed
+
+    def finding(self) -> Finding:
+        code, remedy = _FAULTS[self.kind]
+        return Finding(
+            code,
+            "error",
+            f"In MuJoCo, {self.text}.",
+            remedy,
+            f"{self.expected:.4g} ± {self.allowed:.2g}",
+            f"{self.actual:.4g}",
+            self.subject,
+        )
+
+
+def joint_trials(
+    bench: Bench,
+    linkage: Linkage,
+    inertials: Mapping[str, Inertial],
+    clear_ranges: Mapping[str, tuple[float, float]],
+    limits: JointLimits,
+    tuning: Sequence[Tuning] = (),
+) -> Iterator[JointTrial]:
+    """`clear_ranges` say how far each independent joint must travel with contacts on."""
+    bench.start(linkage.rest, enable=["contact"])
+    depth, bodies = bench.deepest_contact()
+    text = (
+        f"the colliders of {bodies} start {millimetres(depth)} inside each other"
+        if depth
+        else "nothing starts in penetration"
+    )
+    yield JointTrial("start", bodies, 0.0, depth, limits.start_penetration_mm * 1e-3, text)
+    for name in linkage.drivers:
+        if not linkage.legs(name):
+            continue
+        trials = _OneJoint(bench, linkage, name, inertials, limits, tuning)
+        yield from (trials.travel(end) for end in clear_ranges[name] if abs(end - linkage.rest[name]) > trials.slack)
+        yield from (trials.limit(side) for side in (0, 1) if trials.has_limit(side))
+        yield from trials.passive()
+        yield from (trials.latch(latch) for latch in linkage.mechanism.latches if latch.joint in trials.moved)
+        yield from (trials.drive(*drive) for drive in trials.drives())
+
+
+class _OneJoint:
+    """The trials of one independent joint. `slack` is the overshoot that a stop may allow, `nudge` a small move."""
+
+    def __init__(
+        self,
+        bench: Bench,
+        linkage: Linkage,
+        name: str,
+        inertials: Mapping[str, Inertial],
+        limits: JointLimits,
+        tuning: Sequence[Tuning],
+    ) -> None:
+        self._bench, self._linkage, self._name, self._error = bench, linkage, name, limits.response_error
+        self._joint, self._range, self.moved = linkage.joints[name], linkage.ranges[name], linkage.moved[name]
+        self._at = lambda q: reduce_to(linkage, name, q, inertials, tuning)
+        self._middle = self._at(sum(self._range) / 2)
+        revolute = self._joint.kind == "revolute"
+        self.slack = float(np.radians(limits.limit_overshoot_deg)) if revolute else limits.limit_overshoot_mm * 1e-3
+        self._nudge = min(0.02 if revolute else 0.005, (self._range[1] - self._range[0]) / 10)
+
+    def travel(self, end: float) -> JointTrial:
+        """A hand moves the joint at a steady speed. Against a jam it exerts twice the weight and the friction."""
+        start = self._at(self._linkage.rest[self._name])
+        speed = (end - self._linkage.rest[self._name]) / STROKE_S
+        states = start, self._middle, self._at(end)
+        friction, damping = max(state.friction for state in states), max(state.damping for state in states)
+        brake = (2 * (GRAVITY * start.greatest_weight + friction) + start.inertia * abs(speed) * 5 / STROKE_S) / abs(
+            speed
+        )
+        self._bench.start(start.coordinates, self.moved, ["contact"])
+        self._bench.model.dof_damping[self._bench.dof(self._name)] += brake
+        self._bench.push(self._name, (brake + damping) * speed + np.sign(speed) * friction)
+        for _ in range(120):
+            if (end - (reached := float(self._bench.run(self._name, STROKE_S / 40)[1][0]))) * np.sign(
+                speed
+            ) < self.slack / 4:
+                break
+        reached = min(reached, end) if speed > 0 else max(reached, end)
+        bodies = self._bench.deepest_contact()[1]
+        text = f"{self._name} moves to {self._text(reached)} of {self._text(end)}" + (
+            f", where {bodies} touch" if bodies else ""
+        )
+        return JointTrial("travel", self._name, end, reached, self.slack, text)
+
+    def has_limit(self, side: int) -> bool:
+        return self._joint.limits is not None and self._range[side] == self._joint.limits[side]
+
+    def limit(self, side: int) -> JointTrial:
+        state = self._at(self._range[side])
+        self._bench.start(state.coordinates, self.moved)
+        beyond = self._strain(state, 2 * side - 1)
+        text = f"{self._name} under load passes its {('lower', 'upper')[side]} limit by {self._text(beyond)}"
+        return JointTrial("limit", self._name, 0.0, beyond, self.slack, text)
+
+    def latch(self, latch: Latch) -> JointTrial:
+        shares = self._linkage.ranges[self._name]
+        stations = np.linspace(*shares, 65)
+        follower = self._linkage.solve({self._name: stations})[latch.joint]
+        order = np.argsort(follower)
+        held = float(np.interp(latch.position, follower[order], stations[order]))
+        state = self._at(held)
+        self._bench.start(state.coordinates, self.moved)
+        self._bench.engage(latch.name)
+        moved = abs(self._strain(state, 1 if held < sum(shares) / 2 else -1))
+        return JointTrial(
+            "latch",
+            latch.name,
+            0.0,
+            moved,
+            self.slack,
+            f"the latch {latch.name} under load gives by {self._text(moved)}",
+        )
+
+    def passive(self) -> Iterator[JointTrial]:
+        """From mid-range: under its own weight, then without it under loads below and above its friction."""
+        state = self._middle
+        yield self._passive("its own weight", GRAVITY * state.weight, gravity=True)
+        if state.friction:
+            yield self._passive("80% of its friction", 0.8 * state.friction)
+        yield self._passive(
+            "a load above its friction",
+            1.25 * state.friction + 2 * state.inertia * self._nudge / HOLD_S**2 + state.damping * self._nudge / HOLD_S,
+        )
+
+    def drives(self) -> Iterator[tuple[str, Drive, Mapping[str, float]]]:
+        """The drives on this joint and its followers, each with the weights of the coordinates that it acts on."""
+        for name in self.moved:
+            if drive := self._linkage.joints[name].drive:
+                yield name, drive, {name: 1.0}
+        for tendon in self._linkage.mechanism.tendons:
+            if (
+                tendon.drive
+                and abs(sum(weight * self._middle.rates.get(name, 0.0) for name, weight in tendon.joints)) > 1e-6
+            ):
+                yield tendon.name, tendon.drive, dict(tendon.joints)
+
+    def drive(self, name: str, drive: Drive, weights: Mapping[str, float]) -> JointTrial:
+        """A step in the target, without gravity, friction, limits, saturation or the other drives."""
+        by_force = drive.mode == "force"
+        # An acceleration drive's gains are per unit of the inertia that it feels at rest, with all else free.
+        state = self._middle if by_force else self._at(self._linkage.rest[self._name])
+        rate = sum(weight * state.rates.get(joint, 0.0) for joint, weight in weights.items())
+        inertia, passive = (state.inertia, state.damping) if by_force else (rate**2, 0.0)
+        stiffness, damping = rate**2 * drive.stiffness, rate**2 * drive.damping + passive
+        natural_s = (
+            max(2 * np.pi * np.sqrt(inertia / stiffness), 2 * damping / stiffness)
+            if stiffness
+            else 4 * inertia / damping
+        )
+        duration = float(np.clip(natural_s, 1e-4, 1.0))
+        load = self._nudge / float(step_response(inertia, damping, stiffness, 1.0, np.linspace(0, duration, 21)).max())
+        length = sum(weight * state.coordinates[joint] for joint, weight in weights.items())
+        standing = drive.stiffness * (drive.target - length) + drive.damping * drive.target_velocity
+        self._bench.start(state.coordinates, self.moved if by_force else None, ["actuation"])
+        self._bench.drive_alone(
+            name, (load / rate - standing) / (drive.stiffness or drive.damping), keep_damping=by_force
+        )
+        times, positions = self._bench.run(self._name, duration, 20, FINE_STEPS)
+        expected, actual = (
+            step_response(inertia, damping, stiffness, load, times),
+            positions - state.coordinates[self._name],
+        )
+        worst = int(np.argmax(np.abs(actual - expected)))
+        text = (
+            f"{times[worst]:.3g} s after a step in its target, the drive of {name} has moved by "
+            f"{self._text(actual[worst])}, where its gains predict {self._text(expected[worst])}"
+        )
+        return JointTrial("drive", name, float(expected[worst]), float(actual[worst]), self._error * self._nudge, text)
+
+    def _passive(self, cause: str, load: float, gravity: bool = False) -> JointTrial:
+        state = self._middle
+        excess = np.sign(load) * max(abs(load) - state.friction, 0.0)
+        times = np.geomspace(1e-4, HOLD_S, 100)
+        duration = float(
+            np.interp(self._nudge, np.abs(step_response(state.inertia, state.damping, 0.0, excess, times)), times)
+        )
+        self._bench.start(state.coordinates, self.moved, ["gravity"] if gravity else [])
+        self._bench.push(self._name, 0.0 if gravity else load)
+        times, positions = self._bench.run(self._name, duration, 1, FINE_STEPS // 2 if excess else 0)
+        expected = float(step_response(state.inertia, state.damping, 0.0, excess, times)[0])
+        actual = float(positions[0]) - state.coordinates[self._name]
+        text = (
+            f"{self._name} moves by {self._text(actual)} in {times[0]:.3g} s under {cause}, "
+            f"where its friction and damping predict {self._text(expected)}"
+        )
+        # MuJoCo's dry friction is a stiff damper, so a joint that is held still creeps a little.
+        allowed = self._nudge * (self._error if abs(expected) > self._nudge / 2 else 0.25)
+        return JointTrial("passive", self._name, expected, actual, allowed, text)
+
+    def _strain(self, state: Reduced, direction: int) -> float:
+        """How far twice the weight moves the joint, on top of a load that alone would move it by five slacks."""
+        moving = state.friction + 5 * self.slack * (2 * state.inertia / HOLD_S**2 + state.damping / HOLD_S)
+        self._bench.push(self._name, direction * (2 * GRAVITY * state.greatest_weight + moving))
+        return direction * (float(self._bench.run(self._name, HOLD_S)[1][0]) - state.coordinates[self._name])
+
+    def _text(self, q: float) -> str:
+        return coordinate_text(self._joint, q, 2)
