@@ -15,15 +15,8 @@ from afb_dag.sources.mjcf_constraints import Contacts, Layout, read_constraints
 from afb_dag.sources.mjcf_geoms import Geoms, collides, is_terrain, pose
 from afb_dag.sources.mjcf_joints import Actuators, read_joint
 from afb_dag.sources.mjcf_spec import Originals, compile_for_reading
-from afb_dag.sources.model_bodies import (
-    GROUND,
-    contact_not_carried,
-    fresh_name,
-    left_out,
-    make_body,
-    make_scene,
-    not_represented,
-)
+from afb_dag.sources.model_bodies import GROUND, fresh_name, make_body, make_scene
+from afb_dag.sources.model_findings import contact_not_carried, not_represented, scene_left_out
 from afb_dag.sources.model_joints import in_series
 
 
@@ -53,7 +46,7 @@ def body_names(model: mujoco.MjModel) -> list[str]:
 def _read(model: mujoco.MjModel, originals: Originals) -> Reading:
     members, scenery = _item_geoms(model)
     layout, geoms = _layout(model, list(members)), Geoms(model, originals)
-    findings = [*originals.findings, *left_out(scenery)]
+    findings = [*originals.findings, *scene_left_out(scenery)]
     bodies = [
         make_body(name, layout.poses[index], *geoms.read(members[index], name), originals.inertials.get(index))
         for index, name in layout.bodies.items()
@@ -63,7 +56,7 @@ def _read(model: mujoco.MjModel, originals: Originals) -> Reading:
     mechanism = read_constraints(model, layout, joints, actuators, findings)
     mechanism = replace(mechanism, filtered_pairs=contacts.filtered_pairs(layout.bodies))
     if model.body_gravcomp.any():
-        findings.append(not_represented("", "Gravity compensation (`gravcomp`)"))
+        findings.append(not_represented("gravity compensation"))
     if any(model.geom_friction[geom, 0] != 1 for held in members.values() for geom in held if collides(model, geom)):
         findings.append(contact_not_carried("friction coefficients"))
     findings += geoms.findings + actuators.findings
@@ -85,6 +78,11 @@ def _item_geoms(model: mujoco.MjModel) -> tuple[dict[int, list[int]], list[str]]
         if model.njnt and body not in model.body_parentid:
             scenery.append(f"the mocap body {model.body(body).name}".strip())
             del members[body]
+    # Beside a mechanism that floats, the world's own geoms can only be its surroundings.
+    free = model.jnt_bodyid[model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE)]
+    if model.njnt > len(free) and all(body in free for body in members if body and not model.body_parentid[body]):
+        scenery += [f"the world's geom {model.geom(geom).name}".strip() for geom in members[0]]
+        members[0] = []
     if not members[0]:
         del members[0]
     return members, scenery

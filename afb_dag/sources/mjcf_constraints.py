@@ -11,7 +11,8 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint, Latch, Loop, Mechanism, Mimic, Tendon
 from afb_dag.sources.mjcf_joints import Actuators, rest_position
-from afb_dag.sources.model_bodies import fresh_name, not_represented
+from afb_dag.sources.model_bodies import fresh_name
+from afb_dag.sources.model_findings import not_represented
 from afb_dag.sources.model_joints import open_loop
 
 _Equality = mujoco.mjtEq
@@ -42,11 +43,11 @@ def read_constraints(
         elif kind == _Equality.mjEQ_JOINT and first and second and active and not by_name[first].mimic:
             by_name[first] = replace(by_name[first], mimic=Mimic(second, float(data[1]), float(data[0])))
             if data[2:5].any():
-                findings.append(not_represented(first, f"The non-linear part of the coupling of {first} to {second}"))
+                findings.append(not_represented("the non-linear part of a joint's coupling", first))
         elif kind == _Equality.mjEQ_CONNECT and active and (loop := _loop(model, index, name, layout, findings)):
             loops.append(loop)
         else:
-            findings.append(not_represented(name, f"The {'' if active else 'inactive '}{word} constraint {name}"))
+            findings.append(not_represented(f"{'a' if active else 'an inactive'} {word} constraint", name))
     tendons = [_tendon(model, index, layout, actuators, findings) for index in range(model.ntendon)]
     return Mechanism(tuple(by_name.values()), tuple(loops), tuple(filter(None, tendons)), tuple(latches))
 
@@ -111,14 +112,14 @@ def _tendon(
     name = model.tendon(index).name or f"tendon_{index}"
     wraps = slice(model.tendon_adr[index], model.tendon_adr[index] + model.tendon_num[index])
     if (model.wrap_type[wraps] != int(mujoco.mjtWrap.mjWRAP_JOINT)).any():
-        findings.append(not_represented(name, f"The spatial tendon {name}, with any actuator on it,"))
+        findings.append(not_represented("a spatial tendon, with any actuator on it", name))
         return None
     terms = list(zip(model.wrap_objid[wraps].tolist(), model.wrap_prm[wraps].tolist(), strict=True))
     drive = actuators.drive(actuators.on_tendon[index], sum(rest_position(model, j) * weight for j, weight in terms))
     passive = ("limited", "stiffness", "damping", "frictionloss", "armature")
     if lost := [word.replace("limited", "range") for word in passive if getattr(model, f"tendon_{word}")[index]]:
-        findings.append(not_represented(name, f"The {', '.join(lost)} of the tendon {name}"))
+        findings.append(not_represented(f"a tendon's {', '.join(lost)}", name))
     if not drive:
         for motor in actuators.on_tendon[index]:
-            actuators.report(motor, "The motor {}, which pulls a tendon,")
+            actuators.report(motor, "a motor that pulls a tendon")
     return Tendon(name, tuple((layout.joints[joint], weight) for joint, weight in terms), drive)

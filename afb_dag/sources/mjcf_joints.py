@@ -10,7 +10,7 @@ from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Joint
-from afb_dag.sources.model_bodies import not_represented
+from afb_dag.sources.model_findings import not_represented
 from afb_dag.sources.model_joints import gimbal, split_finding
 
 _Joint, _Transmission = mujoco.mjtJoint, mujoco.mjtTrn
@@ -35,13 +35,13 @@ class Actuators:
             elif plain and kind == int(_Transmission.mjTRN_TENDON):
                 self.on_tendon[int(target)].append(index)
             else:
-                self.report(index, "The actuator {}, which is no motor or servo on a joint or tendon,")
+                self.report(index, "an actuator that is no motor or servo on a hinge, slide or tendon")
             if plain and model.actuator_dyntype[index] != int(mujoco.mjtDyn.mjDYN_NONE):
-                self.report(index, "The activation state of the actuator {}")
+                self.report(index, "an actuator's activation state")
 
     def report(self, actuator: int, what: str) -> None:
         name = mujoco.mj_id2name(self._model, mujoco.mjtObj.mjOBJ_ACTUATOR, actuator) or f"number {actuator}"
-        self.findings.append(not_represented(name, what.format(name)))
+        self.findings.append(not_represented(what, name))
 
     def drive(self, actuators: list[int], rest: float) -> Drive | None:
         """The servos' summed law, for a coordinate that is zero where MuJoCo's is `rest`."""
@@ -108,7 +108,7 @@ def read_joint(
         max_effort=_finite(min(effort, actuators.motor_effort(actuators.on_joint[index]))),
     )
     if model.dof_dampingpoly[dof].any() or model.jnt_stiffnesspoly[index].any():
-        findings.append(not_represented(joint.name, f"The non-linear damping or stiffness of the joint {joint.name}"))
+        findings.append(not_represented("a joint's non-linear damping or stiffness", joint.name))
     stiffness = float(model.jnt_stiffness[index])
     if model.jnt_type[index] == int(_Joint.mjJNT_BALL):
         cone = float(model.jnt_range[index, 1])
@@ -119,7 +119,7 @@ def read_joint(
     rest = rest_position(model, index)
     drive = actuators.drive(actuators.on_joint[index], rest)
     if stiffness and drive:
-        findings.append(not_represented(joint.name, f"The spring of the joint {joint.name}, which also has a servo,"))
+        findings.append(not_represented("the spring of a joint that also has a servo", joint.name))
     elif stiffness:
         drive = Drive(stiffness, 0.0, target=float(model.qpos_spring[model.jnt_qposadr[index]]) - rest)
     limits = _limits(model.jnt_range[index] - rest, backwards) if model.jnt_limited[index] else None

@@ -6,7 +6,8 @@ takes reversed limits for none. So those values are set aside first, and stand-i
 
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -25,7 +26,8 @@ from afb_dag.model.scene import Part
 from afb_dag.sources.conversion import transform_part
 from afb_dag.sources.limits import check_depth
 from afb_dag.sources.mjcf_files import Document, load_document
-from afb_dag.sources.model_bodies import left_out, mass_only, not_represented
+from afb_dag.sources.model_bodies import mass_only
+from afb_dag.sources.model_findings import not_represented, scene_left_out
 from afb_dag.sources.model_meshes import MeshFiles
 
 _NEUTRAL_COMPILER = (
@@ -47,6 +49,24 @@ class Originals:
     findings: list[Finding] = field(default_factory=list)
 
 
+@contextmanager
+def quiet_mujoco() -> Iterator[None]:
+    """Left alone, MuJoCo prints its warnings and writes MUJOCO_LOG.TXT into the working directory."""
+    previous = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(lambda _: None)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        mujoco.set_mju_user_warning(previous)
+
+
+def one_line(error: ValueError) -> str:
+    """MuJoCo's message, to go inside a sentence."""
+    lines = re.sub(r"(XML )?Error: ", "", str(error)).splitlines()
+    return "; ".join(line.strip().rstrip(".,") for line in lines if line)
+
+
 def compile_for_reading(path: Path, files: Files) -> tuple[mujoco.MjModel, Originals]:
     originals, images, submodels = Originals(), dict[str, Texture](), dict[str, bytes]()
     document = load_document(path, files)
@@ -58,7 +78,7 @@ def compile_for_reading(path: Path, files: Files) -> tuple[mujoco.MjModel, Origi
         )
     xml = _self_contained(document, files, images, submodels, originals.findings)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quiet_mujoco():
             spec = mujoco.MjSpec.from_string(xml.decode(), include=submodels)
             return _compile(spec, files, images, originals), originals
     except ValueError as error:
@@ -95,8 +115,10 @@ def _self_contained(
         etree.strip_attributes(terrain, "file", "content_type")
         terrain.attrib.update({"nrow": "2", "ncol": "2"})
     if root.xpath(_DEFORMABLE):
-        findings.append(not_represented("", "Deformable geometry (flex, skin)", "Only rigid bodies are packaged."))
-    findings += left_out(f"<{element.tag}>" for element in root.xpath("sensor[*] | keyframe[*] | //light | //camera"))
+        findings.append(not_represented("flex and skin geometry", remedy="Only rigid bodies are packaged."))
+    findings += scene_left_out(
+        f"<{element.tag}>" for element in root.xpath("sensor[*] | keyframe[*] | //light | //camera")
+    )
     for element in root.xpath(f"{_DEFORMABLE} | sensor | keyframe"):
         element.getparent().remove(element)
     root.append(etree.fromstring(_NEUTRAL_COMPILER))
@@ -112,8 +134,9 @@ def _explain(error: ValueError, document: Document, xml: bytes, files: Files) ->
         for written, element in pairs
         if element in document.home
     }
-    text = re.sub(r"line (\d+)", lambda match: places.get(match[1], ""), str(error)).replace(f"{files.folder}/", "")
-    return "; ".join(line.strip().rstrip(".,") for line in re.sub(r"(XML )?Error: ", "", text).splitlines() if line)
+    return re.sub(r"line (\d+)", lambda match: places.get(match[1], ""), one_line(error)).replace(
+        f"{files.folder}/", ""
+    )
 
 
 def _compile(spec: mujoco.MjSpec, files: Files, images: Mapping[str, Texture], originals: Originals) -> mujoco.MjModel:
@@ -138,7 +161,7 @@ def _compile(spec: mujoco.MjSpec, files: Files, images: Mapping[str, Texture], o
         if inertial.mass_kg:
             originals.inertials[body.id] = inertial
     if spec.compiler.settotalmass > 0:
-        originals.findings.append(not_represented("", "`settotalmass`", "State the total as `mass` in item.yaml."))
+        originals.findings.append(not_represented("`settotalmass`", remedy="State the total as `mass` in item.yaml."))
     return model
 
 
@@ -188,7 +211,9 @@ def _set_meshes_aside(spec: mujoco.MjSpec, mesh_files: MeshFiles) -> list[tuple[
 
 def _set_inertial_aside(body: mujoco.MjsBody) -> tuple[float, Floats, bool] | None:
     """The stated mass and tensor, and whether the tensor is in the inertial frame. None where MuJoCo infers them."""
-    overruled = body.compiler.inertiafromgeom == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE and _weighed(body)
+    overruled = body.compiler.inertiafromgeom == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE and weighed_geoms(
+        body
+    )
     stated = None
     if body.explicitinertial:
         diagonal = bool(np.isnan(body.fullinertia[0]))
@@ -199,7 +224,7 @@ def _set_inertial_aside(body: mujoco.MjsBody) -> tuple[float, Floats, bool] | No
     return None if overruled else stated
 
 
-def _weighed(body: mujoco.MjsBody) -> list[mujoco.MjsGeom]:
+def weighed_geoms(body: mujoco.MjsBody) -> list[mujoco.MjsGeom]:
     """The geoms that MuJoCo would take the body's mass from."""
     low, high = body.compiler.inertiagrouprange
     return [
@@ -213,5 +238,9 @@ def _no_mass(geom: mujoco.MjsGeom) -> bool:
 
 def _geom_masses(body: mujoco.MjsBody) -> float:
     """The body's mass where every geom that counts states its own, and otherwise zero."""
-    geoms = _weighed(body) if body.compiler.inertiafromgeom != mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE else []
+    geoms = (
+        weighed_geoms(body)
+        if body.compiler.inertiafromgeom != mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE
+        else []
+    )
     return 0.0 if any(map(_no_mass, geoms)) else float(sum(geom.mass for geom in geoms))

@@ -15,9 +15,10 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.look import Surface
 from afb_dag.model.mass import Inertial
-from afb_dag.model.names import unique_identifiers
 from afb_dag.model.scene import Body, Part, Scene
 from afb_dag.model.shapes import Convex, Hull, Primitive, PrimitiveKind
+from afb_dag.sources.model_findings import merged
+from afb_dag.sources.model_names import with_identifiers
 
 GROUND = re.compile(r"(default)?(ground|floor)_?(plane)?", re.IGNORECASE)
 """The whole name of static geometry that is a scene's floor."""
@@ -91,14 +92,10 @@ def mass_only(mass_kg: float) -> Inertial:
 
 
 def make_scene(bodies: Sequence[Body], mechanism: Mechanism, palette: Palette, findings: Iterable[Finding]) -> Scene:
-    """Put the bodies in the joints' order, which has parents first, and make the part names unique."""
+    """Put the bodies in the joints' order, which has parents first, and make every name an identifier."""
     rank = {joint.child: index for index, joint in enumerate(mechanism.joints)}
     ordered = sorted(bodies, key=lambda body: rank.get(body.name, -1))
-    names = iter(unique_identifiers(part.name for body in ordered for part in body.parts))
-    named = tuple(
-        replace(body, parts=tuple(replace(part, name=next(names)) for part in body.parts)) for body in ordered
-    )
-    return Scene(named, tuple(palette.surfaces), mechanism, findings=tuple(dict.fromkeys(findings)))
+    return with_identifiers(Scene(tuple(ordered), tuple(palette.surfaces), mechanism, findings=merged(findings)))
 
 
 def fresh_name(wanted: str, taken: set[str]) -> str:
@@ -109,25 +106,3 @@ def fresh_name(wanted: str, taken: set[str]) -> str:
         name = f"{wanted}_{number}"
     taken.add(name)
     return name
-
-
-def listing(names: Iterable[str]) -> str:
-    """The first few names, for a message."""
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:6]) + (f" and {len(distinct) - 6} more" if len(distinct) > 6 else "")
-
-
-def left_out(names: Iterable[str]) -> list[Finding]:
-    """The remark on what belongs to a scene or a controller, and not to the item."""
-    text = listing(names)
-    return [Finding("scene_left_out", "info", f"Not part of the item, so left out: {text}.")] if text else []
-
-
-def contact_not_carried(what: str) -> Finding:
-    message = f"The source's {what} are not carried over, since contact values need their own evidence."
-    return Finding("contact_not_carried", "info", message, "State them under `contact` in item.yaml.")
-
-
-def not_represented(place: str, what: str, remedy: str = "Add it to the package in your own scene.") -> Finding:
-    """The warning for something that changes how the source behaves and that our records cannot hold."""
-    return Finding("not_represented", "warning", f"{what} cannot be represented and is left out.", remedy, place=place)

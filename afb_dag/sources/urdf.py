@@ -12,16 +12,9 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body, Reading
-from afb_dag.sources.model_bodies import (
-    contact_not_carried,
-    fresh_name,
-    left_out,
-    listing,
-    make_body,
-    make_scene,
-    mass_only,
-    not_represented,
-)
+from afb_dag.sources.model_bodies import fresh_name, make_body, make_scene, mass_only
+from afb_dag.sources.model_findings import contact_not_carried, not_represented, scene_left_out
+from afb_dag.sources.model_names import listing
 from afb_dag.sources.model_xml import parse_xml
 from afb_dag.sources.urdf_joints import WORLD, filtered_pairs, read_tree
 from afb_dag.sources.urdf_shapes import Shapes
@@ -105,9 +98,9 @@ def _unread(robot: Element) -> list[Finding]:
     owners = [robot, *robot.xpath("link | joint | link/collision")]
     unread = [f"<{tag(element)}>" for owner in owners for element in owner if tag(element) not in _READ[owner.tag]]
     unread += ["<gazebo><joint>" for _ in robot.xpath("gazebo/joint")]
-    findings = left_out(name for name in unread if not _CONSTRAINT.search(name) and not _CONTACT.search(name))
+    findings = scene_left_out(name for name in unread if not _CONSTRAINT.search(name) and not _CONTACT.search(name))
     if contacts := listing(filter(_CONTACT.search, unread)):
         findings.append(contact_not_carried(f"values in {contacts}"))
     if constraints := listing(filter(_CONSTRAINT.search, unread)):
-        findings.append(not_represented("", f"The content of {constraints}"))
+        findings.append(not_represented("an extension that constrains the links", constraints))
     return findings

@@ -14,7 +14,8 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.look import Surface, Texture
 from afb_dag.model.scene import Part
 from afb_dag.sources.conversion import transform_part
-from afb_dag.sources.model_bodies import Palette, ellipsoid_part, not_represented, primitive_part
+from afb_dag.sources.model_bodies import Palette, ellipsoid_part, primitive_part
+from afb_dag.sources.model_findings import not_represented
 from afb_dag.sources.model_meshes import MeshFiles, display_surface
 from afb_dag.sources.urdf_paths import candidates, locate
 from afb_dag.sources.urdf_values import Element, child, invalid, number, numbers, origin, required_numbers, tag, text
@@ -73,7 +74,7 @@ class Shapes:
         elif kind == "ellipsoid":
             return [ellipsoid_part(name, np.array([number(shape, axis) for axis in "abc"]), placed)], ()
         else:
-            self.findings.append(not_represented(link, f"The <{tag(shape)}> shape of the link {link}"))
+            self.findings.append(not_represented(f"a link's <{tag(shape)}> shape", link))
             return [], ()
         if size[0] == 0 or (kind != "capsule" and size.min() == 0):
             message = f"The link {link} has a {kind} of size zero, which is left out."

@@ -56,6 +56,8 @@ class Owners:
         jointed = {
             target for joint in survey.joints for side in "01" for target in targets(joint, f"physics:body{side}")
         }
+        ends = [self._is_moving(targets(joint, f"physics:body{side}")) for joint in survey.joints for side in "01"]
+        self._floats = bool(ends) and all(ends)
         for shape in survey.shapes:
             if shape.body is not None and not shape.prim.IsA(UsdGeom.Plane):
                 self.bodies[shape.body].shapes.append(shape)
@@ -123,14 +125,17 @@ class Owners:
             self._static[path] = Owner(name, Placed(stage.GetPseudoRoot(), np.eye(4)), np.eye(4), name != SOLE_BODY)
         return self._static[path]
 
+    def _is_moving(self, paths: list[Sdf.Path]) -> bool:
+        return any(path in self._survey.by_path and self._survey.by_path[path].body is not None for path in paths)
+
     def _is_scenery(self, stage: Usd.Stage, shape: Placed, jointed: bool) -> bool:
-        """Beside rigid bodies, static geometry is scenery if it is called a floor or is outside the default prim."""
+        """Planes; and beside rigid bodies a floor, what is outside the default prim, or a floating robot's room."""
         if shape.prim.IsA(UsdGeom.Plane):
             return True
         path, default = shape.prim.GetPath(), stage.GetDefaultPrim()
         outside = bool(default) and not path.HasPrefix(default.GetPath())
         named = any(GROUND.fullmatch(step.name) for step in path.GetPrefixes()[bool(default) :])
-        return bool(self._survey.bodies) and (named or (outside and not jointed))
+        return bool(self._survey.bodies) and not jointed and (named or outside or self._floats)
 
 
 def targets(prim: Usd.Prim, relationship: str) -> list[Sdf.Path]:

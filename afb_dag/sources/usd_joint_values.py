@@ -13,7 +13,7 @@ from afb_dag.geometry.frames import quaternion_from_rotation
 from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Joint
-from afb_dag.sources.model_bodies import not_represented
+from afb_dag.sources.model_findings import not_represented
 from afb_dag.sources.model_joints import gimbal, split_finding
 from afb_dag.sources.usd_prims import authored
 
@@ -25,10 +25,10 @@ _GENERIC_AXES = ("transX", "transY", "transZ", "rotX", "rotY", "rotZ")
 def coordinates(prim: Usd.Prim, weld: Joint, findings: list[Finding]) -> list[Joint]:
     """The one-coordinate joints of a prim, given it as a fixed joint. A joint that constrains nothing has none."""
     if any(_bounded(authored(prim, name)) for name in ("physics:breakForce", "physics:breakTorque")):
-        findings.append(not_represented(weld.name, f"The breaking load of the joint {weld.name}"))
+        findings.append(not_represented("a joint's breaking load", weld.name))
     if authored(prim, "physxJoint:jointFriction"):
         remedy = "State a friction force or torque for the joint in item.yaml."
-        findings.append(not_represented(weld.name, f"The PhysX friction coefficient of the joint {weld.name}", remedy))
+        findings.append(not_represented("a joint's PhysX friction coefficient", weld.name, remedy))
     if prim.IsA(UsdPhysics.FixedJoint):
         return [weld]
     if prim.IsA(UsdPhysics.RevoluteJoint) or prim.IsA(UsdPhysics.PrismaticJoint):

@@ -13,7 +13,8 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint, Loop, Mechanism
 from afb_dag.model.scene import Body
-from afb_dag.sources.model_bodies import fresh_name, not_represented
+from afb_dag.sources.model_bodies import fresh_name
+from afb_dag.sources.model_findings import not_represented
 from afb_dag.sources.model_joints import in_series, open_loop
 from afb_dag.sources.usd_bodies import Owner, Owners, rigid, stated_rotation, targets
 from afb_dag.sources.usd_couplings import LATCHED_JOINT, Coordinate, latch, mimic, tendon
@@ -63,9 +64,9 @@ def _edges(survey: Survey, owners: Owners, findings: list[Finding]) -> Iterator[
         name = f"{prim.GetParent().GetName()}_{prim.GetName()}" if repeated[prim.GetName()] > 1 else prim.GetName()
         name = fresh_name(name, taken)
         if not prim.IsA(UsdPhysics.Joint) or prim.IsA(UsdPhysics.DistanceJoint):
-            findings.append(not_represented(name, f"The {prim.GetTypeName()} {name}"))
+            findings.append(not_represented(f"a {prim.GetTypeName()}", name))
         elif not UsdPhysics.Joint(prim).GetJointEnabledAttr().Get():
-            findings.append(not_represented(name, f"The disabled joint {name}", "Enable it, or declare a latch."))
+            findings.append(not_represented("a disabled joint", name, "Enable it, or declare a latch."))
         elif edge := _edge(name, prim, survey, owners, findings):
             edges.append(edge)
     held = {edge.bodies[1] for edge in edges}
@@ -182,11 +183,11 @@ def _loop(edge: _Edge, findings: list[Finding]) -> Loop | None:
     first, second = edge.bodies
     is_ball = edge.prim and edge.prim.IsA(UsdPhysics.SphericalJoint)
     if not (first and second and edge.prim and (is_ball or edge.prim.IsA(UsdPhysics.RevoluteJoint))):
-        findings.append(not_represented(edge.name, f"The joint {edge.name}, which closes a loop,"))
+        findings.append(not_represented("a joint that closes a loop and is no hinge or ball between bodies", edge.name))
         return None
     if not is_ball:
-        what = f"The joint {edge.name} closes a loop, so it is held as a ball joint. Its axis, limits and drive"
-        findings.append(not_represented(edge.name, what, "A planar linkage still moves as it should."))
+        what = "the axis, limits and drive of a hinge that closes a loop, which is held as a ball joint"
+        findings.append(not_represented(what, edge.name, "A planar linkage still moves as it should."))
     metres = UsdGeom.GetStageMetersPerUnit(edge.prim.GetStage())
     findings += open_loop(edge.name, metres * float(np.linalg.norm(edge.frames[0][:3, 3] - edge.frames[1][:3, 3])))
     return Loop(edge.name, (first.name, second.name), edge.frames[0][:3, 3].copy())
