@@ -8,7 +8,11 @@ from afb_dag.model.claims import Claim
 
 @dataclass(frozen=True, eq=False)
 class Grasp:
-    """The frame's origin is between the fingertips; the gripper approaches along its Z and closes along its Y."""
+    """The frame's origin is between the fingertips; the gripper approaches along its Z and closes along its Y.
+
+    `width_m` is that of what the fingers close on, and `opening_m` their gap on the approach. A grasp either moves
+    a `joint`, or lifts the item from the resting pose in which `down` (in the item's frame) points at the floor.
+    """
 
     name: str
     body: str
@@ -18,3 +22,6 @@ class Grasp:
     confidence: float
     passed: bool
     claim: Claim | None = None
+    opening_m: float = 0.0
+    joint: str | None = None
+    down: Floats | None = None

@@ -369,8 +369,8 @@ class ScenarioLimits(Settings):
     """How far the resting visual surface may sink or hover. By default, the collider's tolerance."""
     drift_mm: Positive | None = None
     """How far a placed item may move sideways. By default, what the tilt limit and the gap limit allow."""
-    tilt_deg: Positive = 5.0
-    """How far a placed item may turn from the visual surface's resting pose."""
+    tilt_deg: Positive | None = None
+    """How far a placed item may turn from the visual surface's resting pose. By default, what the gap limit allows."""
     friction_error: Positive = 0.1
     """The relative error of a friction coefficient, or of the load that slides or tips the item."""
     inertia_error: Positive = 0.01

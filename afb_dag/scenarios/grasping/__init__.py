@@ -1,0 +1,1 @@
+"""Grippers, their paths, and grasps tried in simulation."""

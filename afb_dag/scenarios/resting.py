@@ -1,0 +1,143 @@
+"""How a rigid surface rests on a floor, from its convex hull and its centre of mass alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from afb_dag.geometry.convex import hull_mesh
+from afb_dag.geometry.frames import frame, rotation_about, unit
+from afb_dag.geometry.meshes import area_vectors, extent
+from afb_dag.model.arrays import Floats, Ints, Mesh
+
+DOWN = np.array([0.0, 0.0, -1.0])
+ROCKING_RAD = np.radians(10)
+"""Turning by less than this is rocking on a rough or rounded base. Turning by more is tipping."""
+FIRM_TANGENT = np.tan(np.radians(5))
+"""A pose that a slope of five degrees upsets is no way to put an item down."""
+_MOST_POSES = 12
+_HEADINGS = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+
+
+@dataclass(frozen=True, eq=False)
+class StablePose:
+    """The floor is z = 0, and the centre of mass is over the origin. `points` are the hull's, in the world."""
+
+    world_from_item: Floats
+    probability: float
+    height_m: float
+    points: Floats
+
+    @property
+    def down(self) -> Floats:
+        return np.asarray(-self.world_from_item[2, :3])
+
+    def heights(self, turns: Floats, headings: Floats = _HEADINGS) -> Floats:
+        """The height of the centre of mass when rolled toward each heading by each turn, as (turns, headings)."""
+        outward = self.points[:, :2] @ np.array([np.cos(headings), np.sin(headings)])
+        below = self.height_m - self.points[:, 2:]
+        return np.array([(below * np.cos(turn) + outward * np.sin(turn)).max(axis=0) for turn in turns])
+
+    @cached_property
+    def weakest(self) -> tuple[Floats, float]:
+        """The direction in which it tips most easily, and how far the support reaches from the centre that way.
+
+        That lever is the slope of the height against the turn. Its greatest value counts, as the item may rock.
+        """
+        turns = np.linspace(0, ROCKING_RAD, 6)
+        heights = self.heights(turns)
+        levers = (np.diff(heights, axis=0) / turns[1] + self.height_m * np.tan(turns[1] / 2)).max(axis=0)
+        heading = _HEADINGS[levers.round(9).argmin()]
+        return np.array([np.cos(heading), np.sin(heading), 0.0]), max(float(levers.min()), 0.0)
+
+    @property
+    def tipping_tangent(self) -> float:
+        return self.weakest[1] / self.height_m
+
+    @property
+    def firm(self) -> bool:
+        return bool(self.tipping_tangent > FIRM_TANGENT)
+
+
+class Resting:
+    """The quasi-static model: an item lands on the hull face under its centre, and topples until one holds it.
+
+    A face's chance of being landed on is the solid angle that it fills, seen from the centre of mass.
+    """
+
+    def __init__(self, points: Floats, centre_m: Floats) -> None:
+        # A speck around the centre gives flat sheets a hull, and keeps the centre inside it.
+        speck = 1e-5 * extent(points).max() * np.vstack([np.eye(3), -np.eye(3)])
+        self.centre_m = centre_m
+        self.hull = hull_mesh(np.vstack([points - centre_m, speck]))
+        areas = area_vectors(self.hull)
+        self._normals = areas / (np.linalg.norm(areas, axis=1, keepdims=True) + 1e-300)
+        self._heights = np.einsum("ij,ij->i", self._normals, self.hull.vertices[self.hull.faces[:, 0]])
+        self._ends = _topple(self.hull, self._normals)
+
+    @cached_property
+    def poses(self) -> tuple[StablePose, ...]:
+        """The likeliest poses first. The many facets of one scanned side count as one pose, at the lowest of them."""
+        angles = _solid_angles(self.hull)
+        chances = np.bincount(self._ends, angles / angles.sum(), len(angles))
+        poses = []
+        while len(poses) < _MOST_POSES and chances.max() > 1e-9:
+            side = self._side(int(chances.round(12).argmax()), np.flatnonzero(chances))
+            poses.append(self._pose(side, float(chances[side].sum())))
+            chances[side] = 0
+        return tuple(sorted(poses, key=lambda pose: -round(pose.probability, 9)))
+
+    @cached_property
+    def home(self) -> StablePose:
+        """The pose that the item takes when put down as authored, if it stands firmly so; otherwise the likeliest."""
+        downward = self._normals @ DOWN
+        landed = int(np.argmax(downward / np.maximum(self._heights, 1e-300)))
+        side = self._side(self._ends[landed], np.unique(self._ends))
+        angles = _solid_angles(self.hull)
+        upright = self._pose(side, float(angles[np.isin(self._ends, side)].sum() / angles.sum()))
+        return upright if upright.firm else self.poses[0]
+
+    def nearest(self, down: Floats) -> StablePose:
+        """The pose in which this direction of the item points most nearly at the floor."""
+        return max((self.home, *self.poses), key=lambda pose: pose.down @ down)
+
+    def _side(self, face: int, among: Ints) -> Ints:
+        return among[(self._normals[among] @ self._normals[face] > np.cos(ROCKING_RAD)) | (among == face)]
+
+    def _pose(self, side: Ints, probability: float) -> StablePose:
+        face = side[self._heights[side].argmin()]
+        rotation, height = _turn_down(self._normals[face]), float(self._heights[face])
+        lift = np.array([0.0, 0.0, height])
+        points = self.hull.vertices @ rotation.T + lift
+        return StablePose(frame(rotation, lift - rotation @ self.centre_m), probability, height, points)
+
+
+def _topple(hull: Mesh, normals: Floats) -> Ints:
+    """For each face, the one on which the hull comes to rest. The centre of mass is at the origin."""
+    starts, ends = hull.faces.ravel(), np.roll(hull.faces, -1, axis=1).ravel()
+    count = len(hull.vertices)
+    order = np.argsort(starts * count + ends)
+    across = order[np.searchsorted(starts * count + ends, ends * count + starts, sorter=order)] // 3
+    outward = np.cross(hull.vertices[ends] - hull.vertices[starts], np.repeat(normals, 3, axis=0))
+    outward /= np.linalg.norm(outward, axis=1, keepdims=True) + 1e-300
+    beyond = -np.einsum("ij,ij->i", outward, hull.vertices[starts]).reshape(-1, 3)
+    faces = np.arange(len(normals))
+    holds = (beyond.max(axis=1) <= 1e-12 * np.abs(hull.vertices).max()) & normals.any(axis=1)
+    following = np.where(holds, faces, across.reshape(-1, 3)[faces, beyond.argmax(axis=1)])
+    for _ in range(len(faces).bit_length()):
+        following = following[following]
+    return np.asarray(following)
+
+
+def _solid_angles(hull: Mesh) -> Floats:
+    """Van Oosterom and Strackee's formula."""
+    a, b, c = (hull.vertices / np.linalg.norm(hull.vertices, axis=1, keepdims=True))[hull.faces.T]
+    volume = np.einsum("ij,ij->i", a, np.cross(b, c))
+    return np.asarray(2 * np.arctan2(np.abs(volume), 1 + (a * b + b * c + c * a).sum(axis=1)))
+
+
+def _turn_down(direction: Floats) -> Floats:
+    """The least rotation that makes `direction` point down."""
+    axis = np.cross(direction, DOWN)
+    sine = np.linalg.norm(axis)
+    return rotation_about(unit(axis) if sine > 1e-12 else [1.0, 0.0, 0.0], np.arctan2(sine, direction @ DOWN))

@@ -1,0 +1,1 @@
+"""Scenarios that test one claim each about an item whose joints are locked."""

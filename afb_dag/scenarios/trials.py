@@ -1,0 +1,66 @@
+"""What a scenario returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import mujoco
+import numpy as np
+
+from afb_dag.model.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A quantity, named with its unit. It passes when within `limit` of `predicted`; without a limit it is a remark."""
+
+    quantity: str
+    measured: float
+    predicted: float | None = 0.0
+    limit: float | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.limit is None or bool(abs(self.measured - (self.predicted or 0.0)) <= self.limit)
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """Samples of a run: `poses` is (samples, bodies, 4, 4), each body's `world_from_body` by its id in `model`."""
+
+    model: mujoco.MjModel
+    times_s: Floats
+    poses: Floats
+    qpos: Floats
+    qvel: Floats
+    energy_j: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One run of a scenario. `columns` are its trajectory, by time; `fault` is a failure that no measure shows."""
+
+    measures: tuple[Measure, ...] = ()
+    motion: Motion | None = None
+    columns: Mapping[str, Floats] = field(default_factory=dict)
+    note: str = ""
+    fault: str = ""
+    place: str = ""
+    engine_failed: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return not self.fault and all(measure.passed for measure in self.measures)
+
+    def measured(self, quantity: str) -> float:
+        return next(measure.measured for measure in self.measures if measure.quantity == quantity)
+
+
+def turn_deg(rotations: Floats) -> Floats:
+    """The angle of each rotation; (4, 4) frames will do."""
+    cosine = (np.trace(rotations[..., :3, :3], axis1=-2, axis2=-1) - 1) / 2
+    return np.asarray(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
+
+
+def carried(frames: Floats, point: Floats) -> Floats:
+    """Where each of the (n, 4, 4) frames takes one point."""
+    return np.asarray(frames[:, :3, :3] @ point + frames[:, :3, 3])
