@@ -1,7 +1,7 @@
 """The optical branch: what a renderer needs."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -19,7 +19,8 @@ class Texture:
     """An image that is embedded (`data`) or that may lie at any of `candidates`, which are names for `Files.find`.
 
     Readers never open image files, so that editing one recomputes only the look. `channels` is the part of the
-    image that the map uses, such as `rgb` or `g`. The image is sampled at `uv * uv_scale + uv_offset`.
+    image that the map uses, such as `rgb` or `g`. The image is sampled at `uv * uv_scale + uv_offset`. What OBJ and
+    COLLADA call a bump map `may_be_heights` and not normals; only the image tells.
     """
 
     name: str
@@ -29,6 +30,11 @@ class Texture:
     wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")
     uv_scale: tuple[float, float] = (1.0, 1.0)
     uv_offset: tuple[float, float] = (0.0, 0.0)
+    may_be_heights: bool = False
+
+    @property
+    def is_moved(self) -> bool:
+        return (self.uv_scale, self.uv_offset) != ((1.0, 1.0), (0.0, 0.0))
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,16 @@ class Surface:
     maps: Mapping[MapKind, Texture] = field(default_factory=dict)
     opacity_threshold: float = 0.0
     normal_strength: float = 1.0
+
+    def without_maps(self, keep: Collection[MapKind] = ()) -> "Surface":
+        """Alone, the factor of a lost map would turn the whole surface to metal, or make all of it glow."""
+        lost = self.maps.keys() - keep
+        return replace(
+            self,
+            metallic=0.0 if "metallic" in lost else self.metallic,
+            emissive=(0.0, 0.0, 0.0) if "emissive" in lost else self.emissive,
+            maps={kind: texture for kind, texture in self.maps.items() if kind in keep},
+        )
 
 
 def colour(values: ArrayLike) -> Colour:

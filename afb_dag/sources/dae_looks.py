@@ -1,5 +1,6 @@
 """COLLADA's common-profile materials."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from afb_dag.model.files import Files
@@ -23,6 +24,8 @@ def read_material(ids: Ids, url: str, folder: Path, files: Files) -> Surface:
         for tag, kind in SLOTS.items()
         if (slot := effect.find(f".//{{*}}{tag}/{{*}}texture")) is not None
     }
+    if "normal" in maps:
+        maps["normal"] = replace(maps["normal"], may_be_heights=True)
     shininess = _values(effect, "shininess")
     return Surface(
         name,

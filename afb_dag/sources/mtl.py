@@ -22,9 +22,9 @@ from afb_dag.sources.words import decode
 Statements = Mapping[str, str]
 MAPS: dict[str, tuple[MapKind, str]] = {
     "map_kd": ("base_colour", "rgb"),
-    "norm": ("normal", "rgb"),
-    "map_bump": ("normal", "rgb"),
     "bump": ("normal", "rgb"),
+    "map_bump": ("normal", "rgb"),
+    "norm": ("normal", "rgb"),
     "map_pr": ("roughness", "r"),
     "map_pm": ("metallic", "r"),
     "map_ao": ("occlusion", "r"),
@@ -101,6 +101,8 @@ def _surface(
 
     found = {kind: _map(lines[key], channels, folder, files) for key, (kind, channels) in MAPS.items() if key in lines}
     maps, transform = rebase_maps(found, findings)
+    if "normal" in maps and "norm" not in lines:
+        maps["normal"] = replace(maps["normal"], may_be_heights=True)
     # Exporters write any Kd beside a map, black included, and viewers show the map alone.
     lines = {key: text for key, text in lines.items() if MAPS.get(f"map_{key}", ("",))[0] not in maps}
     # Some exporters write Tr for opacity, and nobody means a model to be invisible.

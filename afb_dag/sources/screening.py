@@ -1,4 +1,4 @@
-"""What later stages may assume of any reader's scene: some surface, finite numbers and unit normals."""
+"""What later stages may assume of any reader's scene: some surface, finite numbers, unit normals, colours in range."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from afb_dag.geometry.meshes import area_vectors
 from afb_dag.model.arrays import Floats32, Mesh
 from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
+from afb_dag.model.look import Surface, colour
 from afb_dag.model.scene import Part, Scene
 from afb_dag.sources.faults import left_out, no_surface
 from afb_dag.sources.limits import check_triangles
@@ -27,7 +28,17 @@ def screened(scene: Scene) -> Scene:
     check_triangles(sum(len(mesh.faces) for mesh in meshes))
     if all((mesh.vertices == mesh.vertices[0]).all() for mesh in meshes):
         raise no_surface()
-    return replace(scene, bodies=bodies, findings=tuple(dict.fromkeys(findings)))
+    surfaces = tuple(map(_screen_surface, scene.surfaces))
+    return replace(scene, bodies=bodies, surfaces=surfaces, findings=tuple(dict.fromkeys(findings)))
+
+
+def _screen_surface(surface: Surface) -> Surface:
+    factors = (surface.opacity, surface.roughness, surface.metallic, *surface.base_colour)
+    opacity, roughness, metallic, *base = np.clip(np.nan_to_num(factors), 0.0, 1.0).tolist()
+    emissive = colour(np.clip(np.nan_to_num(surface.emissive), 0.0, LARGEST_COORDINATE))
+    return replace(
+        surface, base_colour=colour(base), opacity=opacity, roughness=roughness, metallic=metallic, emissive=emissive
+    )
 
 
 def _screen_part(part: Part, findings: list[Finding]) -> Part:

@@ -1,0 +1,38 @@
+"""The stage that writes how an item looks."""
+
+from afb_dag.materials.looks import plan_looks, surface_indices
+from afb_dag.materials.materialx import materialx_document
+from afb_dag.materials.textures import TextureShelf
+from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
+from afb_dag.model.look import Surface
+from afb_dag.model.results import Result
+from afb_dag.model.scene import Scene
+from afb_dag.openusd.layers import layer_bytes
+from afb_dag.openusd.looks import looks_layer
+from afb_dag.openusd.paths import PrimPaths
+
+
+def mtl_layer(source_geometry: Scene, source_files: Files, *, name: str) -> Result[tuple[Surface, ...]]:
+    """The optical materials, as UsdPreviewSurface in `mtl.usda` and as MaterialX Standard Surface, with their images."""
+    shelf, mapped = TextureShelf(source_files), surface_indices(source_geometry, with_uvs=True)
+    surfaces = shelf.resolve(source_geometry.surfaces, mapped)
+    looks = plan_looks(source_geometry, surfaces)
+    files = {
+        "layers/mtl.usda": layer_bytes(looks_layer(name, PrimPaths.of(name, source_geometry), looks)),
+        "layers/mtl.mtlx": materialx_document(looks),
+        **shelf.files,
+    }
+    unmapped = [
+        Finding(
+            "texture_without_uvs",
+            "warning",
+            f"The material {surfaces[index].name} has textures, but faces that use it have no UVs to place them by.",
+            "Export the mesh with its texture coordinates.",
+            place=surfaces[index].name,
+        )
+        for index in sorted(surface_indices(source_geometry, with_uvs=False))
+        if source_geometry.surfaces[index].maps
+    ]
+    figures = {"looks": len(looks), "textures": sum(path.startswith("textures/") for path in files)}
+    return Result(surfaces, (*shelf.findings, *unmapped), figures, [look.surface for look in looks], files)
