@@ -18,13 +18,14 @@ SAMPLES = 300
 
 @dataclass(frozen=True, eq=False)
 class Gap:
-    """The least distance between a joint's two sides: at rest, and where it is widest, at the coordinate `at`.
+    """The least distance between a joint's two sides: as it usually is, and where it is widest, at the coordinate `at`.
 
+    The usual gap is that at rest. For a slide it is the median, since a drawer's front leaves the carcass at once.
     `axis_distances_m` says how far the joint's axis passes from the parent's surface and from the child's.
     """
 
     joint: str
-    rest_m: float
+    usual_m: float
     widest_m: float
     at: float
     axis_distances_m: tuple[float, float]
@@ -59,7 +60,8 @@ def joint_gaps(linkage: Linkage, surfaces: Mapping[str, Mesh], memo: Memo) -> li
         ]
         distances, axis_distances = memo(measure_gap, parent, child, np.linalg.solve(*moves), *joint_line(scene, joint))
         widest = int(np.argmax(distances))
-        gaps.append(Gap(joint.name, float(distances[0]), float(distances[widest]), float(q[widest]), axis_distances))
+        usual = distances[0] if joint.kind == "revolute" else np.median(distances)
+        gaps.append(Gap(joint.name, float(usual), float(distances[widest]), float(q[widest]), axis_distances))
     return gaps
 
 

@@ -41,6 +41,7 @@ class Linkage:
         self.drivers = [name for name, joint in self.joints.items() if not joint.mimic and name not in self._closers]
         self._start = {name: float(np.clip(0.0, *(self.joints[name].limits or (0, 0)))) for name in self.drivers}
         self._poses: dict[tuple[Leg, int], dict[str, Floats]] = {}
+        self._branches: dict[Leg, Floats] = {}
         self.rest = {name: float(q) for name, q in self.solve({}).items()}
 
     def solve(self, q: Mapping[str, Floats | float], guess: Floats | None = None) -> dict[str, Floats]:
@@ -52,24 +53,18 @@ class Linkage:
             gaps, slopes = self._loop_gaps(given, self._closers, closing)
             step = np.clip(np.linalg.pinv(slopes, rcond=1e-6) @ gaps[..., None], -0.3, 0.3)[..., 0]
             closing = closing - step
-            if np.abs(step).max() < 1e-9:
+            if np.abs(step).max() < 1e-6:
                 break
         given |= dict(zip(self._closers, np.moveaxis(closing, -1, 0), strict=True))
         return {name: np.broadcast_to(values, shape) for name, values in all_coordinates(self.mechanism, given).items()}
 
     def coordinates(self, leg: Leg, steps: int) -> dict[str, Floats]:
         """Every joint's coordinate at `steps + 1` even stations. Loops stay on the branch that they start on."""
-        stations = np.linspace(self.rest[leg.joint], leg.end, steps + 1)
-        guess = None
+        stations, guess = np.linspace(self.rest[leg.joint], leg.end, steps + 1), None
         if self._closers:
-            guess = np.tile([self.rest[name] for name in self._closers], (steps + 1, 1))
-            for share in (0.2, 0.4, 0.6, 0.8):
-                partway = {
-                    name: self.rest[name] + share * (q - self.rest[name])
-                    for name, q in (*leg.others, (leg.joint, stations))
-                }
-                solved = self.solve(partway, guess)
-                guess = np.stack([solved[name] for name in self._closers], axis=-1)
+            coarse = self._branch(leg)
+            shares = np.linspace(0, 1, steps + 1), np.linspace(0, 1, len(coarse))
+            guess = np.column_stack([np.interp(*shares, column) for column in coarse.T])
         return self.solve({**dict(leg.others), leg.joint: stations}, guess)
 
     def poses(self, leg: Leg, steps: int) -> dict[str, Floats]:
@@ -137,6 +132,19 @@ class Linkage:
                 slack = LIMIT_SLACK * (limits[1] - limits[0])
                 blocked |= (q[name] < limits[0] - slack) | (q[name] > limits[1] + slack)
         return float(q[leg.joint][max(np.argmax(blocked) - 1, 0)]) if blocked.any() else leg.end
+
+    def _branch(self, leg: Leg) -> Floats:
+        """The closing joints at coarse stations of a leg, each reached from rest in a few strides."""
+        if leg not in self._branches:
+            targets = (*leg.others, (leg.joint, np.linspace(self.rest[leg.joint], leg.end, COARSE_STEPS + 1)))
+            closing = np.tile([self.rest[name] for name in self._closers], (COARSE_STEPS + 1, 1))
+            for share in (0.25, 0.5, 0.75, 1.0):
+                solved = self.solve(
+                    {name: self.rest[name] + share * (q - self.rest[name]) for name, q in targets}, closing
+                )
+                closing = np.column_stack([solved[name] for name in self._closers])
+            self._branches[leg] = closing
+        return self._branches[leg]
 
     def _loop_closers(self) -> list[str]:
         """As many joints as the loops have independent constraints. Driven and mimicked joints are the last choice."""

@@ -9,11 +9,18 @@ from afb_dag.articulation.diagnosis import diagnose
 from afb_dag.articulation.gaps import Gap, joint_gaps
 from afb_dag.articulation.linkage import Leg, Linkage
 from afb_dag.articulation.sweep import Collision, RestOverlap, Sweeper
-from afb_dag.articulation.wording import coordinate_text, millimetres, vector_text
+from afb_dag.articulation.sweep_findings import (
+    blocked_ranges,
+    fat_collider,
+    obstructed_joints,
+    opening_gaps,
+    rest_overlap,
+    visual_collision,
+)
 from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.meshes import body_surface, concatenate
 from afb_dag.model.arrays import Mesh
-from afb_dag.model.findings import Finding, Severity
+from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Mechanism, Passage
 from afb_dag.model.results import Memo, uncached
 from afb_dag.model.scene import Scene
@@ -50,39 +57,40 @@ def prove_sweep(
     sweeper = Sweeper(linkage, surfaces, limits, memo)
     swept = sweeper.from_rest()
     # Where a second joint or a loose body could move out of the way, the mechanism itself is not wrong.
-    wrong = [
-        hit
-        for hit in swept.collisions
-        if len(linkage.drivers_between(*hit.bodies)) == 1 and not sweeper.is_loose(hit.bodies)
-    ]
+    wrong = [hit for hit in swept.collisions if sweeper.has_one_freedom(hit.bodies)]
     obstructions = [hit for hit in swept.collisions if hit not in wrong] + sweeper.obstructions(swept.collisions)
     hulls = {name: concatenate(map(convex_mesh, shapes)) for name, shapes in colliders.items() if shapes}
-    fat = list(_collider_contacts(Sweeper(linkage, hulls, limits, memo), swept.passages))
-    gaps = joint_gaps(linkage, surfaces, memo)
-    filtered = set(filtered_pairs(scene, mechanism))
-    findings = [
-        *_wrong_findings(sweeper, wrong),
-        *(_fat_finding(linkage, hit, (min(hit.bodies), max(hit.bodies)) in filtered) for hit in fat),
-        *_obstruction_findings(linkage, obstructions),
-        *_range_findings(linkage),
-        *_gap_findings(linkage, gaps, limits),
-        *(_rest_finding(overlap) for overlap in swept.overlaps if overlap.bodies in swept.filtered_pairs),
-    ]
+    fat = tuple(_collider_contacts(Sweeper(linkage, hulls, limits, memo), swept.passages))
+    gaps = tuple(joint_gaps(linkage, surfaces, memo))
+    filtered = {frozenset(pair) for pair in filtered_pairs(scene, mechanism)}
+    findings = (
+        *_wrong_mechanism(sweeper, wrong),
+        *(fat_collider(linkage, hit, frozenset(hit.bodies) in filtered) for hit in fat),
+        *obstructed_joints(linkage, obstructions),
+        *blocked_ranges(linkage),
+        *opening_gaps(linkage, gaps, limits),
+        *(rest_overlap(overlap) for overlap in swept.overlaps if overlap.bodies in swept.filtered_pairs),
+    )
+    clear = _clear_ranges(linkage, swept.collisions)
+    return SweepProof(linkage.ranges, clear, swept.overlaps, tuple(wrong), tuple(obstructions), fat, gaps, findings)
+
+
+def _clear_ranges(linkage: Linkage, collisions: Sequence[Collision]) -> dict[str, tuple[float, float]]:
     clear = dict(linkage.ranges)
-    for hit in swept.collisions:
+    for hit in collisions:
         lower, upper = clear[hit.leg.joint]
         upwards = hit.leg.end > linkage.rest[hit.leg.joint]
         clear[hit.leg.joint] = (lower, min(upper, hit.first)) if upwards else (max(lower, hit.first), upper)
-    return SweepProof(
-        linkage.ranges,
-        clear,
-        swept.overlaps,
-        tuple(wrong),
-        tuple(obstructions),
-        tuple(fat),
-        tuple(gaps),
-        tuple(findings),
-    )
+    return clear
+
+
+def _wrong_mechanism(sweeper: Sweeper, collisions: Sequence[Collision]) -> Iterator[Finding]:
+    """One finding per joint, for the bodies that meet first."""
+    linkage, clear = sweeper.linkage, _clear_ranges(sweeper.linkage, collisions)
+    for name in dict.fromkeys(hit.leg.joint for hit in collisions):
+        own = [hit for hit in collisions if hit.leg.joint == name]
+        first = min(own, key=lambda hit: abs(hit.first - linkage.rest[hit.leg.joint]))
+        yield visual_collision(linkage, first, *diagnose(sweeper, first, clear[name]))
 
 
 def _collider_contacts(hulls: Sweeper, passages: Sequence[Passage]) -> Iterator[Collision]:
@@ -93,110 +101,3 @@ def _collider_contacts(hulls: Sweeper, passages: Sequence[Passage]) -> Iterator[
         legs = [Leg(passage.joint, passage.end) for passage in group]
         allowed = hulls.limits.start_penetration_mm * 1e-3
         yield from hulls.collisions(pair, legs, hulls.sweep(pair, legs, allowed, excuse_rest=False), allowed)[:1]
-
-
-def _event(linkage: Linkage, hit: Collision) -> str:
-    joint = linkage.joints[hit.leg.joint]
-    return (
-        f"when {joint.name} reaches {coordinate_text(joint, hit.first)}, at {vector_text(hit.point_m)} m, "
-        f"and {millimetres(hit.depth_m)} deep at {coordinate_text(joint, hit.deepest)}"
-    )
-
-
-def _wrong_findings(sweeper: Sweeper, collisions: Sequence[Collision]) -> Iterator[Finding]:
-    """One finding per leg, for the bodies that meet first."""
-    linkage = sweeper.linkage
-    for leg in dict.fromkeys(hit.leg for hit in collisions):
-        hit = min(
-            (hit for hit in collisions if hit.leg == leg), key=lambda hit: abs(hit.first - linkage.rest[leg.joint])
-        )
-        cause, remedy = diagnose(sweeper, hit)
-        message = f"The visual parts of {' and '.join(hit.bodies)} collide {_event(linkage, hit)}. {cause}"
-        yield Finding(
-            "joint_collision",
-            "error",
-            message,
-            remedy,
-            f"<= {millimetres(hit.allowed_m)}",
-            millimetres(hit.depth_m),
-            leg.joint,
-        )
-
-
-def _fat_finding(linkage: Linkage, hit: Collision, filtered: bool) -> Finding:
-    message = (
-        f"The colliders of {' and '.join(hit.bodies)} meet {_event(linkage, hit)}, although their visual parts pass."
-    )
-    message += " Their contact is filtered, so the joint still moves." if filtered else " The joint would jam there."
-    remedy = "Use `collider: {method: auto}`, which keeps the swept volume clear, or a larger `tolerance_mm` if it is in use."
-    severity: Severity = "warning" if filtered else "error"
-    return Finding(
-        "fat_collider",
-        severity,
-        message,
-        remedy,
-        f"<= {millimetres(hit.allowed_m)}",
-        millimetres(hit.depth_m),
-        hit.leg.joint,
-    )
-
-
-def _obstruction_findings(linkage: Linkage, obstructions: Sequence[Collision]) -> Iterator[Finding]:
-    """One finding for each set of joints, however many bodies meet."""
-    by_joints = {tuple(linkage.drivers_between(*hit.bodies)): hit for hit in reversed(obstructions)}
-    for drivers, hit in reversed(by_joints.items()):
-        held = {name: linkage.rest[name] for name in drivers if name != hit.leg.joint} | dict(hit.leg.others)
-        state = " and ".join(f"{name} at {coordinate_text(linkage.joints[name], q)}" for name, q in held.items())
-        message = f"With {state or 'the loose body left where it is'}, {' and '.join(hit.bodies)} collide {_event(linkage, hit)}."
-        remedy = "If the real object does the same, nothing is wrong; a plan must then order the moves."
-        yield Finding(
-            "joints_obstruct", "warning", message, remedy, actual=millimetres(hit.depth_m), place=hit.leg.joint
-        )
-
-
-def _range_findings(linkage: Linkage) -> Iterator[Finding]:
-    for name, (lower, upper) in linkage.ranges.items():
-        joint, declared = linkage.joints[name], linkage.declared_range(name)
-        if upper - lower < 0.95 * (declared[1] - declared[0]):
-            span = f"{coordinate_text(joint, lower)} to {coordinate_text(joint, upper)}"
-            message = (
-                f"The joint {name} can move only from {span}: beyond that a follower meets its limit or a loop opens."
-            )
-            severity: Severity = "warning" if upper > lower else "error"
-            yield Finding(
-                "joint_range_blocked",
-                severity,
-                message,
-                "Check the followers' limits and the loops' anchors.",
-                place=name,
-            )
-
-
-def _gap_findings(linkage: Linkage, gaps: Sequence[Gap], limits: JointLimits) -> Iterator[Finding]:
-    for gap in gaps:
-        joint, opened_mm = linkage.joints[gap.joint], (gap.widest_m - gap.rest_m) * 1e3
-        fails = limits.max_gap_mm is not None and opened_mm > limits.max_gap_mm
-        if opened_mm <= limits.gap_mm and not fails:
-            continue
-        parent = joint.parent or "the base"
-        message = (
-            f"The gap between {parent} and {joint.child} opens from {millimetres(gap.rest_m)} to "
-            f"{millimetres(gap.widest_m)} when {joint.name} reaches {coordinate_text(joint, gap.at)}."
-        )
-        remedy = "If the part should stay in its guide, shorten the limits."
-        if joint.kind == "revolute":
-            from_parent, from_child = map(millimetres, gap.axis_distances_m)
-            message += f" The hinge may be displaced: its axis passes {from_parent} from {parent} and {from_child} from {joint.child}."
-            remedy = "Move `anchor_m` to where the two meet, unless the real hinge is one that the mesh leaves out."
-        expected = f"<= {limits.max_gap_mm if fails else limits.gap_mm} mm"
-        yield Finding(
-            "joint_gap", "error" if fails else "warning", message, remedy, expected, f"{opened_mm:.2f} mm", joint.name
-        )
-
-
-def _rest_finding(overlap: RestOverlap) -> Finding:
-    message = (
-        f"In the source, {' and '.join(overlap.bodies)} overlap at rest by {millimetres(overlap.depth_m)} at "
-        f"{vector_text(overlap.point_m)} m. Only what the motion adds to that is judged."
-    )
-    return Finding("rest_overlap", "info", message, actual=millimetres(overlap.depth_m), place=overlap.bodies[1])

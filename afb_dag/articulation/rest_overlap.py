@@ -39,13 +39,14 @@ def rest_zones(
     depths: tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]],
     still_from_moving: Floats,
     crossed: Floats,
+    known: Floats,
     allowance: float,
-) -> tuple[RestZone, RestZone, float, Floats]:
-    """The zone in each body's frame, and the depth and place of the overlap in the still one's.
+) -> tuple[tuple[RestZone, RestZone], float, Floats]:
+    """The zone in each body's frame, and the depth and place of the most buried point in the still one's.
 
-    Pairs are (still, moving). `depths` tell how far points lie inside each body, and `crossed` holds the rows of
-    `crossings`. The zone reaches as far beyond the overlap as that is deep, since a pin that turns in an uncut knuckle
-    sweeps that much more.
+    Pairs are (still, moving). `depths` tell how far points lie inside each body, `crossed` holds the rows of
+    `crossings`, and `known` is one point of the overlap. The zone reaches as far beyond the overlap as that is deep,
+    since a pin that turns in an uncut knuckle sweeps that much more.
     """
     moving_from_still = np.linalg.inv(still_from_moving)
     placed = triangles[0], transform_points(still_from_moving, triangles[1])
@@ -60,17 +61,14 @@ def rest_zones(
     on_still, on_moving = (_sites(split_triangles(some, spacing, in_both)[1], spacing) for some in placed)
     points = np.vstack([on_still, on_moving])
     buried = np.concatenate([depths[1](transform_points(moving_from_still, on_still)), depths[0](on_moving)])
-    seeds = np.vstack([points[buried > allowance / 2], _along_lines(crossed[:, 2:5], crossed[:, 5:], spacing)])
-    if len(crossed) and buried.max(initial=0.0) <= allowance:
-        row = crossed[np.argmax(crossed[:, 0])]
-        depth, place, margin = float(row[0]), (row[2:5] + row[5:]) / 2, 2 * allowance
-    else:
-        depth, place = float(buried.max()), points[np.argmax(buried)]
-        margin = min(depth, WIDEST_MARGIN * size)
-    still, moving = (
-        RestZone(some, margin + spacing, spacing) for some in (seeds, transform_points(moving_from_still, seeds))
+    seeds = np.vstack([known, points[buried > allowance / 2], _along_lines(crossed[:, 2:5], crossed[:, 5:], spacing)])
+    depth, place = float(buried.max(initial=0.0)), points[np.argmax(buried)] if len(buried) else known
+    reach = max(2 * allowance, min(depth, WIDEST_MARGIN * size)) + spacing
+    return (
+        (RestZone(seeds, reach, spacing), RestZone(transform_points(moving_from_still, seeds), reach, spacing)),
+        depth,
+        place,
     )
-    return still, moving, depth, place
 
 
 def split_triangles(triangles: Floats, longest: float, wanted: Callable[[Floats], Bools]) -> tuple[Floats, Floats]:

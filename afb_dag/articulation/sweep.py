@@ -13,7 +13,7 @@ from afb_dag.articulation.pair_sweep import PairSweep, sweep_pair
 from afb_dag.geometry.frames import transform_points
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.joints import Passage
-from afb_dag.model.results import Memo
+from afb_dag.model.results import Memo, uncached
 from afb_dag.model.settings.joints import JointLimits
 
 Pair = tuple[str, str]
@@ -64,7 +64,9 @@ class RestSweep:
 class Sweeper:
     """Sweeps `surfaces`, a mesh per body in its own frame. `memo` keeps the work on each pair."""
 
-    def __init__(self, linkage: Linkage, surfaces: Mapping[str, Mesh], limits: JointLimits, memo: Memo) -> None:
+    def __init__(
+        self, linkage: Linkage, surfaces: Mapping[str, Mesh], limits: JointLimits, memo: Memo = uncached
+    ) -> None:
         self.linkage, self.surfaces, self.limits, self.memo = linkage, surfaces, limits, memo
         self._corners = {name: box_corners(mesh.vertices) for name, mesh in surfaces.items()}
         self._sides = {name: np.sort(np.ptp(corners, axis=0)) for name, corners in self._corners.items()}
@@ -76,9 +78,12 @@ class Sweeper:
     def pairs(self) -> list[Pair]:
         """The bodies that can move against each other."""
         names = sorted(self.surfaces, key=lambda name: -np.linalg.norm(self._sides[name]))
-        return [pair for pair in combinations(names, 2) if self.is_loose(pair) or self.linkage.joints_between(*pair)]
+        return [pair for pair in combinations(names, 2) if self._is_loose(pair) or self.linkage.joints_between(*pair)]
 
-    def is_loose(self, pair: Pair) -> bool:
+    def has_one_freedom(self, pair: Pair) -> bool:
+        return len(self.linkage.drivers_between(*pair)) == 1 and not self._is_loose(pair)
+
+    def _is_loose(self, pair: Pair) -> bool:
         return self._roots[pair[0]] != self._roots[pair[1]]
 
     def allowance(self, pair: Pair) -> float:
@@ -113,7 +118,7 @@ class Sweeper:
         return RestSweep(tuple(overlaps), tuple(collisions), tuple(passages))
 
     def obstructions(self, known: Sequence[Collision]) -> list[Collision]:
-        """For each pair that several joints move, and that `known` lacks, a collision with those joints away from rest."""
+        """For each pair that several joints move and `known` lacks, a collision with those joints away from rest."""
         found = []
         for pair in self.pairs:
             if any(collision.bodies == pair for collision in known):
@@ -153,7 +158,7 @@ class Sweeper:
         return bool(((first[0] <= second[1]) & (second[0] <= first[1])).all(axis=-1).any())
 
     def _step_boxes(self, body: str, leg: Leg) -> Floats:
-        """The low and high corners of a box around each coarse step of the body, padded for the arc and its collider."""
+        """The low and high corners of a box around each coarse step, padded for the arc and for the collider."""
         if (leg, body) not in self._boxes:
             poses = self.linkage.poses(leg, 16)[body]
             corners = poses[:, :3, :3] @ self._corners[body].T + poses[:, :3, 3:]

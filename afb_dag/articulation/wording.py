@@ -1,5 +1,7 @@
 """Joint coordinates and places as they appear in messages and in item.yaml."""
 
+from typing import SupportsFloat
+
 import numpy as np
 
 from afb_dag.model.arrays import Floats
@@ -22,5 +24,5 @@ def vector_text(values: Floats, decimals: int = 4) -> str:
     return "[" + ", ".join(f"{value:g}" for value in np.round(values, decimals) + 0.0) + "]"
 
 
-def millimetres(length_m: float) -> str:
-    return f"{length_m * 1e3:.2f} mm"
+def millimetres(length_m: SupportsFloat) -> str:
+    return f"{float(length_m) * 1e3:.2f} mm"

@@ -24,7 +24,11 @@ from afb_dag.openusd.paths import PrimPaths
 from afb_dag.scenarios.joint_bench import Bench
 
 CONFIGURATIONS = 32
-_KINDS: dict[str, JointKind] = {"PhysicsFixedJoint": "fixed", "PhysicsRevoluteJoint": "revolute", "PhysicsPrismaticJoint": "prismatic"}
+_KINDS: dict[str, JointKind] = {
+    "PhysicsFixedJoint": "fixed",
+    "PhysicsRevoluteJoint": "revolute",
+    "PhysicsPrismaticJoint": "prismatic",
+}
 _REMEDY = "The export is at fault, not the source. Please report it."
 
 
@@ -36,7 +40,9 @@ class Agreement:
     findings: tuple[Finding, ...]
 
 
-def usd_agreement(stage: Usd.Stage, paths: PrimPaths, scene: Scene, mechanism: Mechanism, limits: JointLimits) -> Agreement:
+def usd_agreement(
+    stage: Usd.Stage, paths: PrimPaths, scene: Scene, mechanism: Mechanism, limits: JointLimits
+) -> Agreement:
     """The contract on the composed stage, then its kinematics, limits and drives. Nothing is repaired on the way."""
     prims = [stage.GetPrimAtPath(paths.joint(joint.name)) for joint in mechanism.joints]
     for joint, prim in zip(mechanism.joints, prims, strict=True):
@@ -44,12 +50,16 @@ def usd_agreement(stage: Usd.Stage, paths: PrimPaths, scene: Scene, mechanism: M
             return Agreement(None, (_mismatch("USD", joint.name, f"is not a typed {joint.kind} joint"),))
     bodies = {paths.body(body.name): body.name for body in scene.bodies}
     saved_scene = Scene(tuple(_posed(stage, paths, body) for body in scene.bodies))
-    saved = Mechanism(tuple(_read_joint(joint.name, prim, bodies) for joint, prim in zip(mechanism.joints, prims, strict=True)))
+    saved = Mechanism(
+        tuple(_read_joint(joint.name, prim, bodies) for joint, prim in zip(mechanism.joints, prims, strict=True))
+    )
     if faults := [finding for finding in check_contract(saved_scene, saved, limits) if finding.severity == "error"]:
         return Agreement(None, tuple(replace(fault, message=f"In the saved USD: {fault.message}") for fault in faults))
     q = _configurations(mechanism)
     agreement = _compare("USD", body_poses(saved_scene, saved, q), scene, mechanism, q, limits)
-    values = [fault for pair in zip(mechanism.joints, saved.joints, strict=True) for fault in _value_faults("USD", *pair)]
+    values = [
+        fault for pair in zip(mechanism.joints, saved.joints, strict=True) for fault in _value_faults("USD", *pair)
+    ]
     return replace(agreement, findings=(*agreement.findings, *values))
 
 
@@ -69,17 +79,29 @@ def mjcf_agreement(bench: Bench, scene: Scene, mechanism: Mechanism, limits: Joi
     values: list[Finding] = []
     for joint in moving_joints(mechanism):
         compiled = bench.model.joint(bench.saved.joint_names[joint.name])
-        values += _value_faults("MJCF", joint, replace(joint, limits=tuple(compiled.range) if compiled.limited else None))
+        values += _value_faults(
+            "MJCF", joint, replace(joint, limits=tuple(compiled.range) if compiled.limited else None)
+        )
     return replace(agreement, findings=(*agreement.findings, *values))
 
 
 def _configurations(mechanism: Mechanism) -> dict[str, Floats]:
     """Followers get values of their own, so that an error in one cannot hide behind its leader."""
     rng = np.random.default_rng(0)
-    return {joint.name: rng.uniform(*(joint.limits or (-np.pi, np.pi)), CONFIGURATIONS) for joint in moving_joints(mechanism)}
+    return {
+        joint.name: rng.uniform(*(joint.limits or (-np.pi, np.pi)), CONFIGURATIONS)
+        for joint in moving_joints(mechanism)
+    }
 
 
-def _compare(what: str, poses: Mapping[str, Floats], scene: Scene, mechanism: Mechanism, q: Mapping[str, Floats], limits: JointLimits) -> Agreement:
+def _compare(
+    what: str,
+    poses: Mapping[str, Floats],
+    scene: Scene,
+    mechanism: Mechanism,
+    q: Mapping[str, Floats],
+    limits: JointLimits,
+) -> Agreement:
     expected, errors, reach = body_poses(scene, mechanism, q), {}, 0.0
     for body in scene.bodies:
         corners = box_corners(body_surface(body).vertices) if body.parts else np.zeros((1, 3))
@@ -110,17 +132,23 @@ def _value_faults(what: str, joint: Joint, saved: Joint) -> Iterator[Finding]:
         return law and (law.stiffness, law.damping, law.target, law.target_velocity, law.mode == "force")
 
     for name, expected, actual in (("limits", joint.limits, saved.limits), ("drive", drive(joint), drive(saved))):
-        if (expected is None) != (actual is None) or (expected and actual and not np.allclose(actual, expected, rtol=1e-5, atol=1e-12)):
+        if (expected is None) != (actual is None) or (
+            expected and actual and not np.allclose(actual, expected, rtol=1e-5, atol=1e-12)
+        ):
             shown = [values and [float(f"{value:.6g}") for value in values[:4]] for values in (actual, expected)]
             yield _mismatch(what, joint.name, f"has the {name} {shown[0]} in SI units, where the source has {shown[1]}")
 
 
 def _mismatch(what: str, joint: str, text: str) -> Finding:
-    return Finding("joint_export_differs", "error", f"In the saved {what}, the joint {joint} {text}.", _REMEDY, place=joint)
+    return Finding(
+        "joint_export_differs", "error", f"In the saved {what}, the joint {joint} {text}.", _REMEDY, place=joint
+    )
 
 
 def _posed(stage: Usd.Stage, paths: PrimPaths, body: Body) -> Body:
-    matrix = UsdGeom.Xformable(stage.GetPrimAtPath(paths.body(body.name))).ComputeLocalToWorldTransform(Usd.TimeCode.Default())
+    matrix = UsdGeom.Xformable(stage.GetPrimAtPath(paths.body(body.name))).ComputeLocalToWorldTransform(
+        Usd.TimeCode.Default()
+    )
     return replace(body, item_from_body=np.array(matrix).T)
 
 
@@ -130,13 +158,20 @@ def _read_joint(name: str, prim: Usd.Prim, bodies: Mapping[str, str]) -> Joint:
 
     ends, frames = [], []
     for side in "01":
-        ends.append(next((bodies.get(str(path), str(path)) for path in prim.GetRelationship(f"physics:body{side}").GetTargets()), None))
+        ends.append(
+            next(
+                (bodies.get(str(path), str(path)) for path in prim.GetRelationship(f"physics:body{side}").GetTargets()),
+                None,
+            )
+        )
         turn = value(f"physics:localRot{side}")
         # The length is kept in the matrix, for the contract to see.
         rotation = rotation_from_quaternion([turn.real, *turn.imaginary]) * turn.GetLength()
         frames.append(frame(rotation, value(f"physics:localPos{side}")))
     kind = _KINDS[prim.GetTypeName()]
-    joint = Joint(name, kind, ends[0], ends[1] or "", frames[0], frames[1], np.eye(3)["XYZ".index(value("physics:axis") or "X")])
+    joint = Joint(
+        name, kind, ends[0], ends[1] or "", frames[0], frames[1], np.eye(3)["XYZ".index(value("physics:axis") or "X")]
+    )
     if kind == "fixed":
         return joint
     si, instance = (math.pi / 180, "angular") if kind == "revolute" else (1.0, "linear")
@@ -144,7 +179,8 @@ def _read_joint(name: str, prim: Usd.Prim, bodies: Mapping[str, str]) -> Joint:
     drive = None
     if prim.HasAPI(UsdPhysics.DriveAPI, instance):
         stiffness, damping, target, velocity, mode = (
-            value(f"drive:{instance}:physics:{key}") for key in ("stiffness", "damping", "targetPosition", "targetVelocity", "type")
+            value(f"drive:{instance}:physics:{key}")
+            for key in ("stiffness", "damping", "targetPosition", "targetVelocity", "type")
         )
         drive = Drive(stiffness / si, damping / si, target * si, velocity * si, mode=mode)
     return replace(joint, limits=None if math.isinf(lower) and math.isinf(upper) else (lower, upper), drive=drive)
