@@ -52,7 +52,7 @@ def _add_floating(world: Element, names: Names, body: Body, tree: Inertial) -> E
     """
     gyration = np.sqrt(np.trace(tree.inertia_kg_m2) / (2 * tree.mass_kg))
     if np.linalg.norm(tree.centre_m - body.item_from_body[:3, 3]) > FAR_ORIGIN_GYRATIONS * gyration:
-        carrier = _add_body(world, names.in_body(body.name, "carrier"), frame(position=tree.centre_m))
+        carrier = _add_body(world, names.carrier(body.name), frame(position=tree.centre_m))
         add(carrier, "freejoint")
         return _add_body(carrier, names.bodies[body.name], frame(position=-tree.centre_m) @ body.item_from_body)
     element = _add_body(world, names.bodies[body.name], body.item_from_body)

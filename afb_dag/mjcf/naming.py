@@ -23,3 +23,6 @@ class Names:
 
     def in_body(self, body: str, name: str) -> str:
         return self.in_item(name if len(self.bodies) == 1 else f"{self.bodies[body]}.{name}")
+
+    def carrier(self, body: str) -> str:
+        return self.in_body(body, "carrier")

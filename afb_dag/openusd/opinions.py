@@ -35,13 +35,13 @@ class Opinions:
         return Result(texts, files={f"layers/{owner}.usda": texts.accepted.encode()})
 
 
-def proposals_file(item: str, owners: Iterable[LayerTexts]) -> dict[str, bytes]:
-    """`proposals.usda`, unless nothing is proposed."""
+def proposals_file(item: str, owners: Iterable[LayerTexts], pending: bool = False) -> dict[str, bytes]:
+    """`proposals.usda`, unless nothing is proposed. It marks a draft, so `pending` claims keep even an empty one."""
     merged = new_layer(item)
     for owner in owners:
         if owner.proposed:
             UsdUtils.StitchLayers(merged, layer_from_text(owner.proposed))
-    return {PROPOSALS: layer_bytes(merged)} if merged.rootPrims else {}
+    return {PROPOSALS: layer_bytes(merged)} if pending or merged.rootPrims else {}
 
 
 def physics_files(item: str, bodies: str, phy: LayerTexts, art: LayerTexts) -> dict[str, bytes]:

@@ -1,12 +1,10 @@
 """Where each thing is on a package's stage. Every layer takes its paths from here, so that their opinions meet."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from afb_dag.model.names import exported_body_names, identifier
-from afb_dag.model.scene import Part, Scene
+from afb_dag.model.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -33,11 +31,8 @@ class PrimPaths:
     def body(self, body: str) -> str:
         return f"{self.root}/Bodies/{self.body_names[body]}"
 
-    def visuals(self, body: str) -> str:
-        return f"{self.body(body)}/Visuals"
-
     def part(self, body: str, part: str) -> str:
-        return f"{self.visuals(body)}/{identifier(part)}"
+        return f"{self.body(body)}/Visuals/{identifier(part)}"
 
     def collider(self, body: str, name: str) -> str:
         return f"{self.body(body)}/Colliders/{name}"
@@ -54,13 +49,3 @@ class PrimPaths:
     def constraint(self, kind: str, name: str) -> str:
         """`kind` is `loop`, `latch` or `tendon`."""
         return f"{self.root}/Constraints/{kind}_{name}"
-
-    def look_targets(self, body: str, part: Part) -> Iterator[tuple[str, int]]:
-        """The prims of one part that take a look, each with its index in `Scene.surfaces`, or -1 for none.
-
-        That is the mesh itself, or its subsets where it has several surfaces. The geometry layer defines them all.
-        """
-        mesh = self.part(body, part.name)
-        indices = [-1] if part.face_surfaces is None else np.unique(part.face_surfaces).tolist()
-        for index in indices:
-            yield mesh if len(indices) == 1 else f"{mesh}/surface_{index + 1}", index

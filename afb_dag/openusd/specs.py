@@ -82,7 +82,8 @@ def quaternion(rotation: Floats) -> Gf.Quatf:
 def place(spec: Sdf.PrimSpec, parent_from_prim: Floats, scale: Floats | None = None) -> None:
     """Translate and orient: the operations that simulators write back to."""
     put_typed(spec, "xformOp:translate", TYPES.Double3, parent_from_prim[:3, 3])
-    put_typed(spec, "xformOp:orient", TYPES.Quatf, quaternion(parent_from_prim[:3, :3]))
+    # USD takes the angle as the arc cosine of the scalar part, which in float32 is up to 0.0005 rad off.
+    put_typed(spec, "xformOp:orient", TYPES.Quatd, Gf.Quatd(*quaternion_from_rotation(parent_from_prim[:3, :3])))
     put_typed(spec, "xformOp:scale", TYPES.Float3, np.ones(3) if scale is None else scale)
     put(spec, {"xformOpOrder": Vt.TokenArray(["xformOp:translate", "xformOp:orient", "xformOp:scale"])})
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from afb_dag.mjcf.contacts import CONTACT_MAPPING
 from afb_dag.model.claims import Claim, Review
@@ -63,6 +64,15 @@ def simulation_manifest(item: str, runtime_name: str, runtime: Runtime, tuning: 
         "runtime": {"name": runtime_name, "settings": tuned_runtime(runtime, tuning)},
         "tuning": [hypothesis.model_dump(mode="json", exclude_defaults=True) for hypothesis in tuning],
         "contact_mapping": CONTACT_MAPPING,
+    }
+
+
+def validation_manifest(scenarios: Any) -> Json:
+    """Each scenario's outcome with the conditions that it holds under, from the evidence of `scenarios`."""
+    evidence, keys = to_plain(scenarios) or {}, ("name", "body", "tasks", "outcome", "context", "initial_qpos")
+    return {
+        "scenarios": [{key: run[key] for key in keys} for run in evidence.get("scenarios", ())],
+        "contexts": evidence.get("contexts", {}),
     }
 
 

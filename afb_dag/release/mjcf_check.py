@@ -15,6 +15,7 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import mjcf_path, shape_name, unpacked
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint, Mechanism
+from afb_dag.model.names import identifier
 from afb_dag.model.results import Memo
 from afb_dag.model.settings.tasks import Tuning, added_to_joint
 from afb_dag.release.quantities import PRESENT, Quantity, Table, differences, tabulate
@@ -76,16 +77,19 @@ def _physics(
     model: mujoco.MjModel, records: Records, configuration: str | None, tuning: Sequence[Tuning]
 ) -> tuple[Table, Table]:
     scene = read_model(model).scene
-    # A carrier is the only body with a dot in its name, and the body welded to it stands for both.
-    bodies = [body for body in scene.bodies if "." not in body.name]
-    joints = tuple(joint for joint in scene.mechanism.joints if "." not in (joint.parent or ""))
+    names = Names.of(records.item, records.scene)
+    # A carrier has no mass, and the body that is welded to it stands for both.
+    carriers = {identifier(names.carrier(body)) for body in names.bodies} & {
+        b.name for b in scene.bodies if not b.inertial
+    }
+    bodies = [body for body in scene.bodies if body.name not in carriers]
+    joints = tuple(joint for joint in scene.mechanism.joints if joint.parent not in carriers)
     found = tabulate(bodies, replace(scene.mechanism, joints=joints), records.reach_m)
     expected = tabulate(records.bodies(configuration), _as_written(model, records, tuning), records.reach_m)
 
     excluded = [(model.body(both >> 16).name, model.body(both & 0xFFFF).name) for both in model.exclude_signature]
     for table, pairs in ((expected, records.filtered), (found, excluded)):
         table |= {f"the filter between {min(pair)} and {max(pair)}": PRESENT for pair in pairs}
-    names = Names.of(records.item, records.scene)
     for body, shapes in records.shapes.items():
         for index, (shape, contact) in enumerate(shapes):
             geom = names.in_body(body, shape_name(index, shape))

@@ -62,7 +62,7 @@ def tabulate(bodies: Sequence[Body], mechanism: Mechanism, reach_m: float) -> Ta
     for index, tendon in enumerate(mechanism.tendons):
         joints, weights = zip(*tendon.joints, strict=True)
         table[f"tendon {index + 1}, on {', '.join(joints)}"] = Quantity(weights)
-        table[f"the drive of tendon {index + 1}"] = _law(tendon.drive)
+        table |= {f"{what} of tendon {index + 1}": value for what, value in _drive(tendon.drive, 1.0)}
     return table
 
 
@@ -102,19 +102,21 @@ def _joint(joint: Joint, poses: Mapping[str | None, Floats], reach_m: float) -> 
     frames = poses[joint.parent] @ joint.parent_from_joint, poses[joint.child] @ joint.child_from_joint
     yield "the anchor", Quantity([transform_points(side, (0, 0, 0)) for side in frames], reach_m)
     yield "the axis", Quantity([side[:3, :3] @ joint.axis for side in frames])
-    yield "the limits", Quantity(joint.limits or (-np.inf, np.inf))
+    travel = reach_m if joint.kind == "prismatic" else 1.0
+    yield "the limits", Quantity(joint.limits or (-np.inf, np.inf), travel)
     for passive in ("friction", "damping", "armature"):
         yield f"the {passive}", Quantity(getattr(joint, passive))
-    yield "the drive", _law(joint.drive)
+    yield from _drive(joint.drive, travel)
     if joint.drive and (joint.drive.stiffness or joint.drive.damping):
         yield "the force limit", Quantity(min(joint.drive.max_force or np.inf, joint.max_effort or np.inf))
     if joint.mimic:
-        yield f"the coupling to {joint.mimic.joint}", Quantity([joint.mimic.multiplier, joint.mimic.offset])
+        yield f"the coupling to {joint.mimic.joint}", Quantity([joint.mimic.multiplier, joint.mimic.offset], travel)
 
 
-def _law(drive: Drive | None) -> Quantity:
-    """The gains, and the output at rest in the reference pose."""
-    if drive is None:
-        return Quantity(np.zeros(3))
+def _drive(drive: Drive | None, travel: float) -> Iterator[tuple[str, Quantity]]:
+    """MuJoCo keeps the two targets only as the output that they cause at rest."""
+    drive = drive or Drive(0.0, 0.0)
     output = drive.stiffness * drive.target + drive.damping * drive.target_velocity
-    return Quantity([drive.stiffness, drive.damping, output])
+    yield "the drive's stiffness", Quantity(drive.stiffness)
+    yield "the drive's damping", Quantity(drive.damping)
+    yield "the drive's target", Quantity(output, (drive.stiffness + drive.damping) * travel)

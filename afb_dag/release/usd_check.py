@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from pxr import Usd, UsdGeom, UsdPhysics, UsdShade, UsdValidation
 
-from afb_dag.articulation.contact_filter import filtered_pairs
 from afb_dag.model.exports import shape_name
 from afb_dag.model.findings import Finding
 from afb_dag.openusd.layers import open_stage
@@ -13,25 +12,27 @@ from afb_dag.openusd.masses import VARIANT_SET, variant_names
 from afb_dag.openusd.paths import PrimPaths
 from afb_dag.release.quantities import PRESENT, Quantity, Table, differences, tabulate
 from afb_dag.release.records import Records
+from afb_dag.release.verdicts import has_error
 from afb_dag.sources.usd import read_stage
 
 
 def check_usd(records: Records, files: Mapping[str, bytes]) -> list[Finding]:
-    paths, file = PrimPaths.of(records.item, records.scene), f"{records.item}.usda"
     with open_stage(records.item, files) as stage:
-        findings = list(validate(stage))
-        findings += differences(*_surfaces(stage, paths, records), file)
-        if findings or not records.shapes:
-            return findings
-        findings += differences(*_contacts(stage, paths, records), file)
-        # The visual surface is checked, and reading it again would cost more than all the rest.
-        stage.SetEditTarget(stage.GetSessionLayer())
-        for body in records.shapes:
-            stage.GetPrimAtPath(paths.visuals(body)).SetActive(False)
-        for configuration, variant in variant_names(records.mass).items():
-            if configuration:
+        findings = [*validate(stage), *differences(*_surfaces(stage, records), f"{records.item}.usda")]
+        if records.shapes and not has_error(findings):
+            findings += compare_physics(stage, records)
+    return findings
+
+
+def compare_physics(stage: Usd.Stage, records: Records) -> list[Finding]:
+    """Contact values, and the bodies and joints of every configuration. Variants are selected in the session layer."""
+    file = f"{records.item}.usda"
+    findings = differences(*_contacts(stage, records), file)
+    for configuration, variant in variant_names(records.mass).items():
+        if configuration:
+            with Usd.EditContext(stage, stage.GetSessionLayer()):
                 stage.GetDefaultPrim().GetVariantSet(VARIANT_SET).SetVariantSelection(variant)
-            findings += differences(*_physics(stage, records, configuration), file)
+        findings += differences(*_physics(stage, records, configuration), file)
     return list(dict.fromkeys(findings))
 
 
@@ -48,7 +49,8 @@ def validate(stage: Usd.Stage) -> Iterator[Finding]:
         yield Finding("usd_invalid", "error" if is_error else "warning", f"UsdValidation: {message}")
 
 
-def _surfaces(stage: Usd.Stage, paths: PrimPaths, records: Records) -> tuple[Table, Table]:
+def _surfaces(stage: Usd.Stage, records: Records) -> tuple[Table, Table]:
+    paths = PrimPaths.of(records.item, records.scene)
     units = UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage)
     expected = {"its units and up axis": Quantity([1, 1, True])}
     found = {"its units and up axis": Quantity([*units, UsdGeom.GetStageUpAxis(stage) == "Z"])}
@@ -65,7 +67,8 @@ def _surfaces(stage: Usd.Stage, paths: PrimPaths, records: Records) -> tuple[Tab
     return expected, found
 
 
-def _contacts(stage: Usd.Stage, paths: PrimPaths, records: Records) -> tuple[Table, Table]:
+def _contacts(stage: Usd.Stage, records: Records) -> tuple[Table, Table]:
+    paths = PrimPaths.of(records.item, records.scene)
     expected, found = {}, {}
     for body, shapes in records.shapes.items():
         for index, (shape, contact) in enumerate(shapes):
@@ -79,12 +82,12 @@ def _contacts(stage: Usd.Stage, paths: PrimPaths, records: Records) -> tuple[Tab
 
 
 def _physics(stage: Usd.Stage, records: Records, configuration: str | None) -> tuple[Table, Table]:
-    scene = read_stage(stage).scene
+    scene = read_stage(stage, visuals=False).scene
     expected = tabulate(records.bodies(configuration), records.exported_mechanism, records.reach_m)
     found = tabulate(scene.bodies, scene.mechanism, records.reach_m)
     for table, mechanism, pairs in (
         (expected, records.mechanism, records.filtered),
-        (found, scene.mechanism, filtered_pairs(scene, scene.mechanism)),
+        (found, scene.mechanism, scene.mechanism.filtered_pairs),
     ):
         table |= {f"the filter between {min(pair)} and {max(pair)}": PRESENT for pair in pairs}
         for joint in mechanism.joints:

@@ -19,7 +19,7 @@ from afb_dag.model.settings.tasks import Runtime, Tuning
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.openusd.opinions import proposals_file
 from afb_dag.openusd.root import root_file, simready_metadata
-from afb_dag.release.manifest import MANIFEST, physics_manifest, simulation_manifest
+from afb_dag.release.manifest import MANIFEST, physics_manifest, simulation_manifest, validation_manifest
 from afb_dag.release.mjcf_check import check_mjcf
 from afb_dag.release.records import Records
 from afb_dag.release.usd_check import check_usd
@@ -52,17 +52,18 @@ def package(
     physical = profile != "appearance_mesh"
     shapes = assign_contacts(source_geometry, collider, material_record) if physical else {}
     records = Records(name, source_geometry, mechanism if physical else Mechanism(), shapes, mass_record)
-    proposals = proposals_file(name, [phy_layer, art_layer, sem_layer])
+    proposals = proposals_file(name, [phy_layer, art_layer, sem_layer], bool(review.pending))
     files = {path: content for result in results.values() for path, content in result.files.items()} | proposals
 
     findings = check_usd(records, files) + (check_mjcf(records, files, tuning, memo) if physical else [])
-    status, figures = status_of(results, findings, bool(proposals or review.pending)), verdicts(results)
+    status, figures = status_of(results, findings, bool(proposals)), verdicts(results)
 
     evidence = evidence_files({**results, "package": Result(status, tuple(findings), figures)})
     manifest = physics_manifest(records, repaired_mesh, collider, review)
     manifest |= {"status": status, "profile": profile, "results": figures, "evidence": sorted(evidence)}
     if physical:
         manifest["simulation"] = simulation_manifest(name, runtime, runtimes.get(runtime, Runtime()), tuning)
+        manifest["validation"] = validation_manifest(results["scenarios"].evidence)
     metadata = simready_metadata(name, source_name, about, source_geometry, mass_record, review)
     added = proposals | root_file(name, files, status, metadata) | evidence | {MANIFEST: to_json(manifest)}
     return Result(status, tuple(findings), figures, files=added | checksum_files(files | added))

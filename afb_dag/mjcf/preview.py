@@ -1,0 +1,42 @@
+"""A saved model with the floor and light that it needs to be looked at."""
+
+from pathlib import Path
+
+import mujoco
+import numpy as np
+
+
+def preview_model(path: Path) -> mujoco.MjModel:
+    """The floor touches the item where it stands, so nothing is moved from its reference pose."""
+    spec = mujoco.MjSpec.from_file(str(path))
+    low, high = _bounds(spec.compile())
+    centre, size = (low + high) / 2, float(np.linalg.norm(high - low))
+    spec.add_texture(
+        name="floor",
+        type=mujoco.mjtTexture.mjTEXTURE_2D,
+        builtin=mujoco.mjtBuiltin.mjBUILTIN_CHECKER,
+        rgb1=(0.3, 0.34, 0.4),
+        rgb2=(0.24, 0.28, 0.34),
+        width=256,
+        height=256,
+    )
+    material = spec.add_material(name="floor", texrepeat=(12, 12))
+    material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "floor"
+    plane = mujoco.mjtGeom.mjGEOM_PLANE
+    spec.worldbody.add_geom(type=plane, size=(3 * size,) * 3, pos=(*centre[:2], low[2]), material="floor")
+    sun = mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
+    spec.worldbody.add_light(type=sun, pos=centre + np.array([0, 0, 2 * size]), dir=(0.3, 0.3, -1), diffuse=(0.5,) * 3)
+    spec.stat.center, spec.stat.extent = centre, size
+    spec.visual.global_.azimuth, spec.visual.global_.elevation = 135, -25
+    return spec.compile()
+
+
+def _bounds(model: mujoco.MjModel) -> tuple[np.ndarray, np.ndarray]:
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    points = []
+    for geom, mesh in enumerate(model.geom_dataid):
+        turn, position = data.geom_xmat[geom].reshape(3, 3), data.geom_xpos[geom]
+        if mesh >= 0:
+            points.append(model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]] @ turn.T + position)
+    return np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
