@@ -25,7 +25,7 @@ class Standing:
 def standing(claim: Claim, approvals: Sequence[Approval], trusted: Collection[str]) -> Standing:
     """Judge a claim by the approvals of its id. Old ones stay valid, so that undoing an edit restores one."""
     judged = [_judge(claim, approval, trusted) for approval in reversed(approvals)]
-    # The latest approval of the claim as it stands explains more than a later one of other values.
+    # An approval of the claim as it stands explains more than a later one of other values.
     return min(
         judged,
         key=lambda each: (

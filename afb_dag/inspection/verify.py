@@ -17,7 +17,17 @@ from afb_dag.model.errors import InputError, UsageError
 from afb_dag.model.files import file_sha256
 from afb_dag.model.findings import Finding
 
-_CLAIM_KEYS = {"kind", "subject", "summary", "method", "values", "geometry_checksum", "evidence", "obstacle", "optional"}
+_CLAIM_KEYS = {
+    "kind",
+    "subject",
+    "summary",
+    "method",
+    "values",
+    "geometry_checksum",
+    "evidence",
+    "obstacle",
+    "optional",
+}
 
 
 @dataclass(frozen=True)
@@ -64,7 +74,7 @@ def _verify_content(package: Path, trusted: Collection[str] | None) -> Verificat
         status = stated_status(stage, records)
         if status == "released":
             findings += _unsigned(claims, signed)
-        findings += check_physics(item, stage, files, claims, signed.keys(), status == "released")
+        findings += check_physics(item, stage, files, claims, signed.keys())
     return Verification(status, statements, tuple(dict.fromkeys(findings)))
 
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from afb_dag.mass.checks import admissibility, density_finding, plausibility
 from afb_dag.mass.host import Host
 from afb_dag.mass.inertia import with_mass
@@ -23,17 +21,13 @@ class SourceValues:
 def source_values(host: Host) -> SourceValues:
     inertial = host.body.inertial
     if inertial is None:
-        if host.body.mass_kg is None:
-            return SourceValues()
-        inertial = Inertial(host.body.mass_kg, np.zeros(3), np.zeros((3, 3)))
+        return SourceValues()
     impossible = admissibility(inertial, host.place)
     if impossible and impossible[0].code == "mass_not_positive":
         return SourceValues(fault=impossible[0])
     scaled = with_mass(inertial, inertial.mass_kg * host.rescale.mass_weight("the masses in the source file"))
     if fault := _mass_fault(host, scaled.mass_kg):
         return SourceValues(fault=fault)
-    if host.body.inertial is None:
-        return SourceValues(inertial.mass_kg)
     if not inertial.inertia_kg_m2.any():
         fault = Finding("inertia_missing", "warning", f"The inertia of {host.place} is missing or zero.")
         return SourceValues(inertial.mass_kg, fault=fault)

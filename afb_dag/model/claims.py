@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-ClaimKind = Literal["mass", "contact", "repair", "joint", "grasp", "nonvisual"]
+ClaimKind = Literal["mass", "contact", "repair", "joint", "assembly", "tuning", "grasp", "nonvisual"]
 
 
 @dataclass(frozen=True)

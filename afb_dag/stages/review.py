@@ -7,6 +7,7 @@ from afb_dag.evidence.approvals import PUBLISHED_APPROVALS, Approval, approvals_
 from afb_dag.evidence.claims import published_evidence
 from afb_dag.evidence.keys import fingerprint
 from afb_dag.evidence.standing import Standing, standing
+from afb_dag.evidence.structure import assembly_claims, tuning_claims
 from afb_dag.model.claims import Claim, Review
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
@@ -15,11 +16,14 @@ from afb_dag.model.joints import Mechanism
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.materials import MaterialRecord
 from afb_dag.model.results import Result
+from afb_dag.model.scene import Scene
 from afb_dag.model.settings.review import Reviewer
+from afb_dag.model.settings.tasks import Tuning
 from afb_dag.model.solids import RepairedMesh
 
 
 def review(
+    source_geometry: Scene,
     repaired_mesh: Mapping[str, RepairedMesh],
     mass_record: MassRecord,
     material_record: MaterialRecord,
@@ -29,6 +33,7 @@ def review(
     *,
     reviewers: tuple[Reviewer, ...],
     approvals_file: str,
+    tuning: tuple[Tuning, ...],
 ) -> Result[Review]:
     """Every claim of the item, and whether a trusted reviewer has signed it as it now stands."""
     claims = (
@@ -41,6 +46,8 @@ def review(
         *(contact.claim for contact in (*material_record.bodies.values(), *material_record.parts.values())),
         *material_record.nonvisual,
         *mechanism.claims,
+        *assembly_claims(source_geometry, mechanism),
+        *tuning_claims(tuning),
         *(grasp.claim for grasp in grasps if grasp.claim),
     )
     approvals: dict[str, list[Approval]] = defaultdict(list)

@@ -110,7 +110,6 @@ def test_heavier_than_its_material_warns_and_hollow_does_not():
     [
         {"kg": 1, "density_kg_m3": 1},
         {"kg": 0.118, "uncertainty_kg": 1},
-        {"uncertainty_kg": 1},
         {"kg": 1, "inertia_kg_m2": [1, 1, 1]},
         {"kg": 1, "centre_m": [0, 0, 0], "inertia_kg_m2": [1, 1]},
         {"kg": 1, "distribution": "shell"},
@@ -190,13 +189,6 @@ def test_faulty_source_values_give_a_warning_and_a_sound_proposal(kg, centre, te
 def test_vouching_for_impossible_source_values_fails():
     with pytest.raises(CheckError, match="placeholder"):
         run_mass(with_source(Inertial(2.0, np.zeros(3), np.eye(3))), mass={"from_source": True})
-
-
-def test_a_source_mass_without_a_tensor_is_spread_evenly():
-    scene, solids = geometry(box())
-    result = run_mass((replace(scene, bodies=(replace(scene.bodies[0], mass_kg=2.0),)), solids))
-    assert not result.findings
-    assert close(sole(result).inertial.inertia_kg_m2, box_tensor(2))
 
 
 def masses(result):

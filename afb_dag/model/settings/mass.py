@@ -41,7 +41,6 @@ class Amount(Settings):
     def _one_amount(self) -> Self:
         self._at_most_one("kg", "density_kg_m3")
         for name, spread_name in (("kg", "uncertainty_kg"), ("density_kg_m3", "uncertainty_kg_m3")):
-            self._needs(spread_name, name)
             if (getattr(self, spread_name) or 0.0) >= (getattr(self, name) or float("inf")):
                 raise ValueError(f"`{spread_name}` must be smaller than `{name}`; both have the same unit")
         return self

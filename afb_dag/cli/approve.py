@@ -1,0 +1,173 @@
+"""`afb approve` and `afb revoke`."""
+
+import getpass
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from afb_dag.cli.options import Library, Out
+from afb_dag.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    from afb_dag.pipeline.approval import Request
+    from afb_dag.pipeline.plan import Plan
+
+PASSPHRASE_VARIABLE = "AFB_KEY_PASSPHRASE"
+Claims = Annotated[
+    list[str] | None,
+    typer.Option("--claim", metavar="ID", help="Only this claim, such as mass:body, or this kind, such as joint."),
+]
+
+
+def approve(
+    library: Library,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME...", help="The items to approve.")] = None,
+    out: Out = None,
+    key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An OpenSSH Ed25519 private key. By default, afb's own.")
+    ] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Ask nothing. Enrol the key if nobody is trusted yet.")
+    ] = False,
+    every: Annotated[bool, typer.Option("--all", help="Approve every item of the library.")] = False,
+    claim: Claims = None,
+    reviewer: Annotated[
+        str | None, typer.Option(help="The name to enrol the key under. By default, your login.")
+    ] = None,
+) -> None:
+    """Show the pending claims of items, sign them, and rebuild."""
+    from afb_dag import build
+    from afb_dag.pipeline.approval import add_approvals, request
+    from afb_dag.pipeline.outputs import Outputs
+    from afb_dag.pipeline.plan import Plan
+
+    if bool(names) == every:
+        raise UsageError("no_items", "Name the items to approve, or give --all.", "`afb status` lists them.")
+    plan = Plan(library, out)
+    chosen = list(dict.fromkeys(plan.item(name).name for name in names or plan.items))
+    private = _load_key(key, yes) if key else None
+    build(library, out=out, only=chosen)
+    requests = [request(Outputs(plan.layout.out), name, claim or ()) for name in chosen]
+    for each in requests:
+        _show(each)
+    if ready := [each for each in requests if each.signable]:
+        if not yes:
+            count = sum(len(each.signable) for each in ready)
+            typer.confirm(f"Sign {'this claim' if count == 1 else f'these {count} claims'}?", abort=True)
+        private = private or _own_key(plan, yes)
+        signer = _trusted_name(plan, private, reviewer or getpass.getuser(), yes)
+        for each in ready:
+            typer.echo(
+                f"Signed {len(each.signable)} in {add_approvals(plan, each.name, each.signable, private, signer)}"
+            )
+        statuses = _rebuild(library, out, [each.name for each in ready])
+        if set(statuses) - {"draft", "released"}:
+            raise typer.Exit(1)
+    if unfinished := [each.name for each in requests if each.refused or each.errors]:
+        typer.echo(f"Not fully approved: {', '.join(unfinished)}.", err=True)
+        raise typer.Exit(1)
+
+
+def revoke(
+    library: Library,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="The items whose approvals to revoke.")],
+    out: Out = None,
+    claim: Claims = None,
+    reason: Annotated[str, typer.Option(help="Why. It is kept in the approvals file.")] = "",
+) -> None:
+    """Revoke the approvals of items, and withdraw their packages from released/."""
+    from afb_dag.pipeline.approval import revoke_approvals
+    from afb_dag.pipeline.plan import Plan
+
+    plan = Plan(library, out)
+    chosen = list(dict.fromkeys(plan.item(name).name for name in names))
+    revoked = {name: revoke_approvals(plan, name, claim or (), reason) for name in chosen}
+    for name, ids in revoked.items():
+        typer.echo(f"{name}: revoked {', '.join(ids)}" if ids else f"{name} has no such approval to revoke.")
+    _rebuild(library, out, chosen)
+    if not all(revoked.values()):
+        raise typer.Exit(1)
+
+
+def _show(request: "Request") -> None:
+    from afb_dag.evidence.wording import claim_lines
+
+    waiting = request.signable or request.refused or request.errors
+    typer.secho(f"{request.name} is {request.status}" + ("" if waiting else ", with nothing to approve"), bold=True)
+    for error in request.errors:
+        typer.secho(f"  Nothing is signed. {error}", fg="red")
+    for claim in request.signable:
+        typer.echo("\n".join(f"  {line}" for line in claim_lines(claim)))
+    for claim in request.refused:
+        typer.secho(f"  {claim.id} cannot be approved. {claim.obstacle}", fg="red")
+
+
+def _rebuild(library: Path, out: Path | None, names: Sequence[str]) -> list[str]:
+    from afb_dag import build
+
+    items = [item for item in build(library, out=out, only=names).items if item.name in names]
+    for item in items:
+        typer.secho(f"{item.name} is {item.status}" + (f": {item.usd}" if item.usd else ""), bold=True)
+    return [item.status for item in items]
+
+
+def _load_key(path: Path, yes: bool) -> "Ed25519PrivateKey":
+    from afb_dag.evidence.keys import load_key
+
+    def passphrase() -> str:
+        if given := os.environ.get(PASSPHRASE_VARIABLE):
+            return given
+        if yes:
+            remedy = f"Leave out --yes to be asked for it, or set {PASSPHRASE_VARIABLE}."
+            raise UsageError("key_passphrase", f"{path} is protected by a passphrase.", remedy)
+        return str(typer.prompt(f"Passphrase for {path}", hide_input=True))
+
+    return load_key(path.expanduser(), passphrase)
+
+
+def _own_key(plan: "Plan", yes: bool) -> "Ed25519PrivateKey":
+    from afb_dag.evidence.keys import create_key, default_key_path
+
+    path = default_key_path()
+    if path.exists():
+        return _load_key(path, yes)
+    if any(path.resolve().is_relative_to(shared) for shared in (plan.library.root, plan.layout.out)):
+        raise UsageError(
+            "key_in_library",
+            f"A new private key would go to {path}, which is inside the library or its output.",
+            "Name a key with --key, or set XDG_CONFIG_HOME to a folder outside them.",
+        )
+    key = create_key(path)
+    typer.echo(f"Made your signing key, {path}. Keep it private.")
+    return key
+
+
+def _trusted_name(plan: "Plan", key: "Ed25519PrivateKey", name: str, yes: bool) -> str:
+    """The name under which the library trusts the key, which is enrolled if the library trusts nobody yet."""
+    from afb_dag.evidence.enrolment import reviewer_lines
+    from afb_dag.evidence.keys import fingerprint, public_line
+    from afb_dag.pipeline.approval import enrol, trusted_reviewers
+
+    public, trusted = public_line(key), trusted_reviewers(plan)
+    if public in trusted:
+        return trusted[public]
+    if trusted:
+        raise UsageError(
+            "key_untrusted",
+            f"The library does not trust the key {fingerprint(public)}, so nothing is signed.",
+            "\n".join(
+                [
+                    "Use a trusted key, or have this added under `reviewers` in library.yaml:",
+                    *reviewer_lines(name, public),
+                ]
+            ),
+        )
+    if not yes:
+        typer.confirm(f"The library trusts nobody yet. Trust {fingerprint(public)} as {name}?", abort=True)
+    typer.echo(f"Enrolled {name} ({fingerprint(public)}) in {enrol(plan, name, public)}")
+    return name

@@ -1,0 +1,38 @@
+"""`afb sample`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from afb_dag.cli.options import Library, Out
+from afb_dag.model.errors import UsageError
+
+
+def sample(
+    library: Library,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The item.")],
+    out: Out = None,
+    count: Annotated[int, typer.Option("--count", "-n", min=1, help="The number of rows.")] = 100,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same rows.")] = 0,
+    configuration: Annotated[str | None, typer.Option(help="Sample the item with these contents.")] = None,
+    to: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A .csv or .parquet file. By default, CSV on standard output.")
+    ] = None,
+) -> None:
+    """Draw a table of masses, inertias and frictions for domain randomisation."""
+    from afb_dag import build
+    from afb_dag.pipeline import samples
+    from afb_dag.pipeline.layout import Layout
+
+    build(library, out=out, only=[name])
+    table = samples.sample(Layout.of(library, out).out, name, count, seed, configuration)
+    if to is None:
+        typer.echo(table.to_csv(lineterminator="\n"), nl=False)
+        return
+    try:
+        table.to_parquet(to) if to.suffix.lower() == ".parquet" else table.to_csv(to)
+    except OSError as error:
+        raise UsageError(
+            "bad_out", f"{to} cannot be written: {error.strerror or error}.", "Give another `--to`."
+        ) from error
