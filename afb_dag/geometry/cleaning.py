@@ -32,12 +32,12 @@ def without_duplicates(mesh: Mesh) -> Mesh:
     single = first == np.arange(len(first))
     if single.all():
         return mesh
-    ascending = (mesh.faces < mesh.faces[:, [1, 2, 0]]).sum(axis=1) == 2
-    forward, backward = np.bincount(first, ascending, len(first)), np.bincount(first, ~ascending, len(first))
-    two_sided = ((forward > 0) & (backward > 0))[first]
-    options = (mesh.faces[single & ~two_sided], mesh.faces[~two_sided])
+    senses = np.where((mesh.faces < mesh.faces[:, [1, 2, 0]]).sum(axis=1) == 2, 1, -1)
+    net = np.bincount(first, senses * senses[first], len(first)).astype(np.int64)
+    prevailing, two_sided = reverse(mesh, net < 0).faces, single & (net == 0)
+    options = (prevailing[net != 0], np.repeat(prevailing, np.abs(net), axis=0))
     rest = min(options, key=lambda faces: int((Edges(faces).uses % 2).sum()))
-    sheets = _free_sheets(Mesh(mesh.vertices, mesh.faces[single & two_sided]), Mesh(mesh.vertices, rest))
+    sheets = _free_sheets(Mesh(mesh.vertices, mesh.faces[two_sided]), Mesh(mesh.vertices, rest))
     return Mesh(mesh.vertices, np.vstack([rest, sheets]))
 
 

@@ -43,7 +43,10 @@ class MeshQueries:
 
     def outside_by(self, points: ArrayLike) -> Floats:
         """Each point's distance to the surface, or zero where it is enclosed."""
-        return np.where(self.contains(points), 0.0, self.distance(points))
+        outside = ~self.contains(points)
+        distances = np.zeros(len(outside))
+        distances[outside] = self.distance(np.reshape(points, (-1, 3))[outside])
+        return distances
 
     def first_hit(self, origins: ArrayLike, directions: ArrayLike) -> tuple[Floats, Ints]:
         """For each ray with a unit direction: the distance to its first face and that face, or infinity and -1."""

@@ -1,15 +1,16 @@
 """A mesh under repair: each change to it is measured, verified and recorded."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from afb_dag.geometry.canonical import canonical, checksum, compact
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.triangles import centres, places, spread
 from afb_dag.geometry.verify import verify
-from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.arrays import Floats, Ints, Mesh
 from afb_dag.model.solids import MeshReport, Repair, RepairKind
 
-_PROBED_FACES = 500
+_PROBED_FACES = 300
 _MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], dtype=np.uint64)
 
 
@@ -20,13 +21,19 @@ class History:
         self.mesh, self.report, self.checksum = source, verify(source), checksum(source)
         self.repairs: list[Repair] = []
 
-    def apply(self, kind: RepairKind, summary: str, mesh: Mesh, report: MeshReport | None = None) -> None:
-        """Make `mesh` the current one, and record the repair unless it changed no face."""
+    def apply(
+        self, kind: RepairKind, summary: str, mesh: Mesh, report: MeshReport | None = None, lost_m: float = 0.0
+    ) -> None:
+        """Make `mesh` the current one, and record the repair unless it changed no face. See `lost_surface`."""
         mesh = compact(mesh)
         digest = self.checksum if mesh is self.mesh else checksum(canonical(mesh))
         if digest != self.checksum:
             report = report or verify(mesh)
-            displacement, points = _difference(self.mesh, mesh, removes=kind == "remove_fragments")
+            removed, added, turned = _changed_faces(self.mesh, mesh)
+            changes = centres(mesh, np.r_[added, turned]) if len(added) + len(turned) else centres(self.mesh, removed)
+            # What welding and uniting add replaces what they remove, so the rest of the old surface is no nearer.
+            old = Mesh(self.mesh.vertices, self.mesh.faces[removed]) if kind in ("weld", "unite") else self.mesh
+            moved_m = MeshQueries(old).distance(_probes(mesh, added)).max(initial=lost_m)
             self.repairs.append(
                 Repair(
                     kind=kind,
@@ -35,37 +42,46 @@ class History:
                     area_after_m2=report.area_m2,
                     volume_before_m3=self.report.volume_m3,
                     volume_after_m3=report.volume_m3,
-                    displacement_m=displacement,
+                    displacement_m=float(moved_m),
                     checksum_before=self.checksum,
                     checksum_after=digest,
-                    points_m=places(points),
+                    points_m=places(changes),
                     remaining={defect: found.count for defect, found in report.defects.items()},
                 )
             )
         self.mesh, self.report, self.checksum = mesh, report or self.report, digest
 
 
-def _difference(before: Mesh, after: Mesh, removes: bool) -> tuple[float, Floats]:
-    """How far the new surface lies from the old, or removed surface from what is left, and where faces changed."""
-    if removes:
-        before, after = after, before
+def lost_surface(before: Mesh, solid: Mesh) -> float:
+    """How far outside the solid the surface that it replaces reaches."""
+    return float(MeshQueries(solid).outside_by(_probes(before, _changed_faces(before, solid)[0])).max(initial=0.0))
+
+
+def _changed_faces(before: Mesh, after: Mesh) -> tuple[Ints, Ints, Ints]:
+    """The faces that only `before` has, those that only `after` has, and those of `after` that were turned over."""
     (old, old_turned), (new, new_turned) = _face_keys(before), _face_keys(after)
-    changed = ~np.isin(new, old)
-    added = np.flatnonzero(changed & ~np.isin(new_turned, old))
-    if not len(added):
-        return 0.0, np.vstack(
-            [centres(after, changed), centres(before, ~np.isin(old, new) & ~np.isin(old_turned, new))]
-        )
-    corners = after.vertices[after.faces[added]]
-    largest = np.argsort(-np.ptp(corners, axis=1).max(axis=1), kind="stable")[:_PROBED_FACES]
-    corners = corners[np.union1d(largest, spread(len(added), _PROBED_FACES))]
-    probes = np.concatenate([corners, (corners + np.roll(corners, 1, axis=1)) / 2, corners.mean(1, keepdims=True)], 1)
-    return float(MeshQueries(before).distance(probes).max()), centres(after, added)
+    gone, come = np.flatnonzero(~np.isin(old, new)), np.flatnonzero(~np.isin(new, old))
+    turned = np.isin(new_turned[come], old[gone])
+    return gone[~np.isin(old_turned[gone], new[come])], come[~turned], come[turned]
 
 
-def _face_keys(mesh: Mesh) -> tuple[np.typing.NDArray[np.uint64], np.typing.NDArray[np.uint64]]:
+def _probes(mesh: Mesh, faces: Ints) -> Floats:
+    """The corners, edge midpoints and centres of the largest of the faces, and of an even choice of the rest."""
+    corners = mesh.vertices[mesh.faces[faces].T]
+    largest = np.argsort(-np.ptp(corners, axis=0).max(axis=1), kind="stable")[:_PROBED_FACES]
+    a, b, c = corners[:, np.union1d(largest, spread(len(faces), _PROBED_FACES))]
+    return np.unique(np.vstack([a, b, c, (a + b) / 2, (b + c) / 2, (c + a) / 2, (a + b + c) / 3]), axis=0)
+
+
+def _face_keys(mesh: Mesh) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
     """A hash of each face's coordinates that ignores which corner comes first, and that of the face turned over."""
     bits = np.ascontiguousarray(mesh.vertices + 0.0).view(np.uint64)
-    corners = ((bits ^ (bits >> np.uint64(31))) @ _MIX)[mesh.faces.T]
-    mixed = corners ^ (corners >> np.uint64(29))
+    corners = _scramble(_scramble(bits) @ _MIX)[mesh.faces.T]
+    mixed = _scramble(corners)
     return (corners * mixed[[1, 2, 0]]).sum(axis=0), (corners * mixed[[2, 0, 1]]).sum(axis=0)
+
+
+def _scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Spread every bit over the word. Round coordinates differ only in their highest bits."""
+    product = (bits ^ (bits >> np.uint64(32))) * _MIX[0]
+    return product ^ (product >> np.uint64(29))

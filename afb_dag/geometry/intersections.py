@@ -28,8 +28,10 @@ class Piercings:
     grazing: Bools
 
 
-def self_intersections(mesh: Mesh) -> Ints:
-    """The sorted pairs of faces that meet anywhere but in their shared vertices and edge. Faces must have area."""
+def self_intersections(mesh: Mesh, degenerate: Bools) -> Ints:
+    """The sorted pairs of faces that meet anywhere but in their shared vertices and edge, `degenerate` ones aside."""
+    with_area = np.flatnonzero(~degenerate)
+    mesh = Mesh(mesh.vertices, mesh.faces[with_area])
     if len(mesh.faces) <= _FEW_FACES:
         pairs = np.column_stack(np.triu_indices(len(mesh.faces), 1))
     else:
@@ -40,7 +42,7 @@ def self_intersections(mesh: Mesh) -> Ints:
     for batch in np.array_split(pairs, len(pairs) // _PAIRS_PER_BATCH + 1):
         contact = piercings(mesh, batch)
         found.append(batch[contact.hits.any(axis=1) | contact.grazing])
-    meeting = np.vstack(found)
+    meeting = with_area[np.vstack(found)]
     return meeting[np.lexsort(meeting.T[::-1])]
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from afb_dag.geometry.canonical import canonical, compact
 from afb_dag.geometry.cleaning import wind_consistently, without_duplicates
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.history import History
+from afb_dag.geometry.history import History, lost_surface
 from afb_dag.geometry.holes import find_holes
-from afb_dag.geometry.meshes import concatenate, extent, sample_surface
+from afb_dag.geometry.meshes import concatenate, extent
 from afb_dag.geometry.openings import Verdicts, judge_shells
 from afb_dag.geometry.rebuild import rebuild
 from afb_dag.geometry.separation import separate
@@ -22,10 +22,13 @@ from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.settings.mesh import RepairSettings
 from afb_dag.model.solids import Proposal, RepairedMesh, Solid
 
-# Shares of the longest side. Seams close without approval; cracks close as part of filling holes.
+# Shares of the longest side.
 _SEAMS = (1e-6, 1e-4)
+"""Gaps that are welded without approval, the narrower first."""
 _CRACK = 2e-3
-_LOST = 0.01
+"""Gaps that are welded as part of filling holes."""
+_FOLD = 5e-3
+"""How far a fold that is inside out may stand proud of the solid and still be dropped as noise."""
 
 
 class _RefusedError(Exception):
@@ -50,7 +53,7 @@ def repair(mesh: Mesh, settings: RepairSettings | None = None, up: Sequence[floa
     except _RefusedError as error:
         refused = error.proposal
     sound = history.report.bounds_solid and refused is None
-    solid = Solid(source if not history.repairs else canonical(history.mesh)) if sound else None
+    solid = Solid(canonical(history.mesh) if history.repairs else source) if sound else None
     after = history.report if sound else None
     return RepairedMesh(source, geometry_checksum, solid, (), tuple(history.repairs), refused, before, after)
 
@@ -67,21 +70,20 @@ def _make_solid(history: History, settings: RepairSettings, up: Floats) -> None:
         return
     surface = history.mesh
     enclosing = _close(history, settings, up)
-    shells = Shells(separate(history.mesh))
+    shells = Shells(history.mesh)
     inverted = shells.inverted()
-    history.apply(
-        "turn_shells",
-        f"Turned {_several(inverted.sum(), 'inverted shell')} outward.",
-        reverse(shells.mesh, inverted[shells.labels]),
-    )
-    united = (history.mesh, history.report) if history.report.bounds_solid else unite(history.mesh)
-    if united is not None and _is_faithful(united[0], surface, enclosing):
-        history.apply("unite", "United what overlapped or touched, and dropped the buried faces.", *united)
+    if inverted.any():
+        summary = f"Turned {_several(inverted.sum(), 'inside-out shell')} outward."
+        history.apply("turn_shells", summary, reverse(shells.mesh, inverted[shells.labels]))
+    if not history.report.bounds_solid:
+        _unite(history)
+    if history.report.bounds_solid and _holds_enclosed_space(history.mesh, enclosing):
         return
     _require(settings, "rebuild")
     rebuilt = unite(rebuild(surface, enclosing))
     if rebuilt is not None:
-        history.apply("rebuild", "Rebuilt the surface on a grid, from its winding numbers.", *rebuilt)
+        lost_m = lost_surface(surface, rebuilt[0])
+        history.apply("rebuild", "Rebuilt the surface on a grid, from its winding numbers.", *rebuilt, lost_m)
 
 
 def _clean(history: History) -> None:
@@ -89,27 +91,21 @@ def _clean(history: History) -> None:
     if history.report.count("degenerate_faces") or history.report.count("duplicate_faces"):
         mesh = history.mesh
         kept = without_duplicates(Mesh(mesh.vertices, mesh.faces[~shape_measures(mesh)[2]]))
-        history.apply(
-            "drop_faces",
-            f"Dropped {_several(len(mesh.faces) - len(kept.faces), 'degenerate or duplicate face')}.",
-            kept,
-        )
+        dropped = _several(len(mesh.faces) - len(kept.faces), "degenerate or duplicate face")
+        history.apply("drop_faces", f"Dropped {dropped}.", kept)
     if history.report.volume_m3 is None:
-        mesh = history.mesh
-        for share in _SEAMS:
-            mesh = weld(mesh, share * longest_side(mesh))
-        if mesh is not history.mesh:
-            history.apply("weld", "Welded seams and T-junctions.", without_duplicates(mesh))
+        history.apply("weld", "Welded seams and T-junctions.", weld(history.mesh, _SEAMS))
     if history.report.count("inconsistent_edges"):
         history.apply("orient", "Wound neighbouring faces the same way.", wind_consistently(history.mesh))
 
 
 def _close(history: History, settings: RepairSettings, up: Floats) -> Mesh:
-    """Fill or thicken each open shell. Returns the unrepaired faces that are meant to enclose something."""
+    """Fill or thicken each open shell. Returns the faces that are meant to enclose something."""
     mesh = history.mesh
-    if history.report.volume_m3 is None and settings.fill_holes and settings.open_shells != "thicken":
-        mesh = wind_consistently(without_duplicates(weld(mesh, _CRACK * longest_side(mesh))))
-    shells = Shells(separate(mesh))
+    if history.report.volume_m3 is None and settings.fill_holes:
+        welded = weld(mesh, [_CRACK])
+        mesh = mesh if welded is mesh else wind_consistently(welded)
+    cracked, shells = mesh is not history.mesh, Shells(separate(mesh))
     holes = find_holes(shells)
     verdicts = judge_shells(shells, holes, up)
     if settings.open_shells != "auto":
@@ -119,28 +115,39 @@ def _close(history: History, settings: RepairSettings, up: Floats) -> Mesh:
     caps = [hole.cap for hole in holes if not verdicts.sheets[hole.shells].any()]
     filled = compact(Mesh(shells.mesh.vertices, np.vstack([shells.mesh.faces[~verdicts.sheets[shells.labels]], *caps])))
     sheets = shells.select(verdicts.sheets)
-    if caps:
+    if caps or cracked:
         _require(settings, "fill_holes")
-    summary = f"Filled {_several(len(caps), 'hole')}." if caps else "Closed cracks between patches."
-    history.apply("fill_holes", summary, concatenate([filled, sheets]))
+        work = [f"filled {_several(len(caps), 'hole')}"] * bool(caps) + ["closed cracks"] * cracked
+        history.apply("fill_holes", f"{' and '.join(work).capitalize()}.", concatenate([separate(filled), sheets]))
+    else:
+        history.apply("separate", "Parted surfaces that shared an edge.", shells.mesh)
     if len(sheets.faces):
         _require(settings, "thicken_sheets")
-        walls = thicken(sheets, settings.sheet_thickness_mm and settings.sheet_thickness_mm / 1000)
+        thickened = thicken(sheets, settings.sheet_thickness_mm and settings.sheet_thickness_mm / 1000)
         summary = f"Thickened {_several(verdicts.sheets.sum(), 'sheet')}."
-        history.apply("thicken_sheets", summary, concatenate([filled, walls]))
+        history.apply("thicken_sheets", summary, concatenate([separate(filled), thickened]))
     return shells.select(~verdicts.vessels)
 
 
-def _is_faithful(solid: Mesh, surface: Mesh, enclosing: Mesh) -> bool:
-    """Whether the solid reaches all of the surface, and holds the space that open patches enclose between them."""
-    queries = MeshQueries(solid)
-    if (queries.outside_by(sample_surface(surface, 1000)[0]) > _LOST * longest_side(surface)).mean() > 0.01:
-        return False
-    if not len(enclosing.faces) or Shells(enclosing).closed.all():
+def _unite(history: History) -> None:
+    mesh, limit = history.mesh, _FOLD * longest_side(history.mesh)
+    united = unite(mesh)
+    if united is not None and (lost_m := lost_surface(mesh, united[0])) > limit:
+        # A shell that passes through itself can have whole lobes inside out. They are material too.
+        lobes = unite(Mesh(mesh.vertices, mesh.faces[:, ::-1]))
+        united = lobes and unite(concatenate([united[0], lobes[0]]))
+        lost_m = lost_surface(mesh, united[0]) if united else np.inf
+    if united is not None and lost_m <= limit:
+        history.apply("unite", "United what overlapped or touched, and dropped the buried faces.", *united, lost_m)
+
+
+def _holds_enclosed_space(solid: Mesh, enclosing: Mesh) -> bool:
+    """False where loose patches enclose a space between them, which closing each by itself has left empty."""
+    if not len(enclosing.faces) or (~Shells(enclosing).closed).sum() < 2:
         return True
     points = enclosing.vertices.min(axis=0) + extent(enclosing.vertices) * np.random.default_rng(0).random((1000, 3))
-    enclosed = points[np.abs(MeshQueries(enclosing).winding_number(points)) > 0.8]
-    return bool((~queries.contains(enclosed)).sum() <= 10 + 0.1 * len(enclosed))
+    enclosed = points[np.abs(MeshQueries(enclosing).winding_number(points)) > 0.7]
+    return bool((~MeshQueries(solid).contains(enclosed)).sum() <= 10 + 0.1 * len(enclosed))
 
 
 def _remove_fragments(history: History, shortest_m: float) -> None:
@@ -148,9 +155,10 @@ def _remove_fragments(history: History, shortest_m: float) -> None:
     small = (shells.sizes < min(shortest_m, shells.sizes.max())) & (shells.volumes > 0)
     if small.any():
         # A cavity goes with the fragment around it.
-        inner = shells.mesh.vertices[shells.mesh.faces[[members[0] for members in shells.members], 0]]
-        gone = small | ((shells.volumes < 0) & MeshQueries(shells.select(small)).contains(inner))
-        history.apply("remove_fragments", f"Removed {_several(small.sum(), 'loose fragment')}.", shells.select(~gone))
+        on_shell = shells.mesh.vertices[shells.mesh.faces[[members[0] for members in shells.members], 0]]
+        kept = shells.select(~small & ~((shells.volumes < 0) & MeshQueries(shells.select(small)).contains(on_shell)))
+        summary = f"Removed {_several(small.sum(), 'loose fragment')}."
+        history.apply("remove_fragments", summary, kept, lost_m=lost_surface(history.mesh, kept))
 
 
 def _require(settings: RepairSettings, proposal: Proposal) -> None:

@@ -56,8 +56,7 @@ def verify(mesh: Mesh) -> MeshReport:
 def _surface_defects(shells: Shells, areas: Floats, degenerate: Bools) -> dict[DefectKind, Floats]:
     """A point for each occurrence of each defect."""
     mesh, edges = shells.mesh, shells.edges
-    with_area = np.flatnonzero(~degenerate)
-    pairs = with_area[self_intersections(Mesh(mesh.vertices, mesh.faces[with_area]))]
+    pairs = self_intersections(mesh, degenerate)
     against = edges.of_half[edges.twins[0][~edges.opposed]]
     smaller = np.where(areas[pairs[:, 0]] <= areas[pairs[:, 1]], pairs[:, 0], pairs[:, 1])
     return {

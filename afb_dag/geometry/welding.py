@@ -1,32 +1,35 @@
 """Closes seams whose two sides nearly coincide. Only open edges take part, so a closed surface is never pinched."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from itertools import chain, pairwise
+from collections.abc import Mapping, Sequence
+from itertools import chain, pairwise, product
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from afb_dag.geometry.cleaning import without_duplicates
 from afb_dag.geometry.topology import Edges, best_of_each, collapsed, components
+from afb_dag.geometry.triangles import longest_side
 from afb_dag.model.arrays import Floats, Ints, Mesh
 
 _EDGE_SHARE = 0.3
 """No vertex reaches farther than this share of its open edges' length, so that a small hole is not drawn shut."""
 
 
-def weld(mesh: Mesh, tolerance: float) -> Mesh:
-    """Merge near vertices of open edges, then split open edges at the T-junctions on them.
+def weld(mesh: Mesh, shares: Sequence[float]) -> Mesh:
+    """Merge near vertices of open edges, then split open edges at the T-junctions on them, at each tolerance in turn.
 
-    Each step is kept only if it shortens the boundary: two layers of one surface are near, but are no seam.
+    Tolerances are shares of the longest side. A step is kept only if it shortens the boundary: two layers of one
+    surface are near, but are no seam. Returns the mesh itself where there is nothing to weld.
     """
-    rim = _open_edges(mesh)
-    for step in (_merge_vertices, _split_at_junctions):
-        welded = step(mesh, rim, tolerance) if len(rim) else mesh
+    original, rim = mesh, _open_edges(mesh)
+    for share, step in product(shares, (_merge_vertices, _split_at_junctions)):
+        welded = step(mesh, rim, share * longest_side(mesh)) if len(rim) else mesh
         if welded is not mesh:
             remaining = _open_edges(welded)
             if len(welded.faces) and _lengths(welded, remaining).sum() < 0.999 * _lengths(mesh, rim).sum():
                 mesh, rim = welded, remaining
-    return mesh
+    return mesh if mesh is original else without_duplicates(mesh)
 
 
 def split_edges(faces: Ints, cuts: Mapping[int, list[int]]) -> Ints:
