@@ -1,1 +1,28 @@
-"""afb-dag."""
+"""Turns scans, CAD parts and URDFs into OpenUSD and MuJoCo packages with measured evidence."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "AfbError": "model.errors",
+    "Outputs": "pipeline.outputs",
+    "UsageError": "model.errors",
+    "build": "api",
+    "decompose": "collision.decompose",
+    "joint_from_meshes": "articulation.from_motion",
+    "joint_from_poses": "articulation.from_motion",
+    "library_definitions": "definitions",
+    "load_catalog": "pipeline.catalog",
+}
+"""The module of each public name. It is imported on first use, so that `import afb_dag` loads nothing heavy."""
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'afb_dag' has no attribute {name!r}")
+    return getattr(import_module(f"afb_dag.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,8 @@
 """The keys of library.yaml."""
 
-from afb_dag.model.settings.base import Positive, Settings
+from pydantic import PositiveInt
+
+from afb_dag.model.settings.base import NonNegative, Positive, Settings
 from afb_dag.model.settings.item import Acceptance, ItemManifest
 from afb_dag.model.settings.materials import MaterialDefinition
 from afb_dag.model.settings.review import Reviewer
@@ -14,6 +16,10 @@ class Workers(Settings):
     """A step that takes longer is stopped."""
     memory_gb: Positive = 8.0
     """A worker that holds more is stopped."""
+    items_per_run: PositiveInt = 100
+    """The size of the batches that the sensor and the schedule launch."""
+    settle_s: NonNegative = 10.0
+    """How long a file must have been left alone before the sensor takes it to be completely copied."""
 
 
 class LibraryManifest(Settings):

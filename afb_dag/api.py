@@ -1,0 +1,69 @@
+"""Building a library from Python."""
+
+import warnings
+from collections.abc import Collection
+from pathlib import Path
+
+from afb_dag.model.errors import TransientError, UsageError
+from afb_dag.pipeline.batch import Listener
+from afb_dag.pipeline.build import Build
+from afb_dag.pipeline.catalog import states_version
+from afb_dag.pipeline.disk import read_json
+from afb_dag.pipeline.plan import Plan
+from afb_dag.pipeline.reports import BuildReport
+from afb_dag.pipeline.selection import Selection, checked_assets
+from afb_dag.sources.suffixes import SUFFIXES
+
+
+def build(
+    library: str | Path,
+    out: str | Path | None = None,
+    only: str | Collection[str] | None = None,
+    unit: str | None = None,
+    up_axis: str | None = None,
+    jobs: int | None = None,
+    *,
+    tags: Collection[str] = (),
+    statuses: Collection[str] = (),
+    where: str | None = None,
+    assets: Collection[str] = (),
+    rehash: bool = False,
+    listener: Listener | None = None,
+) -> BuildReport:
+    """Brings a library up to date, as `afb build` does.
+
+    A blocked or failed item is in the report, and raises nothing. A wrong call or library.yaml raises `UsageError`.
+    """
+    flags = {key: value for key, value in (("unit", unit), ("up_axis", up_axis)) if value}
+    plan = Plan(library, out, flags, rehash)
+    names = Selection([only] if isinstance(only, str) else only or (), tags, statuses, where).choose(plan)
+    return _run(Build(plan, names, checked_assets(assets), jobs, listener, verify=rehash))
+
+
+def refresh(library: str | Path, out: str | Path | None = None, only: Collection[str] = ()) -> BuildReport:
+    """Like `build`, with the default unit and up axis that the last build was given."""
+    plan = Plan(library, out)
+    return _run(Build(plan, Selection(only).choose(plan)))
+
+
+def _run(work: Build) -> BuildReport:
+    plan = work.plan
+    if not plan.items and not plan.removed:
+        raise UsageError(
+            "no_items", f"{plan.library.root} holds no items.", f"Add files that end in one of: {' '.join(SUFFIXES)}."
+        )
+    plan.prepare_output()
+    with work.started():
+        if work.has_work or read_json(plan.layout.dagster_marker) != states_version(plan.states):
+            from afb_dag.assets.local_run import run_locally
+
+            if problem := run_locally(work):
+                warnings.warn(
+                    f"The build is not recorded in Dagster, and the next will record it: {problem}", stacklevel=3
+                )
+            try:
+                work.finish()
+            except OSError as error:
+                message = f"The catalogue could not be written: {error.strerror}."
+                raise TransientError("file_error", message, "Free some space, and build again.") from error
+    return work.report(work.names)

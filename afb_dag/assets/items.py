@@ -1,0 +1,89 @@
+"""All stages as one subsettable Dagster asset definition, and the job that runs it.
+
+A step or a run for each item would cost seconds of overhead per item. So one step serves any set of items, builds
+them in our worker processes, and yields an event for each partition itself.
+"""
+
+from collections.abc import Iterator
+
+import dagster as dg
+
+from afb_dag.assets.reporter import Event, Reporter, sync_partitions, unreported
+from afb_dag.assets.specs import asset_specs, check_specs
+from afb_dag.model.errors import AfbError
+from afb_dag.pipeline.build import Build
+from afb_dag.pipeline.code import Code
+from afb_dag.pipeline.graph import ASSETS
+from afb_dag.pipeline.selection import checked_assets
+from afb_dag.resources.instance import claim_run
+from afb_dag.resources.library import RESOURCE_KEY
+
+JOB_NAME = "afb_build"
+STEP_NAME = "afb_items"
+_BACKFILL_BATCH = 100
+_MAX_NAMED = 20
+
+
+class BuildConfig(dg.Config):
+    """For a run with no partition: which items (all, by default), and which assets with all that they rest on."""
+
+    names: list[str] | None = None
+    assets: list[str] | None = None
+    rehash: bool = False
+
+
+def run_config(names: list[str] | None, assets: list[str] | None = None, rehash: bool = False) -> dict[str, object]:
+    return {"ops": {STEP_NAME: {"config": {"names": names, "assets": assets, "rehash": rehash}}}}
+
+
+def item_assets(code: Code) -> dg.AssetsDefinition:
+    @dg.multi_asset(
+        name=STEP_NAME,
+        specs=asset_specs(code),
+        check_specs=check_specs(),
+        can_subset=True,
+        backfill_policy=dg.BackfillPolicy.multi_run(_BACKFILL_BATCH),
+        required_resource_keys={RESOURCE_KEY},
+    )
+    def build_items(context: dg.AssetExecutionContext, config: BuildConfig) -> Iterator[Event]:
+        claim_run(context.instance, context.run.run_id)
+        partitioned = context.has_partition_key or context.has_partition_key_range
+        names = context.partition_keys if partitioned else config.names
+        selected = {key.path[-1] for key in context.selected_asset_keys}
+        checked = {key.asset_key.path[-1] for key in context.selected_asset_check_keys}
+        try:
+            assets = checked_assets(config.assets or [asset for asset in ASSETS if asset in selected | checked])
+            with getattr(context.resources, RESOURCE_KEY).build(names, assets, config.rehash) as build:
+                yield from _run(context, build, partitioned)
+        except AfbError as error:
+            raise dg.Failure(str(error), allow_retries=False) from None
+
+    return build_items
+
+
+def build_job(assets: dg.AssetsDefinition) -> "dg.UnresolvedAssetJobDefinition":  # type: ignore[name-defined]
+    return dg.define_asset_job(
+        JOB_NAME,
+        [assets],
+        description="Brings items up to date. Only what is stale is computed.",
+        executor_def=dg.in_process_executor,
+    )
+
+
+def _run(context: dg.AssetExecutionContext, build: Build, partitioned: bool) -> Iterator[Event]:
+    plan, reporter = build.plan, Reporter(context, build.plan, build.assets)
+    sync_partitions(context.instance, plan)
+    current = {name: plan.states[name] for name in build.names if name not in build.due}
+    reported = list(current) if partitioned else unreported(context.instance, current)
+    for name in reported:
+        yield from reporter.events(name, ())
+    for outcome in build.outcomes():
+        if outcome.unsaved:
+            context.log.error(f"{outcome.name}: {outcome.unsaved}")
+        else:
+            yield from reporter.events(outcome.name, outcome.computed)
+    told = {*reported, *build.due}
+    if failed := [item for item in build.report(told).items if item.status in ("blocked", "failed")]:
+        causes = {item.name: " ".join(error.message for error in item.errors[:3]) for item in failed[:_MAX_NAMED]}
+        description = f"{len(failed)} of {len(told)} items are blocked or failed. The others were built."
+        raise dg.Failure(description, metadata=causes, allow_retries=False)

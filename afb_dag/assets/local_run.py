@@ -1,0 +1,49 @@
+"""Runs a build that the command line or Python has planned, as a Dagster run in this process."""
+
+from collections.abc import Collection
+from contextlib import AbstractContextManager, nullcontext
+
+import dagster as dg
+
+from afb_dag.assets.items import JOB_NAME, build_job, item_assets, run_config
+from afb_dag.assets.reporter import unreported
+from afb_dag.io_managers.records import IO_MANAGER_KEY, RecordIOManager
+from afb_dag.pipeline.build import Build
+from afb_dag.pipeline.catalog import states_version
+from afb_dag.pipeline.disk import write_json
+from afb_dag.resources.instance import open_instance, unfinished_runs
+from afb_dag.resources.library import RESOURCE_KEY
+
+
+class _StartedBuild:
+    """Stands in for the library resource, since the workers began while Dagster was still being imported."""
+
+    def __init__(self, build: Build) -> None:
+        self._build = build
+
+    def build(self, names: Collection[str], assets: Collection[str], rehash: bool) -> AbstractContextManager[Build]:
+        return nullcontext(self._build)
+
+
+def run_locally(build: Build) -> str | None:
+    """Returns what went wrong in Dagster itself, if anything did."""
+    plan = build.plan
+    with open_instance(plan.layout) as instance:
+        unfinished_runs(instance, JOB_NAME)
+        untold = set(unreported(instance, plan.states)).intersection(build.names)
+        if build.has_work or untold:
+            assets = item_assets(plan.code)
+            resources = {RESOURCE_KEY: _StartedBuild(build), IO_MANAGER_KEY: RecordIOManager(out=str(plan.layout.out))}
+            job = dg.Definitions([assets], jobs=[build_job(assets)], resources=resources).resolve_job_def(JOB_NAME)
+            quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+            config = run_config(sorted(build.due | untold), build.assets) | quiet
+            result = job.execute_in_process(
+                config, instance, raise_on_error=False, tags={"afb/started_by": "afb build"}
+            )
+            for event in result.get_step_failure_events():
+                failure = event.step_failure_data
+                if failure.error and not failure.user_failure_data:
+                    return (failure.error.cause or failure.error).message.strip()
+        if len(build.names) == len(plan.items) or not unreported(instance, plan.states):
+            write_json(plan.layout.dagster_marker, states_version(plan.states))
+    return None

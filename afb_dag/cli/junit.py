@@ -1,0 +1,32 @@
+"""A build's result as JUnit XML, with a test case for each item."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+from xml.etree import ElementTree
+
+from afb_dag.model.errors import UsageError
+from afb_dag.pipeline.reports import BuildReport
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def write_junit(path: Path, report: BuildReport, passing: Collection[str]) -> None:
+    suite = ElementTree.Element("testsuite", name="afb build", tests=str(len(report.items)))
+    for item in report.items:
+        case = ElementTree.SubElement(suite, "testcase", classname="afb", name=item.name)
+        text = "\n".join(f"{f.severity} {f.code}: {f.message} {f.remedy}".strip() for f in item.findings)
+        if item.status in passing:
+            ElementTree.SubElement(case, "system-out").text = f"{item.status}\n{text}".strip()
+        else:
+            message = item.errors[0].message if item.errors else f"It is {item.status}, and not released."
+            kind = "error" if item.status == "blocked" else "failure"
+            ElementTree.SubElement(case, kind, type=item.status, message=message).text = text
+    suite.set("failures", str(len(suite.findall("*/failure"))))
+    suite.set("errors", str(len(suite.findall("*/error"))))
+    ElementTree.indent(suite)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(_NOT_XML.sub("?", ElementTree.tostring(suite, "unicode")) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise UsageError("bad_out", f"{path} cannot be written: {error.strerror}.", "Give another file.") from error

@@ -1,0 +1,52 @@
+"""Progress on standard error: a live bar in a terminal, and a line for each item in a log."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from afb_dag.pipeline.batch import Listener
+
+
+class _Progress:
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack, self._lock = stack, threading.Lock()
+        self._total = self._done = 0
+        self._active: dict[str, str] = {}
+        self._bar: Any = None
+
+    def hear(self, name: str, event: str, asset: str) -> None:
+        with self._lock:
+            if event == "queued":
+                self._total += 1
+                return
+            if event == "finished":
+                self._done += 1
+                self._active.pop(name, None)
+            else:
+                self._active[name] = asset
+            if sys.stderr.isatty():
+                self._draw()
+            elif event == "finished":
+                print(f"[{self._done}/{self._total}] {name}", file=sys.stderr)
+
+    def _draw(self) -> None:
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+            from rich.table import Column
+
+            doing = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
+            columns = (BarColumn(24), MofNCompleteColumn(), TimeElapsedColumn(), doing)
+            bar = Progress(*columns, console=Console(stderr=True), transient=True, expand=True, redirect_stdout=False)
+            self._bar = self._stack.enter_context(bar)
+            bar.add_task("", total=self._total)
+        description = ", ".join(f"{name}: {asset}" for name, asset in self._active.items())
+        self._bar.update(self._bar.task_ids[0], completed=self._done, description=description)
+
+
+@contextmanager
+def show_progress() -> Iterator[Listener]:
+    with ExitStack() as stack:
+        yield _Progress(stack).hear

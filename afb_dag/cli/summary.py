@@ -1,0 +1,70 @@
+"""The table that ends a build, and what to do next."""
+
+import shlex
+import textwrap
+from collections import Counter
+from pathlib import Path
+
+import typer
+
+from afb_dag.cli.tables import count, print_table, status_text
+from afb_dag.pipeline.reports import BuildReport, ItemReport
+
+_MAX_ROWS = 60
+_MAX_FINDINGS = 4
+_COLUMNS = {"size_m": "size (m)", "mass_kg": "mass (kg)", "hulls": "hulls", "collider_error_mm": "error (mm)"}
+
+
+def print_summary(report: BuildReport, library: Path, out: Path | None) -> None:
+    if not report.items and not report.removed:
+        print("No item matches the selection.")
+        return
+    shown = list(report.items)
+    if len(shown) > _MAX_ROWS:
+        notable = [item for item in shown if item.errors or item.computed]
+        shown = sorted(notable, key=lambda item: not item.errors)[:_MAX_ROWS]
+    print_table(["item", "status", *_COLUMNS.values(), "computed"], [_row(item) for item in shown])
+    if len(shown) < len(report.items):
+        print(f"{count(len(report.items) - len(shown), 'item')} not listed; see catalog.parquet or --json.")
+    _print_findings(shown)
+    if report.removed:
+        print(f"\nWithdrawn, since they left the library: {', '.join(report.removed)}")
+    statuses = Counter(item.status for item in report.items)
+    tally = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
+    print(f"\n{tally or 'No items'} in {report.out}")
+    _print_next_steps(report, shlex.quote(str(library)), f" --out {shlex.quote(str(out))}" if out else "")
+
+
+def _row(item: ItemReport) -> list[str]:
+    figures = [item.figures.get(column, "") for column in _COLUMNS]
+    cells = [f"{figure:.3g}" if isinstance(figure, float) else str(figure) for figure in figures]
+    return [item.name, status_text(item.status), *cells, count(len(item.computed), "asset") if item.computed else ""]
+
+
+def _print_findings(items: list[ItemReport]) -> None:
+    """Every item's errors, and the warnings of those that were just built. Equal ones are printed once."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for item in items:
+        warnings = [finding for finding in item.findings if finding.severity == "warning" and item.computed]
+        for finding in (item.errors or warnings)[:_MAX_FINDINGS]:
+            names.setdefault((finding.severity, f"{finding.message} {finding.remedy}"), []).append(item.name)
+    for (severity, text), sharing in sorted(names.items(), key=lambda entry: entry[0][0] == "error"):
+        others = f" and {len(sharing) - 3} more" if len(sharing) > 3 else ""
+        label = typer.style(severity, fg="red" if severity == "error" else "yellow")
+        typer.echo(f"\n{label}: {', '.join(sharing[:3])}{others}\n{textwrap.indent(text.strip(), '  ')}")
+
+
+def _print_next_steps(report: BuildReport, library: str, out: str) -> None:
+    first = {item.status: item for item in reversed(report.items)}
+    steps = []
+    if not report.ok:
+        steps.append(("Fix the errors above, and build again; only what changed is computed", ""))
+    if usable := first.get("released") or first.get("draft"):
+        name = shlex.quote(usable.name)
+        steps.append(("Simulate", usable.mjcf or usable.usd or ""))
+        steps.append(("See the evidence", f"afb report {library}{out}"))
+        if "draft" in first:
+            name = shlex.quote(first["draft"].name)
+            steps.append(("Release a draft, once its mass is measured", f"afb approve {library} {name}{out}"))
+    for purpose, command in steps:
+        print(f"  {purpose}: {command}" if command else f"  {purpose}.")

@@ -1,0 +1,121 @@
+"""Finds a library's items. Only what changed since the last call is parsed again."""
+
+import os
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from afb_dag.library.entries import list_entries
+from afb_dag.library.items import Entry, Item, Layer, Options
+from afb_dag.library.scan import scan, top_level_file
+from afb_dag.model.digests import digest
+from afb_dag.model.errors import UsageError
+from afb_dag.model.findings import Finding
+
+if TYPE_CHECKING:
+    from afb_dag.library.reading import Reader
+
+_MODELS = (".urdf", ".xml", ".mjcf", ".xacro", ".usd", ".usda", ".usdc")
+"""Files that can refer to other sources."""
+
+
+@dataclass(frozen=True)
+class Library:
+    """`manifests` are the files, relative to `root`, that declare the items."""
+
+    root: str
+    options: Options
+    items: dict[str, Item]
+    manifests: list[str]
+
+    @cached_property
+    def allowed(self) -> list[str]:
+        """The folders from which files may be read."""
+        folders = (os.path.join(self.root, os.path.expanduser(folder)) for folder in self.options.allow_folders)
+        return [self.root, *map(os.path.realpath, folders)]
+
+
+class Discovery:
+    """`known` holds earlier answers by key; after `run`, `answers` holds those that are still of use."""
+
+    def __init__(self, root: str, flags: dict[str, str], checksum: Callable[[str], str], known: dict[str, Any]) -> None:
+        # An empty folder is what a share that is not mounted looks like, and it must withdraw nothing.
+        if not os.path.isdir(root) or not os.listdir(root):
+            state = "empty" if os.path.isdir(root) else "not a folder" if os.path.exists(root) else "not there"
+            raise UsageError(
+                "no_library",
+                f"The library {root} is {state}.",
+                "Name a folder of 3D files, or start one with `afb init`.",
+            )
+        self._root, self._flags, self._checksum, self._known = root, flags, checksum, known
+        self._library_file = top_level_file(root, "library.yaml", "library.yml")
+        self._context = digest(self._content(self._library_file), flags)
+        self.answers: dict[str, Any] = {}
+
+    def run(self) -> Library:
+        options = Options(**self._ask(f"options {self._context}", "options"))
+        listing, sheet = scan(self._root, options.ignore), top_level_file(self._root, "items.csv")
+        rows = [Layer(**row) for row in self._ask(f"sheet {self._content(sheet)}", "sheet", sheet)] if sheet else []
+        manifests = {
+            path: Layer(**self._ask(f"manifest {self._content(path)}", "manifest", path)) for path in listing.manifests
+        }
+        entries = list_entries(self._root, manifests, rows, self._sources(listing.candidates), options.default_source)
+        items = {e.name: self._item(e, manifests.get(e.manifest or "")) for e in sorted(entries, key=lambda e: e.name)}
+        declaring = [*filter(None, (self._library_file, sheet)), *listing.manifests]
+        return Library(self._root, options, {name: _linked(item, items) for name, item in items.items()}, declaring)
+
+    def _sources(self, candidates: list[str]) -> dict[str, list[str]]:
+        sources: dict[str, list[str]] = {}
+        names = digest(candidates)  # A reference counts only once its target exists.
+        for path in candidates:
+            is_model = path.lower().endswith(_MODELS)
+            found = self._ask(f"references {self._content(path)} {names}", "references", path) if is_model else []
+            if found is not None:
+                sources[path] = found
+        return sources
+
+    def _item(self, entry: Entry, manifest: Layer | None) -> Item:
+        own = [layer for layer in (entry.row, manifest) if layer]
+        folder = posixpath.dirname(entry.manifest or "")
+        if problem := next((layer.problem for layer in own if layer.problem), entry.problem):
+            return Item(entry.name, entry.source, folder, digest(problem), {}, problem=problem)
+        key = digest(self._context, entry.name, entry.source, [(layer.file, layer.values) for layer in own])
+        if "problem" in self._known.get(key, ()):
+            del self._known[key]  # Its message names a line, which may have moved.
+        return Item(entry.name, entry.source, folder, **self._ask(key, "views", entry, own))
+
+    def _ask(self, key: str, question: str, *arguments: object) -> Any:
+        answer = self._known[key] if key in self._known else getattr(self._reader, question)(*arguments)
+        self.answers[key] = answer
+        return answer
+
+    def _content(self, path: str | None) -> str:
+        try:
+            return f"{path} {path and self._checksum(f'{self._root}/{path}')}"
+        except OSError:
+            return f"{path} unreadable"
+
+    @cached_property
+    def _reader(self) -> "Reader":
+        from afb_dag.library.reading import Reader
+
+        return Reader(self._root, self._library_file, self._flags)
+
+
+def _linked(item: Item, items: dict[str, Item]) -> Item:
+    """The item with those that it uses as grippers. A gripper's own grippers are not followed."""
+    grippers = item.views.get("grippers", {}).values()
+    names = sorted({gripper["item"] for gripper in grippers if gripper.get("item")})
+    if not names:
+        return item
+    for name in names:
+        if name not in items or items[name].problem:
+            message = f"The gripper item `{name}` is not in the library, or its manifest is wrong."
+            problem = vars(Finding("gripper_unusable", "error", message, "Correct `grippers` in library.yaml."))
+            return replace(item, checksum=digest(problem), problem=problem)
+    # A gripper needs only its model: without grasps of its own it cannot depend on itself.
+    plain = {"grasps": "none", "declared_grasps": [], "tasks": {}, "gripper": "default", "grippers": {}}
+    linked = tuple(replace(items[name], views=items[name].views | plain) for name in names)
+    return replace(item, linked=linked, checksum=digest(item.checksum, [other.checksum for other in linked]))

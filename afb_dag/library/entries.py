@@ -1,0 +1,123 @@
+"""Decides which folders, rows and files are items, and what each is called."""
+
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from afb_dag.library.items import Entry, Layer
+from afb_dag.library.naming import assign, file_options, folder_options, name_fault, storable
+from afb_dag.model.findings import Finding
+from afb_dag.sources.suffixes import SUFFIXES
+
+
+def list_entries(
+    root: str,
+    manifests: Mapping[str, Layer],
+    rows: Sequence[Layer],
+    sources: Mapping[str, Sequence[str]],
+    default_source: str | None,
+) -> list[Entry]:
+    """`sources` has every file that may be a source, with the files that it refers to."""
+    folders = {posixpath.dirname(path): path for path in manifests}
+    unclaimed = _by_owner(_top_sources(sources), folders)
+    names = assign({folder: folder_options(folder or posixpath.basename(root)) for folder in folders})
+    entries = {
+        names[folder].casefold(): Entry(names[folder], _source(root, folder, manifests[path]), manifest=path)
+        for folder, path in folders.items()
+    }
+    named = {entry.source.casefold() for entry in entries.values()} | {_source(root, "", r).casefold() for r in rows}
+    bare = [path for path in unclaimed.get(None, ()) if path.casefold() not in named]
+
+    for row in _named_rows(root, [row for row in rows if "source" in row.values], entries):
+        _add_row(root, entries, row)
+    for path, name in assign({path: file_options(path) for path in bare}, entries).items():
+        entries[name.casefold()] = Entry(name, path)
+    for row in rows:
+        if "source" not in row.values:
+            _add_row(root, entries, row)
+    return [_checked(_with_source(entry, unclaimed, default_source)) for entry in entries.values()]
+
+
+def _top_sources(sources: Mapping[str, Sequence[str]]) -> list[str]:
+    """Those that nothing refers to, without the unreadable originals of files that were exported beside them."""
+    referred = {other for path, others in sources.items() for other in others if path not in sources.get(other, ())}
+    readable = [path for path in sources if path.lower().endswith(SUFFIXES)]
+    tops = [path for path in readable if path not in referred]
+    if unreadable := sorted(sources.keys() - readable - referred):
+        exports = {(folder, _stem(path)) for path in readable for folder in _folders_above(path)}
+        tops += [path for path in unreadable if (posixpath.dirname(path), _stem(path)) not in exports]
+    return tops
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0].casefold()
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+def _by_owner(paths: Sequence[str], folders: Mapping[str, str]) -> dict[str | None, list[str]]:
+    """The paths under the item folder that holds each, or under None."""
+    owned: dict[str | None, list[str]] = {}
+    for path in paths:
+        owned.setdefault(next((folder for folder in _folders_above(path) if folder in folders), None), []).append(path)
+    return owned
+
+
+def _source(root: str, folder: str, layer: Layer) -> str:
+    typed = str(layer.values.get("source", "")).strip().replace("\\", "/")
+    if posixpath.isabs(typed):
+        return posixpath.relpath(typed, root)
+    return typed and posixpath.normpath(posixpath.join(folder, typed))
+
+
+def _named_rows(root: str, rows: Sequence[Layer], entries: Mapping[str, Entry]) -> list[Layer]:
+    """The rows, where one that gives only a source takes the name that the file would have had."""
+    taken = [*entries, *(row.values["name"] for row in rows if "name" in row.values)]
+    paths = [_source(root, "", row) for row in rows]
+    names = assign(
+        {path: file_options(path) for path, r in zip(paths, rows, strict=True) if "name" not in r.values}, taken
+    )
+    return [replace(row, values={"name": names.get(path)} | row.values) for path, row in zip(paths, rows, strict=True)]
+
+
+def _add_row(root: str, entries: dict[str, Entry], row: Layer) -> None:
+    place = f"{row.file}, line {max(row.lines.values(), default=1)}"
+    name = row.values.get("name") or place
+    entry = entries.get(name.casefold()) or Entry(name)
+    if entry.row:
+        message = f"{place}: `{name}` already has a row, on line {max(entry.row.lines.values())}."
+        entry = replace(entry, problem=_problem("repeated_item", message, "Rename or remove one of them."))
+    entries[name.casefold()] = replace(entry, row=row, source=entry.source or _source(root, "", row))
+
+
+def _with_source(entry: Entry, unclaimed: Mapping[str | None, Sequence[str]], default_source: str | None) -> Entry:
+    if entry.source:
+        return entry
+    if entry.manifest is None:
+        message = f"items.csv has a row for `{entry.name}` with no source, and no file or folder has that name."
+        return replace(entry, problem=_problem("no_source", message, "Fill in its `source`, or remove the row."))
+    folder = posixpath.dirname(entry.manifest)
+    found = [posixpath.join(folder, default_source)] if default_source else unclaimed.get(folder, ())
+    found = [path for path in found if path.lower().endswith(SUFFIXES)] or found
+    if len(found) == 1:
+        return replace(entry, source=found[0])
+    listed = ", ".join(posixpath.relpath(path, folder or ".") for path in found[:6]) or "none"
+    message = f"{entry.manifest} names no source, and its folder does not hold exactly one (it has {listed})."
+    return replace(entry, problem=_problem("no_source", message, "Add a line such as `source: model.obj`."))
+
+
+def _checked(entry: Entry) -> Entry:
+    if fault := name_fault(entry.name):
+        name = storable(entry.name)
+        return replace(
+            entry, name=name, problem=_problem("bad_name", f"The name `{name}` {fault}.", "Rename the item.")
+        )
+    return entry
+
+
+def _problem(code: str, message: str, remedy: str) -> dict[str, str]:
+    return vars(Finding(code, "error", message, remedy))

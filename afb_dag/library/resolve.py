@@ -1,0 +1,117 @@
+"""Merges an item's layers, and splits the result into the views that stages read."""
+
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from afb_dag.library.items import Entry, Layer
+from afb_dag.library.manifests import place_of, validate
+from afb_dag.model.errors import InputError
+from afb_dag.model.settings.item import ItemManifest
+from afb_dag.model.settings.library import LibraryManifest
+from afb_dag.model.settings.source import SourceSettings
+from afb_dag.model.settings.views import Views
+
+_DEFAULT_ONLY = ("unit", "up_axis")
+_MASS_AMOUNTS = {"kg", "density_kg_m3", "components", "from_source"}
+
+
+def resolve(entry: Entry, library: LibraryManifest, defaults: Sequence[Layer], own: Sequence[Layer]) -> dict[str, Any]:
+    """The fields of `Views` as JSON. In `defaults` and in `own`, a later layer wins."""
+    fallback = validate(ItemManifest, _merged([_only_frame(layer) for layer in defaults]), defaults)
+    shared = [{key: value for key, value in layer.values.items() if key not in _DEFAULT_ONLY} for layer in defaults]
+    layers = [*defaults, *own]
+    values = _merged([{"acceptance": _plain(library.acceptance)}, *shared, *(layer.values for layer in own)])
+    values.pop("name", None)
+    item = validate(ItemManifest, values, layers)
+    return {name: _plain(value) for name, value in vars(_views(entry, item, fallback, library, layers)).items()}
+
+
+def _only_frame(layer: Layer) -> dict[str, Any]:
+    return {key: value for key, value in layer.values.items() if key in _DEFAULT_ONLY}
+
+
+def _merged(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            below = merged.get(key)
+            nested = isinstance(value, dict) and isinstance(below, dict)
+            # The method and the evidence of one mass say nothing about another.
+            replaces = nested and key == "mass" and _MASS_AMOUNTS & value.keys() and _MASS_AMOUNTS & merged[key].keys()
+            merged[key] = _merged([merged[key], value]) if nested and not replaces else value
+    return merged
+
+
+def _views(
+    entry: Entry, item: ItemManifest, fallback: ItemManifest, library: LibraryManifest, layers: Sequence[Layer]
+) -> Views:
+    declared = () if isinstance(item.grasps, str) else item.grasps
+    grippers = {item.gripper, *(user.gripper for user in (*item.tasks.values(), *declared))}
+    runtimes = {item.runtime, *(task.runtime for task in item.tasks.values())}
+    named = {_material_key(name) for name in _material_names(_plain(item))}
+    source_name = posixpath.basename(entry.source)
+
+    def by_body(key: str) -> dict[str, Any]:
+        return {name: getattr(body, key) for name, body in item.bodies.items() if getattr(body, key)}
+
+    same_name = (
+        "profile repairs mass on_rescale configurations material contact nonvisual parts joints latches base grasps "
+        "gripper runtime tasks observations tuning about tags notes"
+    )
+    return Views(
+        name=entry.name,
+        source_name=source_name,
+        source=SourceSettings(
+            suffix=posixpath.splitext(source_name)[1].lower(),
+            default_unit=None if item.unit else fallback.unit,
+            default_up_axis=None if item.up_axis else fallback.up_axis,
+            body_parts=by_body("parts"),
+            **{key: getattr(item, key) for key in ("unit", "up_axis", "scale", "origin", "origin_m", "variants")},
+        ),
+        collider_settings=item.collider,
+        body_colliders=by_body("collider"),
+        body_masses=by_body("mass"),
+        body_materials=by_body("material"),
+        body_contacts=by_body("contact"),
+        custom_materials={name: value for name, value in library.materials.items() if _material_key(name) in named},
+        declared_grasps=declared,
+        grippers=_chosen("gripper", grippers, library.grippers, layers),
+        runtimes=_chosen("runtime", runtimes, library.runtimes, layers),
+        mesh_limits=item.acceptance.mesh,
+        collider_limits=item.acceptance.collider,
+        mass_limits=item.acceptance.mass,
+        joint_limits=item.acceptance.joints,
+        scenario_limits=item.acceptance.scenarios,
+        reviewers=library.reviewers,
+        approvals_file="approvals.json" if entry.manifest else f"approvals/{entry.name}.json",
+        **{key: getattr(item, key) for key in same_name.split()},
+    )
+
+
+def _chosen(kind: str, names: set[str | None], defined: Mapping[str, Any], layers: Sequence[Layer]) -> dict[str, Any]:
+    for name in sorted(filter(None, names - defined.keys() - {"default"})):
+        raise InputError(
+            f"unknown_{kind}",
+            f"{place_of([kind], layers)}: there is no {kind} `{name}`.",
+            f"Define it under `{kind}s` in library.yaml, or choose one of: {', '.join(sorted({'default', *defined}))}.",
+        )
+    return {name: value for name, value in defined.items() if name in names}
+
+
+def _material_names(values: Any) -> Iterator[str]:
+    for key, value in values.items() if isinstance(values, dict) else ():
+        yield from [value] if key == "material" and isinstance(value, str) else _material_names(value)
+
+
+def _material_key(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+def _plain(value: Any) -> Any:
+    """Only the keys that were given, so that a model rebuilt from this knows which those were."""
+    if isinstance(value, Mapping):
+        return {key: _plain(member) for key, member in value.items()}
+    if isinstance(value, tuple):
+        return [_plain(member) for member in value]
+    return value.model_dump(mode="json", exclude_unset=True) if hasattr(value, "model_dump") else value

@@ -1,0 +1,99 @@
+"""The graph, declared once. A stage's inputs are its function's parameters, read without importing it."""
+
+import ast
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+STAGES_FOLDER = Path(__file__).parents[1] / "stages"
+FILE_SCOPES = ("source_files", "item_files")
+LINKED_ASSET = "mjcf_model"
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """The function `afb_dag.stages.NAME.NAME`. A gate also appears in Dagster as an asset check."""
+
+    name: str
+    group: str
+    gate: bool = False
+
+
+DECLARATIONS = (
+    Declaration("source_geometry", "geometry"),
+    Declaration("mtl_layer", "layers"),
+    Declaration("repaired_mesh", "geometry"),
+    Declaration("mesh_validation", "geometry", gate=True),
+    Declaration("mechanism", "physics"),
+    Declaration("mass_record", "physics", gate=True),
+    Declaration("material_record", "physics"),
+    Declaration("task_regions", "physics"),
+    Declaration("collider", "physics"),
+    Declaration("collider_validation", "physics", gate=True),
+    Declaration("grasps", "behaviour"),
+    Declaration("review", "release"),
+    Declaration("geo_layer", "layers"),
+    Declaration("phy_layer", "layers"),
+    Declaration("art_layer", "layers"),
+    Declaration("sem_layer", "layers"),
+    Declaration("mjcf_model", "layers"),
+    Declaration("joint_validation", "behaviour", gate=True),
+    Declaration("scenarios", "behaviour", gate=True),
+    Declaration("package", "release", gate=True),
+    Declaration("catalog", "release"),
+)
+ASSETS = tuple(declaration.name for declaration in DECLARATIONS)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A declaration with what its signature says.
+
+    `parameters` are the positional ones, `settings` the keyword-only ones. The stage reads only the record of each
+    of `records`, and the whole result of each of `results`.
+    """
+
+    name: str
+    description: str
+    parameters: list[str]
+    settings: list[str]
+    records: list[str]
+    results: list[str]
+
+    @property
+    def module(self) -> str:
+        return f"afb_dag.stages.{self.name}"
+
+    @property
+    def upstream(self) -> list[str]:
+        return self.results or self.records
+
+
+def read_stages() -> list[Stage]:
+    """The stages in the order of their declarations, which is also the order in which they run."""
+    return [_read_stage(name, ASSETS[:position]) for position, name in enumerate(ASSETS)]
+
+
+def with_upstream(stages: Mapping[str, Stage], assets: Iterable[str]) -> list[str]:
+    """The assets and all that they rest on, in running order."""
+    needed = set(assets)
+    for name in reversed(stages):
+        if name in needed:
+            needed.update(stages[name].upstream)
+    return [name for name in stages if name in needed]
+
+
+def _read_stage(name: str, earlier: tuple[str, ...]) -> Stage:
+    module = ast.parse((STAGES_FOLDER / f"{name}.py").read_bytes())
+    function = next(node for node in module.body if isinstance(node, ast.FunctionDef) and node.name == name)
+    parameters = [argument.arg for argument in function.args.args]
+    if unknown := set(parameters) - {*earlier, *FILE_SCOPES, "memo", "linked", "results"}:
+        raise TypeError(f"stage {name} takes {sorted(unknown)}, which no earlier stage provides")
+    return Stage(
+        name=name,
+        description=" ".join((ast.get_docstring(function) or "").split("\n\n")[0].split()),
+        parameters=parameters,
+        settings=[argument.arg for argument in function.args.kwonlyargs],
+        records=[parameter for parameter in parameters if parameter in earlier],
+        results=list(earlier) if "results" in parameters else [],
+    )

@@ -1,0 +1,71 @@
+"""Where things are in an output folder."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from afb_dag.library.scan import STATE_FOLDER
+
+AREAS = ("released", "drafts")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Packages, the catalogue and its history are for users; all else is under one hidden folder."""
+
+    out: Path
+
+    @classmethod
+    def of(cls, library: str | Path, out: str | Path | None) -> "Layout":
+        return cls(Path(out or Path(library, "build")).resolve())
+
+    @cached_property
+    def state(self) -> Path:
+        return self.out / STATE_FOLDER
+
+    @property
+    def catalog(self) -> Path:
+        return self.out / "catalog.parquet"
+
+    @property
+    def history(self) -> Path:
+        return self.out / "history"
+
+    @property
+    def dagster_home(self) -> Path:
+        return self.state / "dagster"
+
+    @property
+    def dagster_marker(self) -> Path:
+        """Says which item states the Dagster instance knows. It is inside that, so a wipe takes it too."""
+        return self.dagster_home / "afb_reported.json"
+
+    @property
+    def code_cache(self) -> Path:
+        return self.state / "code.json"
+
+    @property
+    def local_store(self) -> Path:
+        return self.state / "store"
+
+    @property
+    def discovery_cache(self) -> Path:
+        return self.state / "discovery.json"
+
+    @property
+    def options(self) -> Path:
+        return self.state / "options.json"
+
+    @cached_property
+    def item_states(self) -> Path:
+        return self.state / "items"
+
+    def item_lock(self, name: str) -> Path:
+        return self.state / "locks" / "items" / name
+
+    def lock(self, purpose: str) -> Path:
+        return self.state / "locks" / f"{purpose}.lock"
+
+    @property
+    def log(self) -> Path:
+        return self.state / "logs" / "workers.log"
