@@ -3,9 +3,12 @@
 from xml.etree.ElementTree import Element, fromstring, tostring
 
 import mujoco
+import numpy as np
 
 from afb_dag.mjcf.runtime import set_runtime
-from afb_dag.model.exports import MjcfModel
+from afb_dag.model.arrays import Floats
+from afb_dag.model.errors import CheckError
+from afb_dag.model.exports import OUR_FAULT, MjcfModel
 from afb_dag.model.settings.tasks import Runtime
 
 
@@ -29,7 +32,7 @@ def physical_xml(xml: str, runtime: Runtime | None = None) -> str:
 
 
 def visual_xml(xml: str) -> str:
-    """What `physical_xml` drops, on bodies that neither move nor weigh."""
+    """What `physical_xml` drops, on bodies that neither move nor weigh and are all at the origin."""
     root = fromstring(xml)
     root[:] = [section for section in root if section.tag in ("default", "asset", "worldbody")]
     for assets in root.iter("asset"):
@@ -38,6 +41,18 @@ def visual_xml(xml: str) -> str:
         body[:] = [child for child in body if child.tag == "body" or _is_visual(child)]
         body.attrib = {"name": body.attrib["name"]}
     return tostring(root, encoding="unicode")
+
+
+def load_failure(file: str, error: ValueError) -> CheckError:
+    reason = str(error).partition("\n")[0].removeprefix("Error: ").rstrip(". ")
+    return CheckError("mjcf_invalid", f"MuJoCo cannot load {file}: {reason}.", OUR_FAULT)
+
+
+def mesh_points(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> Floats:
+    """A mesh geom's vertices in the world, as (3, n). MuJoCo stores them re-centred, and turned to principal axes."""
+    mesh = model.geom_dataid[geom]
+    points = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+    return np.asarray(data.geom_xmat[geom].reshape(3, 3) @ points.T + data.geom_xpos[geom, :, None])
 
 
 def _is_visual(element: Element) -> bool:

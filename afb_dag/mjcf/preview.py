@@ -5,11 +5,17 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
+from afb_dag.mjcf.load import load_failure, mesh_points
+from afb_dag.model.arrays import Floats
+
 
 def preview_model(path: Path) -> mujoco.MjModel:
     """The floor touches the item where it stands, so nothing is moved from its reference pose."""
-    spec = mujoco.MjSpec.from_file(str(path))
-    low, high = _bounds(spec.compile())
+    try:
+        spec = mujoco.MjSpec.from_file(str(path))
+        low, high = _bounds(spec.compile())
+    except ValueError as error:
+        raise load_failure(path.name, error) from error
     centre, size = (low + high) / 2, float(np.linalg.norm(high - low))
     spec.add_texture(
         name="floor",
@@ -31,12 +37,8 @@ def preview_model(path: Path) -> mujoco.MjModel:
     return spec.compile()
 
 
-def _bounds(model: mujoco.MjModel) -> tuple[np.ndarray, np.ndarray]:
+def _bounds(model: mujoco.MjModel) -> tuple[Floats, Floats]:
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
-    points = []
-    for geom, mesh in enumerate(model.geom_dataid):
-        turn, position = data.geom_xmat[geom].reshape(3, 3), data.geom_xpos[geom]
-        if mesh >= 0:
-            points.append(model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]] @ turn.T + position)
-    return np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
+    points = np.hstack([mesh_points(model, data, geom) for geom in np.flatnonzero(model.geom_dataid >= 0)])
+    return points.min(axis=1), points.max(axis=1)

@@ -6,10 +6,9 @@ from dataclasses import replace
 import mujoco
 import numpy as np
 
-from afb_dag.geometry.frames import rotation_from_quaternion
 from afb_dag.mjcf.contacts import sliding_friction
 from afb_dag.mjcf.joints import as_force_drive
-from afb_dag.mjcf.load import physical_xml, visual_xml
+from afb_dag.mjcf.load import load_failure, mesh_points, physical_xml, visual_xml
 from afb_dag.mjcf.naming import Names
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import mjcf_path, shape_name, unpacked
@@ -35,9 +34,7 @@ def check_mjcf(records: Records, files: Mapping[str, bytes], tuning: Sequence[Tu
                 used = {path: files[path] for path in files if path.startswith("mjcf/") and f'"{path[5:]}"' in xml}
                 findings += differences(*_visuals(records, memo(visual_bounds, visual_xml(xml), used)), file)
         except ValueError as error:
-            reason = " ".join(str(error).split("\n")[0].removeprefix("Error: ").split())
-            remedy = "If the item has no other error, this is a fault in afb: please report it."
-            return [Finding("mjcf_invalid", "error", f"MuJoCo cannot load {file}: {reason}.", remedy, place=file)]
+            return [load_failure(file, error).finding]
         findings += differences(*_physics(model, records, configuration, tuning), file)
     return findings
 
@@ -53,9 +50,10 @@ def visual_bounds(xml: str, files: Mapping[str, bytes]) -> dict[str, Floats]:
             # MuJoCo keeps assets by path, and these paths will not be seen again.
             mujoco.mj_clearCache(mujoco.mj_getCache())
     corners: dict[str, list[Floats]] = {}
-    for geom, mesh in enumerate(model.geom_dataid):
-        points = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
-        placed = rotation_from_quaternion(model.geom_quat[geom]) @ points.T + model.geom_pos[geom, :, None]
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    for geom in range(model.ngeom):
+        placed = mesh_points(model, data, geom)
         corners.setdefault(model.body(model.geom_bodyid[geom]).name, []).extend([placed.min(1), placed.max(1)])
     return {body: np.array([np.min(ends, axis=0), np.max(ends, axis=0)]) for body, ends in corners.items()}
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import transform_points
 from afb_dag.model.arrays import Floats
+from afb_dag.model.exports import OUR_FAULT
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Joint, Mechanism
 from afb_dag.model.markup import numbers
@@ -77,7 +78,7 @@ def differences(expected: Table, found: Table, file: str) -> list[Finding]:
             "read_back_differs",
             "error",
             f"Reopened, {file} differs from the records in {label}.",
-            "If the item has no other error, this is a fault in afb: please report it.",
+            OUR_FAULT,
             expected=str(expected.get(label, "none")),
             actual=str(found.get(label, "none")),
             place=file,

@@ -61,7 +61,7 @@ def test_every_extent_is_the_computed_one(build):
     assert len(shapes) == 7
     for shape in shapes:
         computed = UsdGeom.Boundable.ComputeExtentFromPlugins(shape, Usd.TimeCode.Default())
-        assert np.array(shape.GetExtentAttr().Get()) == pytest.approx(np.array(computed), abs=1e-8), shape.GetPath()
+        assert shape.GetExtentAttr().Get() == computed, shape.GetPath()
 
 
 def test_muting_the_proposals_leaves_no_unapproved_value(build):

@@ -1,0 +1,169 @@
+"""Run every package of a build through other people's validators, and count what they report.
+
+    python benchmarks/judges.py OUT [--judge NAME...] [--only ITEM...] [--environments DIR]
+
+Each judge is installed into an environment of its own on first use, because their pins conflict and one brings an
+NVIDIA-licensed package. Exits 1 if a judge reports an error that `EXPLAINED` does not cover.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import venv
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+EXPLAINED: dict[str, str] = {}
+"""Errors that are not faults of a package, by judge and rule. docs/packages.md gives the evidence."""
+
+
+@dataclass(frozen=True)
+class Package:
+    folder: Path
+
+    @property
+    def usd(self) -> Path:
+        return self.folder / f"{self.folder.name}.usda"
+
+    @property
+    def mjcf(self) -> Path:
+        return self.folder / "mjcf" / f"{self.folder.name}.xml"
+
+
+@dataclass(frozen=True)
+class Remark:
+    rule: str
+    is_error: bool
+    message: str
+
+
+Verdict = Iterator[Remark]
+
+
+def report_of(*command: str | Path) -> dict:
+    """Run a command whose last argument, added here, is the JSON file that it writes. Its exit code says too little."""
+    with TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        done = subprocess.run([*command, report], cwd=folder, capture_output=True, text=True, check=False)
+        if not report.exists():
+            sys.exit(f"{' '.join(map(str, command))} wrote no report:\n{done.stderr[-2000:]}")
+        return json.loads(report.read_text())
+
+
+def nvidia(programs: Path, package: Package) -> Verdict:
+    for rule in report_of(programs / "nvidia_usd_validate", package.usd, "--json-output")["rules"]:
+        for issue in rule["issues"]:
+            yield Remark(rule["rule"]["name"], issue["severity"] in ("ERROR", "FAILURE"), issue["message"])
+
+
+def simready(version: str) -> Callable[[Path, Package], Verdict]:
+    def judge(programs: Path, package: Package) -> Verdict:
+        """The grasp and multibody features are optional, but count where the package has grasps or joints."""
+        profile = ["--profile", "Robotics-Prop", "--version", version]
+        (report,) = report_of(programs / "simready-validate", *profile, package.usd, "--output").values()
+        layers = "".join(path.read_text() for path in package.folder.glob("layers/*.usda"))
+        claimed = {"FET005_Grasp": "grasp_identifier" in layers, "FET004_Multibody": "physics:body0" in layers}
+        for feature, result in report["features_summary"].items():
+            if result["blocking_failure"] or claimed.get(re.sub(r"\.[-0-9]+$", "", feature)):
+                for rule, messages in json.loads(result.get("requirement_messages", "{}")).items():
+                    yield Remark(rule.removeprefix("com.nvidia."), True, messages[0])
+
+    return judge
+
+
+def simcheck(programs: Path, package: Package) -> Verdict:
+    command = [programs / "simcheck", "check", package.mjcf, "--engines", "mujoco", "--no-config", "--json"]
+    for result in report_of(*command)["results"]:
+        for finding in result["findings"]:
+            if finding["severity"] != "info":
+                yield Remark(result["id"], finding["severity"] == "error", finding["message"])
+
+
+def newton(programs: Path, package: Package) -> Verdict:
+    script = Path(__file__).with_name("judges_newton.py").resolve()
+    for rule, message in report_of(programs / "python", script, package.folder)["differences"]:
+        yield Remark(rule, True, message)
+
+
+@dataclass(frozen=True)
+class Judge:
+    environment: str
+    requirements: tuple[str, ...]
+    run: Callable[[Path, Package], Verdict]
+    applies: Callable[[Package], bool] = lambda package: package.mjcf.exists()
+
+
+def has_provenance(package: Package) -> bool:
+    """Robotics-Prop 5.0.0 needs facts from `about:`, and an approved mass."""
+    return all(f" {key} = " in package.usd.read_text() for key in ("author", "asset_license", "qcode", "mass"))
+
+
+SIMREADY = ("simready-validate==2026.10.0", "simready-foundation-tier-core==2026.10.0", "usd-core")
+JUDGES = {
+    "nvidia": Judge("nvidia", ("usd-validation-nvidia==1.23.0", "usd-core", "numpy"), nvidia, lambda package: True),
+    "simready3": Judge("simready", SIMREADY, simready("3.0.0")),
+    "simready5": Judge("simready", SIMREADY, simready("5.0.0"), has_provenance),
+    "simcheck": Judge("simcheck", ("simcheck==0.2.0", "mujoco"), simcheck),
+    "newton": Judge("newton", ("newton[importers]==1.8.0",), newton),
+}
+
+
+def install(judge: Judge, environments: Path) -> Path:
+    """The folder of the judge's programs."""
+    folder = environments / judge.environment
+    stamp, wanted = folder / "requirements.txt", "\n".join(judge.requirements)
+    if not stamp.exists() or stamp.read_text() != wanted:
+        venv.create(folder, clear=True, with_pip=True, symlinks=True)
+        subprocess.run([folder / "bin/python", "-m", "pip", "install", "--quiet", *judge.requirements], check=True)
+        stamp.write_text(wanted)
+    return folder / "bin"
+
+
+def summarise(name: str, packages: Sequence[Package], environments: Path) -> int:
+    """Print one judge's remarks by rule, and return the number of rules with unexplained errors."""
+    judge = JUDGES[name]
+    judged = [package for package in packages if judge.applies(package)]
+    remarks: dict[tuple[bool, str], dict[str, str]] = defaultdict(dict)
+    for package in judged:
+        for remark in judge.run(install(judge, environments), package):
+            remarks[remark.is_error, remark.rule].setdefault(package.folder.name, remark.message)
+    failed = {item for (is_error, _), items in remarks.items() if is_error for item in items}
+    print(f"{name}: {len(judged) - len(failed)} of {len(judged)} packages without an error")
+    for (is_error, rule), items in sorted(remarks.items(), reverse=True):
+        print(f"  {'error' if is_error else 'warning'} {rule} ({len(items)}): {', '.join(items)}")
+        print(f"    {next(iter(items.values()))[:240]}")
+        if reason := EXPLAINED.get(f"{name} {rule}"):
+            print(f"    Explained: {reason}")
+    sys.stdout.flush()
+    return sum(is_error and f"{name} {rule}" not in EXPLAINED for is_error, rule in remarks)
+
+
+def main() -> int:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("out", type=Path, help="the output folder of `afb build`")
+    parser.add_argument(
+        "--judge",
+        nargs="+",
+        choices=JUDGES,
+        default=[name for name in JUDGES if name != "newton"],
+        help="by default all but newton, which takes 2 GB",
+    )
+    parser.add_argument("--only", nargs="+", metavar="ITEM")
+    parser.add_argument("--environments", type=Path, default=cache / "afb-dag" / "judges", metavar="DIR")
+    arguments = parser.parse_args()
+    folders = sorted(path for area in ("released", "drafts") for path in arguments.out.resolve().glob(f"{area}/*/"))
+    packages = [Package(folder) for folder in folders if not arguments.only or folder.name in arguments.only]
+    if not packages:
+        parser.error(f"{arguments.out} holds no package; run `afb build` first")
+    return int(sum(summarise(name, packages, arguments.environments.resolve()) for name in arguments.judge) > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

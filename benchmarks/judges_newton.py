@@ -1,0 +1,62 @@
+"""Load one package's USD in Newton and compare its masses, limits and gains with the manifest.
+
+judges.py runs this in Newton's environment, as `judges_newton.py PACKAGE REPORT.json`.
+"""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import newton
+import numpy as np
+
+Comparison = tuple[str, str, object, object]
+
+
+def bodies(builder: newton.ModelBuilder, paths: dict[str, int], manifest: dict) -> Iterator[Comparison]:
+    for name, body in manifest["bodies"].items():
+        index, mass = paths[body["prim"]], body["mass"]
+        yield "mass", name, builder.body_mass[index], mass["mass_kg"]
+        yield "centre", name, np.array(builder.body_com[index]), mass["centre_m"]
+        yield "inertia", name, np.reshape(builder.body_inertia[index], (3, 3)), mass["inertia_kg_m2"]
+        if len(body.get("contacts", [])) == 1:
+            (contact,) = body["contacts"]
+            solid = [s for s in builder.body_shapes[index] if builder.shape_flags[s] & newton.ShapeFlags.COLLIDE_SHAPES]
+            yield "shapes", name, len(solid), sum(body["collider"]["shapes"].values())
+            yield "friction", name, [builder.shape_material_mu[shape] for shape in solid], contact["dynamic_friction"]
+
+
+def joints(builder: newton.ModelBuilder, paths: dict[str, int], manifest: dict) -> Iterator[Comparison]:
+    indices = {path.rpartition("/")[2]: index for path, index in paths.items() if "/Joints/" in path}
+    for joint in manifest["constraints"]["articulation"]["joints"]:
+        if joint["kind"] == "fixed":
+            continue
+        name, dof = joint["name"], builder.joint_qd_start[indices[joint["name"]]]
+        if joint["limits"]:
+            yield "limits", name, [builder.joint_limit_lower[dof], builder.joint_limit_upper[dof]], joint["limits"]
+        for passive in ("friction", "damping", "armature"):
+            yield f"joint {passive}", name, getattr(builder, f"joint_{passive}")[dof], joint[passive]
+        if drive := joint["drive"]:
+            yield "stiffness", name, builder.joint_target_ke[dof], drive["stiffness"]
+            yield "drive damping", name, builder.joint_target_kd[dof], drive["damping"]
+
+
+def main(package: Path, report: Path) -> None:
+    manifest = json.loads((package / "evidence/physics-articulation.json").read_text())
+    builder = newton.ModelBuilder()
+    loaded = builder.add_usd(str(package / f"{package.name}.usda"))
+    comparisons = [
+        *bodies(builder, loaded["path_body_map"], manifest),
+        *joints(builder, loaded["path_joint_map"], manifest),
+    ]
+    differences = [
+        (rule, f"{name}: Newton has {found}, the manifest {expected}")
+        for rule, name, found, expected in comparisons
+        if not np.allclose(found, expected, rtol=0, atol=1e-4 * np.abs(expected).max() + 1e-12)
+    ]
+    report.write_text(json.dumps({"differences": differences}))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
