@@ -51,8 +51,9 @@ def crossings(
 ) -> Floats:
     """Rows of (depth, time from 0 to 1, the two ends of the line where the triangles cross, in the still frame).
 
-    `start` and `end` are `still_from_moving`. Only depths above `floor` count. Unless `every` one is asked for, each
-    row is deeper than the one before, and the last is within 2% and a fifth of `floor` of the deepest.
+    `start` and `end` are `still_from_moving`. Only depths above `floor` count, and below zero that takes in near
+    misses. Unless `every` one is asked for, each row is deeper than the one before, and the last is within 2% and a
+    fifth of `floor` of the deepest.
     """
     poses = np.array([start, end], dtype=np.float64)
     return np.asarray(_search(still.triangles, still.boxes, moving.triangles, moving.boxes, poses, floor, every))
@@ -65,7 +66,7 @@ def _search(
     found, count = np.empty((16, 8)), 0
     still_leaves, moving_leaves = len(still_boxes) // 2, len(moving_boxes) // 2
     nodes, spans = np.ones((128, 2), dtype=np.int64), np.empty((64, 2))
-    precision, top = floor / 10, 1
+    precision, top = abs(floor) / 10, 1
     while top:
         top -= 1
         a, b = nodes[top, 0], nodes[top, 1]
@@ -89,7 +90,7 @@ def _search(
             for column, value in enumerate((depth, time, *first, *second)):
                 found[count, column] = value
             count += 1
-            floor = floor if every else 1.01 * depth
+            floor = floor if every else depth + 0.01 * abs(depth) + precision
     return found[:count]
 
 
@@ -129,7 +130,7 @@ def _deepest(
         depth, bound = _depth_and_bound(still, _between(start, end, early), _between(start, end, late), floor)
         if depth > best:
             best, best_time = depth, time
-        if bound > 1.01 * best + precision and late - early > 1e-9:
+        if bound > best + 0.01 * abs(best) + precision and late - early > 1e-9:
             spans[top, 1], spans[top + 1, 0], spans[top + 1, 1] = time, time, late
             top += 2
     return best, best_time
@@ -149,7 +150,7 @@ def _depth_and_bound(still: Triangle, early: Triangle, late: Triangle, floor: fl
         length = np.sqrt(_dot(axis, axis))
         if length * length <= 1e-24 * _dot(first, first) * _dot(second, second):
             if index < 2:
-                return 0.0, 0.0
+                return -np.inf, -np.inf
             continue
         (low, high), (middle_low, middle_high) = _extent(still, axis), _extent(middle, axis)
         (early_low, early_high), (late_low, late_high) = _extent(early, axis), _extent(late, axis)

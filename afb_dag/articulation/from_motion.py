@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from afb_dag.articulation.registration import Fit, Registration
+from afb_dag.articulation.registration import MISMATCH, Fit, Registration
 from afb_dag.articulation.wording import millimetres
 from afb_dag.geometry.frames import frame, quaternion_from_rotation, rotation_about, transform_points, unit
 from afb_dag.model.arrays import Floats, Mesh
@@ -41,8 +41,8 @@ def joint_from_meshes(before: Mesh, after: Mesh) -> JointProposal:
     """The joint that carries one surface onto the other. Both are in metres, in the parent's frame."""
     registration = Registration(before, after)
     points, fits, shift = registration.points, registration.motions(), registration.shift()
-    size, best = float(np.ptp(points, axis=0).max()), min(fits[0].residual_m, shift.residual_m)
-    if best > 0.02 * size:
+    size, best = registration.size_m, min(fits[0].residual_m, shift.residual_m)
+    if best > MISMATCH * size:
         message = f"No rigid motion lays one mesh on the other: the best leaves {millimetres(best)}."
         raise InputError("motion_mismatch", message, "Give the same part alone in both, in one unit.")
     if shift.residual_m <= EQUALLY_GOOD * best:

@@ -87,8 +87,8 @@ class SurfacePair:
 
     def _at_rest(self, pose: Floats) -> Overlap | None:
         """Sample vertices find a piece that is buried whole, and so crosses nothing."""
-        corners = (spread(surface.mesh.vertices, 200) for surface in (self._still, self._moving))
-        return _deeper(self._step(pose, pose, self._touch), self._buried(pose, *corners, floor=self._touch))
+        on_still, on_moving = (spread(surface.mesh.vertices, 200) for surface in (self._still, self._moving))
+        return _deeper(self._step(pose, pose, self._touch), self._buried(pose, pose, on_still, on_moving, self._touch))
 
     def _leave_out_zone(self, at_rest: Floats) -> Overlap | None:
         still, moving = self._still, self._moving
@@ -119,31 +119,27 @@ class SurfacePair:
 
     def _step(self, start: Floats, end: Floats, floor: float) -> Overlap | None:
         """The deepest overlap above `floor` on the straight way between two poses."""
-        rows = crossings(self._still.tree, self._moving.tree, start, end, self._touch)
+        rows = crossings(self._still.tree, self._moving.tree, start, end, -self._touch)
         if not len(rows):
             return None
         depth, time, place = float(rows[-1, 0]), float(rows[-1, 1]), (rows[-1, 2:5] + rows[-1, 5:]) / 2
-        deepest = Overlap(depth, time, place) if depth > floor else None
-        if self._still.is_coarse and self._moving.is_coarse:
-            return deepest
-        # Small triangles cross in any case, but only the depth of their corners tells how badly.
-        travel = np.linalg.norm(transform_points(end - start, transform_points(np.linalg.inv(start), place)))
-        count = int(np.clip(np.ceil(travel / self._allowance / 4), 1, 4)) if depth <= 2 * self._allowance else 1
-        for share in sorted({time, *(np.arange(1, count + 1) / count)}) if travel else [1.0]:
-            pose = start + share * (end - start)
+        crossed = Overlap(depth, time, place) if depth > floor else None
+        # Triangles that are small, or whose edges line up, cross only slightly however deep the bodies go.
+        pose, places = start + time * (end - start), np.empty((0, 3))
+        if depth > self._touch and not (self._still.is_coarse and self._moving.is_coarse):
             places = crossings(self._still.tree, self._moving.tree, pose, pose, self._touch, every=True)[:, 2:5]
-            if len(places):
-                probes = self._still.probes(places), self._moving.probes(transform_points(np.linalg.inv(pose), places))
-                if buried := self._buried(pose, *probes, floor=floor):
-                    deepest = _deeper(deepest, Overlap(buried.depth_m, float(share), buried.point_m))
-        return deepest
+        probes = self._still.probes(places), self._moving.probes(transform_points(np.linalg.inv(pose), places))
+        return _deeper(crossed, self._buried(start, end, *probes, floor))
 
-    def _buried(self, pose: Floats, on_still: Floats, on_moving: Floats, floor: float) -> Overlap | None:
-        placed, carried = transform_points(pose, on_moving), transform_points(np.linalg.inv(pose), on_still)
-        depths = np.concatenate([self._moving.depths(carried), self._still.depths(placed)])
-        if depths.max(initial=0.0) <= floor:
-            return None
-        return Overlap(float(depths.max()), 0.0, np.vstack([on_still, placed])[np.argmax(depths)])
+    def _buried(self, start: Floats, end: Floats, on_still: Floats, on_moving: Floats, floor: float) -> Overlap | None:
+        """The point of either body that gets deepest into the other on the way."""
+        in_moving = (transform_points(np.linalg.inv(pose), on_still) for pose in (start, end))
+        depth, share, index = self._moving.deepest_on_way(*in_moving)
+        found = Overlap(depth, share, on_still[index]) if depth > floor else None
+        depth, share, index = self._still.deepest_on_way(*(transform_points(pose, on_moving) for pose in (start, end)))
+        if depth <= floor:
+            return found
+        return _deeper(found, Overlap(depth, share, transform_points(start + share * (end - start), on_moving[index])))
 
 
 def _deeper(first: Overlap | None, second: Overlap | None) -> Overlap | None:

@@ -10,8 +10,12 @@ from afb_dag.geometry.frames import frame, rotation_about, transform_points
 from afb_dag.geometry.meshes import area_vectors, sample_surface
 from afb_dag.model.arrays import Floats, Mesh
 
-SAMPLES = 4000
-ROUGH_SAMPLES = 200
+SAMPLES = 3000
+ROUGH_SAMPLES = 120
+MISMATCH = 0.02
+"""Surfaces that stay farther apart than this share of their size are not those of one part."""
+MOST_FITS = 8
+"""As many as a square plate has symmetries."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,8 @@ class Registration:
         self._after = MeshQueries(after)
         areas = area_vectors(after)
         self._normals = areas / np.maximum(np.linalg.norm(areas, axis=1), 1e-300)[:, None]
-        self._floor = 1e-5 * float(np.ptp(self.points, axis=0).max())
+        self.size_m = float(np.ptp(self.points, axis=0).max())
+        self._floor = 1e-5 * self.size_m
         # Samples of one noisy triangle err together, so they count for no more than the vertices behind them.
         self._redundancy = 1 + SAMPLES / len(before.vertices) + SAMPLES / len(after.vertices)
 
@@ -52,7 +57,9 @@ class Registration:
             known = any(np.abs(turn - other.after_from_before[:3, :3]).max() < 0.1 for other in distinct)
             if not known and fit.residual_m < 2 * rough[0].residual_m + 100 * self._floor:
                 distinct.append(fit)
-        fits = [self._refine(fit.after_from_before, self.points, 30) for fit in distinct]
+        if distinct[0].residual_m > 2 * MISMATCH * self.size_m:
+            return distinct[:1]
+        fits = [self._refine(fit.after_from_before, self.points, 30) for fit in distinct[:MOST_FITS]]
         return sorted(fits, key=lambda fit: fit.residual_m)
 
     def residual(self, after_from_before: Floats) -> float:
@@ -91,7 +98,7 @@ class Registration:
             angle = float(np.linalg.norm(step[:3]))
             turn = rotation_about(step[:3], angle) if angle else np.eye(3)
             pose = frame(turn, centre - turn @ centre + step[3:]) @ pose
-            if np.abs(rows @ step).max() < self._floor:
+            if np.abs(rows @ step).max() < 0.02 * np.median(distances) + self._floor:
                 break
         variance = np.average(errors**2, weights=weights) + self._floor**2
         return Fit(pose, _trimmed_rms(np.sort(distances)) + self._floor, centre, inverse * variance * self._redundancy)
