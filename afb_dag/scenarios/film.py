@@ -13,12 +13,12 @@ from afb_dag.scenarios.geoms import body_meshes
 from afb_dag.scenarios.rig import ADDED, FLOOR
 from afb_dag.scenarios.trials import Motion
 
-_VIEW = (0.55, -1.35, 0.6)
 _FLOOR_COLOUR = (0.86, 0.87, 0.84)
+_NEAR_M = 0.15
 _MOST_ROWS = 120
 
 
-def filmstrip(motion: Motion, frames: int, size_px: int) -> bytes:
+def filmstrip(motion: Motion, view: tuple[float, float, float], frames: int, size_px: int) -> bytes:
     """The collision shapes at evenly spaced times, from one camera. What the scenario added is orange."""
     model = motion.model
     meshes = body_meshes(model, range(1, model.nbody))
@@ -26,10 +26,14 @@ def filmstrip(motion: Motion, frames: int, size_px: int) -> bytes:
     scenes = [
         {body: transform_mesh(motion.poses[index, body], mesh) for body, mesh in meshes.items()} for index in shown
     ]
+    added = {body for body in meshes if model.body(body).name.startswith(ADDED)}
+    own = np.vstack([mesh.vertices for scene in scenes for body, mesh in scene.items() if body not in added])
     points = np.vstack([mesh.vertices for scene in scenes for mesh in scene.values()])
-    camera = render.fit_camera(points, _VIEW)
+    # What has fallen far away from the item is left out of the frame.
+    points = points[np.abs(points - np.clip(points, own.min(axis=0), own.max(axis=0))).max(axis=1) < _NEAR_M]
+    camera = render.fit_camera(points, view)
     floor = _floor(model, motion.poses[0, 0], points)
-    colours = {body: render.ORANGE if model.body(body).name.startswith(ADDED) else render.CLAY for body in meshes}
+    colours = {body: render.ORANGE if body in added else render.CLAY for body in meshes}
     images = [
         render.render([*floor, *(render.Painted(mesh, colours[b]) for b, mesh in scene.items())], camera, size=size_px)
         for scene in scenes

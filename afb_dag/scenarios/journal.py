@@ -107,7 +107,7 @@ class Journal:
             path = self.path(stem)
             table, strip = f"{path}.csv", f"{path}.png"
             self.files[table] = trajectory(trial.motion.times_s, trial.columns)
-            self.files[strip] = filmstrip(trial.motion, *film)
+            self.files[strip] = filmstrip(trial.motion, trial.view, *film)
         measures = rounded(trial.measures)
         shown = next((new for new, old in zip(measures, trial.measures, strict=True) if not old.passed), None)
         shown = shown or next(iter(measures), None)

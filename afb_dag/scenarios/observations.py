@@ -20,7 +20,7 @@ from afb_dag.scenarios.rigid.drop import drop
 from afb_dag.scenarios.rigid.friction import incline
 from afb_dag.scenarios.rigid.inertia import lengthening, pendulum
 from afb_dag.scenarios.subject import Subject
-from afb_dag.scenarios.trials import Trial
+from afb_dag.scenarios.trials import FIXED, Trial
 
 _EXPERIMENTS = {
     "period_s": ("pendulum", "period_s"),
@@ -97,10 +97,10 @@ def correspondence_findings(one: Correspondence) -> list[Finding]:
 
 def _experiment(observation: Observation, subject: Subject, duration_s: float | None) -> Callable[[], Trial]:
     scenario, thickness = _EXPERIMENTS[observation.quantity][0], observation.drop.table_thickness_mm
+    if subject.assembly.fixed:
+        return lambda: FIXED
     if scenario == "pendulum":
         return partial(pendulum, subject, observation.pendulum, duration_s)
-    if subject.assembly.fixed:
-        return lambda: Trial(fault="The item is fixed to the world; `base: floating` frees it.")
     if scenario == "incline":
         return partial(incline, floor_rig(subject))
     return partial(drop, floor_rig(subject, thickness and thickness / 1e3), observation.drop, duration_s)

@@ -3,7 +3,6 @@
 import mujoco
 import numpy as np
 
-from afb_dag.scenarios.geoms import body_meshes
 from afb_dag.scenarios.rig import FLOOR, Rig, add_floor
 from afb_dag.scenarios.subject import Subject
 from afb_dag.scenarios.trials import Measure, Trial
@@ -16,14 +15,10 @@ def rest(subject: Subject) -> Trial:
     spec = subject.spec()
     add_floor(spec, subject)
     rig = Rig(subject, spec)
-    model, start = rig.model, rig.motion().poses[0]
-    meshes = body_meshes(model, range(1, model.nbody))
-    lowest = min((mesh.vertices @ start[body, 2, :3]).min() + start[body, 2, 3] for body, mesh in meshes.items())
-    floor = spec.geom(FLOOR)
-    if (model.jnt_type == mujoco.mjtJoint.mjJNT_FREE).any():
-        floor.pos[2] = lowest
+    if (rig.model.jnt_type == mujoco.mjtJoint.mjJNT_FREE).any():
+        spec.geom(FLOOR).pos[2] = rig.floor_gap_m()
     else:
-        spec.delete(floor)
+        spec.delete(spec.geom(FLOOR))
     rig = Rig(subject, spec)
 
     mujoco.mj_collision(rig.model, rig.data)

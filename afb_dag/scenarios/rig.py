@@ -61,8 +61,10 @@ class Rig:
         self.data = mujoco.MjData(self.model)
         self.bodies = {name: self.model.body(subject.model.body_names[name]).id for name in subject.assembly.bodies}
         self.root = int(self.model.body_rootid[self.bodies[subject.assembly.name]])
+        self._heaviest = max(self.bodies.values(), key=lambda body: self.model.body_mass[body])
         self.reset()
         self._item_from_body = self.motion().poses[0]
+        self._samples.clear()
 
     def reset(self, world_from_item: Floats | None = None) -> None:
         """Forget the last run, and start at rest. A free assembly may be put anywhere."""
@@ -89,7 +91,16 @@ class Rig:
     def put_down(self, world_from_item: Floats, gap_m: float = 0.0) -> None:
         """Start in this pose, moved up or down until the collider is `gap_m` above the floor."""
         lowest = (self.collider.vertices @ world_from_item[2, :3]).min() + world_from_item[2, 3]
-        self.reset(frame(position=(0, 0, gap_m - lowest)) @ world_from_item)
+        aloft = frame(position=(0, 0, 0.01 * self.subject.assembly.size_m - lowest)) @ world_from_item
+        self.reset(aloft)
+        self.reset(frame(position=(0, 0, gap_m - self.floor_gap_m())) @ aloft)
+
+    def floor_gap_m(self) -> float:
+        """The engine's own distance, which is exact for round shapes too."""
+        mujoco.mj_kinematics(self.model, self.data)
+        floor = self.model.geom(FLOOR).id
+        geoms = np.flatnonzero(self.model.geom_bodyid).tolist()
+        return float(min(mujoco.mj_geomDistance(self.model, self.data, floor, geom, 1e9, None) for geom in geoms))
 
     def steps(self, duration_s: float) -> int:
         return max(1, round(duration_s / self.model.opt.timestep))
@@ -126,7 +137,7 @@ class Rig:
 
     def apply(self, force: Floats, point: Floats, torque: Floats | None = None, body: int | None = None) -> None:
         """Load a body with a force at a point and a torque, all in the world's frame. Call it within `run`."""
-        index = self.root if body is None else body
+        index = self._heaviest if body is None else body
         moment = np.cross(point - self.data.xipos[index], force)
         self.data.xfrc_applied[index] = np.concatenate([force, moment if torque is None else moment + torque])
 
@@ -138,6 +149,18 @@ class Rig:
             yield
         finally:
             self.model.opt.gravity[:] = usual
+
+    @contextmanager
+    def unturning(self) -> Iterator[None]:
+        """Give the free joint a flywheel that no contact can turn."""
+        turns = self.model.dof_armature[self.model.body_dofadr[self.root] :][3:6]
+        turns[:] = 1e4 * self.model.body_subtreemass[self.root] * self.subject.assembly.size_m**2
+        mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
+        try:
+            yield
+        finally:
+            turns[:] = 0
+            mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
 
     def _sample(self) -> None:
         # After a step, the frames and the energy are still those from before it.

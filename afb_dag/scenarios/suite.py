@@ -31,10 +31,10 @@ from afb_dag.scenarios.rigid.friction import incline, push, slide
 from afb_dag.scenarios.rigid.inertia import pendulum, wrench
 from afb_dag.scenarios.rigid.placement import placement
 from afb_dag.scenarios.subject import Assembly, Records, Subject
-from afb_dag.scenarios.trials import Trial
+from afb_dag.scenarios.trials import FIXED, Trial
 
 DEFAULT_SET = ("placement", "drop", "slide", "wrench")
-_NEED_A_LOOSE_ITEM = (*DEFAULT_SET, "push", "incline", "grasp", "pick_and_place")
+_NEED_A_LOOSE_ITEM = (*DEFAULT_SET, "push", "incline", "pendulum", "grasp", "pick_and_place")
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +129,7 @@ class Suite:
 
     def _run(self, name: str, subject: Subject, setup: Hashable) -> Trial:
         if subject.assembly.fixed and name in _NEED_A_LOOSE_ITEM:
-            return Trial(fault="The item is fixed to the world; `base: floating` frees it.")
+            return FIXED
         match setup:
             case _Grip():
                 return self._replay(name, subject, setup)

@@ -37,7 +37,10 @@ class Motion:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One run of a scenario. `columns` are its trajectory, by time; `fault` is a failure that no measure shows."""
+    """One run of a scenario. `columns` are its trajectory, by time; `fault` is a failure that no measure shows.
+
+    `view` is the direction from the item to the filmstrip's camera.
+    """
 
     measures: tuple[Measure, ...] = ()
     motion: Motion | None = None
@@ -46,6 +49,7 @@ class Trial:
     fault: str = ""
     place: str = ""
     engine_failed: bool = False
+    view: tuple[float, float, float] = (0.55, -1.35, 0.6)
 
     @property
     def passed(self) -> bool:
@@ -53,6 +57,9 @@ class Trial:
 
     def measured(self, quantity: str) -> float:
         return next(measure.measured for measure in self.measures if measure.quantity == quantity)
+
+
+FIXED = Trial(fault="The item is fixed to the world; `base: floating` frees it.")
 
 
 def turn_deg(rotations: Floats) -> Floats:

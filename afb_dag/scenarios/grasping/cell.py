@@ -97,7 +97,8 @@ class Cell:
 
     def _hand_spec(self, subject: Subject, scene: mujoco.MjSpec) -> mujoco.MjSpec:
         hand, runtime = self.hand, subject.runtime
-        spec = passive_spec(hand.model, self._force / 150)
+        # The solver does not see damping, and chatters unless it takes several steps to slow a finger.
+        spec = passive_spec(hand.model, self._force / 12)
         spec.option = scene.option
         friction = combined_friction(runtime, float(subject.frictions.min()), hand.gripper.pad_friction)
         for body in spec.bodies[1:]:

@@ -58,9 +58,12 @@ def lift_and_shake(cell: Cell, candidate: Candidate) -> Trial:
     change[:closed] = np.eye(4)
     slip, turn = 1e3 * np.linalg.norm(change[:, :3, 3], axis=1), turn_deg(change)
     heights = carried(frames, rig.subject.inertial.centre_m)[:, 2]
+    lowest = heights[-1] + (rig.subject.resting.hull.vertices @ frames[-1, 2, :3]).min()
     measures = (
         Measure("slip_mm", slip.max(), 0.0, limits.slip_mm),
         Measure("turn_deg", turn.max(), 0.0, limits.turn_deg),
+        # A long item can hang by one end, with the other on the floor, and hardly turn.
+        Measure("floor_gap_mm", 1e3 * lowest, 1e3 * LIFT_M, 750 * LIFT_M),
     )
     return Trial(measures, motion, {"lift_mm": 1e3 * (heights - heights[0]), "slip_mm": slip, "turn_deg": turn})
 
@@ -116,7 +119,10 @@ def open_joint(cell: Cell, candidate: Candidate, joint: Joint) -> Trial:
     motion = rig.motion()
     opened = motion.qpos[:, rig.model.joint(subject.model.joint_names[joint.name]).qposadr[0]] / (travel or np.inf)
     measure = Measure("opened_share", min(opened[-1], 1.0), 1.0, 1 - subject.limits.opened_share)
-    return Trial((measure,), motion, {"opened_share": opened}, place=joint.name)
+    x, y, z = -candidate.item_from_grasp[:3, 2]
+    return Trial(
+        (measure,), motion, {"opened_share": opened}, place=joint.name, view=(x + 0.7 * y + 0.1, y - 0.7 * x, z + 0.6)
+    )
 
 
 def _lost(cell: Cell, body: str) -> Callable[[], bool]:

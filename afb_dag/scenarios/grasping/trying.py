@@ -76,11 +76,7 @@ class Trier:
             return Attempt(candidate, "no_hold", why)
         pose = None
         if self.wish.joint is None:
-            resting = self.subject.resting
-            lowest = (
-                (path.lowest(p.world_from_item @ candidate.item_from_grasp), p) for p in (resting.home, *resting.poses)
-            )
-            pose = next((pose for height, pose in lowest if height >= hand.margin_m / 2), None)
+            pose = self._pose_clear_of_floor(candidate)
             if pose is None:
                 return Attempt(candidate, "blocked", "The floor is in the gripper's way, however the item rests.")
         return self._simulate(candidate, pose)
@@ -103,6 +99,15 @@ class Trier:
                 detail = "It holds as proposed, but not under 2 mm and 2 degrees of pose noise."
                 return Attempt(candidate, "fragile", detail, "", pose, trial, (passes + 1) / (runs + 2))
         return Attempt(candidate, "passed", "", "", pose, trial, (passes + 1) / (NOISY_RUNS + 2))
+
+    def _pose_clear_of_floor(self, candidate: Candidate) -> StablePose | None:
+        """The home pose if it will do, and otherwise the likeliest firm one that does."""
+        resting, path = self.subject.resting, self.hand.path(candidate.opening_m)
+        for pose in (resting.home, *resting.poses):
+            clear = path.lowest(pose.world_from_item @ candidate.item_from_grasp) >= self.hand.margin_m / 2
+            if clear and (pose is resting.home or pose.firm):
+                return pose
+        return None
 
     def _no_hold(self, candidate: Candidate) -> str:
         hand, assembly = self.hand, self.subject.assembly

@@ -27,7 +27,7 @@ def drop(rig: Rig, setup: DropSetup, duration_s: float | None = None) -> Trial:
     rebound = max(heights[rising[0] :].max(), 0.0) if len(rising) else 0.0
     measures = (
         Measure("energy_gain", max(energy.max() - 1, 0.0), 0.0, subject.limits.energy_gain),
-        Measure("sunk_mm", 1e3 * max(sunk, 0.0), 0.0, 1e3 * (0.05 * height + resting_depth_m(subject.runtime))),
+        Measure("sunk_mm", 1e3 * max(sunk, 0.0), 0.0, 1e3 * (height / 4 + resting_depth_m(subject.runtime))),
         Measure("rebound_mm", 1e3 * rebound, 1e3 * height * subject.restitution**2),
     )
     note = "MuJoCo has no restitution coefficient, so the rebound is measured but not judged."

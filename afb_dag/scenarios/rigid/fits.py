@@ -70,7 +70,12 @@ def containment(subject: Subject, setup: ContainmentSetup) -> Trial:
         outward, axis=1
     )
     inside = np.array([(sample @ outward.T <= reach).all(axis=1).sum() for sample in offsets], dtype=float)
-    return Trial((Measure("balls_inside", inside[-1], setup.count, 0.0),), motion, {"balls_inside": inside})
+    return Trial(
+        (Measure("balls_inside", inside[-1], setup.count, 0.0),),
+        motion,
+        {"balls_inside": inside},
+        view=(0.2, -0.4, 1.0),
+    )
 
 
 def _with_balls(subject: Subject, setup: ContainmentSetup) -> Rig:

@@ -16,35 +16,24 @@ from afb_dag.scenarios.trials import Measure, Trial, carried, turn_deg
 
 _RESOLUTION = 0.01
 """Of a load, as a share of the weight."""
-_SLIDE_S = 0.12
 
 
 def slide(rig: Rig) -> Trial:
-    """Pull at floor level, where nothing tips, and take the friction from the impulses along and across the floor."""
-    subject, along = rig.subject, np.array([1.0, 0.0, 0.0])
+    """Drag the item, kept from turning so that no shape tips or rolls. Its friction is a ratio of two impulses."""
+    subject = rig.subject
     friction, spread = _friction(subject)
-    settle(rig, subject.resting.home)
-    rig.reset(rig.pose())
-    mass, centre = rig.model.body_subtreemass[rig.root], subject.inertial.centre_m
-    start = transform_points(rig.pose(), centre)
     pull = 1.25 * (friction + spread) + 2 * _RESOLUTION
-
-    def load() -> None:
-        # Only the part that friction should cancel acts at floor level. The rest would tip the item backward.
-        balance = np.cross(start[2] * DOWN, mass * GRAVITY * friction * along)
-        rig.apply(mass * GRAVITY * pull * along, transform_points(rig.pose(), centre), balance)
-
-    rig.run(_SLIDE_S, 0.01, load)
+    with rig.unturning(), rig.gravity(GRAVITY * np.array([pull, 0.0, -1.0])):
+        rig.put_down(subject.resting.home.world_from_item)
+        rig.run(max(0.12, 12 * subject.runtime.contact_time_constant_s), 0.01)
     motion = rig.motion()
-    frames = rig.world_from_item(motion)
-    moved = carried(frames, centre) - start
-    spin = motion.poses[-1, rig.root, :3, :3] @ motion.qvel[-1, 3:]
-    velocity = motion.qvel[-1, :3] + np.cross(spin, start + moved[-1] - motion.qpos[-1, :3])
-    fall = GRAVITY * motion.times_s[-1]
-    measured = (pull * fall - velocity[0]) / max(fall + velocity[2], _RESOLUTION * fall)
+    fall, (forward, _, upward) = GRAVITY * motion.times_s[-1], motion.qvel[-1, :3]
+    measured = (pull * fall - forward) / max(fall + upward, _RESOLUTION * fall)
     limit = spread + subject.limits.friction_error * friction + _RESOLUTION
-    predicted = (pull - friction) * GRAVITY * motion.times_s**2 / 2
-    columns = {"travel_mm": 1e3 * moved[:, 0], "predicted_travel_mm": 1e3 * predicted}
+    columns = {
+        "travel_mm": 1e3 * (motion.qpos[:, 0] - motion.qpos[0, 0]),
+        "predicted_travel_mm": 1e3 * (pull - friction) * GRAVITY * motion.times_s**2 / 2,
+    }
     return Trial((Measure("friction", measured, friction, limit),), motion, columns)
 
 

@@ -60,11 +60,10 @@ def gap_limit_m(subject: Subject) -> float:
 
 
 def _tilt_limit_deg(subject: Subject, pose: StablePose) -> float | None:
-    """The turn that lifts the centre of mass by the gap limit, whichever way: no sound collider rests beyond it."""
+    """The turn that lifts the centre of mass by the gap limit whichever way it goes, or at which it falls over."""
     if not pose.firm:
         return None
     if subject.limits.tilt_deg is not None:
         return subject.limits.tilt_deg
     rises: Floats = np.maximum.accumulate(pose.heights(_TURNS) - pose.height_m).min(axis=1)
-    enough = rises > gap_limit_m(subject)
-    return float(np.degrees(_TURNS[enough.argmax()])) if enough.any() else None
+    return float(np.degrees(_TURNS[np.argmax(rises >= min(gap_limit_m(subject), rises[-1]))]))
