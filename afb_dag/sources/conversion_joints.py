@@ -47,7 +47,7 @@ def convert_mechanism(
             replace(loop, anchor_m=transform_points(item_from_stored, loop.anchor_m)) for loop in mechanism.loops
         ),
         tendons=tuple(
-            replace(tendon, joints=tuple((name, weight / travel[name]) for name, weight in tendon.joints))
+            replace(tendon, joints=tuple((name, weight / travel.get(name, 1.0)) for name, weight in tendon.joints))
             for tendon in mechanism.tendons
         ),
         latches=tuple(replace(latch, position=latch.position * travel[latch.joint]) for latch in mechanism.latches),

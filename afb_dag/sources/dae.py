@@ -93,7 +93,7 @@ class _SceneReader:
                 for piece in read_pieces(self.ids, geometry, self.findings)
             ]
             surfaces = list(self.surfaces.values())
-            self.made[key] = join_parts("", pieces, surfaces, shared_vertices=True) if pieces else None
+            self.made[key] = join_parts("", pieces, surfaces) if pieces else None
         return self.made[key]
 
     def _surface(self, url: str) -> int:

@@ -1,6 +1,7 @@
 """COLLADA's geometry: sources of numbers, and primitives that index them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from urllib.parse import unquote
 
 import numpy as np
@@ -41,26 +42,24 @@ def read_pieces(ids: Ids, geometry: Element, findings: list[Finding]) -> Iterato
     if mesh is None:
         findings.append(left_out(f"the geometry {geometry.get('id')}, which is not a polygon mesh"))
         return
-    sources: dict[Element, Floats] = {}
+    values_of = cache(_source)
     for primitive in mesh.iterchildren(*PRIMITIVES):
         inputs = {}
         for semantic, offset, source in _inputs(ids, primitive):
             if semantic in WIDTHS and semantic not in inputs:
-                if source not in sources:
-                    sources[source] = _source(source, WIDTHS[semantic])
-                inputs[semantic] = (sources[source], offset)
+                inputs[semantic] = (values_of(source, semantic), offset)
         if "POSITION" not in inputs:
             raise malformed(f"<{local_name(primitive)}> on line {primitive.sourceline} has no positions.")
-        vertices, position = inputs["POSITION"][0][:, :3], inputs["POSITION"][1]
+        vertices, position = inputs.pop("POSITION")
         rows = _triangles(primitive, vertices, position)
         if len(rows):
-            found = {name: (values, rows[..., at]) for name, (values, at) in inputs.items() if len(values)}
+            found = {name: at_corners(values, rows[..., at]) for name, (values, at) in inputs.items() if len(values)}
             yield Part(
                 primitive.get("material", ""),
                 Mesh(vertices, rows[..., position]),
-                uvs=at_corners(found["TEXCOORD"][0][:, :2], found["TEXCOORD"][1]) if "TEXCOORD" in found else None,
-                normals=at_corners(found["NORMAL"][0][:, :3], found["NORMAL"][1]) if "NORMAL" in found else None,
-                colours=at_corners(linear_rgba(found["COLOR"][0]), found["COLOR"][1]) if "COLOR" in found else None,
+                uvs=found.get("TEXCOORD"),
+                normals=found.get("NORMAL"),
+                colours=found.get("COLOR"),
             )
 
 
@@ -76,7 +75,8 @@ def _inputs(ids: Ids, primitive: Element) -> Iterator[tuple[str, int, Element]]:
                 yield each.get("semantic"), abs(integer(entry, "offset")), follow(ids, each, "source", "source")
 
 
-def _source(source: Element, width: int) -> Floats:
+def _source(source: Element, semantic: str) -> Floats:
+    width = WIDTHS[semantic]
     array, accessor = source.find("{*}float_array"), source.find("{*}technique_common/{*}accessor")
     if array is None or accessor is None:
         raise malformed(f"<source> on line {source.sourceline} lacks its numbers or its accessor.")
@@ -85,7 +85,8 @@ def _source(source: Element, width: int) -> Floats:
         return np.empty((0, width))
     if stride < width or len(values) % stride:
         raise malformed(f"<source> on line {source.sourceline} has {len(values):,} numbers, in rows of {stride}.")
-    return values.reshape(-1, stride)
+    rows = values.reshape(-1, stride)
+    return linear_rgba(rows) if semantic == "COLOR" else rows[:, :width]
 
 
 def _triangles(primitive: Element, vertices: Floats, position: int) -> Ints:

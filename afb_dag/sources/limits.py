@@ -6,7 +6,7 @@ from afb_dag.model.errors import InputError
 
 MAX_FILE_BYTES = 2**30
 MAX_TRIANGLES = 20_000_000
-MAX_NODES = 200_000
+MAX_NODES = 100_000
 MAX_DEPTH = 100
 
 
@@ -55,6 +55,8 @@ def check_file(path: Path, name: str = "The file") -> None:
         raise InputError("empty_source", f"{name} is empty.", "Export or copy it again.")
     if start.startswith(b"version https://git-lfs"):
         raise InputError("lfs_pointer", f"{name} is a Git LFS pointer, not the data itself.", "Run `git lfs pull`.")
+    if start.lstrip().lower().startswith((b"<!doctype html", b"<html")):
+        raise InputError("malformed_source", f"{name} is a web page.", "Download the raw file, not the page about it.")
 
 
 def read_bytes(path: Path, name: str = "The file") -> bytes:

@@ -1,7 +1,7 @@
 """Wavefront OBJ. Position indices stay as the file has them, so a UV seam opens no edge."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from afb_dag.model.arrays import Bools, Floats, Floats32, Ints
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Part, Reading
-from afb_dag.sources.faults import left_out, no_surface
+from afb_dag.sources.faults import left_out, no_surface, truncated
 from afb_dag.sources.images import bake_uvs
 from afb_dag.sources.limits import read_bytes
 from afb_dag.sources.mtl import read_surfaces
@@ -19,6 +19,10 @@ from afb_dag.sources.parts import compact, linear_rgba, rigid_scene
 from afb_dag.sources.polygons import ranges, triangulate
 from afb_dag.sources.words import NO_LINES, Words, utf8
 
+HARMLESS = {"v", "vt", "vn", "f", "o", "g", "s", "mg", "usemtl", "mtllib", "usemap", "maplib", "lod", "bevel"}
+UNREAD = {"l": "lines", "p": "points"} | dict.fromkeys(
+    ("vp", "cstype", "deg", "curv", "curv2", "surf", "parm", "trim", "hole", "end"), "free-form curves and surfaces"
+)
 CONTINUED = re.compile(rb"^[ \t]*[vf][^#\n]*\\\n(?:.*\\\n)*", re.MULTILINE)
 DAMAGED = re.compile(r"\W*(v|vt|vn|f)([\W\d].*)?|[-+.]?\d.*")
 """A first word that is the wreck of a vertex or face. To skip it like other unknown ones would shift the indices."""
@@ -50,18 +54,10 @@ def read_obj(path: Path, files: Files) -> Reading:
     if not len(f):
         raise no_surface(0 if "surf" in statements else len(v))
     vertices = words.table(v, 3, skip=1)
-    counts = words.counts[f] - 1
-    words.expect(f, counts >= 3, "has fewer than three corners")
-    corner_lines = np.repeat(f, counts)
-    fields = words.slashed(ranges(words.firsts[f] + 1, counts), 3)
-    position, uv, normal = (
-        _resolve(*field, corner_lines, lines) for field, lines in zip(fields, (v, vt, vn), strict=True)
-    )
-    words.expect(corner_lines, position >= 0, f"refers to a vertex that is not among the {len(v):,}, counted from 1")
-    for what, indices, (given, _) in (("texture coordinates", uv, fields[1]), ("normals", normal, fields[2])):
-        if np.count_nonzero(indices >= 0) < np.count_nonzero(given):
-            findings.append(left_out(f"{what} that faces refer to but the file lacks"))
-    corners, polygons = triangulate(vertices, counts, position)
+    position, uv, normal = _corner_indices(words, f, (v, vt, vn), findings)
+    corners, polygons = triangulate(vertices, words.counts[f] - 1, position)
+    if not len(corners):
+        raise no_surface(len(v))
     faces, face_lines = position[corners], f[polygons]
 
     materials, face_surfaces = _labels(words, statements.get("usemtl", NO_LINES), face_lines)
@@ -75,11 +71,27 @@ def read_obj(path: Path, files: Files) -> Reading:
     parts = []
     for name, rows in _groups(words, statements, face_lines):
         mesh, used = compact(vertices, faces.take(rows, axis=0)), face_surfaces[rows]
-        part = Part(
-            name, mesh, uvs.of(rows), normals.of(rows), colours.of(rows, 1.0), used if used.max() >= 0 else None
-        )
-        parts.append(bake_uvs(part, uv_transforms))
+        attributes = uvs.of(rows), normals.of(rows), colours.of(rows, filler=1.0)
+        parts.append(bake_uvs(Part(name, mesh, *attributes, used if used.max() >= 0 else None), uv_transforms))
     return Reading(rigid_scene(parts, surfaces, findings))
+
+
+def _corner_indices(words: Words, lines: Ints, defining: Sequence[Ints], findings: list[Finding]) -> list[Ints]:
+    """For every corner of the faces on `lines`, its position, its texture coordinate and its normal."""
+    counts = words.counts[lines] - 1
+    if counts[-1] < 3 and lines[-1] == len(words.firsts) - 1:
+        raise truncated("its last face has fewer than three corners")
+    if counts.min() < 3:
+        findings.append(left_out(f"{np.count_nonzero(counts < 3):,} faces with fewer than three corners"))
+    corner_lines = np.repeat(lines, counts)
+    fields = words.slashed(ranges(words.firsts[lines] + 1, counts), 3)
+    indices = [_resolve(*field, corner_lines, each) for field, each in zip(fields, defining, strict=True)]
+    complaint = f"refers to a vertex that is not among the file's {len(defining[0]):,}, which count from 1"
+    words.expect(corner_lines, indices[0] >= 0, complaint)
+    for what, found, (given, _) in zip(("texture coordinates", "normals"), indices[1:], fields[1:], strict=True):
+        if np.count_nonzero(found >= 0) < np.count_nonzero(given):
+            findings.append(left_out(f"{what} that faces refer to but the file lacks"))
+    return indices
 
 
 def _tidied(text: bytes) -> bytes:
@@ -93,9 +105,9 @@ def _check_statements(words: Words, statements: Mapping[str, Ints]) -> list[Find
     for keyword, lines in statements.items():
         if keyword not in ("v", "vt", "vn", "f") and DAMAGED.fullmatch(keyword):
             raise words.fault(int(lines[0]), "is not an OBJ statement: a keyword, then numbers between spaces")
-    if "surf" in statements:
-        return [left_out("free-form surfaces", "Export them as polygons.")]
-    return []
+    unread = [keyword for keyword in statements if keyword not in HARMLESS]
+    named = dict.fromkeys(UNREAD.get(keyword, f"lines that start with {keyword[:20]!r}") for keyword in unread)
+    return [left_out(", ".join(list(named)[:5]))] if named else []
 
 
 def _resolve(numbers: Ints, present: Bools, corner_lines: Ints, defining_lines: Ints) -> Ints:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from afb_dag.geometry import canonical
 from afb_dag.geometry.meshes import concatenate
 from afb_dag.model.arrays import Floats, Floats32, Ints, Mesh
 from afb_dag.model.findings import Finding
@@ -20,16 +21,14 @@ def rigid_scene(parts: Iterable[Part], surfaces: Iterable[Surface] = (), finding
 
 
 def compact(vertices: NDArray[Any], faces: Ints) -> Mesh:
-    """The mesh without its unused vertices. The rest keep their order, and are neither merged nor split."""
+    """A mesh from a file's arrays, checked, and without unused vertices. The rest are neither merged nor reordered."""
     check_indices(faces, len(vertices), "vertices")
-    # Only the span in use is scanned, so that many small parts of one large vertex list stay cheap.
-    low, high = (faces.min(), faces.max() + 1) if faces.size else (0, 0)
-    local = (faces - low if low else faces).astype(np.int64, copy=False)
-    used = np.zeros(high - low, dtype=bool)
-    used[local] = True
-    if used.all():
-        return Mesh(np.ascontiguousarray(vertices[low:high], dtype=np.float64), local)
-    return Mesh(vertices[low:high][used].astype(np.float64), (np.cumsum(used) - 1)[local])
+    if len(vertices) > 16 * faces.size:
+        # Many small parts may share one long list of vertices, and none should scan all of it.
+        kept, renumbered = np.unique(faces, return_inverse=True)
+        vertices, faces = vertices[kept], renumbered.reshape(faces.shape)
+    mesh = canonical.compact(Mesh(vertices, faces.astype(np.int64, copy=False)))
+    return Mesh(np.ascontiguousarray(mesh.vertices, dtype=np.float64), mesh.faces)
 
 
 def at_corners(values: NDArray[Any] | None, indices: Ints) -> Floats32 | None:
@@ -51,9 +50,9 @@ def linear_rgba(encoded: NDArray[Any]) -> Floats:
     return rgba
 
 
-def join_parts(name: str, pieces: Sequence[Part], surfaces: Sequence[Surface], shared_vertices: bool = False) -> Part:
+def join_parts(name: str, pieces: Sequence[Part], surfaces: Sequence[Surface]) -> Part:
     """One part from several. A piece without vertex colours gets its surface's, where other pieces have them."""
-    if shared_vertices:
+    if all(piece.mesh.vertices is pieces[0].mesh.vertices for piece in pieces):
         mesh = compact(pieces[0].mesh.vertices, np.concatenate([piece.mesh.faces for piece in pieces]))
     else:
         mesh = concatenate(piece.mesh for piece in pieces)

@@ -40,6 +40,7 @@ class Palette:
 
     def __init__(self, archive: zipfile.ZipFile, findings: list[Finding]) -> None:
         self._archive, self._findings = archive, findings
+        self._resources: dict[Element, dict[str, Element]] = {}
         self.surfaces: dict[Element, Surface] = {}
 
     def paint(self, entry: Element, triangles: Element) -> tuple[Ints | None, Floats32 | None, Floats32 | None]:
@@ -49,11 +50,12 @@ class Palette:
         owners, indices = _properties(entry, triangles)
         used, uvs = np.full(len(owners), -1), np.zeros((len(owners), 3, 2), dtype=np.float32)
         colours, kinds = np.ones((len(owners), 3, 4), dtype=np.float32), set()
-        for group in entry.getparent():
-            rows = np.flatnonzero(owners == group.get("id"))
-            kind = local_name(group)
-            if not len(rows):
+        for number in filter(None, np.unique(owners).tolist()):
+            group, rows = self._resource(entry, number), np.flatnonzero(owners == number)
+            if group is None:
+                self._findings.append(left_out(f"the colours of the property group {number}, which the file lacks"))
                 continue
+            kind = local_name(group)
             kinds.add(kind)
             if kind == "texture2dgroup":
                 uvs[rows] = at_corners(columns(group, ("u", "v"), np.float64), indices[rows])
@@ -66,6 +68,12 @@ class Palette:
                 self._findings.append(left_out(f"colours given by <{kind}>"))
         return used, uvs if "texture2dgroup" in kinds else None, colours if "colorgroup" in kinds else None
 
+    def _resource(self, sibling: Element, number: str) -> Element | None:
+        parent = sibling.getparent()
+        if parent not in self._resources:
+            self._resources[parent] = {each.get("id"): each for each in parent if local_name(each) != "object"}
+        return self._resources[parent].get(number)
+
     def _index(self, element: Element) -> int:
         if element not in self.surfaces:
             if local_name(element) == "base":
@@ -76,12 +84,12 @@ class Palette:
         return list(self.surfaces).index(element)
 
     def _image(self, group: Element) -> Texture:
-        for image in group.getparent().iterchildren("{*}texture2d"):
-            if image.get("id") == group.get("texid"):
-                path = image.get("path", "")
-                across, up = (WRAPS.get(image.get(key, ""), "repeat") for key in ("tilestyleu", "tilestylev"))
-                return Texture(path.rpartition("/")[2], data=member(self._archive, path), wrap=(across, up))
-        raise malformed(f"The file refers to the texture {group.get('texid')}, which it does not hold.")
+        image = self._resource(group, group.get("texid", ""))
+        if image is None:
+            raise malformed(f"The file refers to the texture {group.get('texid')}, which it does not hold.")
+        path = image.get("path", "")
+        across, up = (WRAPS.get(image.get(key, ""), "repeat") for key in ("tilestyleu", "tilestylev"))
+        return Texture(path.rpartition("/")[2], data=member(self._archive, path), wrap=(across, up))
 
 
 def _properties(entry: Element, triangles: Element) -> tuple[NDArray[np.str_], Ints]:

@@ -14,7 +14,7 @@ from afb_dag.openusd.paths import PrimPaths
 
 
 def mtl_layer(source_geometry: Scene, source_files: Files, *, name: str) -> Result[tuple[Surface, ...]]:
-    """The optical materials, as UsdPreviewSurface in `mtl.usda` and as MaterialX Standard Surface, with their images."""
+    """The optical materials, as UsdPreviewSurface and as MaterialX Standard Surface, with their images."""
     shelf, mapped = TextureShelf(source_files), surface_indices(source_geometry, with_uvs=True)
     surfaces = shelf.resolve(source_geometry.surfaces, mapped)
     looks = plan_looks(source_geometry, surfaces)
