@@ -7,12 +7,15 @@ _HOMES = {
     "AfbError": "model.errors",
     "Outputs": "pipeline.outputs",
     "UsageError": "model.errors",
+    "apply_sample": "mass.randomise",
     "build": "api",
     "decompose": "collision.decompose",
     "joint_from_meshes": "articulation.from_motion",
     "joint_from_poses": "articulation.from_motion",
     "library_definitions": "definitions",
     "load_catalog": "pipeline.catalog",
+    "sample": "pipeline.samples",
+    "verify_package": "inspection.verify",
 }
 """The module of each public name. It is imported on first use, so that `import afb_dag` loads nothing heavy."""
 __all__ = sorted(_HOMES)

@@ -4,11 +4,12 @@ import json
 import os
 import socket
 from contextlib import suppress
+from pathlib import Path
 
 import dagster as dg
 import psutil
 
-from afb_dag.pipeline.disk import locked, write_atomic
+from afb_dag.pipeline.disk import locked, write_atomic, write_json
 from afb_dag.pipeline.layout import Layout
 
 _OURS = "# Written by afb on every build. Remove this line to keep your own changes.\n"
@@ -29,6 +30,14 @@ def open_instance(layout: Layout) -> dg.DagsterInstance:
         if current.startswith(_OURS) and current != wanted:
             write_atomic(file, wanted.encode())
         return dg.DagsterInstance.from_config(str(layout.dagster_home))
+
+
+def write_workspace(layout: Layout) -> Path:
+    """The workspace file for `afb ui`."""
+    module = {"module_name": "afb_dag.definitions", "attribute": "defs", "location_name": "afb"}
+    file = layout.dagster_home / "workspace.yaml"
+    write_json(file, {"load_from": [{"python_module": module}]})
+    return file
 
 
 def claim_run(instance: dg.DagsterInstance, run_id: str) -> None:

@@ -1,0 +1,19 @@
+"""Writes the example library again: `python -m data_catalog._generate`."""
+
+from pathlib import Path
+
+from afb_dag.evidence.keys import public_line
+from data_catalog._generate import joints, masses, rigid
+
+LIBRARY = f"""\
+# The example library. Every shape is drawn by the scripts in _generate/, and every measurement is made up.
+ignore: [_generate]
+reviewers:
+  - name: {masses.EXAMPLE_REVIEWER}
+    key: {public_line(masses.EXAMPLE_KEY)}
+"""
+
+root = Path(__file__).parents[1]
+(root / "library.yaml").write_text(LIBRARY)
+for examples in (rigid, joints, masses):
+    examples.write(root)
