@@ -211,9 +211,6 @@ def _set_meshes_aside(spec: mujoco.MjSpec, mesh_files: MeshFiles) -> list[tuple[
 
 def _set_inertial_aside(body: mujoco.MjsBody) -> tuple[float, Floats, bool] | None:
     """The stated mass and tensor, and whether the tensor is in the inertial frame. None where MuJoCo infers them."""
-    overruled = body.compiler.inertiafromgeom == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE and weighed_geoms(
-        body
-    )
     stated = None
     if body.explicitinertial:
         diagonal = bool(np.isnan(body.fullinertia[0]))
@@ -221,7 +218,14 @@ def _set_inertial_aside(body: mujoco.MjsBody) -> tuple[float, Floats, bool] | No
         stated = (float(body.mass), tensor, diagonal)
         if not (body.mass >= 0 and np.isfinite(tensor).all() and np.linalg.eigvalsh(tensor)[0] > 1e-14):
             body.mass, body.inertia, body.fullinertia = abs(body.mass), [1e-12] * 3, [np.nan, 0, 0, 0, 0, 0]
-    return None if overruled else stated
+    return None if infers_inertial(body) else stated
+
+
+def infers_inertial(body: mujoco.MjsBody) -> bool:
+    """Whether MuJoCo takes the body's mass properties from its geoms, even over an <inertial>."""
+    rule = body.compiler.inertiafromgeom
+    automatic = rule == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO and not body.explicitinertial
+    return bool((automatic or rule == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE) and weighed_geoms(body))
 
 
 def weighed_geoms(body: mujoco.MjsBody) -> list[mujoco.MjsGeom]:
@@ -238,9 +242,5 @@ def _no_mass(geom: mujoco.MjsGeom) -> bool:
 
 def _geom_masses(body: mujoco.MjsBody) -> float:
     """The body's mass where every geom that counts states its own, and otherwise zero."""
-    geoms = (
-        weighed_geoms(body)
-        if body.compiler.inertiafromgeom != mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE
-        else []
-    )
+    geoms = weighed_geoms(body) if infers_inertial(body) else []
     return 0.0 if any(map(_no_mass, geoms)) else float(sum(geom.mass for geom in geoms))

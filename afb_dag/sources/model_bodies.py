@@ -19,6 +19,7 @@ from afb_dag.model.scene import Body, Part, Scene
 from afb_dag.model.shapes import Convex, Hull, Primitive, PrimitiveKind
 from afb_dag.sources.model_findings import merged
 from afb_dag.sources.model_names import with_identifiers
+from afb_dag.sources.parts import compact
 
 GROUND = re.compile(r"(default)?(ground|floor)_?(plane)?", re.IGNORECASE)
 """The whole name of static geometry that is a scene's floor."""
@@ -71,7 +72,7 @@ def ellipsoid_part(name: str, radii: Floats, body_from_shape: Floats) -> Part:
 
 def collider_of(part: Part) -> Convex:
     """What an engine that collides convex shapes makes of a part."""
-    return part.primitive or Hull(part.mesh.vertices[np.unique(part.mesh.faces)])
+    return part.primitive or Hull(np.unique(compact(part.mesh.vertices, part.mesh.faces).vertices, axis=0))
 
 
 def make_body(

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from afb_dag.model.arrays import Floats
-from afb_dag.model.findings import Finding
+from afb_dag.model.findings import Finding, Severity
 from afb_dag.model.joints import Joint
 from afb_dag.model.scene import Body
 from afb_dag.sources.model_bodies import fresh_name
 
-_LOOP_GAP_M = 1e-4
+_LOOP_NOISE_M = 1e-4
+_LOOP_JOLT_M = 0.01
+"""An engine pulls a smaller gap shut without harm."""
 
 
 def in_series(joints: Sequence[Joint], item_from_child: Floats, taken: set[str]) -> tuple[list[Joint], list[Body]]:
@@ -46,6 +48,8 @@ def split_finding(name: str, kind: str, joints: Sequence[Joint]) -> Finding:
 
 def open_loop(name: str, gap_m: float) -> list[Finding]:
     """A `Loop` has one anchor, so it cannot carry a gap between its two ends to the checks."""
-    message = f"The loop {name} is open by {1000 * gap_m:.3g} mm in the reference pose. It is closed at its first end."
-    remedy = "Pose the bodies so that both ends meet."
-    return [Finding("loop_open", "warning", message, remedy, place=name)] if gap_m > _LOOP_GAP_M else []
+    if gap_m <= _LOOP_NOISE_M:
+        return []
+    message = f"The two anchors of the loop {name} are {1000 * gap_m:.4g} mm apart in the reference pose."
+    severity: Severity = "error" if gap_m > _LOOP_JOLT_M else "warning"
+    return [Finding("loop_open", severity, message, "Move them, or pose the bodies, so that they meet.", place=name)]

@@ -18,15 +18,16 @@ from afb_dag.sources.model_names import listing
 from afb_dag.sources.model_xml import parse_xml
 from afb_dag.sources.urdf_joints import WORLD, filtered_pairs, read_tree
 from afb_dag.sources.urdf_shapes import Shapes
-from afb_dag.sources.urdf_values import Element, child, invalid, number, origin, required_numbers, tag, text
+from afb_dag.sources.urdf_values import Element, invalid, number, origin, tag, text
 
 _READ = {
     "robot": {"link", "joint", "material", "drake:collision_filter_group"},
+    "inertial": {"origin", "mass", "inertia"},
     "link": {"inertial", "visual", "collision"},
     "joint": {"parent", "child", "origin", "axis", "limit", "dynamics", "mimic"},
     "collision": {"origin", "geometry", "material"},
 }
-_CONSTRAINT = re.compile(r"joint|constraint|loop|bushing|spring|deformable")
+_CONSTRAINT = re.compile(r"joint\b|constraint|loop|bushing|spring|deformable")
 _CONTACT = re.compile(r"contact|proximity")
 _MACRO = re.compile(r"\$\{|\$\((arg|eval|env|optenv)\b")
 
@@ -79,10 +80,8 @@ def _body(link: Element, pose: Floats, shapes: Shapes) -> Body:
 
 def _inertial(link: Element) -> Inertial | None:
     """A mass of zero is the usual way to state none."""
-    if (inertial := link.find("inertial")) is None:
-        return None
-    mass = float(required_numbers(child(inertial, "mass"), "value", 1)[0])
-    if mass == 0:
+    inertial = link.find("inertial")
+    if inertial is None or (mass := number(inertial.find("mass"), "value")) == 0:
         return None
     if (moments := inertial.find("inertia")) is None:
         return mass_only(mass)
@@ -95,7 +94,7 @@ def _inertial(link: Element) -> Inertial | None:
 
 def _unread(robot: Element) -> list[Finding]:
     """Extensions. Those that constrain the bodies are warnings."""
-    owners = [robot, *robot.xpath("link | joint | link/collision")]
+    owners = [robot, *robot.xpath("link | joint | link/collision | link/inertial")]
     unread = [f"<{tag(element)}>" for owner in owners for element in owner if tag(element) not in _READ[owner.tag]]
     unread += ["<gazebo><joint>" for _ in robot.xpath("gazebo/joint")]
     findings = scene_left_out(name for name in unread if not _CONSTRAINT.search(name) and not _CONTACT.search(name))

@@ -1,0 +1,87 @@
+"""The collider checks on someone else's file. It states no tolerance, so only a misplaced collider fails."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from afb_dag.articulation.wording import millimetres, vector_text
+from afb_dag.collision.measure import Measurement, measure_collider
+from afb_dag.geometry.meshes import body_surface, extent
+from afb_dag.inspection.report import Check, counted, judged
+from afb_dag.inspection.subject import Subject, collider_points, rigid_groups, visual_points
+from afb_dag.model.colliders import Collider
+from afb_dag.model.findings import Finding
+from afb_dag.model.scene import Body
+from afb_dag.sources.model_names import listing
+
+COARSE_SHARE = 0.1
+"""An error above this share of the body's longest side is a warning."""
+SHIFT_SHARE, SHIFT_M = 0.5, 0.25
+"""Colliders are misplaced when they are shifted by this share of the longest side, or by this length."""
+STRAY_M = 0.05
+"""Or when one stands out by more than the longest side, and by more than this."""
+
+
+def check_colliders(subject: Subject) -> tuple[Check, dict[str, Measurement]]:
+    scene, groups = subject.scene, rigid_groups(subject.scene)
+    solid = [body for body in scene.bodies if body.colliders]
+    bare = [body.name for body in scene.bodies if body.parts and not any(b.colliders for b in groups[body.name])]
+    message = f"There is no collider on {listing(bare)}, so other things pass through."
+    findings = [Finding("collider_missing", "warning", message, "Add collision geometry.")] if bare else []
+    if not solid:
+        return Check("colliders", "not_run", "no body has a collider", tuple(findings)), {}
+    measured = {}
+    for body in solid:
+        if (misplaced := _misplaced(body, [body])) and _misplaced(body, groups[body.name]):
+            findings.append(misplaced)
+        elif body.name not in subject.not_convex:
+            size = float(extent(visual_points([body], body)).max())
+            collider = Collider(body.colliders, "source", COARSE_SHARE * size)
+            measured[body.name] = measure_collider(body_surface(body), collider)
+            findings += _coarse(body.name, measured[body.name], size)
+    summary = f"{counted(sum(len(body.colliders) for body in solid), 'shape')} against the visual surface"
+    if measured:
+        worst = max(max(errors.excess.found_m, errors.missing.found_m) for errors in measured.values())
+        summary += f"; the largest error is {millimetres(worst)}"
+    if subject.not_convex:
+        summary += f"; only the placing of {listing(sorted(subject.not_convex))}, whose shapes the engine makes"
+    return judged("colliders", summary, findings), measured
+
+
+def _misplaced(body: Body, drawn: list[Body]) -> Finding | None:
+    """Compares bounding boxes. A shift sticks out on one side and leaves the other bare; a coarse shape does not."""
+    visual, solid = visual_points(drawn, body), collider_points([body], body)
+    beyond = np.array([visual.min(axis=0) - solid.min(axis=0), solid.max(axis=0) - visual.max(axis=0)])
+    shift = np.minimum(beyond, -beyond[::-1]).clip(0).max(axis=0)
+    size, stray = float(extent(visual).max()), float(beyond.max())
+    limit = min(SHIFT_SHARE * size, SHIFT_M)
+    if np.linalg.norm(shift) > limit:
+        offset = (beyond[1] - beyond[0]) / 2
+        distance = float(np.linalg.norm(offset))
+        problem = f"lie {millimetres(distance)} from its visual surface, at {vector_text(offset)} m in its frame"
+    elif stray > (limit := max(size, STRAY_M)):
+        distance, problem = (
+            stray,
+            f"reach {millimetres(stray)} beyond its visual surface, which is {millimetres(size)} long",
+        )
+    else:
+        return None
+    remedy = "Give the collision and visual geometry the same frame and scale."
+    message = f"The colliders of {body.name} {problem}."
+    return Finding(
+        "collider_misplaced", "error", message, remedy, f"≤ {millimetres(limit)}", millimetres(distance), body.name
+    )
+
+
+def _coarse(name: str, errors: Measurement, size: float) -> Iterator[Finding]:
+    limit = COARSE_SHARE * size
+    for code, error, verdict, remedy in (
+        ("collider_too_fat", errors.excess, "take up free space", "Split a concave mesh into convex pieces."),
+        ("collider_too_thin", errors.missing, "leave its surface bare", "Add a collider there if it is ever touched."),
+    ):
+        if error.found_m > limit:
+            message = (
+                f"The colliders of {name} {verdict}, by {millimetres(error.found_m)} ({error.found_m / size:.0%} of "
+                f"its length) at {vector_text(np.array(error.at_m))} m in its frame."
+            )
+            yield Finding(code, "warning", message, remedy, f"≤ {millimetres(limit)}", millimetres(error.found_m), name)

@@ -1,0 +1,96 @@
+"""The sweep of every joint, on someone else's file.
+
+Limits often let a mechanism strike itself near their ends, and a planner keeps it from doing so. So a collision
+fails only where it leaves a joint hardly any of its range, as a flipped axis or a displaced hinge does.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from afb_dag.articulation.assembly import with_free_followers
+from afb_dag.articulation.contact_filter import filtered_pairs
+from afb_dag.articulation.gaps import Gap
+from afb_dag.articulation.kinematics import moving_joints
+from afb_dag.articulation.linkage import Linkage
+from afb_dag.articulation.proof import prove_sweep
+from afb_dag.articulation.sweep import Collision
+from afb_dag.articulation.wording import millimetres
+from afb_dag.inspection.joints import LIMITS
+from afb_dag.inspection.report import Check, counted, judged
+from afb_dag.inspection.subject import Subject
+from afb_dag.model.findings import Finding
+
+JAMMED_SHARE, JAMMED_DEPTH_M = 0.15, 0.005
+"""A joint is jammed when less than this share of its range is clear of collisions that go deeper than this."""
+DETACHED_M = 0.05
+"""A joint's two sides are detached when they stand farther apart than this, or its axis misses both by as much."""
+MOST_JOINTS_FOR_EVERY_PAIR = 6
+_REMEDIES = {
+    "joint_collision": "Check the joint's axis, origin and limits against the real mechanism.",
+    "fat_collider": "Split the collision mesh into convex pieces, or exclude the pair from contact.",
+    "joint_gap": "Check the joint's origin and limits against the real mechanism.",
+}
+
+
+def check_motion(subject: Subject) -> Check:
+    """The joints must have met the contract."""
+    scene = subject.scene
+    mechanism, findings = with_free_followers(scene.mechanism)
+    linkage = Linkage(scene, mechanism)
+    every_pair = len(linkage.drivers) <= MOST_JOINTS_FOR_EVERY_PAIR
+    colliders = {body.name: () if body.name in subject.not_convex else body.colliders for body in scene.bodies}
+    proof = prove_sweep(scene, mechanism, LIMITS, colliders, every_pair=every_pair)
+    apart = set(filtered_pairs(scene, mechanism))
+    touching = [hit for hit in proof.collider_contacts if tuple(sorted(hit.bodies)) not in apart]
+    jammed = {
+        "joint_collision": _jammed(linkage, proof.collisions),
+        "fat_collider": _jammed(linkage, touching) if subject.collides_with_itself else set(),
+    }
+    for finding in proof.findings:
+        severity = finding.severity
+        if finding.code == "fat_collider" and severity == "warning":
+            severity = "info"
+        elif finding.code in jammed and finding.place not in jammed[finding.code]:
+            severity = "warning"
+        findings.append(replace(finding, severity=severity, remedy=_REMEDIES.get(finding.code, finding.remedy)))
+    summary = f"{counted(len(moving_joints(mechanism)), 'joint')} swept through the whole range"
+    summary += "" if every_pair else ", each against the bodies next to it only"
+    return judged("motion", summary, [*findings, *_detached(linkage, proof.gaps)])
+
+
+def _jammed(linkage: Linkage, hits: Sequence[Collision]) -> set[str]:
+    clear = dict(linkage.ranges)
+    for hit in hits:
+        if hit.depth_m > JAMMED_DEPTH_M:
+            lower, upper = clear[hit.leg.joint]
+            upwards = hit.leg.end > linkage.rest[hit.leg.joint]
+            clear[hit.leg.joint] = (lower, min(upper, hit.first)) if upwards else (max(lower, hit.first), upper)
+    return {
+        name
+        for name, (lower, upper) in linkage.ranges.items()
+        if linkage.joints[name].limits and clear[name][1] - clear[name][0] < JAMMED_SHARE * (upper - lower)
+    }
+
+
+def _detached(linkage: Linkage, gaps: Sequence[Gap]) -> Iterator[Finding]:
+    """URDF and MJCF give a joint one anchor, so a misplaced one shows only against the geometry."""
+    for gap in gaps:
+        joint = linkage.joints[gap.joint]
+        sides = f"{joint.parent or 'the base'} and {joint.child}"
+        swings_wide = joint.kind == "revolute" and gap.widest_m - gap.rest_m > DETACHED_M
+        if gap.rest_m > DETACHED_M:
+            problem, distance = f"joins {sides}, which stand {millimetres(gap.rest_m)} apart", gap.rest_m
+        elif swings_wide and (distance := min(gap.axis_distances_m)) > DETACHED_M:
+            problem = f"turns about an axis that misses both {sides} by {millimetres(distance)}"
+        else:
+            continue
+        remedy = "Move its origin to where the two meet, unless the model leaves out the part between them."
+        yield Finding(
+            "joint_detached",
+            "error",
+            f"The joint {joint.name} {problem}.",
+            remedy,
+            f"≤ {millimetres(DETACHED_M)}",
+            millimetres(distance),
+            joint.name,
+        )
