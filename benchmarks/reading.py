@@ -46,7 +46,7 @@ def read_and_verify(path: Path) -> None:
 def peer_read(path: Path) -> object:
     import trimesh
 
-    return trimesh.load(path, force="mesh" if path.suffix in (".gltf", ".glb") else None)
+    return trimesh.load(path)
 
 
 def peer_read_and_test(path: Path) -> None:
@@ -54,8 +54,11 @@ def peer_read_and_test(path: Path) -> None:
     import trimesh
 
     loaded = peer_read(path)
-    mesh = loaded.to_mesh() if isinstance(loaded, trimesh.Scene) else loaded
-    igl.predicates.find_self_intersections(np.array(mesh.vertices), np.array(mesh.faces))
+    # `Scene.to_mesh` would also pack the textures, which is no part of the job.
+    meshes = loaded.dump() if isinstance(loaded, trimesh.Scene) else [loaded]
+    igl.predicates.find_self_intersections(
+        *trimesh.util.append_faces(*zip(*((m.vertices, m.faces) for m in meshes), strict=True))
+    )
 
 
 def cpu_s(function: Callable[[Path], object], path: Path, repeats: int = 3) -> float:

@@ -99,7 +99,7 @@ class _SceneReader:
             if "mesh" not in node:
                 continue
             mesh = self.gltf.entry("meshes", node["mesh"])
-            weights = tuple(node.get("weights", mesh.get("weights", ())))
+            weights = tuple(node.get("weights") or mesh.get("weights", ()))
             key = (node["mesh"], node.get("skin"), weights)
             if key not in made:
                 skin = self._skin(node["skin"], poses) if "skin" in node else None
@@ -190,4 +190,6 @@ def _part(attributes: Attributes, faces: Ints, material: Material) -> Part:
         alpha = colours[:, 3:] if blended and colours.shape[1] == 4 else np.ones((len(colours), 1))
         colours = np.hstack([colours[:, :3] * material.surface.base_colour, alpha * material.surface.opacity])
     mesh = compact(attributes["POSITION"], faces)
-    return Part("", mesh, *(at_corners(values, faces) for values in (uvs, attributes.get("NORMAL"), colours)))
+    return Part(
+        "", mesh, at_corners(uvs, faces), at_corners(attributes.get("NORMAL"), faces), at_corners(colours, faces)
+    )

@@ -54,7 +54,7 @@ def bake_uvs(part: Part, transforms: Sequence[Floats]) -> Part:
     if part.uvs is None or part.face_surfaces is None:
         return part
     uvs = part.uvs
-    for index in np.flatnonzero(np.bincount(part.face_surfaces + 1)[1:]):
+    for index in np.flatnonzero(np.bincount(part.face_surfaces + 1)[1:]).tolist():
         if not np.array_equal(matrix := transforms[index], np.eye(3)):
             moved = (part.uvs @ matrix[:2, :2].T + matrix[:2, 2]).astype(np.float32)
             uvs = np.where((part.face_surfaces == index)[:, None, None], moved, uvs)

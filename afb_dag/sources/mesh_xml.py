@@ -1,7 +1,7 @@
 """The XML of COLLADA and 3MF files, and the numbers in it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from lxml import etree
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from afb_dag.sources.faults import malformed
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 
 def parse_mesh_xml(data: bytes) -> Element:

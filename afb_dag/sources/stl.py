@@ -29,7 +29,8 @@ def read_stl(path: Path, files: Files) -> Reading:
     if held == stated and not spare:
         return _binary(data, held)
     if b"\0" not in data or ASCII_FACET.search(decode(data[:4096])):
-        return _ascii(Words(utf8(data)))
+        data = utf8(data)  # The original bytes are freed before the words take their memory.
+        return _ascii(Words(data))
     if stated == 0 and held > 0 and not spare:
         # A writer that streams its output cannot go back to fill in the count.
         return _binary(data, held)

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from afb_dag.model.arrays import Bools, Floats, Ints
 from afb_dag.model.errors import InputError
 from afb_dag.sources.faults import malformed
-from afb_dag.sources.polygons import ranges
+from afb_dag.sources.limits import check_size
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 NO_LINES = np.empty(0, dtype=np.int64)
 BLOCK = 2**20
-"""Bytes scanned at a time, so that the masks stay in the processor's cache."""
+"""Bytes or words handled at a time, so that temporary arrays stay small."""
+Places = NDArray[np.int32]
+"""Byte offsets, which the limit on a file's size keeps within 32 bits."""
 
 
 def decode(data: bytes) -> str:
@@ -38,9 +40,9 @@ class Words:
     """
 
     def __init__(self, text: bytes, first_line: int = 1) -> None:
+        check_size(len(text))
         self._text, self._first_line = text, first_line
-        self._bytes = np.frombuffer(text, dtype=np.uint8)
-        self._edges, breaks, hashes = _scan(self._bytes)
+        self._edges, breaks, hashes = _scan(np.frombuffer(text, dtype=np.uint8))
         # An edge is where a word starts or ends, so with the gaps between them the words are an Arrow array already.
         self._array = _strings(self._edges, text)
         bounds = np.concatenate([[0], np.searchsorted(self._edges, breaks, side="right") // 2, [len(self._edges) // 2]])
@@ -61,14 +63,11 @@ class Words:
         lines = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         return dict(zip(numbers, lines, strict=False))
 
-    def every(self) -> Ints:
-        return ranges(self.firsts, self.counts)
-
     def floats(self, words: Ints) -> Floats:
-        return self._numbers(self._take(words.ravel()), words.ravel(), np.float64).reshape(words.shape)
+        return self._parse(words, np.float64)
 
     def integers(self, words: Ints) -> Ints:
-        return self._numbers(self._take(words.ravel()), words.ravel(), np.int64).reshape(words.shape)
+        return self._parse(words, np.int64)
 
     def table(self, lines: Ints, width: int, skip: int = 0) -> Floats:
         """`width` numbers from each line, after its first `skip` words."""
@@ -78,7 +77,7 @@ class Words:
     def slashed(self, words: Ints, fields: int) -> list[tuple[Ints, Bools]]:
         """Words such as `7//2`. Each field has the integers that are there, and which words have one."""
         taken = self._take(words)
-        offsets = np.frombuffer(taken.buffers()[1], dtype=np.int64, count=len(words) + 1)
+        offsets = np.frombuffer(taken.buffers()[1], dtype=np.int32, count=len(words) + 1)
         characters = np.frombuffer(taken.buffers()[2], dtype=np.uint8, count=offsets[-1])
         slashes = np.append(np.flatnonzero(characters == ord("/")), np.full(fields, offsets[-1]))
         first = _first_slashes(slashes[:-fields], offsets)
@@ -87,7 +86,7 @@ class Words:
             end = np.minimum(slashes[first + field], offsets[1:]) if field < fields - 1 else offsets[1:]
             present = end > start
             edges = np.column_stack([start, end] if present.all() else [start[present], end[present]]).ravel()
-            texts = _strings(edges, taken.buffers()[2]).take(_arrow(np.arange(0, len(edges), 2)))
+            texts = _strings(edges.astype(np.int32), taken.buffers()[2]).take(_arrow(np.arange(0, len(edges), 2)))
             found.append((self._numbers(texts, words[present], np.int64), present))
             start = end + 1
         return found
@@ -113,6 +112,13 @@ class Words:
     def _take(self, words: Ints) -> Any:
         return self._array.take(_arrow(2 * words))
 
+    def _parse(self, words: Ints, dtype: type) -> NDArray[Any]:
+        values: NDArray[Any] = np.empty(words.size, dtype=dtype)
+        for start in range(0, words.size, BLOCK):
+            block = words.ravel()[start : start + BLOCK]
+            values[start : start + BLOCK] = self._numbers(self._take(block), block, dtype)
+        return values.reshape(words.shape)
+
     def _numbers(self, texts: Any, words: Ints, dtype: type) -> NDArray[Any]:
         kind = pa.from_numpy_dtype(dtype)
         with suppress(pa.ArrowInvalid):
@@ -132,22 +138,22 @@ class Words:
         raise self.fault(line, f"has {word!r} where {'a whole' if dtype is np.int64 else 'a'} number belongs{hint}")
 
 
-def _scan(characters: NDArray[np.uint8]) -> tuple[Ints, Ints, Ints]:
+def _scan(characters: NDArray[np.uint8]) -> tuple[Places, Places, Places]:
     """The places of word edges, of line ends and of `#`."""
-    edges, breaks, hashes = ([np.empty(0, dtype=np.int64)] for _ in range(3))
+    edges, breaks, hashes = ([np.empty(0, dtype=np.int32)] for _ in range(3))
     inside = False
     for start in range(0, len(characters), BLOCK):
         block = characters[start : start + BLOCK]
         solid = block > ord(" ")
-        edges.append(np.flatnonzero(np.diff(solid, prepend=inside)) + start)
-        breaks.append(np.flatnonzero(block == ord("\n")) + start)
-        hashes.append(np.flatnonzero(block == ord("#")) + start)
+        masks = np.diff(solid, prepend=inside), block == ord("\n"), block == ord("#")
+        for found, mask in zip((edges, breaks, hashes), masks, strict=True):
+            found.append(np.flatnonzero(mask).astype(np.int32) + start)
         inside = solid[-1]
-    edges.append(np.full(int(inside), len(characters)))
+    edges.append(np.full(int(inside), len(characters), dtype=np.int32))
     return np.concatenate(edges), np.concatenate(breaks), np.concatenate(hashes)
 
 
-def _first_slashes(slashes: Ints, offsets: Ints) -> Ints:
+def _first_slashes(slashes: Ints, offsets: Places) -> Ints:
     """The place in `slashes` of each word's first. Nearly always all words have equally many, which needs no search."""
     count = len(offsets) - 1
     each, spare = divmod(len(slashes), max(count, 1))
@@ -166,9 +172,9 @@ def _arrow(values: Ints) -> Any:
     return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(values)])
 
 
-def _strings(offsets: Ints, text: Any) -> Any:
-    buffers = [None, pa.py_buffer(offsets if len(offsets) else np.zeros(1, dtype=np.int64)), pa.py_buffer(text)]
-    return pa.Array.from_buffers(pa.large_string(), max(len(offsets) - 1, 0), buffers)
+def _strings(offsets: Places, text: Any) -> Any:
+    buffers = [None, pa.py_buffer(offsets if len(offsets) else np.zeros(1, dtype=np.int32)), pa.py_buffer(text)]
+    return pa.Array.from_buffers(pa.string(), max(len(offsets) - 1, 0), buffers)
 
 
 def _values(array: Any, dtype: type) -> NDArray[Any]:

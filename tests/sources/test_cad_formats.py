@@ -130,8 +130,9 @@ def test_dae_texture_and_shared_positions(tmp_path):
     )
     image = '<library_images><image id="image"><init_from>file://my%20wood.png</init_from></image></library_images>'
     primitives = (
-        f'{dae_source("uv", [[0, 0, 9], [0.5, 1, 9]])}<triangles>{DAE_VERTEX}<p>0 2 1</p></triangles><triangles material="m">'
-        f'{DAE_VERTEX}<input semantic="TEXCOORD" source="#uv" offset="1"/><p>0 1 1 0 3 1</p></triangles>'
+        f"{dae_source('uv', [[0, 0, 9], [0.5, 1, 9]])}<triangles>{DAE_VERTEX}<p>0 2 1</p></triangles>"
+        f'<triangles material="m">{DAE_VERTEX}<input semantic="TEXCOORD" source="#uv" offset="1"/>'
+        "<p>0 1 1 0 3 1</p></triangles>"
     )
     scene = read(tmp_path, "a.dae", dae(primitives, extra=image, effect=effect))
     part = only_part(scene)

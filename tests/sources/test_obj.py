@@ -131,7 +131,8 @@ def test_materials_with_awkward_names_and_options(tmp_path):
         "newmtl Material #25\nKd 0 0 0\nNs 30\nTr 0.25\nmap_Kd -s 2 2 1 -o 0.5 0 0 -clamp on maps\\my wood.png\n"
         "map_Bump -bm 0.5 1.png\nnewmtl steel\nKd 0.1 0.2 0.3 # blue\nPm 1\nPr 0.2\n"
     )
-    text = f"mtllib my w\xfcrfel.mtl\n{POINTS}vt 1 1\nf 1 2 3\nusemtl steel\nf 1/1 2/1 3/1\nusemtl Material #25\nf 1/1 2/1 3/1"
+    face = "f 1/1 2/1 3/1\n"
+    text = f"mtllib my w\xfcrfel.mtl\n{POINTS}vt 1 1\n{face}usemtl steel\n{face}usemtl Material #25\n{face}"
     scene = read(tmp_path, "a.obj", text.encode("cp1252"))
     steel, wood = scene.surfaces
     assert only_part(scene).face_surfaces.tolist() == [-1, 0, 1]
