@@ -1,18 +1,19 @@
-"""The saved MJCF on a test bench, where one joint and its followers move and all else is held still."""
+"""The saved MJCF on a test bench: whole, or with one joint and its followers free and all else held still."""
 
 import copy
 from collections.abc import Collection, Mapping
+from dataclasses import replace
+from xml.etree.ElementTree import fromstring, tostring
 
 import mujoco
 import numpy as np
 
+from afb_dag.geometry.frames import quaternion_from_rotation
 from afb_dag.mjcf.load import load_spec
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
+from afb_dag.model.markup import set_attributes
 from afb_dag.scenarios.engine import compile_spec, step
-
-HOLDING_ARMATURE = 1e9
-"""Holds a degree of freedom without a constraint, so the constraints under test stay as they were saved."""
 
 
 class Bench:
@@ -23,29 +24,59 @@ class Bench:
         self.original = compile_spec(load_spec(saved))
         self.model, self.data = copy.copy(self.original), mujoco.MjData(self.original)
 
+    def holding_all_but(self, free: Collection[str], rest: Mapping[str, float]) -> "Bench":
+        """A bench without the other joints, the free base included, and without what acts only on those.
+
+        They are removed, since a constraint would yield and a huge armature makes the solver stop early.
+        """
+        self.start(rest)
+        mujoco.mj_kinematics(self.model, self.data)
+        joints = {name: self.saved.joint_names[name] for name in free}
+        root, gone = fromstring(self.saved.xml), set(self.saved.joint_names.values()) - set(joints.values())
+        for body in root.iter("body"):
+            if held := [
+                joint
+                for joint in body
+                if joint.tag == "freejoint" or (joint.tag == "joint" and joint.get("name") in gone)
+            ]:
+                body[:] = [child for child in body if child not in held]
+                own = self.data.body(body.get("name"))
+                parent = self.data.body(self.model.body_parentid[own.id])
+                back = parent.xmat.reshape(3, 3).T
+                set_attributes(
+                    body,
+                    pos=back @ (own.xpos - parent.xpos),
+                    quat=quaternion_from_rotation(back @ own.xmat.reshape(3, 3)),
+                )
+        for section in (*root.findall("tendon/fixed"), *root.findall("equality")):
+            section[:] = [entry for entry in section if gone.isdisjoint(map(entry.get, ("joint", "joint1", "joint2")))]
+        for section in root.findall("tendon"):
+            section[:] = [tendon for tendon in section if len(tendon)]
+        tendons = {None, *(tendon.get("name") for tendon in root.findall("tendon/fixed"))}
+        for section in root.findall("actuator"):
+            section[:] = [
+                drive for drive in section if drive.get("joint") not in gone and drive.get("tendon") in tendons
+            ]
+        kept = {entry.get("name") for entry in root.findall("equality/*")}
+        latches = {latch: name for latch, name in self.saved.latch_names.items() if name in kept}
+        return Bench(
+            replace(self.saved, xml=tostring(root, encoding="unicode"), joint_names=joints, latch_names=latches)
+        )
+
     def dof(self, joint: str) -> int:
         return int(self.original.joint(self.saved.joint_names[joint]).dofadr[0])
 
     def position(self, joint: str) -> float:
         return float(self.data.joint(self.saved.joint_names[joint]).qpos[0])
 
-    def start(
-        self, coordinates: Mapping[str, float], free: Collection[str] | None = None, enable: Collection[str] = ()
-    ) -> None:
-        """Begin at rest in a pose, with latches released. With `free`, only those joints can move.
-
-        Contact, gravity and actuation are off unless `enable` names them.
-        """
-        self.model = model = copy.copy(self.original)
-        mujoco.mj_resetData(model, self.data)
+    def start(self, coordinates: Mapping[str, float], enable: Collection[str] = ()) -> None:
+        """Begin at rest in a pose, with latches released. Contact, gravity and actuation are off unless enabled."""
+        self.model = copy.copy(self.original)
+        mujoco.mj_resetData(self.model, self.data)
         for feature in {"contact", "gravity", "actuation"}.difference(enable):
             self.disable(feature)
-        if free is not None:
-            held = np.delete(np.arange(model.nv), [self.dof(name) for name in free])
-            model.dof_armature[held] += HOLDING_ARMATURE
-            model.dof_frictionloss[held] = 0.0
-        for name, value in coordinates.items():
-            self.data.joint(self.saved.joint_names[name]).qpos = value
+        for name, saved_name in self.saved.joint_names.items():
+            self.data.joint(saved_name).qpos = coordinates.get(name, 0.0)
         for latch in self.saved.latch_names:
             self.engage(latch, False)
 

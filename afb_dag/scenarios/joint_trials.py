@@ -101,7 +101,8 @@ class _OneJoint:
         limits: JointLimits,
         tuning: Sequence[Tuning],
     ) -> None:
-        self._bench, self._linkage, self._name, self._error = bench, linkage, name, limits.response_error
+        self._whole, self._bench = bench, bench.holding_all_but(linkage.moved[name], linkage.rest)
+        self._linkage, self._name, self._error = linkage, name, limits.response_error
         self._joint, self._range, self.moved = linkage.joints[name], linkage.ranges[name], linkage.moved[name]
         self._at = lambda q: reduce_to(linkage, name, q, inertials, tuning)
         self._middle = self._at(sum(self._range) / 2)
@@ -118,7 +119,7 @@ class _OneJoint:
         brake = (2 * (GRAVITY * start.greatest_weight + friction) + start.inertia * abs(speed) * 5 / STROKE_S) / abs(
             speed
         )
-        self._bench.start(start.coordinates, self.moved, ["contact"])
+        self._bench.start(start.coordinates, ["contact"])
         self._bench.model.dof_damping[self._bench.dof(self._name)] += brake
         self._bench.push(self._name, (brake + damping) * speed + np.sign(speed) * friction)
         for _ in range(120):
@@ -138,7 +139,7 @@ class _OneJoint:
 
     def limit(self, side: int) -> JointTrial:
         state = self._at(self._range[side])
-        self._bench.start(state.coordinates, self.moved)
+        self._bench.start(state.coordinates)
         beyond = self._strain(state, 2 * side - 1)
         text = f"{self._name} under load passes its {('lower', 'upper')[side]} limit by {self._text(beyond)}"
         return JointTrial("limit", self._name, 0.0, beyond, self.slack, text)
@@ -150,7 +151,7 @@ class _OneJoint:
         order = np.argsort(follower)
         held = float(np.interp(latch.position, follower[order], stations[order]))
         state = self._at(held)
-        self._bench.start(state.coordinates, self.moved)
+        self._bench.start(state.coordinates)
         self._bench.engage(latch.name)
         moved = abs(self._strain(state, 1 if held < sum(shares) / 2 else -1))
         return JointTrial(
@@ -200,13 +201,14 @@ class _OneJoint:
         )
         duration = float(np.clip(natural_s, 1e-4, 1.0))
         load = self._nudge / float(step_response(inertia, damping, stiffness, 1.0, np.linspace(0, duration, 21)).max())
-        length = sum(weight * state.coordinates[joint] for joint, weight in weights.items())
-        standing = drive.stiffness * (drive.target - length) + drive.damping * drive.target_velocity
-        self._bench.start(state.coordinates, self.moved if by_force else None, ["actuation"])
-        self._bench.drive_alone(
-            name, (load / rate - standing) / (drive.stiffness or drive.damping), keep_damping=by_force
+        bench = self._bench if by_force else self._whole
+        length = sum(
+            weight * state.coordinates[joint] for joint, weight in weights.items() if joint in bench.saved.joint_names
         )
-        times, positions = self._bench.run(self._name, duration, 20, FINE_STEPS)
+        standing = drive.stiffness * (drive.target - length) + drive.damping * drive.target_velocity
+        bench.start(state.coordinates, ["actuation"])
+        bench.drive_alone(name, (load / rate - standing) / (drive.stiffness or drive.damping), keep_damping=by_force)
+        times, positions = bench.run(self._name, duration, 20, FINE_STEPS)
         expected, actual = (
             step_response(inertia, damping, stiffness, load, times),
             positions - state.coordinates[self._name],
@@ -225,7 +227,7 @@ class _OneJoint:
         duration = float(
             np.interp(self._nudge, np.abs(step_response(state.inertia, state.damping, 0.0, excess, times)), times)
         )
-        self._bench.start(state.coordinates, self.moved, ["gravity"] if gravity else [])
+        self._bench.start(state.coordinates, ["gravity"] if gravity else [])
         self._bench.push(self._name, 0.0 if gravity else load)
         times, positions = self._bench.run(self._name, duration, 1, FINE_STEPS // 2 if excess else 0)
         expected = float(step_response(state.inertia, state.damping, 0.0, excess, times)[0])

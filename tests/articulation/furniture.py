@@ -1,10 +1,13 @@
 """Small mechanisms made of blocks. Their sizes are given in millimetres."""
 
+from dataclasses import replace
+
 import numpy as np
 from manifold3d import Manifold
 
 from afb_dag.articulation.assembly import with_base, with_joints, with_latches
 from afb_dag.model.arrays import Mesh
+from afb_dag.model.joints import Loop
 from afb_dag.model.scene import Body, Part, Scene
 from afb_dag.model.settings.joints import JointSettings, LatchSettings
 
@@ -60,6 +63,24 @@ def drawer_solids(play=0.0):
 def chest(play=0.0, base=None, **slide):
     scene = scene_of(**drawer_solids(play))
     return scene, jointed(scene, base, slide=SLIDE | slide)
+
+
+def slider_crank(stroke=0.1):
+    """A crank of 30 mm, a rod of 100 mm and a piston, each in a plane of its own."""
+    scene = scene_of(
+        frame=block((-40, -40, -20), (160, 40, -10)),
+        crank=block((-5, -5, 0), (5, 35, 5)),
+        rod=block((0, -5, 10), (100, 35, 15)),
+        piston=block((85, -10, 20), (105, 10, 30)),
+    )
+    turning, pin = {"type": "continuous", "axis": "z"}, np.sqrt(0.1**2 - 0.03**2)
+    mechanism = jointed(
+        scene,
+        shaft=turning | {"parent": "frame", "child": "crank", "anchor_m": (0, 0, 0)},
+        big_end=turning | {"parent": "crank", "child": "rod", "anchor_m": (0, 0.03, 0)},
+        bore=SLIDE | {"parent": "frame", "child": "piston", "limits_m": (-stroke, stroke)},
+    )
+    return scene, replace(mechanism, loops=(Loop("small_end", ("rod", "piston"), np.array([pin, 0.0, 0.02])),))
 
 
 def codes(findings, severity=None):

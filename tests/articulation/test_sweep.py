@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ from afb_dag.articulation.linkage import Leg, Linkage
 from afb_dag.articulation.proof import prove_sweep
 from afb_dag.geometry.frames import frame, transform_points
 from afb_dag.model.arrays import Mesh
-from afb_dag.model.joints import Loop
 from afb_dag.model.settings.joints import JointLimits
 from afb_dag.model.shapes import Hull
 from tests.articulation.furniture import (
@@ -26,6 +24,7 @@ from tests.articulation.furniture import (
     jointed,
     lidded_box,
     scene_of,
+    slider_crank,
 )
 
 LIMITS = JointLimits()
@@ -163,24 +162,6 @@ def test_a_mimic_joint_moves_with_its_leader():
         scene, jointed(scene, slide=SLIDE | {"limits_m": (0, 0.07)}, follower=follower), LIMITS
     ).collisions
     assert hit.first == pytest.approx(0.05, abs=1e-4)
-
-
-def slider_crank(stroke=0.1):
-    """A crank of 30 mm, a rod of 100 mm and a piston, each in a plane of its own."""
-    scene = scene_of(
-        frame=block((-40, -40, -20), (160, 40, -10)),
-        crank=block((-5, -5, 0), (5, 35, 5)),
-        rod=block((0, -5, 10), (100, 35, 15)),
-        piston=block((85, -10, 20), (105, 10, 30)),
-    )
-    turning, pin = {"type": "continuous", "axis": "z"}, np.sqrt(0.1**2 - 0.03**2)
-    mechanism = jointed(
-        scene,
-        shaft=turning | {"parent": "frame", "child": "crank", "anchor_m": (0, 0, 0)},
-        big_end=turning | {"parent": "crank", "child": "rod", "anchor_m": (0, 0.03, 0)},
-        bore=SLIDE | {"parent": "frame", "child": "piston", "limits_m": (-stroke, stroke)},
-    )
-    return scene, replace(mechanism, loops=(Loop("small_end", ("rod", "piston"), np.array([pin, 0.0, 0.02])),))
 
 
 def test_a_closed_loop_follows_its_closed_form():
