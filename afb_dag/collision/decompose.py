@@ -1,44 +1,99 @@
-"""Approximate convex decomposition of any triangle mesh."""
+"""Approximate convex decomposition of any triangle mesh, with a proven error."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import ConvexHull
 
-from afb_dag.geometry.convex import hull_mesh
-from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.meshes import sample_surface
+from afb_dag.collision.proof.demands import Demands
+from afb_dag.collision.proof.reference import Reference, Scaling, build_reference
+from afb_dag.collision.search.pieces import Piece
+from afb_dag.collision.search.solve import solve
+from afb_dag.geometry.canonical import canonical
+from afb_dag.geometry.convex import convex_points
+from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.colliders import MAX_HULLS, ColliderRequest
+from afb_dag.model.errors import CheckError, InputError
+from afb_dag.model.shapes import Convex, Hull, Primitive
+
+FINEST = 1e-5
+"""The smallest tolerance, as a share of the longest side. Below it, float32 files could not hold the result."""
 
 
-def decompose(vertices: ArrayLike, faces: ArrayLike, tolerance: float) -> list[Floats]:
-    """The vertices of convex hulls that follow the mesh to about the tolerance."""
-    mesh = Mesh(np.asarray(vertices, dtype=np.float64), np.asarray(faces, dtype=np.int64))
-    queries = MeshQueries(mesh)
-    pending, hulls = [np.vstack([mesh.vertices[:: 1 + len(mesh.vertices) // 9000], sample_surface(mesh, 12000)[0]])], []
-    while pending:
-        points = pending.pop(0)
-        corners = _few_corners(points, tolerance)
-        probes = sample_surface(hull_mesh(corners), 200)[0]
-        depth = np.where(queries.contains(probes), 0.0, queries.distance(probes))
-        if depth.max() < 0.8 * tolerance or len(points) < 30 or len(hulls) + len(pending) > 60:
-            hulls.append(corners)
-            continue
-        along = points[:, np.ptp(points, axis=0).argmax()]
-        lower = along < (along.min() + along.max()) / 2
-        pending += [points[lower], points[~lower]]
-    return hulls
+def decompose(vertices: ArrayLike, faces: ArrayLike, tolerance: float, max_hulls: int = MAX_HULLS) -> list[Floats]:
+    """Convex hulls for a triangle mesh, closed or not, as one (n, 3) array of vertices each, in the mesh's units.
+
+    No point of a hull lies in free space farther than `tolerance` from the mesh, and no point of the mesh lies
+    farther than `tolerance` from the hulls. Raises `CheckError` where that takes more than `max_hulls`.
+    """
+    if not 0 < tolerance < np.inf:
+        raise InputError("collider_bad_input", f"The tolerance must be a positive number, not {tolerance}.")
+    request = ColliderRequest(canonical(_checked(vertices, faces)), None, float(tolerance), max_hulls=max_hulls)
+    return [convex_points(shape) for shape in auto_shapes(request, rounded=False)]
 
 
-def _few_corners(points: Floats, tolerance: float) -> Floats:
-    thinnest = np.linalg.eigh(np.cov(points.T))[1][:, 0]
-    if np.ptp(points @ thinnest) < tolerance / 100:
-        points = np.vstack([points + thinnest * tolerance / 40, points - thinnest * tolerance / 40])
-    points = hull_mesh(points).vertices
-    if len(points) <= 32:
-        return points
-    chosen = list(dict.fromkeys((points @ np.random.default_rng(0).normal(size=(3, 14))).argmax(axis=0)))
-    chosen += [int((points @ thinnest).argmax()), int((points @ thinnest).argmin())]
-    while len(chosen) < 32:
-        planes = ConvexHull(points[chosen], qhull_options="QJ").equations
-        chosen.append(int((points @ planes[:, :3].T + planes[:, 3]).max(axis=1).argmax()))
-    return hull_mesh(points[chosen]).vertices
+def auto_shapes(request: ColliderRequest, rounded: bool = True) -> tuple[Convex, ...]:
+    """The shapes of the method `auto`. Without `rounded`, they are all polytopes, and the mesh's unit is unknown."""
+    reference = build_reference(request.source)
+    solid = build_reference(request.solid.mesh, reference.scaling) if request.solid and reference.is_open else None
+    pieces = _attempt(request, reference, solid, rounded)
+    required = replace(request, keep_clear=tuple(volume for volume in request.keep_clear if volume.required))
+    if pieces is None and len(required.keep_clear) < len(request.keep_clear):
+        pieces = _attempt(required, reference, solid, rounded)
+    if pieces is None:
+        raise _too_many(required, reference, solid, rounded)
+    return tuple(in_body_frame(piece.shape, reference.scaling) for piece in pieces)
+
+
+def in_body_frame(shape: Convex, scaling: Scaling) -> Convex:
+    if isinstance(shape, Hull):
+        return Hull(scaling.body(shape.vertices))
+    placed = frame(shape.body_from_shape[:3, :3], scaling.body(shape.body_from_shape[:3, 3]))
+    return Primitive(shape.kind, tuple(side * scaling.size for side in shape.size_m), placed)
+
+
+def _attempt(
+    request: ColliderRequest, reference: Reference, solid: Reference | None, rounded: bool
+) -> Sequence[Piece] | None:
+    size = reference.scaling.size
+    if _tightest(request) < FINEST * size:
+        return None
+    demands = Demands.of(reference, min(request.tolerance_m, size), request.regions, request.keep_clear)
+    return solve(demands, solid, request.max_hulls, rounded)
+
+
+def _tightest(request: ColliderRequest) -> float:
+    return min([request.tolerance_m, *(region.tolerance_m for region in request.regions)])
+
+
+def _too_many(request: ColliderRequest, reference: Reference, solid: Reference | None, rounded: bool) -> CheckError:
+    """Finds a tolerance that can be met by meeting it, so that the advice is sure to work."""
+    size, asked = reference.scaling.size, _tightest(request)
+    scale, unit = (1000, " mm") if rounded else (1, "")
+    message = f"A tolerance of {asked * scale:.3g}{unit} needs more hulls than the limit of {request.max_hulls}."
+    tolerance = max(asked, size / max(request.max_hulls, 250) / 2)
+    while tolerance < size:
+        tolerance = float(f"{2 * tolerance:.2g}")
+        regions = tuple(replace(one, tolerance_m=max(one.tolerance_m, tolerance)) for one in request.regions)
+        eased = replace(request, tolerance_m=max(request.tolerance_m, tolerance), regions=regions)
+        if (pieces := _attempt(eased, reference, solid, rounded)) is not None:
+            message += f" {tolerance * scale:.3g}{unit} is attainable, with {len(pieces)}."
+            remedy = "Raise the tolerance or max_hulls, or ask for the tight tolerance only in a small region."
+            return CheckError("collider_too_many_hulls", message, remedy)
+    remedy = "Raise max_hulls, or shrink the keep-clear volumes so that they do not overlap the body."
+    return CheckError("collider_too_many_hulls", f"{message} No larger tolerance helps.", remedy)
+
+
+def _checked(vertices: ArrayLike, faces: ArrayLike) -> Mesh:
+    points, indices = np.asarray(vertices, dtype=np.float64), np.asarray(faces)
+    if points.shape[1:] != (3,) or indices.shape[1:] != (3,) or not indices.size:
+        problem = f"needs vertices of shape (n, 3) and faces of shape (m, 3), not {points.shape} and {indices.shape}"
+    elif indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= len(points):
+        problem = f"has faces that are not whole numbers from 0 to {len(points) - 1}"
+    elif not np.isfinite(points).all():
+        problem = "has a coordinate that is not finite"
+    else:
+        return Mesh(points, indices.astype(np.int64, copy=False))
+    raise InputError("collider_bad_input", f"The mesh {problem}.")

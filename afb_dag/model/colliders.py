@@ -25,11 +25,15 @@ class Region:
 
 @dataclass(frozen=True, eq=False)
 class KeepClear:
-    """A volume whose free space no hull may enter. `origin` says how it was obtained."""
+    """A volume whose free space no hull may enter. `origin` says how it was obtained.
+
+    One that is not `required` is a wish: it is given up where it would take too many hulls, and fails no check.
+    """
 
     name: str
     shape: Convex
     origin: str = "declared"
+    required: bool = True
 
 
 @dataclass(frozen=True, eq=False)

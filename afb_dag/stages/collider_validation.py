@@ -1,17 +1,54 @@
 """The collider_validation asset."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
-from afb_dag.collision.measure import measure_collider
+from afb_dag.collision.measure import Measurement, measure_collider
+from afb_dag.collision.picture import draw_collider
+from afb_dag.collision.verdicts import judge_collider
+from afb_dag.mass.integrate import integrate
 from afb_dag.model.colliders import Collider
+from afb_dag.model.findings import Finding
 from afb_dag.model.results import Memo, Result
+from afb_dag.model.settings.collider import ColliderLimits
 from afb_dag.model.solids import RepairedMesh
+
+DISTANCE = "Euclidean, to the unrepaired source surface without its sealed voids; maxima are bounds, averages sampled"
+
+
+@dataclass(frozen=True)
+class BodyEvidence:
+    """`volume_ratio` is the collider's volume over the solid's."""
+
+    measured: Measurement
+    volume_ratio: float | None
+    picture: str
+    distance: str = DISTANCE
 
 
 def collider_validation(
-    repaired_mesh: Mapping[str, RepairedMesh], collider: Mapping[str, Collider], memo: Memo
+    repaired_mesh: Mapping[str, RepairedMesh],
+    collider: Mapping[str, Collider],
+    memo: Memo,
+    *,
+    collider_limits: ColliderLimits,
 ) -> Result[None]:
-    """Each collider's error against the source surface, in both directions."""
-    measured = {name: memo(measure_collider, repaired_mesh[name].source, one) for name, one in collider.items()}
-    worst = max((max(one.excess.bound_m, one.missing.bound_m) for one in measured.values()), default=0.0)
-    return Result(None, figures={"collider_error_mm": worst * 1000}, evidence=measured)
+    """Each collider's error against the source surface, in both directions, and whether its clearances are free."""
+    evidence, files = {}, {}
+    findings: list[Finding] = []
+    for body, shapes in collider.items():
+        mesh = repaired_mesh[body]
+        measured = memo(measure_collider, mesh.source, shapes)
+        ratio = measured.volume_m3 / integrate(mesh.solid).mass_kg if mesh.solid else None
+        picture = f"evidence/collider_{len(files) + 1}.png"
+        evidence[body] = BodyEvidence(measured, ratio, picture)
+        files[picture] = memo(draw_collider, mesh.source, shapes)
+        findings += judge_collider(body, measured, ratio, collider_limits)
+    if not evidence:
+        return Result(None)
+    bodies = [one.measured for one in evidence.values()]
+    figures = {
+        "collider_error_mm": 1000 * max(max(one.excess.bound_m, one.missing.bound_m) for one in bodies),
+        "collider_rms_mm": 1000 * max(one.surface_to_collider.rms_m for one in bodies),
+    }
+    return Result(None, tuple(findings), figures, evidence, files)

@@ -1,0 +1,63 @@
+"""Draws a collider's shapes, and its error as a heat map on both surfaces."""
+
+import numpy as np
+
+from afb_dag.collision.measure import joined, skin_of
+from afb_dag.collision.proof.reference import Reference, build_reference
+from afb_dag.geometry.convex import convex_points, hull_mesh
+from afb_dag.geometry.render import Painted, fit_camera, heat, palette, png, render, side_by_side
+from afb_dag.geometry.topology import collapsed
+from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.colliders import Collider
+
+PATCH = 0.04
+"""The longest edge of a patch of one colour, as a share of the body's longest side."""
+MOST_FACES = 40_000
+
+
+def draw_collider(source: Mesh, collider: Collider) -> bytes:
+    """A PNG: the shapes, the collider by its distance from the surface, and the surface by its distance from that.
+
+    Blue is no distance, and red is the tolerance.
+    """
+    reference = build_reference(source)
+    scaling = reference.scaling
+    skin = skin_of(joined(collider.shapes, scaling), scaling)
+    meshes = [hull_mesh(scaling.local(convex_points(shape))) for shape in collider.shapes]
+    tolerance = collider.tolerance_m / scaling.size
+    views = [
+        [Painted(mesh, colour) for mesh, colour in zip(meshes, palette(len(meshes)), strict=True)],
+        [_heat_map(skin, reference, tolerance)],
+        [_heat_map(reference, skin, tolerance)],
+    ]
+    camera = fit_camera(np.vstack([reference.mesh.vertices, skin.mesh.vertices]))
+    red = f"red {collider.tolerance_m * 1000:.3g} mm"
+    labels = [f"{len(meshes)} x {collider.method}", f"collider, {red}", f"surface, {red}"]
+    return png(side_by_side([render(view, camera, size=224) for view in views], labels))
+
+
+def _heat_map(surface: Reference, other: Reference, tolerance: float) -> Painted:
+    triangles = _patches(_coarse(surface.mesh) if len(surface.mesh.faces) > MOST_FACES else surface.tree.triangles)
+    mesh = Mesh(triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3))
+    return Painted(mesh, heat(other.nearest(triangles.mean(axis=1))[0] / tolerance))
+
+
+def _coarse(mesh: Mesh) -> Floats:
+    """The triangles that remain when the points within about a pixel or two are merged."""
+    cells = np.floor(mesh.vertices * 100).astype(np.int64) @ [1 << 20, 1 << 10, 1]
+    _, first, cell_of = np.unique(cells, return_index=True, return_inverse=True)
+    faces = cell_of[mesh.faces]
+    return mesh.vertices[first][faces[~collapsed(faces)]]
+
+
+def _patches(triangles: Floats) -> Floats:
+    """Halve the longest edges until they are short, or there are enough faces."""
+    done = [triangles[:0]]
+    while len(triangles) and len(triangles) + sum(map(len, done)) < MOST_FACES // 2:
+        squared = np.square(triangles - triangles[:, [1, 2, 0]]).sum(axis=2)
+        long = squared.max(axis=1) > PATCH**2
+        done.append(triangles[~long])
+        order = (squared[long].argmax(axis=1)[:, None] + np.arange(3)) % 3
+        a, b, c = np.take_along_axis(triangles[long], order[:, :, None], axis=1).swapaxes(0, 1)
+        triangles = np.concatenate([np.stack([a, (a + b) / 2, c], axis=1), np.stack([(a + b) / 2, b, c], axis=1)])
+    return np.concatenate([*done, triangles])

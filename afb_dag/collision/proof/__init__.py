@@ -1,0 +1,1 @@
+"""Bounds on the distance between convex shapes and a triangle mesh, in both directions."""

@@ -1,0 +1,291 @@
+"""A bounding-box tree over triangles, for compiled code, which cannot call libigl."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from afb_dag.collision.proof.vectors import (
+    Vec,
+    along,
+    closest_on_triangle,
+    compiled,
+    corners,
+    cross,
+    dot,
+    height,
+    internal,
+    put,
+    put_corners,
+    row,
+    sub,
+)
+from afb_dag.model.arrays import Floats, Ints
+
+LEAF_SIZE = 4
+MAX_DEPTH = 60
+
+
+class Tree(NamedTuple):
+    """`triangles` is (n, 3, 3) in leaf order. `boxes` holds each node's low and high corner.
+
+    A node's `links` are its first triangle and their count, or its first child and zero. Children are adjacent.
+    """
+
+    triangles: Floats
+    boxes: Floats
+    links: Ints
+
+
+def build_tree(vertices: Floats, faces: Ints) -> tuple[Tree, Ints]:
+    """The tree, and the faces in its order."""
+    order, links = _split(sum(np.take(vertices, faces[:, corner], axis=0) for corner in range(3)))
+    faces = np.take(faces, order, axis=0)
+    triangles = np.take(vertices, faces, axis=0)
+    return Tree(triangles, _bound(triangles, links), links), faces
+
+
+@compiled
+def _split(centres: Floats) -> tuple[Ints, Ints]:
+    """Halve each node's longest side. It reorders `centres`."""
+    order, links = np.arange(len(centres)), np.empty((2 * len(centres), 2), np.int64)
+    stack = np.empty(MAX_DEPTH + 2, np.int64)
+    links[0, 0], links[0, 1], stack[0], top, nodes = 0, len(centres), 0, 1, 1
+    while top:
+        top -= 1
+        node = stack[top]
+        first, end = links[node, 0], links[node, 0] + links[node, 1]
+        if end - first <= LEAF_SIZE:
+            continue
+        low = high = row(centres, first)
+        for index in range(first, end, 1 + (end - first) // 32):
+            low, high = _widened(low, high, row(centres, index))
+        sides = sub(high, low)
+        axis = 0 if sides[0] >= max(sides[1], sides[2]) else 1 if sides[1] >= sides[2] else 2
+        middle, cut = (low[axis] + high[axis]) / 2, first
+        for index in range(first, end):
+            centre = row(centres, index)
+            put(centres, index, row(centres, cut))
+            put(centres, cut, centre)
+            order[index], order[cut] = order[cut], order[index]
+            cut += centre[axis] < middle
+        # A lopsided cut is evened out, which bounds the depth.
+        cut = min(max(cut, first + 1 + (end - first) // 4), end - 1 - (end - first) // 4)
+        links[nodes, 0], links[nodes, 1], links[nodes + 1, 0], links[nodes + 1, 1] = first, cut - first, cut, end - cut
+        links[node, 0], links[node, 1] = nodes, 0
+        stack[top], stack[top + 1] = nodes + 1, nodes
+        top, nodes = top + 2, nodes + 2
+    return order, links[:nodes]
+
+
+@internal
+def _widened(low: Vec, high: Vec, p: Vec) -> tuple[Vec, Vec]:
+    return (
+        (min(low[0], p[0]), min(low[1], p[1]), min(low[2], p[2])),
+        (max(high[0], p[0]), max(high[1], p[1]), max(high[2], p[2])),
+    )
+
+
+@internal
+def _box(boxes: Floats, node: int) -> tuple[Vec, Vec]:
+    return row(boxes, node), (boxes[node, 3], boxes[node, 4], boxes[node, 5])
+
+
+@compiled
+def _bound(triangles: Floats, links: Ints) -> Floats:
+    boxes = np.empty((len(links), 6))
+    for node in range(len(links) - 1, -1, -1):
+        first, count = links[node, 0], links[node, 1]
+        low, high = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf)
+        for index in range(first, first + count):
+            for corner in corners(triangles, index):
+                low, high = _widened(low, high, corner)
+        if count == 0:
+            low, high = _box(boxes, first)
+            for corner in _box(boxes, first + 1):
+                low, high = _widened(low, high, corner)
+        put(boxes, node, low)
+        boxes[node, 3], boxes[node, 4], boxes[node, 5] = high
+    return boxes
+
+
+@internal
+def _box_gap(boxes: Floats, node: int, p: Vec) -> float:
+    """The squared distance to a node's box."""
+    x = max(boxes[node, 0] - p[0], p[0] - boxes[node, 3], 0.0)
+    y = max(boxes[node, 1] - p[1], p[1] - boxes[node, 4], 0.0)
+    z = max(boxes[node, 2] - p[2], p[2] - boxes[node, 5], 0.0)
+    return x * x + y * y + z * z
+
+
+@internal
+def nearest(tree: Tree, point: Vec, hint: int) -> tuple[float, int, Vec]:
+    """The distance to the surface, the nearest triangle and the point on it. A nearby `hint` makes it quicker."""
+    triangles, boxes, links = tree
+    a, b, c = corners(triangles, hint)
+    foot, found = closest_on_triangle(point, a, b, c), hint
+    least = dot(sub(point, foot), sub(point, foot))
+    stack, top = np.empty(MAX_DEPTH + 2, np.int64), 1
+    stack[0] = 0
+    while top:
+        top -= 1
+        node = stack[top]
+        gap = _box_gap(boxes, node, point)
+        while gap < least and links[node, 1] == 0:
+            child = links[node, 0]
+            left, right = _box_gap(boxes, child, point), _box_gap(boxes, child + 1, point)
+            node, stack[top], gap = child + (right < left), child + (right >= left), min(left, right)
+            top += max(left, right) < least
+        if gap < least:
+            for index in range(links[node, 0], links[node, 0] + links[node, 1]):
+                a, b, c = corners(triangles, index)
+                other = closest_on_triangle(point, a, b, c)
+                squared = dot(sub(point, other), sub(point, other))
+                if squared < least:
+                    least, found, foot = squared, index, other
+    return math.sqrt(least), found, foot
+
+
+@compiled
+def nearest_to_each(tree: Tree, points: Floats) -> tuple[Floats, Ints]:
+    """Each point's distance to the surface, and its nearest triangle."""
+    distances, found, hint = np.empty(len(points)), np.empty(len(points), np.int64), np.int64(0)
+    for index in range(len(points)):
+        distances[index], hint, _ = nearest(tree, row(points, index), hint)
+        found[index] = hint
+    return distances, found
+
+
+@internal
+def crossings_above(tree: Tree, point: Vec) -> int:
+    """The triangles straight above the point that face up, less those that face down."""
+    triangles, boxes, links = tree
+    x, y, z = point
+    stack, top, total = np.empty(MAX_DEPTH + 2, np.int64), 1, 0
+    stack[0] = 0
+    while top:
+        top -= 1
+        node = stack[top]
+        if not (boxes[node, 0] <= x <= boxes[node, 3] and boxes[node, 1] <= y <= boxes[node, 4] and z < boxes[node, 5]):
+            continue
+        first, count = links[node, 0], links[node, 1]
+        if count == 0:
+            stack[top], stack[top + 1] = first, first + 1
+            top += 2
+        for index in range(first, first + count):
+            a, b, c = corners(triangles, index)
+            a, b, c = sub(a, point), sub(b, point), sub(c, point)
+            # Two triangles get exactly opposite values for the edge that they share, so no ray slips between them.
+            of_a, of_b, of_c = cross(b, c)[2], cross(c, a)[2], cross(a, b)[2]
+            rise = of_a * a[2] + of_b * b[2] + of_c * c[2]
+            total += int(min(of_a, of_b, of_c, rise) > 0) - int(max(of_a, of_b, of_c, rise) < 0)
+    return total
+
+
+@internal
+def free_run(tree: Tree, start: Vec, direction: Vec, limit: float) -> float:
+    """How far a short ray goes before it meets a triangle, up to the limit."""
+    triangles, boxes, links = tree
+    middle, reach = along(start, direction, limit / 2), limit * limit / 4
+    stack, top = np.empty(MAX_DEPTH + 2, np.int64), 1
+    stack[0] = 0
+    while top:
+        top -= 1
+        node = stack[top]
+        if _box_gap(boxes, node, middle) > reach:
+            continue
+        first, count = links[node, 0], links[node, 1]
+        if count == 0:
+            stack[top], stack[top + 1] = first, first + 1
+            top += 2
+        for index in range(first, first + count):
+            a, b, c = corners(triangles, index)
+            a, b, c = sub(a, start), sub(b, start), sub(c, start)
+            of_a, of_b, of_c = dot(cross(b, c), direction), dot(cross(c, a), direction), dot(cross(a, b), direction)
+            if min(of_a, of_b, of_c) >= 0 or max(of_a, of_b, of_c) <= 0:
+                run = dot(cross(a, b), c) / (of_a + of_b + of_c)
+                if 1e-7 < run < limit:
+                    limit = run
+    return limit
+
+
+@internal
+def _clip_polygon(polygon: Floats, count: int, planes: Floats, spare: Floats) -> int:
+    """Keep the part inside all planes, in place, and return its number of corners; -1 where nothing was cut."""
+    whole = True
+    for plane in range(len(planes)):
+        kept, cut, last = 0, False, row(polygon, count - 1)
+        before = height(planes, plane, last)
+        for index in range(count):
+            point = row(polygon, index)
+            now = height(planes, plane, point)
+            if (before > 0) != (now > 0):
+                put(spare, kept, along(last, sub(point, last), before / (before - now)))
+                kept, cut = kept + 1, True
+            if now <= 0:
+                put(spare, kept, point)
+                kept += 1
+            last, before = point, now
+        if kept == 0:
+            return 0
+        if cut:
+            count, whole = min(kept, len(polygon) // 2), False
+            for index in range(count):
+                put(polygon, index, row(spare, index))
+    return -1 if whole else count
+
+
+@compiled
+def surface_within(tree: Tree, planes: Floats, enough: int) -> tuple[Ints, Floats]:
+    """The triangles wholly inside the planes, and the inner parts of the others as (n, 3, 3).
+
+    It stops early once it has found `enough` of both together.
+    """
+    triangles, boxes, links = tree
+    polygon, spare = np.empty((2 * len(planes) + 8, 3)), np.empty((2 * len(planes) + 8, 3))
+    whole, wholes = np.empty(min(enough + LEAF_SIZE, len(triangles)), np.int64), 0
+    parts, made = np.empty((len(polygon) + min(enough, 1024), 3, 3)), 0
+    stack, top = np.empty(MAX_DEPTH + 2, np.int64), 1
+    stack[0] = 0
+    while top and wholes + made < enough:
+        top -= 1
+        node = stack[top]
+        if _box_outside(boxes, node, planes):
+            continue
+        first, count = links[node, 0], links[node, 1]
+        if count == 0:
+            stack[top], stack[top + 1] = first + 1, first
+            top += 2
+        for index in range(first, first + count):
+            for corner, point in enumerate(corners(triangles, index)):
+                put(polygon, corner, point)
+            sides = _clip_polygon(polygon, np.int64(3), planes, spare)
+            if sides < 0:
+                whole[wholes] = index
+                wholes += 1
+            if made + sides > len(parts):
+                parts = _doubled(parts)
+            for corner in range(2, sides):
+                put_corners(parts, made, row(polygon, np.int64(0)), row(polygon, corner - 1), row(polygon, corner))
+                made += 1
+    return whole[:wholes], parts[:made]
+
+
+@internal
+def _box_outside(boxes: Floats, node: int, planes: Floats) -> bool:
+    for plane in range(len(planes)):
+        lowest = 0.0
+        for axis in range(3):
+            lowest += min(planes[plane, axis] * boxes[node, axis], planes[plane, axis] * boxes[node, axis + 3])
+        if lowest > planes[plane, 3]:
+            return True
+    return False
+
+
+@internal
+def _doubled(triangles: Floats) -> Floats:
+    larger = np.empty((2 * len(triangles), 3, 3))
+    for index in range(len(triangles)):
+        a, b, c = corners(triangles, index)
+        put_corners(larger, index, a, b, c)
+    return larger

@@ -1,0 +1,69 @@
+"""The decomposition: choose cells, turn them into proven pieces, and close what the proof of cover leaves open."""
+
+import numpy as np
+
+from afb_dag.collision.proof.demands import Demands
+from afb_dag.collision.proof.reference import EVERYWHERE, Reference
+from afb_dag.collision.proof.shapes import shifted
+from afb_dag.collision.search.cells import Cover
+from afb_dag.collision.search.corners import few_corner_hull
+from afb_dag.collision.search.flats import snap_to_flats
+from afb_dag.collision.search.mending import Mender
+from afb_dag.collision.search.pieces import NO_POINTS, Piece, Shaper
+from afb_dag.collision.search.resting import find_supports
+from afb_dag.collision.search.sampling import sample
+from afb_dag.geometry.topology import components, groups
+from afb_dag.model.arrays import Floats, Mesh
+
+MOST_SIMPLE_SHELLS = 12
+
+
+def solve(demands: Demands, solid: Reference | None, most: int, rounded: bool) -> list[Piece] | None:
+    """Pieces that meet the demands, or None where that takes more than `most`."""
+    reference, tolerance = demands.reference, demands.tolerance
+    vertices = reference.mesh.vertices
+    outline = few_corner_hull(vertices, NO_POINTS, tolerance / 100, min(tolerance, 1.0) / 1000, 128)
+    shaper = Shaper(demands, find_supports(reference, outline, tolerance), solid, rounded)
+    if (pieces := _simple(shaper, most)) is not None:
+        return pieces
+    samples = sample(demands, shifted(outline.planes, tolerance / 10), solid)
+    cover = Cover(np.vstack([samples.targets, shaper.supports.required]), samples.witnesses, samples.spacing)
+    if not cover.fill(most + most // 2 + 4):
+        return None
+    cover.thin_out()
+    snap_to_flats(cover, samples)
+    mender = Mender(shaper, cover, samples)
+    for cell in list(cover.cells):
+        mender.realise(cell)
+    mender.prune()
+    return mender.pieces if mender.close_gaps(most) else None
+
+
+def shell_points(mesh: Mesh) -> list[Floats]:
+    """The vertices of each connected shell."""
+    labels = components(len(mesh.vertices), mesh.faces[:, :2].ravel(), mesh.faces[:, 1:].ravel())
+    return [mesh.vertices[members] for members in groups(labels) if len(members) > 2]
+
+
+def _simple(shaper: Shaper, most: int) -> list[Piece] | None:
+    """One hull, or a primitive per shell, where that is enough."""
+    reference = shaper.demands.reference
+    vertices = reference.mesh.vertices
+    hull = shaper.hull(vertices, shaper.supports_in(EVERYWHERE))
+    if not shaper.intrusions(hull) and not _spans_hollow(shaper, hull.corners):
+        piece = shaper.whole_primitive(vertices) or shaper.piece(hull, vertices)
+        return None if shaper.demands.gaps([piece.shell]) else [piece]
+    shells, pieces = shell_points(reference.mesh), []
+    for points in shells if 1 < len(shells) <= min(most, MOST_SIMPLE_SHELLS) else []:
+        if (fitted := shaper.whole_primitive(points)) is None or _spans_hollow(shaper, fitted.shell.corners):
+            return None
+        pieces.append(fitted)
+    return pieces if pieces and not shaper.demands.gaps([piece.shell for piece in pieces]) else None
+
+
+def _spans_hollow(shaper: Shaper, corners: Floats) -> bool:
+    """Whether a convex shape fills what the repaired solid leaves empty."""
+    if shaper.solid is None:
+        return False
+    hull = shaper.hull(corners)
+    return len(shaper.solid.deepest(hull.planes, shaper.demands.zones[0].goal, 0.5).faults) > 0
