@@ -5,6 +5,7 @@ from typing import Any
 
 _HOMES = {
     "AfbError": "model.errors",
+    "ITEMS": "assets.specs",
     "Outputs": "pipeline.outputs",
     "UsageError": "model.errors",
     "apply_sample": "mass.randomise",

@@ -1,10 +1,10 @@
 """Building a library from Python."""
 
-import warnings
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
-from afb_dag.model.errors import TransientError, UsageError
+from afb_dag.model.errors import UsageError
 from afb_dag.pipeline.batch import Listener
 from afb_dag.pipeline.build import Build
 from afb_dag.pipeline.catalog import states_version
@@ -53,17 +53,18 @@ def _run(work: Build) -> BuildReport:
             "no_items", f"{plan.library.root} holds no items.", f"Add files that end in one of: {' '.join(SUFFIXES)}."
         )
     plan.prepare_output()
+    notes = []
     with work.started():
         if work.has_work or read_json(plan.layout.dagster_marker) != states_version(plan.states):
             from afb_dag.assets.local_run import run_locally
 
             if problem := run_locally(work):
-                warnings.warn(
-                    f"The build is not recorded in Dagster, and the next will record it: {problem}", stacklevel=3
+                notes.append(
+                    f"Dagster could not record this build ({problem}). The next build tries again; "
+                    f"if this lasts, delete {plan.layout.dagster_home}, which loses only the history of runs."
                 )
             try:
                 work.finish()
             except OSError as error:
-                message = f"The catalogue could not be written: {error.strerror}."
-                raise TransientError("file_error", message, "Free some space, and build again.") from error
-    return work.report(work.names)
+                notes.append(f"The catalogue is out of date, since it could not be written: {error.strerror}.")
+    return replace(work.report(work.names), notes=tuple(notes))

@@ -15,8 +15,8 @@ from afb_dag.pipeline.build import Build
 from afb_dag.pipeline.code import Code
 from afb_dag.pipeline.graph import ASSETS
 from afb_dag.pipeline.selection import checked_assets
-from afb_dag.resources.instance import claim_run
 from afb_dag.resources.library import RESOURCE_KEY
+from afb_dag.resources.liveness import heartbeat
 
 JOB_NAME = "afb_build"
 STEP_NAME = "afb_items"
@@ -46,14 +46,14 @@ def item_assets(code: Code) -> dg.AssetsDefinition:
         required_resource_keys={RESOURCE_KEY},
     )
     def build_items(context: dg.AssetExecutionContext, config: BuildConfig) -> Iterator[Event]:
-        claim_run(context.instance, context.run.run_id)
         partitioned = context.has_partition_key or context.has_partition_key_range
         names = context.partition_keys if partitioned else config.names
         selected = {key.path[-1] for key in context.selected_asset_keys}
         checked = {key.asset_key.path[-1] for key in context.selected_asset_check_keys}
         try:
             assets = checked_assets(config.assets or [asset for asset in ASSETS if asset in selected | checked])
-            with getattr(context.resources, RESOURCE_KEY).build(names, assets, config.rehash) as build:
+            library = getattr(context.resources, RESOURCE_KEY)
+            with heartbeat(context.instance, context.run.run_id), library.build(names, assets, config.rehash) as build:
                 yield from _run(context, build, partitioned)
         except AfbError as error:
             raise dg.Failure(str(error), allow_retries=False) from None

@@ -1,9 +1,11 @@
 """Runs a build that the command line or Python has planned, as a Dagster run in this process."""
 
+import sqlite3
 from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
 
 import dagster as dg
+from sqlalchemy.exc import SQLAlchemyError
 
 from afb_dag.assets.items import JOB_NAME, build_job, item_assets, run_config
 from afb_dag.assets.reporter import unreported
@@ -11,8 +13,9 @@ from afb_dag.io_managers.records import IO_MANAGER_KEY, RecordIOManager
 from afb_dag.pipeline.build import Build
 from afb_dag.pipeline.catalog import states_version
 from afb_dag.pipeline.disk import write_json
-from afb_dag.resources.instance import open_instance, unfinished_runs
+from afb_dag.resources.instance import open_instance
 from afb_dag.resources.library import RESOURCE_KEY
+from afb_dag.resources.liveness import unfinished_runs
 
 
 class _StartedBuild:
@@ -26,7 +29,14 @@ class _StartedBuild:
 
 
 def run_locally(build: Build) -> str | None:
-    """Returns what went wrong in Dagster itself, if anything did."""
+    """Returns what went wrong in Dagster itself, if anything did. The packages do not depend on it."""
+    try:
+        return _run(build)
+    except (OSError, sqlite3.Error, SQLAlchemyError) as error:
+        return str(getattr(error, "orig", error))
+
+
+def _run(build: Build) -> str | None:
     plan = build.plan
     with open_instance(plan.layout) as instance:
         unfinished_runs(instance, JOB_NAME)

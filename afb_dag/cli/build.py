@@ -47,6 +47,8 @@ def build(
             library, out, only, unit, up_axis, jobs,
             tags=tag or (), statuses=status or (), where=where, assets=asset or (), rehash=rehash, listener=listener,
         )  # fmt: skip
+    for note in report.notes:
+        typer.echo(f"Warning: {note}", err=True)
     passing = ["released"] if require == "released" else [*USABLE, "stale"]
     if junit:
         from afb_dag.cli.junit import write_junit

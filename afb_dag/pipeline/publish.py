@@ -18,15 +18,16 @@ from afb_dag.pipeline.layout import AREAS, Layout
 
 
 def publish(layout: Layout, name: str, area: str, files: Mapping[str, bytes]) -> None:
-    staged, target = layout.state / "staging" / name, layout.out / area / name
+    """Makes `files`, which include their checksum list, the content of the folder `area/name`."""
+    staged, target = layout.state / "staging" / area / name, layout.out / area / name
     shutil.rmtree(staged, ignore_errors=True)
     try:
         for folder in {(staged / path).parent for path in files}:
             folder.mkdir(parents=True, exist_ok=True)
         for path in files:
             (staged / path).write_bytes(files[path])
-        withdraw(layout, name, set(AREAS) - {area})
-        target.parent.mkdir(exist_ok=True)
+        withdraw(layout, name, set(AREAS) - {area} if area in AREAS else ())
+        target.parent.mkdir(parents=True, exist_ok=True)
         _retire(layout, area, name)
         staged.rename(target)
     finally:

@@ -37,6 +37,8 @@ class BuildReport:
     out: Path
     items: tuple[ItemReport, ...]
     removed: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What went wrong outside any one item."""
 
     @property
     def ok(self) -> bool:

@@ -63,8 +63,14 @@ class ItemRun:
             linked = self._linked_results(files, tell) if "linked" in stage.parameters else {}
             # The entry's checksum keeps apart the file lists of sources that share their settings.
             entry = None if stage.upstream else scopes["source_files"].look("")[1]
-            own_settings = {name: settings[name] for name in stage.settings}
-            key = digest(stage.name, code, own_settings, upstream, entry, {n: r.step.record for n, r in linked.items()})
+            key = digest(
+                stage.name,
+                code,
+                self._own_settings(stage),
+                upstream,
+                entry,
+                {n: r.step.record for n, r in linked.items()},
+            )
             step = self._cache.find(key, scopes)
             if step is None:
                 step = self._run(stage, {**scopes, "linked": {name: r.record for name, r in linked.items()}}, tell)
@@ -97,9 +103,12 @@ class ItemRun:
                 f"The step {stage.name} met a case that it cannot handle ({type(error).__name__}: {error}).",
                 f"Please report it, with the log {self._job.layout.log}.",
             ) from error
-        only_reassembled = memo.used and not memo.worked and self._store.has(step.version)
-        if not only_reassembled:
+        # Putting memoised values together into a result that these settings gave before is no work.
+        seen = digest("seen", self._code.of_stage(stage.name), self._own_settings(stage), step.version)
+        if not memo.used or memo.worked or not self._store.recall(seen):
             tell("computed", stage.name)
+            if memo.used:
+                self._store.remember(seen, step.version)
         return step
 
     def _linked_results(self, files: dict[str, str], tell: Callable[[str, str], None]) -> dict[str, StoredResult]:
@@ -113,6 +122,9 @@ class ItemRun:
                 raise InputError("gripper_unusable", f"The gripper {item.name} does not build: {error}")
             results[item.name] = run.results[LINKED_ASSET]
         return results
+
+    def _own_settings(self, stage: Stage) -> dict[str, Any]:
+        return {name: self._item.views[name] for name in stage.settings}
 
     def _base(self, scope: str) -> tuple[str, str]:
         return posixpath.split(self._item.source) if scope == "source_files" else (self._item.folder, "")

@@ -43,9 +43,6 @@ class Store:
             raise DamagedCacheError
         return data
 
-    def has(self, checksum: str) -> bool:
-        return bool(self._files.exists(self.path("objects", checksum)))
-
     def remember(self, key: str, value: object) -> None:
         text = json.dumps(value).encode()
         self._write(self.path("entries", key), sha256(key.encode() + text).encode() + text)

@@ -14,8 +14,8 @@ from afb_dag.pipeline.catalog import catalog_is_current
 from afb_dag.pipeline.checksums import changed_within
 from afb_dag.pipeline.disk import stamp
 from afb_dag.pipeline.plan import MAX_ATTEMPTS, Plan
-from afb_dag.resources.instance import unfinished_runs
 from afb_dag.resources.library import LibraryResource
+from afb_dag.resources.liveness import unfinished_runs
 
 _TICK_S = 15
 

@@ -14,7 +14,7 @@ from tests.libraries import add_box, edit, paint, published
 
 GEOMETRY = {"source_geometry", "repaired_mesh"}
 PHYSICAL = GEOMETRY | {"collider", "collider_validation", "mass_record", "scenarios"}
-MANIFEST = "mass: {kg: 0.2}\ncollider: {tolerance_mm: 2}\nacceptance: {collider: {max_rms_mm: 1}}\n"
+MANIFEST = "mass: {kg: 0.05}\ncollider: {tolerance_mm: 2}\nacceptance: {collider: {max_rms_mm: 1}}\n"
 
 
 @pytest.fixture(scope="module")
@@ -57,11 +57,11 @@ def test_a_texture_recomputes_the_look_and_the_package(library):
 
 
 def test_a_stated_mass_recomputes_no_collider(library):
-    edit(library / "box/item.yaml", "kg: 0.2", "kg: 0.3")
-    computed = rebuild(library, "mass.kg changed from 0.2 to 0.3")
+    edit(library / "box/item.yaml", "kg: 0.05", "kg: 0.06")
+    computed = rebuild(library, "mass.kg changed from 0.05 to 0.06")
     assert computed >= {"mass_record", "phy_layer", "mjcf_model", "scenarios", "package"}
     assert not computed & (GEOMETRY | {"collider", "collider_validation", "geo_layer", "mtl_layer"})
-    assert afb_dag.load_catalog(library / "build").set_index("name").mass_kg["box"] == pytest.approx(0.3)
+    assert afb_dag.load_catalog(library / "build").set_index("name").mass_kg["box"] == pytest.approx(0.06)
 
 
 def test_a_threshold_recomputes_its_check_and_the_package(library):

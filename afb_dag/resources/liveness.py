@@ -1,0 +1,66 @@
+"""Tells a run that was killed from one that is slow. Dagster would show both as started for ever."""
+
+import json
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import dagster as dg
+import psutil
+
+_TAG = ".dagster/afb_heartbeat"
+_BEAT_S = 20
+_SILENCE_S = 180
+"""After this long without a beat, a run is taken for dead. It allows for clocks that differ between machines."""
+_UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
+]
+
+
+@contextmanager
+def heartbeat(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
+    """Keeps the run tagged with its process and the time."""
+    process, done = [socket.gethostname(), os.getpid(), _started(os.getpid())], threading.Event()
+
+    def beat() -> None:
+        instance.add_run_tags(run_id, {_TAG: json.dumps([*process, time.time()])})
+
+    def keep_beating() -> None:
+        while not done.wait(_BEAT_S):
+            beat()
+
+    beat()
+    threading.Thread(target=keep_beating, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def unfinished_runs(instance: dg.DagsterInstance, job_name: str) -> list[dg.DagsterRun]:
+    """The runs that are queued or alive. The dead ones are marked as failed."""
+    alive = []
+    for run in instance.get_runs(dg.RunsFilter(job_name=job_name, statuses=_UNFINISHED)):
+        if _TAG in run.tags and _is_dead(*json.loads(run.tags[_TAG])):
+            instance.report_run_failed(run, "The process of this run has died.")
+        else:
+            alive.append(run)
+    return alive
+
+
+def _is_dead(host: str, pid: int, started: float, last_beat: float) -> bool:
+    gone = host == socket.gethostname() and abs(_started(pid) - started) > 5
+    return gone or time.time() - last_beat > _SILENCE_S
+
+
+def _started(pid: int) -> float:
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        return 0.0 if process.status() == psutil.STATUS_ZOMBIE else float(process.create_time())
+    return 0.0

@@ -1,0 +1,23 @@
+# dagster.yaml for many machines. Every machine sets these variables, and sees the library and the output folder
+# under the same paths.
+telemetry:
+  enabled: false
+storage:
+  postgres:
+    postgres_url:
+      env: AFB_POSTGRES_URL
+run_launcher:
+  module: dagster_celery.launcher
+  class: CeleryRunLauncher
+  config:
+    broker:
+      env: AFB_REDIS_URL
+    backend:
+      env: AFB_REDIS_URL
+    default_queue: afb
+concurrency:
+  runs:
+    max_concurrent_runs: 2  # one for each Celery worker
+run_monitoring:  # fails the run of a worker that died, so that the sensor launches its items again
+  enabled: true
+  poll_interval_seconds: 10

@@ -1,0 +1,29 @@
+import signal
+
+import psutil
+
+from tests.libraries import AFB, afb, edit
+from tests.servers import browser_page, free_port, listening, running, wait_for
+
+
+def test_the_ui_shows_lineage_and_partitions_rebuilds_an_edit_and_stops_cleanly(library, tmp_path):
+    port, layer = free_port(), library / "build/drafts/a/mjcf/a.xml"
+    before = layer.read_bytes()
+    edit(library / "a/item.yaml", "kg: 0.2", "kg: 0.25")
+    with running([*AFB, "ui", library, "--port", port], tmp_path / "ui.log", port) as ui:
+        assert "in use" in afb("ui", library, "--port", port).stderr
+        with browser_page() as page:
+            page.goto(f"http://127.0.0.1:{port}/assets/collider?view=lineage&lineageScope=upstream")
+            page.get_by_text("repaired_mesh").first.wait_for()
+            page.goto(f"http://127.0.0.1:{port}/assets/mesh_validation?view=partitions&partition=c")
+            page.get_by_text("record_checksum").first.wait_for()
+            page.get_by_text("Show Markdown").first.click()
+            page.locator("img[src^='data:image/png'][alt=picture]").wait_for()
+        wait_for(lambda: layer.exists() and layer.read_bytes() != before)
+        children = psutil.Process(ui.pid).children(recursive=True)
+        sockets = [connection for child in children if child.is_running() for connection in child.net_connections()]
+        assert {connection.laddr.ip for connection in sockets if connection.status == "LISTEN"} == {"127.0.0.1"}
+        ui.send_signal(signal.SIGTERM)
+        assert ui.wait(120) == 0
+    wait_for(lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children), 30)
+    assert not listening(port)
