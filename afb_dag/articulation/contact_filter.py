@@ -24,21 +24,29 @@ def filtered_pairs(scene: Scene, mechanism: Mechanism) -> list[Pair]:
     """The pairs that never collide: welded together, across a joint or a loop, or named by the source."""
     groups = welded_groups(scene, mechanism)
     pairs = {pair for group in groups.values() for pair in combinations(group, 2)}
+    # A joint with several coordinates is a chain through bare frames, which stand for the nearest parts above them.
+    nearest: dict[str | None, list[str]] = {None: []}
+    nearest |= groups.items()
     for joint in mechanism.joints:
-        if joint.parent is not None and joint.kind != "fixed" and not joint.collide_with_parent:
-            pairs.update(product(groups[joint.parent], groups[joint.child]))
+        nearest[joint.child] = groups[joint.child] or nearest[joint.parent]
+        if joint.kind != "fixed" and not joint.collide_with_parent:
+            pairs.update(product(nearest[joint.parent], groups[joint.child]))
     pairs.update([*mechanism.filtered_pairs, *(loop.bodies for loop in mechanism.loops)])
     solid = {body.name for body in scene.bodies if body.parts}
     return sorted({(min(pair), max(pair)) for pair in pairs if solid.issuperset(pair) and pair[0] != pair[1]})
 
 
 def jointed_contact_pairs(scene: Scene, mechanism: Mechanism) -> list[Pair]:
-    """The pairs that collide although a joint lies between them."""
+    """The pairs that collide although a joint lies between them, and whose parent is not welded to the world."""
     groups, filtered = welded_groups(scene, mechanism), set(filtered_pairs(scene, mechanism))
+    still: set[str | None] = {None}
+    for joint in mechanism.joints:
+        if joint.kind == "fixed" and joint.parent in still:
+            still.add(joint.child)
     return [
         pair
         for joint in mechanism.joints
-        if joint.parent is not None and joint.kind != "fixed" and joint.collide_with_parent
+        if joint.parent and joint.parent not in still and joint.kind != "fixed" and joint.collide_with_parent
         for pair in product(groups[joint.parent], groups[joint.child])
         if (min(pair), max(pair)) not in filtered
     ]

@@ -16,7 +16,7 @@ from afb_dag.model.mass import BodyMass, Inertial
 from afb_dag.model.scene import Body, Scene
 
 FAR_ORIGIN_GYRATIONS = 4.0
-"""An origin this many radii of gyration from the centre of mass (two sides, for a cube) is too far for a free joint."""
+"""An origin this many radii of gyration from a principal axis is too far for a free joint. Drops fail from six."""
 
 
 def add_bodies(
@@ -50,8 +50,9 @@ def _add_floating(world: Element, names: Names, body: Body, tree: Inertial) -> E
 
     CAD parts often keep the origin of their assembly. Such a body is welded to a carrier at its centre of mass.
     """
-    gyration = np.sqrt(np.trace(tree.inertia_kg_m2) / (2 * tree.mass_kg))
-    if np.linalg.norm(tree.centre_m - body.item_from_body[:3, 3]) > FAR_ORIGIN_GYRATIONS * gyration:
+    moments, axes = principal_axes(tree.inertia_kg_m2)
+    distances = np.linalg.norm(np.cross(axes.T, tree.centre_m - body.item_from_body[:3, 3]), axis=1)
+    if (tree.mass_kg * distances**2 > FAR_ORIGIN_GYRATIONS**2 * moments).any():
         carrier = _add_body(world, names.carrier(body.name), frame(position=tree.centre_m))
         add(carrier, "freejoint")
         return _add_body(carrier, names.bodies[body.name], frame(position=-tree.centre_m) @ body.item_from_body)

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from afb_dag.geometry.frames import transform_points
-from afb_dag.mjcf.load import physical_xml
+from afb_dag.mjcf.load import load_failure, physical_xml
 from afb_dag.mjcf.naming import Names
 from afb_dag.model.joints import Drive, Joint, Mechanism
 from afb_dag.model.markup import add, document
@@ -71,7 +71,14 @@ def add_constraints(root: Element, names: Names, scene: Scene, mechanism: Mechan
 
 def add_actuators(root: Element, names: Names, mechanism: Mechanism) -> dict[str, str]:
     """Add an actuator for each drive, and return their names. The bodies must be in `root` already."""
-    compiled = cache(lambda: mujoco.MjModel.from_xml_string(physical_xml(document(root))))
+
+    @cache
+    def compiled() -> mujoco.MjModel:
+        try:
+            return mujoco.MjModel.from_xml_string(physical_xml(document(root)))
+        except ValueError as error:
+            raise load_failure("the model", error) from error
+
     actuators, added = add(root, "actuator"), {}
     for joint in mechanism.joints:
         if joint.drive and joint.kind != "fixed":

@@ -30,8 +30,7 @@ def preview_model(path: Path) -> mujoco.MjModel:
     material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "floor"
     plane = mujoco.mjtGeom.mjGEOM_PLANE
     spec.worldbody.add_geom(type=plane, size=(3 * size,) * 3, pos=(*centre[:2], low[2]), material="floor")
-    sun = mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
-    spec.worldbody.add_light(type=sun, pos=centre + np.array([0, 0, 2 * size]), dir=(0.3, 0.3, -1), diffuse=(0.5,) * 3)
+    spec.visual.headlight.ambient, spec.visual.headlight.diffuse = (0.35,) * 3, (0.65,) * 3
     spec.stat.center, spec.stat.extent = centre, size
     spec.visual.global_.azimuth, spec.visual.global_.elevation = 135, -25
     return spec.compile()

@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from afb_dag.model.mass import BodyMass, Inertial
-from afb_dag.model.names import identifier
 from afb_dag.model.shapes import Convex, Hull
 
 OUR_FAULT = "If the item has no other error, this is a fault in afb: please report it."
@@ -64,7 +63,7 @@ class Visual:
 
 def mjcf_path(item: str, configuration: str | None = None) -> str:
     """Where a model is in its package."""
-    return f"mjcf/{item}.xml" if configuration is None else f"mjcf/{item}.{identifier(configuration)}.xml"
+    return f"mjcf/{item}.xml" if configuration is None else f"mjcf/{item}.{configuration}.xml"
 
 
 def exported_inertial(masses: Mapping[str, BodyMass], body: str) -> Inertial:

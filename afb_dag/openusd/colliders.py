@@ -6,6 +6,7 @@ from pxr import Sdf
 from afb_dag.geometry.convex import hull_mesh
 from afb_dag.geometry.shading import face_normals
 from afb_dag.materials.assignment import Shapes
+from afb_dag.model.errors import CheckError
 from afb_dag.model.exports import shape_name
 from afb_dag.model.materials import Contact
 from afb_dag.model.names import unique_identifiers
@@ -68,6 +69,9 @@ def _define_shape(layer: Sdf.Layer, path: str, shape: Convex) -> None:
 
 def _put_hull(spec: Sdf.PrimSpec, hull: Hull) -> None:
     mesh = hull_mesh(hull.vertices.astype(np.float32))
+    if not len(mesh.faces):
+        message = f"The collider {spec.path} has no volume in float32, which USD and MuJoCo store."
+        raise CheckError("collider_flat", message, "If the item is far from its origin, add `origin: bottom`.")
     apply(spec, "PhysicsMeshCollisionAPI")
     put(spec, {"physics:approximation": "convexHull", "subdivisionScheme": "none", "extent": bounds(mesh.vertices)})
     put_triangles(spec, mesh)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from afb_dag.mass.inertia import principal_axes
 from afb_dag.model.exports import exported_inertial
 from afb_dag.model.mass import BodyMass, MassRecord
-from afb_dag.model.names import identifier, unique_identifiers
+from afb_dag.model.names import unique_identifiers
 from afb_dag.openusd.opinions import Opinions
 from afb_dag.openusd.paths import PrimPaths
 from afb_dag.openusd.specs import apply, over, put, quaternion
@@ -15,7 +15,7 @@ VARIANT_SET = "configuration"
 
 def variant_names(mass: MassRecord) -> dict[str | None, str]:
     """The variant of each configuration. The key None is the item without contents, which is selected."""
-    names: dict[str | None, str] = {name: identifier(name) for name in mass.configurations}
+    names: dict[str | None, str] = {name: name for name in mass.configurations}
     return {None: unique_identifiers(["default"], reserved=names.values())[0], **names}
 
 

@@ -33,9 +33,11 @@ class Quantity:
     scale: float = 0.0
 
     def matches(self, other: "Quantity") -> bool:
-        mine, theirs = np.asarray(self.values, dtype=np.float64), np.asarray(other.values, dtype=np.float64)
-        largest = np.abs(mine[np.isfinite(mine)]).max(initial=self.scale)
-        return mine.shape == theirs.shape and np.allclose(theirs, mine, rtol=0, atol=PRECISION * largest)
+        mine, theirs = np.ravel(self.values).astype(np.float64), np.ravel(other.values).astype(np.float64)
+        if len(mine) != len(theirs):
+            return False
+        tolerance, unequal = PRECISION * np.abs(mine[np.isfinite(mine)]).max(initial=self.scale), mine != theirs
+        return bool((np.abs(mine[unequal] - theirs[unequal]) <= tolerance).all())
 
     def __str__(self) -> str:
         return numbers(np.ravel(self.values)[:9], digits=7)

@@ -100,7 +100,7 @@ def jar():
     )
     configurations = {
         "weighted": {"body": box_mass(body, 0.8, "body@weighted")},
-        "half full": {"body": replace(box_mass(body, 0.7, "body@half full"), rigid=False)},
+        "half_full": {"body": replace(box_mass(body, 0.7, "body@half_full"), rigid=False)},
     }
     grasps = (
         Grasp("side", "body", frame(turn, (0.01, 0, 0)), 0.06, "default", 0.9, True, claim("grasp", "side")),

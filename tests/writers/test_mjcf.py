@@ -138,6 +138,17 @@ def test_a_lid_touches_its_base_only_where_the_joint_says_so(build, fixed, colli
     assert bool(simulate(built.model(), 0.002).ncon) == collide
 
 
+def test_the_two_ends_of_a_gimbal_do_not_collide(build):
+    base, frame, lid = box_body("base"), Body("frame", ()), box_body("lid", at=(0.05, 0, 0.01))
+    joints = (
+        joint_between("yaw", "revolute", base, frame),
+        joint_between("roll", "revolute", frame, lid, axis=(1, 0, 0)),
+    )
+    built = build(item_of("gimbal", [base, frame, lid], Mechanism(joints)))
+    assert built.findings == ()
+    assert simulate(built.model(), 0.002).ncon == 0
+
+
 def test_massless_links_simulate(build):
     data = simulate(build(machine(fixed=True)).model(), 1.0)
     assert np.abs(data.qvel).max() < 5

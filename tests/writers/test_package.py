@@ -15,17 +15,21 @@ import pytest
 from pxr import Usd
 
 from afb_dag.evidence.seal import check_seal
+from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import frame, rotation_about
+from afb_dag.model.colliders import Collider
+from afb_dag.model.errors import CheckError
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Mechanism
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.materials import MaterialRecord
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Body
+from afb_dag.model.shapes import Hull
 from afb_dag.openusd.usdz import usdz_bytes
 from afb_dag.release.usd_check import validate
 from tests.writers.build import run_stages
-from tests.writers.items import EVERYTHING, block, box_body, item_of, jar, joint_between, machine
+from tests.writers.items import EVERYTHING, block, box, box_body, item_of, jar, joint_between, machine
 
 FAULTS = [
     ("layers/phy.usda", r"mass = 0.5", "mass = 0.5001", "the mass of"),
@@ -136,9 +140,15 @@ def test_the_manifest_gives_each_value_with_its_standing(build):
         False,
     )
     assert (jointed["format_version"], jointed["bodies"]["tip"]["mass"]["method"]) == (1, "token")
-    assert filled["configurations"]["half full"]["masses"]["jar"]["dynamics_claimed"] is False
+    assert filled["configurations"]["half_full"]["masses"]["jar"]["dynamics_claimed"] is False
     assert filled["bodies"]["jar"]["collider"]["shapes"]["capsule"] == 1
     assert filled["simulation"]["contact_mapping"]["restitution"].startswith("Lost")
+
+
+def test_a_hull_that_float32_flattens_is_refused():
+    sheet = Collider((Hull(convex_points(box((0.05, 0.05, 1e-6), at=(0, 0, 100)))),), "auto", 0.001)
+    with pytest.raises(CheckError, match="no volume in float32"):
+        run_stages(replace(block(), colliders={"body": sheet}))
 
 
 def test_an_appearance_mesh_has_no_physics(build):
