@@ -10,6 +10,7 @@ _HOMES = {
     "UsageError": "model.errors",
     "apply_sample": "mass.randomise",
     "build": "api",
+    "check": "inspection.judge",
     "decompose": "collision.decompose",
     "joint_from_meshes": "articulation.from_motion",
     "joint_from_poses": "articulation.from_motion",

@@ -40,10 +40,12 @@ def build(
     return _run(Build(plan, names, checked_assets(assets), jobs, listener, verify=rehash))
 
 
-def refresh(library: str | Path, out: str | Path | None = None, only: Collection[str] = ()) -> BuildReport:
+def refresh(
+    library: str | Path, out: str | Path | None = None, only: Collection[str] = (), listener: Listener | None = None
+) -> BuildReport:
     """Like `build`, with the default unit and up axis that the last build was given."""
     plan = Plan(library, out)
-    return _run(Build(plan, Selection(only).choose(plan)))
+    return _run(Build(plan, Selection(only).choose(plan), listener=listener))
 
 
 def _run(work: Build) -> BuildReport:

@@ -13,8 +13,12 @@ SEGMENTS = 48
 
 def hull_mesh(points: Floats) -> Mesh:
     """The convex hull, with outward faces and only its own vertices."""
-    mesh = manifold3d.Manifold.hull_points(np.array(points, dtype=np.float64, order="C")).to_mesh64()
-    return Mesh(np.array(mesh.vert_properties[:, :3]), np.array(mesh.tri_verts, dtype=np.int64))
+    # manifold slows down on repeated points, and scales its epsilon by the largest coordinate.
+    distinct = np.unique(np.asarray(points, dtype=np.float64), axis=0)
+    remote = len(distinct) and np.abs(distinct).max() > 1e3 * np.ptp(distinct, axis=0).max()
+    centre = distinct[0] if remote else np.zeros(3)
+    mesh = manifold3d.Manifold.hull_points(distinct - centre).to_mesh64()
+    return Mesh(mesh.vert_properties[:, :3] + centre, np.array(mesh.tri_verts, dtype=np.int64))
 
 
 def convex_points(shape: Convex, segments: int = SEGMENTS) -> Floats:

@@ -37,8 +37,8 @@ def scene_surface(scene: Scene) -> Mesh:
 
 def area_vectors(mesh: Mesh) -> Floats:
     """Each face's normal, as long as its area."""
-    corners = mesh.vertices[mesh.faces]
-    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+    a, b, c = mesh.vertices.take(mesh.faces.T, axis=0)
+    return np.cross(b - a, c - a) / 2
 
 
 def face_areas(mesh: Mesh) -> Floats:

@@ -26,6 +26,7 @@ _ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+_NO_WINDOWS = {"MUJOCO_GL": "disable"}
 
 
 class Supervisor:
@@ -78,7 +79,10 @@ class Supervisor:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=self._layout.log.parent,
-                env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                env=os.environ
+                | _ONE_THREAD
+                | _NO_WINDOWS
+                | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             )
 
     def _read_line(self, process: subprocess.Popen[bytes], job: Job) -> bytes:

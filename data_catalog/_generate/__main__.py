@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from afb_dag.evidence.keys import public_line
-from data_catalog._generate import joints, masses, rigid
+from data_catalog._generate import joints, masses, packages, rigid
 
 LIBRARY = f"""\
 # The example library. Every shape is drawn by the scripts in _generate/, and every measurement is made up.
@@ -15,5 +15,5 @@ reviewers:
 
 root = Path(__file__).parents[1]
 (root / "library.yaml").write_text(LIBRARY)
-for examples in (rigid, joints, masses):
+for examples in (rigid, joints, masses, packages):
     examples.write(root)
