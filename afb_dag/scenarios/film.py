@@ -57,7 +57,7 @@ def _floor(model: mujoco.MjModel, world_from_ground: Floats, points: Floats) -> 
     geom = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, FLOOR)
     if geom < 0:
         return []
-    over = transform_points(np.linalg.inv(world_from_ground), points)
+    over = points @ world_from_ground[:3, :3]
     rim = 0.06 * np.ptp(over, axis=0).max()
     (left, front), (right, back) = over[:, :2].min(axis=0) - rim, over[:, :2].max(axis=0) + rim
     z = model.geom_pos[geom, 2] - rim / 100

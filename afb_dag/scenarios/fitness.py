@@ -8,7 +8,7 @@ from afb_dag.geometry.frames import quaternion_from_rotation
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.results import Figure, Result
-from afb_dag.model.settings.tasks import Observation, Task
+from afb_dag.model.settings.tasks import Observation, ScenarioLimits, Task
 from afb_dag.scenarios.journal import LARGE_FILM, SMALL_FILM, Context, Entry, Journal, Outcome, attempt, repeats
 from afb_dag.scenarios.needs import require_name, task_assembly, task_gripper
 from afb_dag.scenarios.observations import Correspondence, correspond, correspondence_findings
@@ -46,6 +46,7 @@ class Fitness:
     tasks: dict[str, TaskEntry]
     observations: tuple[Correspondence, ...]
     tuning: tuple[Hypothesis, ...]
+    limits: ScenarioLimits
 
 
 def assess(suite: Suite, observations: Sequence[Observation], item_files: Files) -> Result[None]:
@@ -77,6 +78,7 @@ def assess(suite: Suite, observations: Sequence[Observation], item_files: Files)
         {name: _task_entry(suite, name, task, entries) for name, task in demands.tasks.items()},
         observed,
         weighed,
+        demands.limits,
     )
     return Result(None, tuple(findings), _figures(evidence), evidence, journal.files)
 

@@ -35,7 +35,7 @@ def geom_mesh(model: mujoco.MjModel, geom: int) -> Mesh:
 def body_meshes(model: mujoco.MjModel, bodies: Iterable[int]) -> dict[int, Mesh]:
     """The shapes of those bodies that have any, each in its own frame."""
     return {
-        body: concatenate(geom_mesh(model, geom) for geom in np.flatnonzero(model.geom_bodyid == body))
+        body: concatenate(geom_mesh(model, geom) for geom in np.flatnonzero(model.geom_bodyid == body).tolist())
         for body in bodies
         if model.body_geomnum[body]
     }

@@ -1,10 +1,10 @@
 """The evidence of simulated runs: one uniform entry for each, with its trajectory and its filmstrip."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from afb_dag.model.digests import sha256
 from afb_dag.model.names import unique_identifiers
 from afb_dag.model.settings.tasks import Runtime
 from afb_dag.scenarios.engine import ENGINE, EngineError
@@ -94,7 +94,7 @@ class Journal:
     def bind(self, subject: Subject) -> str:
         """Note the subject's context, and return its name."""
         if subject.context not in self.contexts:
-            checksum = hashlib.sha256(subject.model.xml.encode()).hexdigest()
+            checksum = sha256(subject.model.xml.encode())
             geometry = {body: mesh.geometry_checksum for body, mesh in subject.records.meshes.items()}
             self.contexts[subject.context] = Context(subject.runtime, ENGINE, checksum, geometry)
         return subject.context
@@ -112,18 +112,21 @@ class Journal:
         shown = next((new for new, old in zip(measures, trial.measures, strict=True) if not old.passed), None)
         shown = shown or next(iter(measures), None)
         return Entry(
-            name,
-            subject.assembly.name,
-            tuple(tasks),
-            "passed" if trial.passed else "failed",
-            *((shown.quantity, shown.measured, shown.predicted, shown.limit) if shown else (None, None, None, None)),
-            measures,
-            " ".join(filter(None, [trial.fault, trial.note])),
-            self.bind(subject),
-            () if trial.motion is None else tuple((trial.motion.qpos[0].round(9) + 0.0).tolist()),
-            None,
-            table,
-            strip,
+            name=name,
+            body=subject.assembly.name,
+            tasks=tuple(tasks),
+            outcome="passed" if trial.passed else "failed",
+            quantity=shown.quantity if shown else None,
+            measured=shown.measured if shown else None,
+            predicted=shown.predicted if shown else None,
+            limit=shown.limit if shown else None,
+            measures=measures,
+            note=" ".join(filter(None, [trial.fault, trial.note])),
+            context=self.bind(subject),
+            initial_qpos=() if trial.motion is None else tuple((trial.motion.qpos[0].round(9) + 0.0).tolist()),
+            repeatable=None,
+            trajectory=table,
+            filmstrip=strip,
         )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from afb_dag.library.text import read_text
 from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files, file_sha256
@@ -31,6 +32,7 @@ _EXPERIMENTS = {
 }
 """The scenario behind each kind of observation, and its measure or column."""
 _LONGEST_S = 60.0
+_MOST_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ def correspond(observation: Observation, subject: Subject, item_files: Files, jo
     entry = journal.record(scenario, subject, trial, f"observed_{scenario}", LARGE_FILM)
     return Correspondence(
         observation.quantity,
-        *((value, significant(simulated[0])) if times is None else (None, None)),
+        value if times is None else None,
+        significant(simulated[0]) if times is None else None,
         observation.uncertainty,
         observation.discrepancy,
         significant(discrepancy),
@@ -138,8 +141,8 @@ def _proposal(observation: Observation, subject: Subject, trial: Trial) -> str:
 
 
 def _read_columns(path: Path, name: str, column: str) -> tuple[Floats, Floats]:
-    remedy = f"Give a header row with time_s and {column}, then a row of numbers for each time from the release."
-    rows = csv.DictReader(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), skipinitialspace=True)
+    remedy = f"Give the header `time_s,{column}`, then a row of two numbers for each time from the release."
+    rows = csv.DictReader(read_text(path, name, _MOST_BYTES).splitlines(), skipinitialspace=True)
     try:
         table = np.array([[float(row["time_s"]), float(row[column])] for row in rows if any(row.values())])
     except (KeyError, TypeError, ValueError, csv.Error) as error:

@@ -74,7 +74,7 @@ def task_lanes(scene: Scene, assemblies: Sequence[Assembly], name: str, task: Ta
 
 def keep_clear(scene: Scene, lanes: Iterable[Lane]) -> dict[str, TaskRegions]:
     """A lane that the visual surface blocks asks nothing of the collider. Nor does a block far from the body."""
-    body_from_item = {body.name: np.linalg.inv(body.item_from_body) for body in scene.bodies}
+    body_from_item = {body.name: np.asarray(np.linalg.inv(body.item_from_body), np.float64) for body in scene.bodies}
     volumes: dict[str, list[KeepClear]] = {}
     for lane in lanes:
         if not is_free(lane.assembly.surface, lane.item_from_blocks, lane.blocks, lane.margin_m):
@@ -85,5 +85,5 @@ def keep_clear(scene: Scene, lanes: Iterable[Lane]) -> dict[str, TaskRegions]:
                 low, high = surface.vertices.min(axis=0), surface.vertices.max(axis=0)
                 if (points.max(axis=0) > low).all() and (points.min(axis=0) < high).all():
                     placed = transform_convex(body_from_item[body], shape)
-                    volumes.setdefault(body, []).append(KeepClear(lane.name, placed, lane.origin))
+                    volumes.setdefault(body, []).append(KeepClear(lane.name, placed, lane.origin, lane.required))
     return {body: TaskRegions(keep_clear=tuple(found)) for body, found in volumes.items()}

@@ -80,7 +80,7 @@ class Resting:
         """The likeliest poses first. The many facets of one scanned side count as one pose, at the lowest of them."""
         angles = _solid_angles(self.hull)
         chances = np.bincount(self._ends, angles / angles.sum(), len(angles))
-        poses = []
+        poses: list[StablePose] = []
         while len(poses) < _MOST_POSES and chances.max() > 1e-9:
             side = self._side(int(chances.round(12).argmax()), np.flatnonzero(chances))
             poses.append(self._pose(side, float(chances[side].sum())))

@@ -112,7 +112,7 @@ class Suite:
             joints = [joint.name for joint in leading_joints(assembly, task.joint)] if name == "open" else []
             if name == "open" and task.grasp is not None:
                 joints = [g.joint for g in self.demands.grasps if g.name == identifier(task.grasp) and g.joint]
-            yield from (_Grip(gripper, task.grasp, joint) for joint in joints or [None])
+            yield from [_Grip(gripper, task.grasp, joint) for joint in joints] or [_Grip(gripper, task.grasp, None)]
         else:
             defaults = {"push": PushSetup(), "pendulum": PendulumSetup(), "containment": ContainmentSetup()}
             yield getattr(task, name, None) or defaults.get(name)

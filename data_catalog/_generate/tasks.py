@@ -23,7 +23,7 @@ tasks:
     containment: {at_m: [0, 0, 0.06], diameter_mm: 16, count: 5}
     insertion: {path_m: [[0.059, -0.05, 0.06], [0.059, 0.05, 0.06]], diameter_mm: 16, clearance_mm: 2}
 observations:
-  - {period_s: 0.57, uncertainty_s: 0.01, pendulum: {pivot_m: [0.072, 0, 0.06], axis: [0, 1, 0]}}
+  - {period_s: 0.64, uncertainty_s: 0.01, pendulum: {pivot_m: [0.072, 0, 0.06], axis: [0, 1, 0]}}
 """
 
 

@@ -58,6 +58,8 @@ def test_an_item_that_does_not_close_is_refused():
         calibrate(Gripper(item="brick"), records(BRICK).write(None, ()))
     with pytest.raises(InputError, match="does not open and close"):
         calibrate(Gripper(item="pincer", approach=(1, 0, 0)), pincer())
+    with pytest.raises(InputError, match="symmetrically"):
+        calibrate(Gripper(item="pincer", approach=(1, 0, 0), closing=(0, 0, 1), joints="up"), pincer())
 
 
 @pytest.mark.parametrize(("share", "state"), [(0.7, "passed"), (1.4, "slipped")])

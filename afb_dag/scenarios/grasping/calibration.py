@@ -48,25 +48,19 @@ def passive_spec(model: MjcfModel, finger_mass_kg: float) -> mujoco.MjSpec:
 def calibrate(gripper: Gripper, model: MjcfModel) -> Hand:
     driven = _driven_joints(gripper, compile_spec(load_spec(model)), model)
     linkage = _Linkage(gripper, model, driven)
-    opened, closed = linkage.limits[:, 1].copy(), linkage.limits[:, 0].copy()
-    widest = _gap(linkage.move(opened))
-    for index in range(len(driven)):
-        other = np.where(np.arange(len(driven)) == index, closed, opened)
-        if (gap := _gap(linkage.move(other))) > widest:
-            widest, opened[index], closed[index] = gap, closed[index], opened[index]
-
+    opened, closed = linkage.ends()
     # Linkages move their fingers on arcs. Sliders need only their two ends.
     shares = np.linspace(0, 1, 2 if gripper.item is None else 9)
     states = [(linkage.move(opened + share * (closed - opened)), linkage.data.qpos.copy()) for share in shares][::-1]
     gaps = np.array([_gap(bodies) for bodies, _ in states])
     if not (np.isfinite(gaps).all() and (np.diff(gaps) > -1e-4).all() and gaps[-1] - max(gaps[0], 0) > 1e-3):
         raise _unusable(gripper, f"moving {', '.join(driven)} does not open and close two fingers")
+    if abs(_middle(states[0][0]) - _middle(states[-1][0])) > 0.05 * gaps[-1]:
+        raise _unusable(gripper, f"moving {', '.join(driven)} does not close its fingers symmetrically")
     left, right = _fingertips(states[-1][0])
     tip = max(body[..., 2].max() for bodies, _ in states for body in bodies)
     pads = np.vstack([left, right])
-    origin = np.array(
-        [(pads[:, 0].min() + pads[:, 0].max()) / 2, (left[:, 1].max() + right[:, 1].min()) / 2, tip - TIP_M]
-    )
+    origin = np.array([(pads[:, 0].min() + pads[:, 0].max()) / 2, _middle(states[-1][0]), tip - TIP_M])
     stances = tuple(
         Stance(float(gap), qpos, _blocks(gripper, [body - origin for body in bodies]))
         for gap, (bodies, qpos) in zip(gaps, states, strict=True)
@@ -88,11 +82,22 @@ class _Linkage:
             spec.joint(name).armature *= 1e4
         self.model = compile_spec(spec)
         self.data = mujoco.MjData(self.model)
-        self.limits = np.array([self.model.joint(name).range for name in driven])
+        self._limits = np.array([self.model.joint(name).range for name in driven])
         axes = (gripper.approach, gripper.closing) if gripper.item else (_Z, (0.0, 1.0, 0.0))
         self.turn = frame(grasp_rotation(*axes).T)
         self._driven = [self.model.joint(name).qposadr[0] for name in driven]
         self._meshes = body_meshes(self.model, range(1, self.model.nbody))
+
+    def ends(self) -> tuple[Floats, Floats]:
+        """The driven joints' limits when open and when closed, found by trying each joint at both."""
+        closed, opened = self._limits.T.copy()
+        widest = _gap(self.move(opened))
+        for index in range(len(opened)):
+            other = opened.copy()
+            other[index] = closed[index]
+            if (gap := _gap(self.move(other))) > widest:
+                widest, opened[index], closed[index] = gap, closed[index], opened[index]
+        return opened, closed
 
     def move(self, target: Floats) -> list[Floats]:
         """Each body's triangles, turned into the grasp's axes."""
@@ -116,12 +121,10 @@ def _driven_joints(gripper: Gripper, model: mujoco.MjModel, source: MjcfModel) -
             raise _unusable(gripper, f"it has no joint '{unknown[0]}' with limits (it has: {', '.join(limited)})")
         return tuple(source.joint_names[name] for name in gripper.joints)
     followers = model.eq_obj1id[(model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0)]
-    actuated = set()
-    for kind, (target, _) in zip(model.actuator_trntype, model.actuator_trnid, strict=True):
-        if kind == mujoco.mjtTrn.mjTRN_TENDON:
-            actuated.update(model.wrap_objid[model.tendon_adr[target] :][: model.tendon_num[target]].tolist())
-        else:
-            actuated.add(int(target))
+    # A joint's drive may be only a return spring, so a driven tendon says more.
+    targets, by_tendon = model.actuator_trnid[:, 0], model.actuator_trntype == mujoco.mjtTrn.mjTRN_TENDON
+    pulled = [model.wrap_objid[model.tendon_adr[tendon] :][: model.tendon_num[tendon]] for tendon in targets[by_tendon]]
+    actuated = np.concatenate(pulled) if pulled else targets
     leaders = [name for name in limited if model.joint(name).id not in followers]
     if not leaders:
         raise _unusable(gripper, "it has no joint with limits")
@@ -143,6 +146,11 @@ def _fingertips(bodies: list[Floats]) -> tuple[Floats, Floats]:
 def _gap(bodies: list[Floats]) -> float:
     left, right = _fingertips(bodies)
     return float(right[:, 1].min() - left[:, 1].max())
+
+
+def _middle(bodies: list[Floats]) -> float:
+    left, right = _fingertips(bodies)
+    return float(right[:, 1].min() + left[:, 1].max()) / 2
 
 
 def _blocks(gripper: Gripper, bodies: list[Floats]) -> Blocks:

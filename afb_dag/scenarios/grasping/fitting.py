@@ -43,7 +43,7 @@ class Bite:
 def grasp_rotation(approach: ArrayLike, closing: ArrayLike) -> Floats:
     """Z is the approach, and Y the part of `closing` that is square to it."""
     z = unit(approach)
-    x = unit(np.cross(closing, z))
+    x = unit(np.cross(unit(closing), z))
     return np.column_stack([x, np.cross(z, x), z])
 
 

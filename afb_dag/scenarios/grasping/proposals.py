@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.frames import frame, rotation_with_z
+from afb_dag.geometry.frames import frame, rotation_with_z, transform_points
 from afb_dag.geometry.meshes import area_vectors, face_areas, sample_surface, transform_mesh
 from afb_dag.model.arrays import Bools, Floats, Mesh
 from afb_dag.scenarios.grasping.fitting import CLEARANCE_M, Bite, Candidate, bite, grasp_rotation, opening_for
@@ -85,7 +85,7 @@ class _Search:
             fastest = np.linalg.norm(self.points @ self.goal.leverage[:, :3].T + self.goal.leverage[:, 3], axis=1).max()
             along = np.abs(np.einsum("ni,ni->n", _units(velocities), approaches))
             return np.asarray(4 * (1 - np.linalg.norm(velocities, axis=1) / fastest) + 1 - along)
-        offsets = points - self.world_from_item[:3] @ np.append(self.goal.centre_m, 1.0)
+        offsets = points - transform_points(self.world_from_item, np.asarray(self.goal.centre_m))
         return np.asarray(np.linalg.norm(offsets * [1, 1, 0.2], axis=1) / 0.025 + 0.5 * (1 - approaches @ DOWN))
 
     def reachable(self, candidate: Candidate) -> bool:

@@ -83,7 +83,7 @@ def push_picture(surface: Mesh, maps: list[PushMap]) -> bytes:
         marks = []
         for one in maps:
             travels = getattr(one, action) / (np.abs([one.pushed, one.pulled]).max(initial=0.0) or 1.0)
-            seen = np.isinf(queries.first_hit(one.points_m + 1e-3 * camera.width * one.normals, -camera.axes[2])[0])
+            seen = queries.first_hit(one.points_m + 1e-3 * camera.width * one.normals, -camera.axes[2])[1] < 0
             ends = one.points_m + 0.07 * camera.width * np.abs(travels)[:, None] * one.normals
             for colour, chosen in (
                 ((0.5, 0.5, 0.5), travels == 0),

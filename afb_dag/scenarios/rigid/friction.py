@@ -41,7 +41,7 @@ def push(rig: Rig, setup: PushSetup) -> Trial:
     """The least horizontal force that moves the item, as a share of its weight."""
     pose = rig.subject.resting.home
     height = pose.height_m if setup.height_mm is None else setup.height_mm / 1e3
-    point = transform_points(np.linalg.inv(pose.world_from_item), [0.0, 0.0, height])
+    point = rig.subject.inertial.centre_m + (pose.height_m - height) * pose.down
     weight = rig.model.body_subtreemass[rig.root] * GRAVITY
 
     def hold(load: float, duration_s: float, moved: Callable[[], bool]) -> None:

@@ -76,7 +76,7 @@ def pendulum(subject: Subject, setup: PendulumSetup, duration_s: float | None = 
     length = float(np.linalg.norm(arm))
     if length < 0.01 * subject.assembly.size_m:
         return Trial(fault="The hinge passes through the centre of mass, so the item does not swing.")
-    moment = axis @ inertial.inertia_kg_m2 @ axis + inertial.mass_kg * length**2
+    moment = float(axis @ inertial.inertia_kg_m2 @ axis) + inertial.mass_kg * length**2
     predicted = 2 * np.pi * np.sqrt(moment / (inertial.mass_kg * GRAVITY * length)) * lengthening(amplitude)
 
     rig = _hung(subject, pivot, axis, unit(arm))
@@ -118,6 +118,6 @@ def _hung(subject: Subject, pivot: Floats, axis: Floats, toward_centre: Floats) 
     spec = assembly_spec(subject, free=False)
     root = spec.worldbody.first_body()
     item_from_root = frame(rotation_from_quaternion(root.quat), root.pos)
-    root.add_joint(pos=transform_points(np.linalg.inv(item_from_root), pivot), axis=axis @ item_from_root[:3, :3])
+    root.add_joint(pos=(pivot - root.pos) @ item_from_root[:3, :3], axis=axis @ item_from_root[:3, :3])
     root.pos, root.quat = np.split(pose_vector(frame(rotation, -rotation @ pivot) @ item_from_root), [3])
     return Rig(subject, spec)
