@@ -23,8 +23,8 @@ from afb_dag.stages.source_geometry import source_geometry
 LARGE_FILES = {"a.obj": "obj", "binary.stl": "stl", "ascii.stl": "stl_ascii", "a.ply": "ply", "a.glb": "glb"}
 PEAK_MEMORY = """
 import sys, pathlib
-from benchmarks.reading import read
-read(pathlib.Path(sys.argv[1]))
+from benchmarks.reading import read_and_verify
+read_and_verify(pathlib.Path(sys.argv[1]))
 print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 """
 
@@ -90,7 +90,7 @@ def corpus_table(corpus: Path) -> None:
 def large_table() -> None:
     import trimesh
 
-    print("file        triangles  read_s trimesh_s peak_MB")
+    print("file        triangles  read_s trimesh_s peak_MB_with_verify")
     for sections in (100, 1000):
         torus = trimesh.creation.torus(1.0, 0.3, major_sections=sections, minor_sections=500)
         for name, kind in LARGE_FILES.items():

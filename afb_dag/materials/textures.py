@@ -36,6 +36,15 @@ class TextureShelf:
             for index, (surface, name) in enumerate(zip(surfaces, names, strict=True))
         )
 
+    def mujoco_files(self, resolved: Sequence[Surface]) -> dict[str, bytes]:
+        """Each surface's base-colour image, where the MJCF model expects it."""
+        pictures = {path: picture for picture, path in self._paths.items()}
+        return {
+            f"mjcf/textures/{surface.name}.png": pictures[surface.maps["base_colour"].name].for_mujoco
+            for surface in resolved
+            if "base_colour" in surface.maps
+        }
+
     def _resolve(self, surface: Surface) -> Surface:
         pictures = {kind: self._picture(texture, surface.name) for kind, texture in surface.maps.items()}
         maps: dict[MapKind, Texture] = {}
@@ -55,8 +64,6 @@ class TextureShelf:
                 )
                 continue
             maps[kind] = replace(texture, name=self._store(picture, texture.name), candidates=(), data=None)
-            if kind == "base_colour":
-                self.files[f"mjcf/textures/{surface.name}.png"] = picture.for_mujoco
         return replace(surface.without_maps(keep=maps), maps=maps)
 
     def _picture(self, texture: Texture, surface: str) -> Picture | None:

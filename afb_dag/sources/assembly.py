@@ -38,6 +38,7 @@ def place(instances: Iterable[tuple[str, Part, Floats]]) -> list[Part]:
     for name, part, matrix in instances:
         triangles += len(part.mesh.faces)
         check_triangles(triangles)
+        check_nodes(len(accepted))
         if not np.isfinite(matrix).all() or np.linalg.matrix_rank(matrix[:3, :3]) > 1:
             accepted.append((name, part, matrix))
     with np.errstate(invalid="ignore", over="ignore"):

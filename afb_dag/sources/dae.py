@@ -42,7 +42,7 @@ def read_dae(path: Path, files: Files) -> Reading:
     if not parts:
         raise no_surface()
     unit = root.find("{*}asset/{*}unit")
-    metres = 1.0 if unit is None else float(numbers([unit.get("meter", "1")], unit)[0])
+    metres = 1.0 if unit is None else float(numbers([unit.get("meter", "1").replace(",", ".")], unit)[0])
     up_axis = (root.findtext("{*}asset/{*}up_axis") or "").strip().upper().removesuffix("_UP") or "Y"
     return Reading(rigid_scene(parts, reader.surfaces.values(), reader.findings), metres, up_axis)
 

@@ -34,6 +34,7 @@ UNDERSTOOD = (
     "KHR_texture_",
     "EXT_texture_",
     "KHR_lights_",
+    "KHR_technique",
 )
 NO_MATERIAL = Material(Surface("", (1.0, 1.0, 1.0)), "TEXCOORD_0", FLIP_V)
 Attributes = Mapping[str, NDArray[Any]]

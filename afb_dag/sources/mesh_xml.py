@@ -36,7 +36,8 @@ def numbers(words: Sequence[str], owner: Element, dtype: type = np.float64, coun
 
 
 def text_numbers(element: Element, dtype: type = np.float64, count: int | None = None) -> NDArray[Any]:
-    return numbers((element.text or "").split(), element, dtype, count)
+    """3ds Max writes COLLADA with its user's decimal comma. Only spaces separate numbers, so that is not ambiguous."""
+    return numbers((element.text or "").replace(",", ".").split(), element, dtype, count)
 
 
 def integer(element: Element, attribute: str, default: int = 0) -> int:

@@ -17,7 +17,7 @@ from afb_dag.model.look import MapKind, Surface, Texture, colour
 from afb_dag.sources.faults import left_out
 from afb_dag.sources.images import rebase_maps, texture_at
 from afb_dag.sources.limits import read_bytes
-from afb_dag.sources.words import decode
+from afb_dag.sources.words import decode, uncommented
 
 Statements = Mapping[str, str]
 MAPS: dict[str, tuple[MapKind, str]] = {
@@ -78,11 +78,11 @@ def _parse(text: str) -> dict[str, dict[str, str]]:
     materials: dict[str, dict[str, str]] = {}
     current: dict[str, str] = {}
     for line in text.splitlines():
-        keyword, rest, *_ = (*re.sub(r"\s#(\s.*)?$", "", line).split(maxsplit=1), "", "")
+        keyword, rest, *_ = (*uncommented(line).split(maxsplit=1), "", "")
         if keyword.lower() == "newmtl":
-            current = materials[rest.strip()] = {}
+            current = materials[rest] = {}
         elif rest:
-            current[keyword.lower()] = rest.strip()
+            current[keyword.lower()] = rest
     return materials
 
 

@@ -33,6 +33,11 @@ def utf8(data: bytes) -> bytes:
     return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).encode()
 
 
+def uncommented(line: str) -> str:
+    """On a line that may hold a name, only a lone `#` starts a comment: 3ds Max writes `Material #25`."""
+    return re.sub(r"\s#(\s.*)?$", "", line).strip()
+
+
 class Words:
     """The words of UTF-8 text, numbered from its start. Blank lines and `#` comments hold none.
 
@@ -92,8 +97,8 @@ class Words:
         return found
 
     def rest(self, line: int) -> str:
-        """What follows a line's keyword. Names may hold spaces, and `#` too, as in `Material #25`."""
-        return re.sub(r"\s#(\s.*)?$", "", self._line_from(self._edges[2 * self.firsts[line] + 1])).strip()
+        """What follows a line's keyword, such as a name with spaces."""
+        return uncommented(self._line_from(self._edges[2 * self.firsts[line] + 1]))
 
     def expect(self, lines: Ints, sound: Bools, complaint: str) -> None:
         if not sound.all():

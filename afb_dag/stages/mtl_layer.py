@@ -8,12 +8,15 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.look import Surface
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
+from afb_dag.model.settings.item import Profile
 from afb_dag.openusd.layers import layer_bytes
 from afb_dag.openusd.looks import looks_layer
 from afb_dag.openusd.paths import PrimPaths
 
 
-def mtl_layer(source_geometry: Scene, source_files: Files, *, name: str) -> Result[tuple[Surface, ...]]:
+def mtl_layer(
+    source_geometry: Scene, source_files: Files, *, name: str, profile: Profile
+) -> Result[tuple[Surface, ...]]:
     """The optical materials, as UsdPreviewSurface and as MaterialX Standard Surface, with their images."""
     shelf, mapped = TextureShelf(source_files), surface_indices(source_geometry, with_uvs=True)
     surfaces = shelf.resolve(source_geometry.surfaces, mapped)
@@ -23,6 +26,8 @@ def mtl_layer(source_geometry: Scene, source_files: Files, *, name: str) -> Resu
         "layers/mtl.mtlx": materialx_document(looks),
         **shelf.files,
     }
+    if profile != "appearance_mesh":
+        files |= shelf.mujoco_files(surfaces)
     unmapped = [
         Finding(
             "texture_without_uvs",

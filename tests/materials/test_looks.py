@@ -36,8 +36,8 @@ def image(form="PNG", colour=(200, 10, 10), size=8):
     return stream.getvalue()
 
 
-def stage_result(folder, surfaces, parts=(MAPPED,), allowed=None):
-    return mtl_layer(rigid_scene(parts, surfaces), Files(folder, allowed=allowed), name="thing")
+def stage_result(folder, surfaces, parts=(MAPPED,), allowed=None, profile="simulation_closed_surface"):
+    return mtl_layer(rigid_scene(parts, surfaces), Files(folder, allowed=allowed), name="thing", profile=profile)
 
 
 def with_map(folder, written, allowed=None):
@@ -188,6 +188,12 @@ def test_an_image_is_named_by_its_content_and_mujoco_gets_png(tmp_path, monkeypa
     copy = Image.open(io.BytesIO(files["mjcf/textures/skin.png"]))
     assert (copy.format, copy.width) == ("PNG", side)
     assert copy.getpixel((0, 0)) == pytest.approx((200, 10, 10), abs=4)
+
+
+def test_an_appearance_mesh_gets_no_files_for_mujoco(tmp_path):
+    surface = Surface("skin", maps={"base_colour": Texture("a.png", data=image())})
+    files = stage_result(tmp_path, [surface], profile="appearance_mesh").files
+    assert sorted(files) == ["layers/mtl.mtlx", "layers/mtl.usda", "textures/a.png"]
 
 
 def test_editing_an_image_leaves_the_record_equal(tmp_path):

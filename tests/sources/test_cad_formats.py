@@ -91,11 +91,11 @@ def test_3mf_refusals(tmp_path, model, code):
 
 def test_dae_unit_up_axis_and_instanced_nodes(tmp_path):
     extra = (
-        '<asset><unit meter="0.01"/><up_axis>X_UP</up_axis></asset>'
+        '<asset><unit meter="0,01"/><up_axis>X_UP</up_axis></asset>'
         f'<library_nodes><node id="g"><scale>2 2 2</scale>{DAE_INSTANCE}</node></library_nodes>'
     )
     nodes = (
-        '<node name="a"><translate>10 0 0</translate><rotate>0 0 1 90</rotate><instance_node url="#g"/></node>'
+        '<node name="a"><translate>10,0 0 0</translate><rotate>0 0 1 90</rotate><instance_node url="#g"/></node>'
         '<node name="b"><matrix>1 0 0 0 0 1 0 5 0 0 1 0 0 0 0 1</matrix><instance_node url="#g"/></node>'
     )
     scene = read(tmp_path, "a.dae", dae(nodes=nodes, extra=extra), up_axis=None)
