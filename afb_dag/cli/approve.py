@@ -41,7 +41,7 @@ def approve(
     ] = None,
 ) -> None:
     """Show the pending claims of items, sign them, and rebuild."""
-    from afb_dag import build
+    from afb_dag.api import refresh
     from afb_dag.pipeline.approval import add_approvals, request
     from afb_dag.pipeline.outputs import Outputs
     from afb_dag.pipeline.plan import Plan
@@ -51,7 +51,7 @@ def approve(
     plan = Plan(library, out)
     chosen = list(dict.fromkeys(plan.item(name).name for name in names or plan.items))
     private = _load_key(key, yes) if key else None
-    build(library, out=out, only=chosen)
+    refresh(library, out, only=chosen)
     requests = [request(Outputs(plan.layout.out), name, claim or ()) for name in chosen]
     for each in requests:
         _show(each)
@@ -108,9 +108,9 @@ def _show(request: "Request") -> None:
 
 
 def _rebuild(library: Path, out: Path | None, names: Sequence[str]) -> list[str]:
-    from afb_dag import build
+    from afb_dag.api import refresh
 
-    items = [item for item in build(library, out=out, only=names).items if item.name in names]
+    items = [item for item in refresh(library, out, only=names).items if item.name in names]
     for item in items:
         typer.secho(f"{item.name} is {item.status}" + (f": {item.usd}" if item.usd else ""), bold=True)
     return [item.status for item in items]

@@ -21,11 +21,11 @@ def sample(
     ] = None,
 ) -> None:
     """Draw a table of masses, inertias and frictions for domain randomisation."""
-    from afb_dag import build
+    from afb_dag.api import refresh
     from afb_dag.pipeline import samples
     from afb_dag.pipeline.layout import Layout
 
-    build(library, out=out, only=[name])
+    refresh(library, out, only=[name])
     table = samples.sample(Layout.of(library, out).out, name, count, seed, configuration)
     if to is None:
         typer.echo(table.to_csv(lineterminator="\n"), nl=False)

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import mujoco
 import numpy as np
-from pxr import Usd, UsdPhysics
+from pxr import Usd, UsdGeom, UsdPhysics
 
 from afb_dag.evidence.seal import RESTORE
 from afb_dag.geometry.meshes import body_surface
@@ -24,6 +25,9 @@ from afb_dag.release.mjcf_check import check_mjcf
 from afb_dag.release.records import Records
 from afb_dag.release.usd_check import compare_physics
 
+_GRASP_SLACK = 1e-5
+"""A grasp's claim states its width to a hundredth of a millimetre."""
+
 
 def check_physics(
     item: str, stage: Usd.Stage, files: Mapping[str, bytes], claims: Mapping[str, Claim], signed: Collection[str]
@@ -37,7 +41,7 @@ def check_physics(
     try:
         records = claimed_records(item, stage, claims, variants(stage))
         tuning = [Tuning.model_validate(claim.values) for claim in claims.values() if claim.kind == "tuning"]
-        findings += _surfaces(records)
+        findings += [*_surfaces(records), *_grasps(stage, claims)]
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(
             "package_unreadable", "A claim of the package lacks the values of its kind.", RESTORE
@@ -50,7 +54,10 @@ def check_physics(
             *findings,
             mismatch(f"The models and the claims do not agree on {', '.join(sorted(models ^ expected))}."),
         ]
-    differing = check_mjcf(records, files, tuning, uncached)
+    try:
+        differing = check_mjcf(records, files, tuning, uncached)
+    except (ParseError, UnicodeDecodeError) as error:
+        raise InputError("package_unreadable", f"An MJCF model is not XML: {error}.", RESTORE) from error
     findings += map(_reworded, differing)
     return (
         findings
@@ -75,6 +82,20 @@ def _surfaces(records: Records) -> Iterator[Finding]:
                 yield mismatch(
                     f"The surface of {name} is not the one that {stated.claim.id} rests on ({', '.join(keys)})."
                 )
+
+
+def _grasps(stage: Usd.Stage, claims: Mapping[str, Claim]) -> Iterator[Finding]:
+    for prim in (prim for prim in stage.Traverse() if prim.IsA(UsdGeom.BasisCurves)):
+        claim = claims.get(f"grasp:{prim.GetName().removeprefix('grasp_identifier_')}")
+        values: Any = claim and claim.values
+        # Gf's rows are the frame's X, Y and Z axes, and its origin.
+        rows = np.array(UsdGeom.Xformable(prim).ComputeLocalToWorldTransform(Usd.TimeCode.Default()))[1:, :3]
+        if not (
+            values
+            and np.allclose(rows, [values[key] for key in ("closing", "approach", "position_m")], atol=_GRASP_SLACK)
+            and np.isclose(prim.GetAttribute("afb:grasp:width").Get(), values["width_mm"] / 1000, atol=_GRASP_SLACK)
+        ):
+            yield mismatch(f"The grasp {prim.GetPath()} is not one that is claimed.")
 
 
 def _unmuted(

@@ -1,5 +1,6 @@
 """How much of a source file's own inertial can be believed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from afb_dag.mass.checks import admissibility, density_finding, plausibility
@@ -7,6 +8,7 @@ from afb_dag.mass.host import Host
 from afb_dag.mass.inertia import with_mass
 from afb_dag.model.findings import Finding
 from afb_dag.model.mass import Inertial
+from afb_dag.model.scene import Scene
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,19 @@ def replacement_warning(host: Host, values: SourceValues) -> tuple[Finding, ...]
             host.place,
         ),
     )
+
+
+def lost_mass_warnings(scene: Scene, total_kg: float) -> Iterator[Finding]:
+    """A frame without a surface gets no mass. Most carry only a token one, which is not worth a word."""
+    for body in scene.bodies:
+        if not body.parts and body.inertial and body.inertial.mass_kg > 0.01 * total_kg:
+            yield Finding(
+                "frame_mass_left_out",
+                "warning",
+                f"The source gives {body.inertial.mass_kg:.4g} kg to {body.name}, a bare frame, so it is left out.",
+                "If that mass is real, add it to another body as an insert, under `bodies.NAME.mass.components`.",
+                place=body.name,
+            )
 
 
 def _mass_fault(host: Host, mass_kg: float) -> Finding | None:

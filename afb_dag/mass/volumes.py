@@ -18,6 +18,8 @@ from afb_dag.model.solids import Solid
 
 SLIVER = 1e-6
 """A volume below this share of the solid's is what a Boolean left between coincident faces."""
+_PUDDLE = 1e-3
+"""A pool below this share of the solid's volume is a dent in a scan, not a cavity."""
 
 
 def shell(solid: Solid, body_from_authored: Floats, wall_m: float) -> Inertial:
@@ -47,7 +49,7 @@ def partition(
 
 
 def contents(solid: Solid, body_from_authored: Floats, level_m: float, wall_m: float | None) -> Inertial | None:
-    """What is held below a level: in every cavity that does not drain, or else inside the shell. None if nothing."""
+    """What is held below a level: in the cavities that do not drain, or inside the shell if that holds more."""
     boundary = transform_mesh(np.linalg.inv(body_from_authored), solid.mesh)
     margin = 0.1 * extent(boundary.vertices).max()
     low, high = boundary.vertices.min(axis=0) - margin, boundary.vertices.max(axis=0) + margin
@@ -55,13 +57,13 @@ def contents(solid: Solid, body_from_authored: Floats, level_m: float, wall_m: f
         return None
     below = _box(np.array([low, [high[0], high[1], level_m]]), np.eye(4))
     material = _manifold(boundary)
-    least = SLIVER * material.volume()
     # A space that drains is joined to the surrounding air, which alone reaches below the solid.
     spaces = (below - material).decompose()
-    pools = [space for space in spaces if space.bounding_box()[2] > low[2] + margin / 2 and space.volume() > least]
-    if not pools and wall_m is not None:
-        pools = [_manifold(_hollow(boundary, wall_m)).trim_by_plane((0, 0, -1), -level_m)]
-    held = [enclosed(_mesh(pool)) for pool in pools if pool.volume() > least]
+    pools = [space for space in spaces if space.bounding_box()[2] > low[2] + margin / 2 and space.volume() > 0]
+    if wall_m is not None:
+        inside = _manifold(_hollow(boundary, wall_m)).trim_by_plane((0, 0, -1), -level_m)
+        pools = [inside] if inside.volume() > sum(pool.volume() for pool in pools) else pools
+    held = [enclosed(_mesh(pool)) for pool in pools if pool.volume() > _PUDDLE * material.volume()]
     return _placed(body_from_authored, combine(held)) if held else None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from afb_dag.mass.allocation import Allocation, add_contents, allocate
 from afb_dag.mass.amounts import Rescale
 from afb_dag.mass.host import Host
+from afb_dag.mass.source_values import lost_mass_warnings
 from afb_dag.mass.statement import body_mass, mass_findings, with_faults
 from afb_dag.materials.parts import by_body, by_part
 from afb_dag.model.errors import InputError
@@ -61,6 +62,8 @@ def mass_record(
         found = mass_findings(allocation.host, stated)
         bodies[name] = with_faults(stated, found)
         findings += [*allocation.findings, *found]
+    if mass is None:
+        findings += lost_mass_warnings(source_geometry, sum(body.inertial.mass_kg for body in bodies.values()))
     configured = {}
     for name, configuration in zip(unique_identifiers(configurations), configurations.values(), strict=True):
         configured[name], found = _configure(name, configuration, allocations, item_files)
