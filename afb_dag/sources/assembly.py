@@ -34,7 +34,8 @@ def place(instances: Iterable[tuple[str, Part, Floats]]) -> list[Part]:
 
     One that is scaled to a line or a point is how animators hide a node, and is left out.
     """
-    accepted, triangles = [], 0
+    accepted: list[tuple[str, Part, Floats]] = []
+    triangles = 0
     for name, part, matrix in instances:
         triangles += len(part.mesh.faces)
         check_triangles(triangles)

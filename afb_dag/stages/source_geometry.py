@@ -16,7 +16,7 @@ def source_geometry(source_files: Files, *, source: SourceSettings) -> Result[Sc
     figures: dict[str, Figure] = {
         "triangles": sum(count for parts in triangles.values() for count in parts.values()),
         "parts": sum(map(len, triangles.values())),
-        "size_m": float((bounds[1] - bounds[0]).max()),
+        "size_m": " x ".join(f"{side:.3g}" for side in bounds[1] - bounds[0]),
         **{f"size_{axis}_m": float(side) for axis, side in zip("xyz", bounds[1] - bounds[0], strict=True)},
     }
     evidence = {
