@@ -34,10 +34,7 @@ def make_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_options)
     for name, module in COMMANDS.items():
-        try:
-            app.command(name)(getattr(import_module(f"afb_dag.cli.{module}"), name))
-        except ModuleNotFoundError:
-            pass
+        app.command(name)(getattr(import_module(f"afb_dag.cli.{module}"), name))
     return app
 
 

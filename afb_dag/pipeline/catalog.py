@@ -37,7 +37,7 @@ def update_catalog(layout: Layout) -> None:
     """Writes the catalogue from the items' states, and adds it to the history if it differs from the last."""
     with locked(layout.lock("catalog")):
         states, builds = load_states(layout), history(layout)
-        data = _parquet([_row(name, state) for name, state in states.items()])
+        data = _parquet([catalog_row(name, state) for name, state in states.items()])
         if not builds or builds[max(builds)].read_bytes() != data:
             write_atomic(layout.history / f"{max(builds, default=0) + 1:06d}.parquet", data)
         write_atomic(layout.catalog, data)
@@ -68,7 +68,7 @@ def load_catalog(out: str | Path) -> "pd.DataFrame":
     return catalog.assign(**{column: f"{layout.out}/" + catalog[column] for column in PATH_COLUMNS})
 
 
-def _row(name: str, state: ItemState) -> dict[str, Any]:
+def catalog_row(name: str, state: ItemState) -> dict[str, Any]:
     severities = [finding["severity"] for finding in state.findings]
     return {
         **state.figures,

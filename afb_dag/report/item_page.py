@@ -1,0 +1,65 @@
+"""One item's page, with its scene and its pictures."""
+
+import io
+
+from PIL import Image
+
+from afb_dag.evidence.wording import claim_lines
+from afb_dag.model.claims import Review
+from afb_dag.report import plots
+from afb_dag.report.subject import Subject
+from afb_dag.report.templating import render, script
+from afb_dag.report.viewer_data import viewer_data
+
+_THUMBNAIL_PX = 96
+_SEVERITIES = ("error", "warning", "info")
+
+
+def item_files(subject: Subject) -> dict[str, bytes]:
+    pictures = {
+        asset: {
+            path: result.files[path] for path in result.files if path.startswith("evidence/") and path.endswith(".png")
+        }
+        for asset, result in subject.results.items()
+        if asset != "review"  # Those are the user's own evidence files.
+    }
+    files = {path: data for found in pictures.values() for path, data in found.items()}
+    if scene := viewer_data(subject):
+        files["scene.js"] = script("scene", scene)
+    if picture := next(iter(pictures.get("mesh_validation", {}).values()), None):
+        files["thumbnail.png"] = _thumbnail(picture)
+    runs = _runs(subject)
+    filmstrips = {run["filmstrip"] for run in runs}
+    page = render(
+        "item.html",
+        claim_lines=claim_lines,
+        item=subject,
+        has_scene=bool(scene),
+        findings=sorted(subject.findings, key=lambda finding: _SEVERITIES.index(finding.severity)),
+        review=subject.record("review", Review()),
+        runs=runs,
+        pictures={asset: [path for path in found if path not in filmstrips] for asset, found in pictures.items()},
+    )
+    return files | {"index.html": page}
+
+
+def _runs(subject: Subject) -> list[dict[str, object]]:
+    """Every simulated run that an asset's evidence lists, with the plots of its trajectory."""
+    runs = []
+    for asset in ("scenarios", "grasps"):
+        evidence = subject.evidence(asset)
+        listed = [
+            *evidence.get("scenarios", ()),
+            *(grasp["run"] for grasp in evidence.get("grasps", ()) if grasp["run"]),
+        ]
+        for run in listed:
+            trajectory = subject.results[asset].files.get(run["trajectory"] or "")
+            runs.append(run | {"plots": plots.trajectory_plots(trajectory) if trajectory else []})
+    return runs
+
+
+def _thumbnail(picture: bytes) -> bytes:
+    image, buffer = Image.open(io.BytesIO(picture)), io.BytesIO()
+    image.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
+    image.save(buffer, "PNG")
+    return buffer.getvalue()

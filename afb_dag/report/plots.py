@@ -1,0 +1,46 @@
+"""Line plots of a scenario's trajectory, as coordinates for the page's SVG."""
+
+import csv
+import io
+from dataclasses import dataclass
+
+import numpy as np
+
+WIDTH, HEIGHT = 240, 110
+_PREDICTED = "predicted_"
+_MAX_POINTS = 300
+
+
+@dataclass(frozen=True)
+class Plot:
+    """One quantity over the file's first column. `predicted` is empty where physics gives no curve."""
+
+    title: str
+    abscissa: str
+    measured: str
+    predicted: str
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+    size: tuple[int, int] = (WIDTH, HEIGHT)
+
+
+def trajectory_plots(trajectory: bytes) -> list[Plot]:
+    header, *rows = csv.reader(io.StringIO(trajectory.decode()))
+    if len(rows) < 2:
+        return []
+    columns = dict(zip(header, np.array(rows[:: len(rows) // _MAX_POINTS + 1], dtype=float).T, strict=True))
+    x, plots = columns[header[0]], []
+    for title in (name for name in header[1:] if not name.startswith(_PREDICTED)):
+        curves = [columns[name] for name in (title, _PREDICTED + title) if name in columns]
+        low, high = min(0.0, float(np.nanmin(curves))), max(0.0, float(np.nanmax(curves)))
+        across = (x - x.min()) / (np.ptp(x) or 1) * WIDTH
+        lines = [
+            " ".join(
+                f"{a:.1f},{b:.1f}"
+                for a, b in zip(across, (high - y) / (high - low or 1) * HEIGHT, strict=True)
+                if b == b
+            )
+            for y in curves
+        ]
+        plots.append(Plot(title, header[0], lines[0], "".join(lines[1:]), (x.min(), x.max()), (low, high)))
+    return plots
