@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint judges bench-env examples
+.PHONY: demo test lint judges bench-env examples schemas
 
 demo: $(VENV)/.afb
 	$(BIN)/afb build data_catalog
@@ -28,6 +28,10 @@ bench-env: $(VENV)/.afb
 
 examples: $(VENV)/.afb
 	$(BIN)/python -m data_catalog._generate
+
+schemas: $(VENV)/.afb
+	$(BIN)/afb schema item > docs/schemas/item.json
+	$(BIN)/afb schema library > docs/schemas/library.json
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -26,15 +26,15 @@ def sync_partitions(instance: dg.DagsterInstance, plan: Plan) -> None:
         instance.add_dynamic_partitions(ITEMS.name, added)
     for name in known - plan.items.keys():
         instance.delete_dynamic_partition(ITEMS.name, name)
-        instance.daemon_cursor_storage.set_cursor_values({_state_key(name): "", _assets_key(name): "{}"})
+        instance.daemon_cursor_storage.set_cursor_values({state_key(name): "", _assets_key(name): "{}"})
 
 
 def unreported(instance: dg.DagsterInstance, states: Mapping[str, ItemState]) -> list[str]:
     """Items whose state the instance lacks: it was wiped, it is another one, or a build was killed."""
     names, told = sorted(states), dict[str, str]()
     for start in range(0, len(names), _KEYS_PER_QUERY):
-        told |= instance.daemon_cursor_storage.get_cursor_values(set(map(_state_key, names[start:][:_KEYS_PER_QUERY])))
-    return [name for name in names if told.get(_state_key(name)) != states[name].version]
+        told |= instance.daemon_cursor_storage.get_cursor_values(set(map(state_key, names[start:][:_KEYS_PER_QUERY])))
+    return [name for name in names if told.get(state_key(name)) != states[name].version]
 
 
 class Reporter:
@@ -58,7 +58,7 @@ class Reporter:
             elif not sound:
                 yield from self._fail(name, asset, state)
             told[asset] = token
-        self._memory.set_cursor_values({_state_key(name): state.version, _assets_key(name): json.dumps(told)})
+        self._memory.set_cursor_values({state_key(name): state.version, _assets_key(name): json.dumps(told)})
 
     def _parents(self, asset: str) -> list[str]:
         return parents(self._plan.code, self._plan.code.stages[asset])
@@ -113,7 +113,7 @@ def _announce(context: dg.AssetExecutionContext, name: str, asset: str) -> None:
     context.instance.report_dagster_event(event, context.run.run_id)
 
 
-def _state_key(name: str) -> str:
+def state_key(name: str) -> str:
     return f"afb/state/{name}"
 
 
