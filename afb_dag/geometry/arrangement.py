@@ -118,7 +118,8 @@ def _winding_numbers(shells: Shells, points: Floats, darts: _Darts, successors: 
     inward = normalised(np.cross(normals[darts.faces[probes]], darts.directions[probes]))
     # The golden section of a dart is a place where no modelled feature lies.
     on_dart = 0.382 * points[darts.starts[probes]] + 0.618 * points[darts.ends[probes]]
-    measured = shells.winding_in_front(darts.faces[probes], on_dart + _PROBE_INSET * longest_side(shells.mesh) * inward)
+    in_cell = on_dart + _PROBE_INSET * longest_side(shells.mesh) * inward
+    measured = shells.winding_on(darts.faces[probes], in_cell) - 0.5
     if not np.allclose(measured, np.round(measured), rtol=0, atol=0.05):
         raise NotGenericError
     offsets = np.round(measured).astype(np.int64) - numbers[regions[probes]]

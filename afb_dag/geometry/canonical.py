@@ -12,9 +12,9 @@ def canonical(mesh: Mesh) -> Mesh:
     used = compact(mesh)
     points = used.vertices + 0.0  # Negative zero becomes zero.
     order = np.lexsort(points.T[::-1])
-    points = points[order]
+    points = points.take(order, axis=0)
     new = np.ones(len(points), dtype=bool)
-    new[1:] = (points[1:] != points[:-1]).any(axis=1)
+    new[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in points.T])
     index = np.empty(len(points), dtype=np.int64)
     index[order] = np.cumsum(new) - 1
     return Mesh(points[new], _sorted_faces(index[used.faces], len(points)))
@@ -39,4 +39,4 @@ def _sorted_faces(faces: Ints, vertex_count: int) -> Ints:
     # Each face starts at its smallest edge, which is unambiguous even when it repeats a vertex.
     edges = faces * vertex_count + faces[:, [1, 2, 0]]
     turned = np.take_along_axis(faces, (edges.argmin(axis=1)[:, None] + np.arange(3)) % 3, axis=1)
-    return turned[np.lexsort((turned[:, 2], turned[:, 0] * vertex_count + turned[:, 1]))]
+    return turned.take(np.lexsort((turned[:, 2], turned[:, 0] * vertex_count + turned[:, 1])), axis=0)

@@ -15,7 +15,9 @@ _FLAP_AREA = 1e-3
 
 def first_copies(faces: Ints) -> Ints:
     """For each face, the first one with the same three vertices."""
-    low, middle, high = np.sort(faces, axis=1).T
+    a, b, c = faces.T
+    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    middle = a + b + c - low - high
     order = np.lexsort((high, low * (high.max(initial=0) + 1) + middle))
     new = (np.diff(np.array([low[order], middle[order], high[order]]), prepend=-1) != 0).any(axis=0)
     first = np.empty(len(faces), dtype=np.int64)
@@ -23,21 +25,26 @@ def first_copies(faces: Ints) -> Ints:
     return first
 
 
+def net_copies(faces: Ints) -> tuple[Ints, Ints]:
+    """Each distinct face, wound as most of its copies are, and how many more of them are wound that way than not."""
+    first = first_copies(faces)
+    senses = np.where((faces < faces[:, [1, 2, 0]]).sum(axis=1) == 2, 1, -1)
+    single = first == np.arange(len(first))
+    net = np.bincount(first, senses * senses[first], len(first)).astype(np.int64)[single]
+    return np.where(net[:, None] < 0, faces[single, ::-1], faces[single]), np.abs(net)
+
+
 def without_duplicates(mesh: Mesh) -> Mesh:
     """One face for each set that coincides, or none where they are back to back inside or on the rest.
 
     Copies stay where they close the surface, as the common floor of two boxes does.
     """
-    first = first_copies(mesh.faces)
-    single = first == np.arange(len(first))
-    if single.all():
+    distinct, net = net_copies(mesh.faces)
+    if len(distinct) == len(mesh.faces):
         return mesh
-    senses = np.where((mesh.faces < mesh.faces[:, [1, 2, 0]]).sum(axis=1) == 2, 1, -1)
-    net = np.bincount(first, senses * senses[first], len(first)).astype(np.int64)
-    prevailing, two_sided = reverse(mesh, net < 0).faces, single & (net == 0)
-    options = (prevailing[net != 0], np.repeat(prevailing, np.abs(net), axis=0))
+    options = (distinct[net > 0], np.repeat(distinct, net, axis=0))
     rest = min(options, key=lambda faces: int((Edges(faces).uses % 2).sum()))
-    sheets = _free_sheets(Mesh(mesh.vertices, mesh.faces[two_sided]), Mesh(mesh.vertices, rest))
+    sheets = _free_sheets(Mesh(mesh.vertices, distinct[net == 0]), Mesh(mesh.vertices, rest))
     return Mesh(mesh.vertices, np.vstack([rest, sheets]))
 
 

@@ -10,7 +10,7 @@ from afb_dag.geometry.verify import verify
 from afb_dag.model.arrays import Floats, Ints, Mesh
 from afb_dag.model.solids import MeshReport, Repair, RepairKind
 
-_PROBED_FACES = 300
+_PROBED_FACES = 150
 _MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], dtype=np.uint64)
 
 
@@ -19,7 +19,7 @@ class History:
 
     def __init__(self, source: Mesh) -> None:
         self.mesh, self.report, self.checksum = source, verify(source), checksum(source)
-        self.repairs: list[Repair] = []
+        self.repairs: tuple[Repair, ...] = ()
 
     def apply(
         self, kind: RepairKind, summary: str, mesh: Mesh, report: MeshReport | None = None, lost_m: float = 0.0
@@ -34,7 +34,7 @@ class History:
             # What welding and uniting add replaces what they remove, so the rest of the old surface is no nearer.
             old = Mesh(self.mesh.vertices, self.mesh.faces[removed]) if kind in ("weld", "unite") else self.mesh
             moved_m = MeshQueries(old).distance(_probes(mesh, added)).max(initial=lost_m)
-            self.repairs.append(
+            self.repairs += (
                 Repair(
                     kind=kind,
                     summary=summary,
@@ -47,14 +47,22 @@ class History:
                     checksum_after=digest,
                     points_m=places(changes),
                     remaining={defect: found.count for defect, found in report.defects.items()},
-                )
+                ),
             )
         self.mesh, self.report, self.checksum = mesh, report or self.report, digest
 
 
 def lost_surface(before: Mesh, solid: Mesh) -> float:
-    """How far outside the solid the surface that it replaces reaches."""
+    """How far outside the solid the surface that it replaces reaches, going by a bounded number of faces."""
     return float(MeshQueries(solid).outside_by(_probes(before, _changed_faces(before, solid)[0])).max(initial=0.0))
+
+
+def lost_faces(before: Mesh, solid: Mesh, limit: float) -> Mesh:
+    """Every face that reaches farther than `limit` outside the solid that replaces it."""
+    faces = before.faces[_changed_faces(before, solid)[0]]
+    points, index = np.unique(_spots(*before.vertices[faces.T]), axis=0, return_inverse=True)
+    outside = (MeshQueries(solid).outside_by(points) > limit)[index].reshape(-1, len(faces))
+    return compact(Mesh(before.vertices, faces[outside.any(axis=0)]))
 
 
 def _changed_faces(before: Mesh, after: Mesh) -> tuple[Ints, Ints, Ints]:
@@ -66,11 +74,14 @@ def _changed_faces(before: Mesh, after: Mesh) -> tuple[Ints, Ints, Ints]:
 
 
 def _probes(mesh: Mesh, faces: Ints) -> Floats:
-    """The corners, edge midpoints and centres of the largest of the faces, and of an even choice of the rest."""
+    """Points on the largest of the faces, and on an even choice of the rest."""
     corners = mesh.vertices[mesh.faces[faces].T]
     largest = np.argsort(-np.ptp(corners, axis=0).max(axis=1), kind="stable")[:_PROBED_FACES]
-    a, b, c = corners[:, np.union1d(largest, spread(len(faces), _PROBED_FACES))]
-    return np.unique(np.vstack([a, b, c, (a + b) / 2, (b + c) / 2, (c + a) / 2, (a + b + c) / 3]), axis=0)
+    return np.unique(_spots(*corners[:, np.union1d(largest, spread(len(faces), _PROBED_FACES))]), axis=0)
+
+
+def _spots(a: Floats, b: Floats, c: Floats) -> Floats:
+    return np.vstack([a, b, c, (a + b) / 2, (b + c) / 2, (c + a) / 2, (a + b + c) / 3])
 
 
 def _face_keys(mesh: Mesh) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:

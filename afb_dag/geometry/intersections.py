@@ -31,15 +31,16 @@ class Piercings:
 def self_intersections(mesh: Mesh, degenerate: Bools) -> Ints:
     """The sorted pairs of faces that meet anywhere but in their shared vertices and edge, `degenerate` ones aside."""
     with_area = np.flatnonzero(~degenerate)
-    mesh = Mesh(mesh.vertices, mesh.faces[with_area])
+    mesh = Mesh(mesh.vertices, mesh.faces.take(with_area, axis=0))
     if len(mesh.faces) <= _FEW_FACES:
         pairs = np.column_stack(np.triu_indices(len(mesh.faces), 1))
     else:
         from afb_dag.geometry.near_pairs import near_pairs  # Loading numba takes longer than a small mesh does.
 
         pairs = np.sort(near_pairs(mesh), axis=1)
-    found = []
-    for batch in np.array_split(pairs, len(pairs) // _PAIRS_PER_BATCH + 1):
+    found = [pairs[:0]]
+    for start in range(0, len(pairs), _PAIRS_PER_BATCH):
+        batch = pairs[start : start + _PAIRS_PER_BATCH]
         contact = piercings(mesh, batch)
         found.append(batch[contact.hits.any(axis=1) | contact.grazing])
     meeting = with_area[np.vstack(found)]
@@ -48,12 +49,12 @@ def self_intersections(mesh: Mesh, degenerate: Bools) -> Ints:
 
 def piercings(mesh: Mesh, pairs: Ints) -> Piercings:
     """How the faces of each pair meet. Where two triangles meet, an edge of one of them meets the other."""
-    own, other = mesh.faces[pairs].reshape(-1, 3), mesh.faces[pairs[:, ::-1]].reshape(-1, 3)
-    points, targets = mesh.vertices[own], mesh.vertices[other]
-    shared = (own[:, :, None] == other[:, None, :]).any(axis=2)
+    own, other = (mesh.faces.take(order.ravel(), axis=0) for order in (pairs, pairs[:, ::-1]))
+    points, targets = mesh.vertices.take(own, axis=0), mesh.vertices.take(other, axis=0)
+    shared = (own == other[:, :1]) | (own == other[:, 1:2]) | (own == other[:, 2:])
     sides = np.zeros(own.shape, dtype=np.int64)
     row, corner = np.nonzero(~shared)
-    sides[row, corner] = _side(*targets[row].transpose(1, 0, 2), points[row, corner])
+    sides[row, corner] = _side(*targets.transpose(1, 0, 2).take(row, axis=1), _corner(points, row, corner))
 
     next_sides = np.roll(sides, -1, axis=1)
     free = ~shared & ~np.roll(shared, -1, axis=1)
@@ -61,16 +62,19 @@ def piercings(mesh: Mesh, pairs: Ints) -> Piercings:
     hits, grazing = np.zeros(own.shape, dtype=bool), np.zeros(own.shape, dtype=bool)
 
     row, edge = np.nonzero(free & (sides != next_sides))
-    start, end, target = points[row, edge], points[row, (edge + 1) % 3], targets[row]
-    turns = np.array([_side(start, end, target[:, k], target[:, k - 2]) for k in range(3)])
+    start, end = _corner(points, row, edge), _corner(points, row, edge + 1)
+    target = targets.transpose(1, 0, 2).take(row, axis=1)
+    turns = np.array([_side(start, end, target[k], target[k - 2]) for k in range(3)])
     hits[row, edge] = (turns >= 0).all(axis=0) | (turns <= 0).all(axis=0)
     grazing[row, edge] = hits[row, edge] & (turns.prod(axis=0) * sides[row, edge] * next_sides[row, edge] == 0)
 
     row, edge = np.nonzero(free & in_plane)
-    grazing[row, edge] = _meets_in_plane(points[row, edge], points[row, (edge + 1) % 3], targets[row])
+    if len(row):
+        grazing[row, edge] = _meets_in_plane(_corner(points, row, edge), _corner(points, row, edge + 1), targets[row])
 
-    row, corner = np.nonzero(~shared & (sides == 0) & (shared.sum(axis=1) == 2)[:, None])
-    grazing[row, corner] = _folded(points[row], corner, targets[row])
+    row, apex = np.nonzero(~shared & (sides == 0) & np.roll(shared, 1, axis=1) & np.roll(shared, -1, axis=1))
+    if len(row):
+        grazing[row, apex] = _folded([_corner(points, row, apex + k) for k in range(3)], targets[row])
     return Piercings(hits.reshape(-1, 6), sides.reshape(-1, 6) > 0, grazing.reshape(-1, 6).any(axis=1))
 
 
@@ -81,24 +85,28 @@ def _side(a: Floats, b: Floats, c: Floats, point: Floats) -> Ints:
     return -np.asarray(igl.predicates.orient3d(*map(np.ascontiguousarray, (a, b, c, point))), dtype=np.int64)
 
 
-def _turn(a: Floats, b: Floats, c: Floats, plane: Floats) -> Ints:
-    """The exact sense of a, b, c, seen along the axis that is nearest to the normal of the triangle `plane`."""
+def _corner(triangles: Floats, rows: Ints, corners: Ints) -> Floats:
+    return triangles.reshape(-1, 3).take(3 * rows + corners % 3, axis=0)
+
+
+def _flattened(points: list[Floats], plane: Floats) -> tuple[list[Floats], Floats]:
+    """Points in a triangle's plane, and then its corners, pressed along one axis; and a point off that plane."""
     normals = np.cross(plane[:, 1] - plane[:, 0], plane[:, 2] - plane[:, 0])
-    axis = np.eye(3)[np.abs(normals).argmax(axis=1)]
-    return _side(a * (1 - axis), b * (1 - axis), c * (1 - axis), axis)
+    eye = np.eye(3).take(np.abs(normals).argmax(axis=1), axis=0)
+    return [point * (1 - eye) for point in (*points, *plane.transpose(1, 0, 2))], eye
 
 
 def _meets_in_plane(start: Floats, end: Floats, triangle: Floats) -> Bools:
     """Whether a segment meets a triangle in its plane: neither its own line nor an edge's parts them."""
-    a, b, c = triangle.transpose(1, 0, 2)
-    apart = np.abs(sum(_turn(start, end, corner, triangle) for corner in (a, b, c))) == 3
-    outside = -_turn(a, b, c, triangle)
+    (start, end, a, b, c), eye = _flattened([start, end], triangle)
+    apart = np.abs(sum(_side(start, end, corner, eye) for corner in (a, b, c))) == 3
+    outside = -_side(a, b, c, eye)
     for p, q in ((a, b), (b, c), (c, a)):
-        apart |= (_turn(p, q, start, triangle) == outside) & (_turn(p, q, end, triangle) == outside)
+        apart |= (_side(p, q, start, eye) == outside) & (_side(p, q, end, eye) == outside)
     return np.asarray(~apart)
 
 
-def _folded(triangle: Floats, apex: Ints, other: Floats) -> Bools:
-    """Whether two triangles in one plane lie on the same side of their shared edge, which is opposite `apex`."""
-    tip, p, q = (triangle[np.arange(len(apex)), (apex + k) % 3] for k in range(3))
-    return np.asarray(_turn(p, q, tip, other) == sum(_turn(p, q, other[:, k], other) for k in range(3)))
+def _folded(triangle: list[Floats], other: Floats) -> Bools:
+    """Whether two triangles in one plane lie on the same side of their shared edge, the first one's last two points."""
+    (tip, p, q, *corners), eye = _flattened(triangle, other)
+    return np.asarray(_side(p, q, tip, eye) == sum(_side(p, q, corner, eye) for corner in corners))

@@ -4,8 +4,10 @@ import numpy as np
 from numba import njit
 
 from afb_dag.model.arrays import Floats, Ints, Mesh
+from afb_dag.model.errors import CheckError
 
 _LEAF_FACES = 6
+_MAX_PAIRS = 5_000_000
 _ROUNDING = 2e-15
 """Bounds the relative error of the determinants below, with room to spare (Shewchuk's bound is 7.8e-16)."""
 Vector = tuple[float, float, float]
@@ -15,24 +17,30 @@ Corners = tuple[int, int, int]
 
 def near_pairs(mesh: Mesh) -> Ints:
     """A superset of the pairs that meet anywhere but in their shared vertices and edge, as (n, 2)."""
-    corners = np.ascontiguousarray(mesh.vertices[mesh.faces], dtype=np.float64)
-    a, b, c = corners[:, 0], corners[:, 1], corners[:, 2]
-    boxes = np.hstack([np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)])
-    order = np.arange(len(boxes))
+    corners = np.ascontiguousarray(mesh.vertices.take(mesh.faces, axis=0), dtype=np.float64)
+    boxes, order = np.empty((len(corners), 6)), np.arange(len(corners))
     nodes, node_boxes = np.zeros((2 * len(boxes), 3), dtype=np.int64), np.empty((2 * len(boxes), 6))
-    _build_tree(boxes, order, nodes, node_boxes)
-    corners, faces = corners[order], np.ascontiguousarray(mesh.faces[order], dtype=np.int64)
-    pairs, stack = np.empty((0, 2), dtype=np.int64), np.zeros((len(nodes) + 4, 2), dtype=np.int64)
-    count = len(boxes) + 1024
-    while count > len(pairs):
-        pairs = np.empty((count, 2), dtype=np.int64)
-        count = _search(nodes, node_boxes, boxes, corners, faces, stack, pairs)
+    _build_tree(corners, boxes, order, nodes, node_boxes)
+    corners, faces = corners.take(order, axis=0), mesh.faces.take(order, axis=0).astype(np.int64, copy=False)
+    # Pages of memory that are never written cost nothing.
+    pairs, stack = np.empty((_MAX_PAIRS + 2 * len(boxes), 2), dtype=np.int64), np.empty((len(nodes) + 4, 2), np.int64)
+    count = _search(nodes, node_boxes, boxes, corners, faces, stack, pairs)
+    if count == len(pairs):
+        raise CheckError(
+            "tangled_mesh",
+            f"More than {count:,} pairs of faces cross or nearly touch, which is too many to verify.",
+            "Check that the file's face indices are right, and that its parts are not stacked in one place.",
+        )
     return order[pairs[:count]]
 
 
 @njit(cache=True)
-def _build_tree(boxes: Floats, order: Ints, nodes: Ints, node_boxes: Floats) -> None:
-    """Sort `boxes` and `order` into a tree. A node is its range of faces and its first child, which is 0 in a leaf."""
+def _build_tree(corners: Floats, boxes: Floats, order: Ints, nodes: Ints, node_boxes: Floats) -> None:
+    """Fill `boxes` and sort them, with `order`, into a tree. A node is its range and its first child, 0 in a leaf."""
+    for face in range(len(boxes)):
+        for k in range(3):
+            boxes[face, k] = min(corners[face, 0, k], corners[face, 1, k], corners[face, 2, k])
+            boxes[face, k + 3] = max(corners[face, 0, k], corners[face, 1, k], corners[face, 2, k])
     nodes[0, 1] = len(boxes)
     node, count = 0, 1
     while node < count:
@@ -68,7 +76,7 @@ def _build_tree(boxes: Floats, order: Ints, nodes: Ints, node_boxes: Floats) -> 
 def _search(
     nodes: Ints, node_boxes: Floats, boxes: Floats, corners: Floats, faces: Ints, stack: Ints, pairs: Ints
 ) -> int:
-    """Descend the tree against itself. Fills `pairs` as far as it has room, and returns how many there are."""
+    """Descend the tree against itself. Fills `pairs`, at most to its end, and returns how many it found."""
     count, depth = 0, 1
     stack[0, 0] = stack[0, 1] = 0
     while depth:
@@ -96,9 +104,10 @@ def _search(
                     if _overlap(boxes, f, boxes, g):
                         b, bt = _triangle(corners, g), (faces[g, 0], faces[g, 1], faces[g, 2])
                         if not (_clears(a, at, b, bt) or _clears(b, bt, a, at) or _opposite_wedges(a, at, b, bt)):
-                            if count < len(pairs):
-                                pairs[count, 0], pairs[count, 1] = f, g
+                            pairs[count, 0], pairs[count, 1] = f, g
                             count += 1
+                            if count == len(pairs):
+                                return count
     return count
 
 

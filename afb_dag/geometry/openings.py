@@ -9,13 +9,15 @@ from afb_dag.geometry.holes import Hole
 from afb_dag.geometry.meshes import area_vectors, face_areas
 from afb_dag.geometry.shells import Shells
 from afb_dag.geometry.topology import components
-from afb_dag.geometry.triangles import centres, normalised, spread
+from afb_dag.geometry.triangles import centres, longest_side, normalised, spread
 from afb_dag.model.arrays import Bools, Floats, Mesh
 
 # Each threshold is the area of an opening's cap over that of its shell.
 _NECK = 0.04
 _MOUTH = 0.12
 _MOSTLY_OPEN = 0.6
+_SMALL = 0.1
+"""A shell under this share of the body's longest side is a detail, such as a screw's head, and no vessel."""
 _THIN = 0.003
 """A shell that its caps would leave thinner than this share of its longest side encloses nothing."""
 
@@ -47,10 +49,11 @@ def judge_shells(shells: Shells, holes: list[Hole], up: Floats) -> Verdicts:
         volumes[owner] += np.einsum("nd,nd->", arms, normals) / 3
     thin = (cap_areas > 0.8 * areas) & (2 * np.abs(volumes) < _THIN * sizes * (areas + cap_areas))
 
+    small = sizes < _SMALL * longest_side(shells.mesh)
     vessels, everything = np.zeros(len(areas), dtype=bool), MeshQueries(shells.mesh)
     for hole, cap, owner in zip(holes, caps, owners, strict=True):
         share = face_areas(cap).sum() / areas[owner]
-        if share < _NECK or thin[owner] or vessels[owner] or len(hole.cap) > len(hole.rim):
+        if share < _NECK or thin[owner] or vessels[owner] or small[owner] or len(hole.cap) > len(hole.rim):
             continue
         outward = np.sign(volumes[owner]) * normalised(area_vectors(cap).sum(axis=0))
         rim = shells.mesh.vertices[hole.rim]

@@ -1,13 +1,14 @@
 """From any triangles to a verified solid, by the least invasive repairs that give one."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
 from afb_dag.geometry.canonical import canonical, compact
 from afb_dag.geometry.cleaning import wind_consistently, without_duplicates
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.history import History, lost_surface
+from afb_dag.geometry.history import History, lost_faces, lost_surface
 from afb_dag.geometry.holes import find_holes
 from afb_dag.geometry.meshes import concatenate, extent
 from afb_dag.geometry.openings import Verdicts, judge_shells
@@ -15,8 +16,10 @@ from afb_dag.geometry.rebuild import rebuild
 from afb_dag.geometry.separation import separate
 from afb_dag.geometry.sheets import thicken
 from afb_dag.geometry.shells import Shells, reverse
+from afb_dag.geometry.topology import Edges
 from afb_dag.geometry.triangles import longest_side, shape_measures
 from afb_dag.geometry.union import unite
+from afb_dag.geometry.verify import interior_faces
 from afb_dag.geometry.welding import weld
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.settings.mesh import RepairSettings
@@ -47,7 +50,9 @@ def repair(mesh: Mesh, settings: RepairSettings | None = None, up: Sequence[floa
     source, before, geometry_checksum, refused = history.mesh, history.report, history.checksum, None
     try:
         if not before.bounds_solid and before.count("degenerate_faces") < before.faces:
-            _make_solid(history, settings, np.array(up))
+            _clean(history)
+            if not history.report.bounds_solid:
+                history = _make_solid(history, settings, np.array(up))
         if history.report.bounds_solid and settings.remove_fragments_below_mm:
             _remove_fragments(history, settings.remove_fragments_below_mm / 1000)
     except _RefusedError as error:
@@ -55,7 +60,7 @@ def repair(mesh: Mesh, settings: RepairSettings | None = None, up: Sequence[floa
     sound = history.report.bounds_solid and refused is None
     solid = Solid(canonical(history.mesh) if history.repairs else source) if sound else None
     after = history.report if sound else None
-    return RepairedMesh(source, geometry_checksum, solid, (), tuple(history.repairs), refused, before, after)
+    return RepairedMesh(source, geometry_checksum, solid, (), history.repairs, refused, before, after)
 
 
 def unrepaired(mesh: Mesh) -> RepairedMesh:
@@ -64,26 +69,26 @@ def unrepaired(mesh: Mesh) -> RepairedMesh:
     return RepairedMesh(history.mesh, history.checksum, None, before=history.report)
 
 
-def _make_solid(history: History, settings: RepairSettings, up: Floats) -> None:
-    _clean(history)
-    if history.report.bounds_solid:
-        return
-    surface = history.mesh
+def _make_solid(cleaned: History, settings: RepairSettings, up: Floats) -> History:
+    """Repair shell by shell. If that gives no solid, forget it and rebuild the cleaned surface."""
+    history, surface = copy(cleaned), cleaned.mesh
     enclosing = _close(history, settings, up)
     shells = Shells(history.mesh)
     inverted = shells.inverted()
     if inverted.any():
         summary = f"Turned {_several(inverted.sum(), 'inside-out shell')} outward."
         history.apply("turn_shells", summary, reverse(shells.mesh, inverted[shells.labels]))
-    if not history.report.bounds_solid:
-        _unite(history)
-    if history.report.bounds_solid and _holds_enclosed_space(history.mesh, enclosing):
-        return
+    if _holds_enclosed_space(history.mesh, enclosing):
+        if not history.report.bounds_solid:
+            _unite(history, surface, settings)
+        if history.report.bounds_solid:
+            return history
     _require(settings, "rebuild")
     rebuilt = unite(rebuild(surface, enclosing))
     if rebuilt is not None:
         lost_m = lost_surface(surface, rebuilt[0])
-        history.apply("rebuild", "Rebuilt the surface on a grid, from its winding numbers.", *rebuilt, lost_m)
+        cleaned.apply("rebuild", "Rebuilt the surface on a grid, from its winding numbers.", *rebuilt, lost_m)
+    return cleaned
 
 
 def _clean(history: History) -> None:
@@ -97,6 +102,11 @@ def _clean(history: History) -> None:
         history.apply("weld", "Welded seams and T-junctions.", weld(history.mesh, _SEAMS))
     if history.report.count("inconsistent_edges"):
         history.apply("orient", "Wound neighbouring faces the same way.", wind_consistently(history.mesh))
+    if all(map(history.report.count, ("non_manifold_edges", "interior_faces"))) and history.report.volume_m3 is None:
+        mesh = history.mesh
+        outer = Mesh(mesh.vertices, mesh.faces[~interior_faces(mesh)])
+        if Edges(outer.faces).balanced.all():
+            history.apply("drop_faces", "Dropped the walls inside the solid.", outer)
 
 
 def _close(history: History, settings: RepairSettings, up: Floats) -> Mesh:
@@ -113,41 +123,54 @@ def _close(history: History, settings: RepairSettings, up: Floats) -> Mesh:
         verdicts = Verdicts(walls | (verdicts.sheets & ~verdicts.vessels), walls)
 
     caps = [hole.cap for hole in holes if not verdicts.sheets[hole.shells].any()]
-    filled = compact(Mesh(shells.mesh.vertices, np.vstack([shells.mesh.faces[~verdicts.sheets[shells.labels]], *caps])))
+    faces = np.vstack([shells.mesh.faces[~verdicts.sheets[shells.labels]], *caps])
+    filled = separate(compact(Mesh(shells.mesh.vertices, faces)))
     sheets = shells.select(verdicts.sheets)
     if caps or cracked:
         _require(settings, "fill_holes")
         work = [f"filled {_several(len(caps), 'hole')}"] * bool(caps) + ["closed cracks"] * cracked
-        history.apply("fill_holes", f"{' and '.join(work).capitalize()}.", concatenate([separate(filled), sheets]))
+        history.apply("fill_holes", f"{' and '.join(work).capitalize()}.", concatenate([filled, sheets]))
     else:
         history.apply("separate", "Parted surfaces that shared an edge.", shells.mesh)
     if len(sheets.faces):
-        _require(settings, "thicken_sheets")
-        thickened = thicken(sheets, settings.sheet_thickness_mm and settings.sheet_thickness_mm / 1000)
-        summary = f"Thickened {_several(verdicts.sheets.sum(), 'sheet')}."
-        history.apply("thicken_sheets", summary, concatenate([separate(filled), thickened]))
+        _thicken(history, filled, sheets, settings)
     return shells.select(~verdicts.vessels)
 
 
-def _unite(history: History) -> None:
+def _unite(history: History, surface: Mesh, settings: RepairSettings) -> None:
+    """Unite the closed shells, unless that would lose some of the source's `surface`."""
     mesh, limit = history.mesh, _FOLD * longest_side(history.mesh)
     united = unite(mesh)
-    if united is not None and (lost_m := lost_surface(mesh, united[0])) > limit:
+    lost_m = lost_surface(surface, united[0]) if united else np.inf
+    if united and lost_m > limit and Shells(surface).closed.all():
         # A shell that passes through itself can have whole lobes inside out. They are material too.
         lobes = unite(Mesh(mesh.vertices, mesh.faces[:, ::-1]))
-        united = lobes and unite(concatenate([united[0], lobes[0]]))
-        lost_m = lost_surface(mesh, united[0]) if united else np.inf
-    if united is not None and lost_m <= limit:
+        united = unite(concatenate([united[0], lobes[0]])) if lobes else united
+        lost_m = lost_surface(surface, united[0]) if united else np.inf
+    if united and lost_m > limit:
+        # What is still missing encloses nothing, such as a flange that its own cap has cancelled.
+        walls = _thicken(history, mesh, separate(lost_faces(surface, united[0], limit / 2)), settings)
+        united = unite(concatenate([united[0], walls]))
+        lost_m = lost_surface(surface, united[0]) if united else np.inf
+    if united and lost_m <= limit:
         history.apply("unite", "United what overlapped or touched, and dropped the buried faces.", *united, lost_m)
 
 
-def _holds_enclosed_space(solid: Mesh, enclosing: Mesh) -> bool:
+def _thicken(history: History, rest: Mesh, sheets: Mesh, settings: RepairSettings) -> Mesh:
+    """Replace the current mesh by `rest` and the walls made of `sheets`. Returns the walls."""
+    _require(settings, "thicken_sheets")
+    walls = thicken(sheets, settings.sheet_thickness_mm and settings.sheet_thickness_mm / 1000)
+    history.apply("thicken_sheets", f"Thickened {_several(Shells(sheets).count, 'sheet')}.", concatenate([rest, walls]))
+    return walls
+
+
+def _holds_enclosed_space(closed: Mesh, enclosing: Mesh) -> bool:
     """False where loose patches enclose a space between them, which closing each by itself has left empty."""
     if not len(enclosing.faces) or (~Shells(enclosing).closed).sum() < 2:
         return True
     points = enclosing.vertices.min(axis=0) + extent(enclosing.vertices) * np.random.default_rng(0).random((1000, 3))
     enclosed = points[np.abs(MeshQueries(enclosing).winding_number(points)) > 0.7]
-    return bool((~MeshQueries(solid).contains(enclosed)).sum() <= 10 + 0.1 * len(enclosed))
+    return bool((~MeshQueries(closed).contains(enclosed)).sum() <= 10 + 0.1 * len(enclosed))
 
 
 def _remove_fragments(history: History, shortest_m: float) -> None:

@@ -1,4 +1,4 @@
-"""Takes a surface apart where it is not a manifold. No point moves: vertices are only duplicated."""
+"""Takes a surface apart where it is not a manifold."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _COINCIDENT_RAD = 1e-5
 
 
 def separate(mesh: Mesh) -> Mesh:
-    """An oriented manifold, perhaps with boundary, made of the same faces.
+    """An oriented manifold, perhaps with boundary, made of the same faces. No point moves.
 
     Faces stay joined across an edge where they run it in opposite directions and have material between them. Each
     fan of joined faces then gets a vertex of its own.
@@ -32,6 +32,21 @@ def separate(mesh: Mesh) -> Mesh:
     cuts = {int(half): [len(vertices) + k] for k, pair in enumerate(zip(first, second, strict=True)) for half in pair}
     midpoints = (vertices[split.starts[first]] + vertices[split.ends[first]]) / 2
     return Mesh(np.vstack([vertices, midpoints]), split_edges(faces, cuts))
+
+
+def pull_apart(mesh: Mesh, distance: float) -> Mesh:
+    """Separate a closed surface, and draw each copy of a pinched vertex back into its own fan, so that none touch."""
+    parted = separate(mesh)
+    if parted is mesh:
+        return mesh
+    _, position, copies = np.unique(parted.vertices, axis=0, return_inverse=True, return_counts=True)
+    face, corner = np.nonzero((copies[position] > 1)[parted.faces])
+    tips = parted.faces[face, corner]
+    spokes = parted.vertices[parted.faces[face, corner - 1]] - parted.vertices[tips]
+    directions, steps = np.zeros_like(parted.vertices), np.full(len(parted.vertices), distance)
+    np.add.at(directions, tips, normalised(spokes))
+    np.minimum.at(steps, tips, np.linalg.norm(spokes, axis=1) / 10)
+    return Mesh(parted.vertices + steps[:, None] * normalised(directions), parted.faces)
 
 
 def split_fans(mesh: Mesh, edges: Edges, first: Ints, second: Ints) -> Mesh:

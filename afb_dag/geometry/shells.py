@@ -6,13 +6,15 @@ import igl
 import numpy as np
 
 from afb_dag.geometry.canonical import compact
-from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.geometry.topology import Edges, groups
 from afb_dag.geometry.triangles import centres, spread
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
+from afb_dag.model.solids import FLAT_VOLUME
 
-_PROBES = 48
+_PROBES = 10
+_PLAIN_SUMS = 60
+"""Up to this many sums over all faces cost less than the tree that libigl builds for an array of points."""
 _ENCLOSED_SHARE = 0.9
 """A shell counts as enclosed when this share of it is, so that a scanned cavity may graze its outer wall."""
 
@@ -38,7 +40,7 @@ class Shells:
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
         """The low and the high corner of each shell's box."""
-        corners = self.mesh.vertices[self.mesh.faces[np.argsort(self.labels, kind="stable")].ravel()]
+        corners = self.mesh.vertices.take(self.mesh.faces.take(np.argsort(self.labels, kind="stable"), 0).ravel(), 0)
         sizes = 3 * np.bincount(self.labels)
         starts = np.cumsum(sizes) - sizes
         return np.minimum.reduceat(corners, starts), np.maximum.reduceat(corners, starts)
@@ -61,7 +63,7 @@ class Shells:
     @cached_property
     def flat(self) -> Bools:
         """Whether each shell encloses no more than rounding would, as the two sides of one sheet do."""
-        return np.asarray(np.abs(self.volumes) <= 1e-7 * self.areas * self.sizes)
+        return np.asarray(np.abs(self.volumes) <= FLAT_VOLUME * self.areas**1.5)
 
     def select(self, chosen: Bools) -> Mesh:
         return compact(Mesh(self.mesh.vertices, self.mesh.faces[chosen[self.labels]]))
@@ -86,16 +88,17 @@ class Shells:
             parents[self._enclosed_by(shell, solid)] = shell
         return wrong
 
-    def winding_in_front(self, faces: Ints, points: Floats) -> Floats:
-        """The winding number just in front of each face at a point on it, summed exactly. All shells must be closed."""
+    def winding_on(self, faces: Ints, points: Floats) -> Floats:
+        """The exact winding number at a point on each face: half less than behind it, and half more than in front."""
         low, high = self.bounds
-        numbers = np.full(len(faces), -0.5)
+        numbers = np.empty(len(faces))
         for index, (face, point) in enumerate(zip(faces, points, strict=True)):
-            around = ((low <= point) & (point <= high)).all(axis=1)
+            around = ((low <= point) & (point <= high)).all(axis=1) | ~self.closed
             around[self.labels[face]] = True
             others = np.concatenate([self.members[shell] for shell in np.flatnonzero(around)])
-            corners = self.mesh.vertices[self.mesh.faces[others[others != face]].ravel()]
-            numbers[index] += igl.winding_number(corners, np.arange(len(corners)).reshape(-1, 3), point)
+            numbers[index] = igl.winding_number(
+                self.mesh.vertices, self.mesh.faces.take(others[others != face], 0), point
+            )
         return numbers
 
     def _enclosed_by(self, shell: int, candidates: Bools) -> Ints:
@@ -105,9 +108,16 @@ class Shells:
         smaller = np.flatnonzero(candidates & inside & (np.abs(self.volumes) < abs(self.volumes[shell])))
         if not len(smaller):
             return smaller
-        wall = MeshQueries(compact(Mesh(self.mesh.vertices, self.mesh.faces[self.members[shell]])))
+        wall = compact(Mesh(self.mesh.vertices, self.mesh.faces[self.members[shell]]))
         probes = [self.members[other][spread(len(self.members[other]), _PROBES)] for other in smaller]
-        return smaller[[wall.contains(centres(self.mesh, faces)).mean() >= _ENCLOSED_SHARE for faces in probes]]
+        # The exact sum: the fast one cannot tell on which side of a wall a very near cavity lies.
+        points = centres(self.mesh, np.concatenate(probes))
+        if len(points) > _PLAIN_SUMS:
+            numbers = igl.winding_number(wall.vertices, wall.faces, points)
+        else:
+            numbers = np.array([igl.winding_number(wall.vertices, wall.faces, point) for point in points])
+        owners = np.repeat(np.arange(len(smaller)), [len(faces) for faces in probes])
+        return smaller[np.bincount(owners, np.abs(numbers) > 0.25) >= _ENCLOSED_SHARE * np.bincount(owners)]
 
     @cached_property
     def _area_vectors(self) -> Floats:

@@ -6,10 +6,10 @@ Half-edge `3 * f + k` runs from corner `k` of face `f` to the next corner. A cor
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_matrix
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from afb_dag.model.arrays import Bools, Ints
+from afb_dag.model.arrays import Bools, Floats, Ints
 
 
 class Edges:
@@ -81,7 +81,9 @@ def following(halves: Ints) -> Ints:
 
 def components(count: int, first: Ints, second: Ints) -> Ints:
     """A label per node of the graph with these links, numbered from zero in order of first appearance."""
-    graph = coo_matrix((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
+    # Built in the form that scipy searches, since its own conversions cost more than the search.
+    rows = np.r_[0, np.cumsum(np.bincount(first, minlength=count))].astype(np.int32)
+    graph = csr_array((np.ones(len(first)), second[np.argsort(first)].astype(np.int32), rows), shape=(count, count))
     return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)
 
 
@@ -96,7 +98,7 @@ def groups(labels: Ints) -> list[Ints]:
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels)))[:-1]
 
 
-def best_of_each(labels: Ints, scores: np.typing.ArrayLike) -> Ints:
+def best_of_each(labels: Ints, scores: Floats) -> Ints:
     """For each label that occurs, in order, the first index with its highest score."""
     top = np.full(labels.max(initial=-1) + 1, -np.inf)
     np.maximum.at(top, labels, scores)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import manifold3d
 import numpy as np
 
-from afb_dag.geometry.meshes import area_vectors, extent, face_areas
+from afb_dag.geometry.meshes import area_vectors
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.model.solids import Point
 
@@ -15,11 +15,11 @@ MAX_PLACES = 24
 
 
 def longest_side(mesh: Mesh) -> float:
-    return float(extent(mesh.vertices).max())
+    return float(max(np.ptp(column) for column in mesh.vertices.T))
 
 
 def centres(mesh: Mesh, faces: Ints | Bools | slice = slice(None)) -> Floats:
-    return np.asarray(mesh.vertices[mesh.faces[faces].T].mean(axis=0))
+    return np.asarray(mesh.vertices.take(mesh.faces[faces].T, axis=0).sum(axis=0) / 3)
 
 
 def normalised(vectors: Floats) -> Floats:
@@ -29,9 +29,10 @@ def normalised(vectors: Floats) -> Floats:
 
 def shape_measures(mesh: Mesh) -> tuple[Floats, Floats, Bools]:
     """Each face's area, its quality (4 sqrt(3) area over the sum of squared sides), and whether it is degenerate."""
-    a, b, c = mesh.vertices[mesh.faces.T]
-    squares = np.array([np.einsum("nd,nd->n", side, side) for side in (b - a, c - b, a - c)])
-    areas = face_areas(mesh)
+    a, b, c = np.ascontiguousarray(mesh.vertices.T).take(mesh.faces.T, axis=1).transpose(1, 0, 2)
+    u, v = b - a, c - a
+    squares = np.array([np.einsum("dn,dn->n", side, side) for side in (u, v, c - b)])
+    areas = np.sqrt(sum((u[k - 2] * v[k - 1] - u[k - 1] * v[k - 2]) ** 2 for k in range(3))) / 2
     quality = 4 * np.sqrt(3) * areas / (squares.sum(axis=0) + 1e-300)
     return areas, quality, 2 * areas <= DEGENERATE * longest_side(mesh) * np.sqrt(squares.max(axis=0))
 
@@ -63,6 +64,5 @@ def spread(count: int, limit: int) -> Ints:
 
 
 def places(points: Floats) -> tuple[Point, ...]:
-    """A bounded number of the points, to seven digits, for messages and markers."""
-    chosen = points[spread(len(points), MAX_PLACES)].tolist()
-    return tuple((float(f"{x:.7g}"), float(f"{y:.7g}"), float(f"{z:.7g}")) for x, y, z in chosen)
+    """A bounded number of the points, to a tenth of a micrometre, for messages and markers."""
+    return tuple((x, y, z) for x, y, z in (points[spread(len(points), MAX_PLACES)].round(7) + 0.0).tolist())

@@ -7,9 +7,10 @@ import numpy as np
 
 from afb_dag.geometry.arrangement import outer_boundary
 from afb_dag.geometry.canonical import canonical
+from afb_dag.geometry.cleaning import net_copies
 from afb_dag.geometry.cuts import NotGenericError
 from afb_dag.geometry.intersections import self_intersections
-from afb_dag.geometry.separation import separate
+from afb_dag.geometry.separation import pull_apart, separate
 from afb_dag.geometry.shells import Shells
 from afb_dag.geometry.triangles import longest_side, normalised, shape_measures, vertex_normals
 from afb_dag.geometry.verify import verify
@@ -18,8 +19,11 @@ from afb_dag.model.solids import MeshReport
 
 _NUDGES = (1e-7, 1e-6, 1e-5, 1e-4)
 """How far each attempt moves the vertices of the faces in conflict, as a share of the longest side."""
-_ROUNDS = (1.0, 0.1, 0.1, 0.1)
+_ROUNDS = (1.0, 0.1, 0.1)
 """The share of its nudge that each round of an attempt uses. Later rounds must not upset the first one's slivers."""
+_SEAM = 1e-6
+_MAX_PAIRS = 100_000
+"""Cutting more crossing faces than this takes longer than a rebuild."""
 
 
 def unite(mesh: Mesh) -> tuple[Mesh, MeshReport] | None:
@@ -29,10 +33,10 @@ def unite(mesh: Mesh) -> tuple[Mesh, MeshReport] | None:
     solids that touch along an edge touching. For those, the faces in conflict are nudged outward into general
     position and cut. Rounding can spoil a cut, so every result is verified, and what is left is nudged again.
     """
-    for candidate in _candidates(separate(mesh)):
+    for candidate in _candidates(_manifold(mesh)):
         if not len(candidate.faces):
             break
-        result = canonical(candidate)
+        result = canonical(_without_seams(candidate))
         report = verify(result)
         if report.bounds_solid:
             return result, report
@@ -40,23 +44,46 @@ def unite(mesh: Mesh) -> tuple[Mesh, MeshReport] | None:
 
 
 def _candidates(start: Mesh) -> Iterator[Mesh]:
+    if not len(start.faces):
+        return
     conflicts = _conflicts(start)
     yield from _boolean_union(start, conflicts[0])
     rng, size = np.random.default_rng(0), longest_side(start)
     for nudge in _NUDGES:
         mesh, (pairs, flawed) = start, conflicts
         for share in _ROUNDS:
+            if len(pairs) > _MAX_PAIRS:
+                return
             nudged = _nudge(mesh, flawed, share * nudge * size, rng)
             try:
-                mesh = outer_boundary(nudged, _conflicts(nudged)[0] if len(flawed) else pairs)
-                yield mesh
-                # Where nudged edges pass each other, cuts leave features as small as the square of the nudge.
-                mesh = _from_manifold(_to_manifold(mesh.vertices, mesh.faces, nudge / 100).remove_degenerates())
-                yield mesh
+                mesh = _tidy(outer_boundary(nudged, _conflicts(nudged)[0] if len(flawed) else pairs), nudge)
             except (NotGenericError, manifold3d.ManifoldError):
                 break
-            mesh = separate(mesh)
+            yield mesh
+            mesh = _manifold(mesh)
             pairs, flawed = _conflicts(mesh)
+
+
+def _manifold(mesh: Mesh) -> Mesh:
+    """The same winding numbers from a manifold. Faces that are back to back cancel, as no nudge could part them."""
+    return separate(Mesh(mesh.vertices, np.repeat(*net_copies(mesh.faces), axis=0)))
+
+
+def _tidy(mesh: Mesh, nudge: float) -> Mesh:
+    """Remove what a cut leaves behind: lobes that share a vertex, and features as small as the nudge's square."""
+    if not len(mesh.faces):
+        return mesh
+    mesh = pull_apart(mesh, nudge * longest_side(mesh))
+    if shape_measures(mesh)[2].any():
+        return _from_manifold(_to_manifold(mesh.vertices, mesh.faces, nudge / 1000).remove_degenerates())
+    return mesh
+
+
+def _without_seams(mesh: Mesh) -> Mesh:
+    """Without the sealed slivers of air that rounding leaves between faces that were meant to touch."""
+    shells = Shells(mesh)
+    thin = -shells.volumes < _SEAM * longest_side(mesh) * shells.areas
+    return shells.select((shells.volumes > 0) | ~thin) if shells.count > 1 else mesh
 
 
 def _conflicts(mesh: Mesh) -> tuple[Ints, Ints]:

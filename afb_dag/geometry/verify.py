@@ -12,6 +12,8 @@ from afb_dag.geometry.triangles import centres, longest_side, normalised, places
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.model.solids import Defect, DefectKind, MeshReport
 
+_FEW_PROBES = 16
+"""Up to this many exact winding numbers cost less than the tree for fast ones."""
 _PROBE_DEPTH = 1e-4
 
 
@@ -53,6 +55,12 @@ def verify(mesh: Mesh) -> MeshReport:
     )
 
 
+def interior_faces(mesh: Mesh) -> Bools:
+    """The faces that verification counts as buried, in a mesh without collapsed or duplicate faces."""
+    areas, _, degenerate = shape_measures(mesh)
+    return _interior(Shells(mesh), areas, self_intersections(mesh, degenerate))
+
+
 def _surface_defects(shells: Shells, areas: Floats, degenerate: Bools) -> dict[DefectKind, Floats]:
     """A point for each occurrence of each defect."""
     mesh, edges = shells.mesh, shells.edges
@@ -84,19 +92,23 @@ def _boundary_loops(mesh: Mesh, edges: Edges) -> Floats:
 
 
 def _interior(shells: Shells, areas: Floats, pairs: Ints) -> Bools:
-    """The faces with enclosed space on both sides of their centre. One face answers for a patch that nothing cuts."""
+    """The faces that nothing cuts and that have enclosed space on both sides. One face answers for its patch."""
     mesh, edges = shells.mesh, shells.edges
-    uncut = not len(pairs) and (edges.uses <= 2).all()
-    if not shells.count or (uncut and shells.count == 1):
+    simple = not len(pairs) and (edges.uses <= 2).all()
+    if not shells.count or (simple and shells.count == 1):
         return np.zeros(len(mesh.faces), dtype=bool)
-    cut = np.isin(np.arange(len(mesh.faces)), pairs)
+    whole = np.ones(len(mesh.faces), dtype=bool)
+    whole[pairs] = False
     one, other = edges.twins[0] // 3, edges.twins[1] // 3
-    joined = ~cut[one] & ~cut[other]
+    joined = whole[one] & whole[other]
     patches = components(len(mesh.faces), one[joined], other[joined])
     probes = best_of_each(patches, areas)
+    probes = probes[whole[probes] & (areas[probes] > 0)]
     points = centres(mesh, probes)
-    if uncut and shells.closed.all():
-        return np.asarray(np.abs(shells.winding_in_front(probes, points) + 0.5) > 1)[patches]
-    step = _PROBE_DEPTH * longest_side(mesh) * normalised(area_vectors(Mesh(mesh.vertices, mesh.faces[probes])))
-    sides = MeshQueries(mesh).winding_number(np.vstack([points + step, points - step])).reshape(2, -1)
-    return np.asarray((sides > 0.75).all(axis=0) | (sides < -0.75).all(axis=0))[patches]
+    if len(probes) <= _FEW_PROBES or (simple and shells.closed.all()):
+        numbers = shells.winding_on(probes, points)
+    else:
+        step = _PROBE_DEPTH * longest_side(mesh) * normalised(area_vectors(Mesh(mesh.vertices, mesh.faces[probes])))
+        sides = MeshQueries(mesh).winding_number(np.vstack([points + step, points - step])).reshape(2, -1)
+        numbers = sides.mean(axis=0) * (np.abs(sides).min(axis=0) > 0.25)
+    return np.isin(patches, patches[probes[np.abs(numbers) > 0.75]])

@@ -7,6 +7,8 @@ from typing import Literal
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.claims import Claim
 
+FLAT_VOLUME = 1e-7
+"""A closed surface is flat when its volume is at most this share of its area to the power 1.5."""
 Point = tuple[float, float, float]
 DefectKind = Literal[
     "non_manifold_edges",
@@ -58,7 +60,7 @@ class MeshReport:
 
     @property
     def bounds_solid(self) -> bool:
-        return not self.defects and self.volume_m3 is not None and self.volume_m3 > 0
+        return not self.defects and self.volume_m3 is not None and self.volume_m3 > FLAT_VOLUME * self.area_m2**1.5
 
 
 @dataclass(frozen=True)

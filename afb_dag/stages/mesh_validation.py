@@ -78,10 +78,15 @@ def mesh_validation(
     markers = markers[:: len(markers) // _MAX_MARKERS + 1]
     conforms = not any(found.severity == "error" for found in findings)
     figures: dict[str, Figure] = {
-        "triangles": sum(body.source.measures.faces for body in judged.values()),
         "source_is_solid": all(body.source.measures.bounds_solid for body in judged.values()),
     }
-    summary = {"profile": profile, "conforms": conforms, "bodies": judged, "markers": markers}
+    summary = {
+        "profile": profile,
+        "conforms": conforms,
+        "limits": getattr(mesh_limits, profile),
+        "bodies": judged,
+        "markers": markers,
+    }
     return Result(None, tuple(findings), figures, summary, _pictures(bodies, repaired_mesh, markers, memo))
 
 

@@ -9,6 +9,7 @@ from afb_dag.geometry.meshes import body_surface
 from afb_dag.geometry.repair import repair, unrepaired
 from afb_dag.model.claims import Claim
 from afb_dag.model.findings import Finding
+from afb_dag.model.names import unique_identifiers
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
@@ -44,7 +45,8 @@ def repaired_mesh(
         up = (body.item_from_body[2, :3].round(6) + 0.0).tolist()
         repaired = memo(repair, source, repairs, tuple(up))
         proposals = [done for done in repaired.repairs if done.kind in _ALTERNATIVES and repaired.solid]
-        claims = tuple(_claim(body.name, repaired, done) for done in proposals)
+        names = unique_identifiers(done.kind for done in proposals)
+        claims = tuple(_claim(body.name, name, repaired, done) for name, done in zip(names, proposals, strict=True))
         bodies[body.name] = replace(repaired, claims=claims)
         findings += [_proposed(body.name, done) for done in proposals]
         if repaired.solid is None:
@@ -58,7 +60,7 @@ def repaired_mesh(
     return Result(bodies, tuple(findings), {"repairs": ", ".join(kinds)}, {"bodies": evidence})
 
 
-def _claim(body: str, repaired: RepairedMesh, done: Repair) -> Claim:
+def _claim(body: str, name: str, repaired: RepairedMesh, done: Repair) -> Claim:
     measures = {
         "area_before_m2": done.area_before_m2,
         "area_after_m2": done.area_after_m2,
@@ -69,7 +71,7 @@ def _claim(body: str, repaired: RepairedMesh, done: Repair) -> Claim:
     values = {name: float(f"{value:.6g}") for name, value in measures.items() if value is not None}
     return Claim(
         kind="repair",
-        subject=f"{body}/{done.kind}",
+        subject=f"{body}/{name}",
         summary=f"{body}: {done.summary} {_extent(done)}",
         method=done.kind,
         values={**values, "checksum_after": done.checksum_after},
