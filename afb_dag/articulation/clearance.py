@@ -20,6 +20,6 @@ def clear_colliders(
     if not mechanism.passages:
         return colliders
     # Imported here because a rigid item has no use for it.
-    from afb_dag.articulation.pair_clearance import clear_passages
+    from afb_dag.articulation.passages import clear_passages
 
     return clear_passages(scene, mechanism, requests, colliders, memo)

@@ -14,10 +14,9 @@ from afb_dag.model.shapes import Convex, Hull, Primitive
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """A collider's `shape`, made to `tolerance_m`, whose points have since been `shaved` by these distances."""
+    """A collider's `shape`, whose points have been `shaved` by these distances."""
 
     shape: Convex
-    tolerance_m: float
     shaved: Floats | float = 0.0
 
     @cached_property
@@ -41,11 +40,11 @@ class Piece:
             return None
         points, shape = self.points - moves[:, None] * normal, self.shape
         if isinstance(shape, Hull):
-            return Piece(Hull(points), self.tolerance_m, self.shaved + moves)
+            return Piece(Hull(points), self.shaved + moves)
         squareness = np.abs(normal @ shape.body_from_shape[:3, :3]) > 1 - 1e-9
         if shape.kind == "box" and not squareness.any():
-            return Piece(Hull(points), self.tolerance_m, self.shaved + moves)
-        return Piece(_smaller(shape, normal, float(moves.max()), squareness), self.tolerance_m, self.shaved + moves)
+            return Piece(Hull(points), self.shaved + moves)
+        return Piece(_smaller(shape, normal, float(moves.max()), squareness), self.shaved + moves)
 
 
 def _smaller(shape: Primitive, normal: Floats, depth: float, square: Bools) -> Primitive:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afb_dag.articulation.crossing import crossings, triangle_tree
+from afb_dag.articulation.crossing import crossings
 from afb_dag.articulation.rest_overlap import rest_zones
 from afb_dag.articulation.swept_surface import SweptSurface, spread
 from afb_dag.geometry.frames import transform_points

@@ -49,16 +49,21 @@ def prove_sweep(
     colliders: Mapping[str, Sequence[Convex]] | None = None,
     surfaces: Mapping[str, Mesh] | None = None,
     memo: Memo = uncached,
+    every_pair: bool = True,
 ) -> SweepProof:
-    """Sweep a mechanism that meets the contract. Colliders and surfaces go by body, and default to the scene's own."""
+    """Sweep a mechanism that meets the contract. Colliders and surfaces go by body, and default to the scene's own.
+
+    Without `every_pair`, bodies that several joints move against each other are left out, as suits a robot.
+    """
     surfaces = surfaces or {body.name: body_surface(body) for body in scene.bodies if body.parts}
     colliders = colliders or {body.name: body.colliders for body in scene.bodies}
     linkage = Linkage(scene, mechanism)
     sweeper = Sweeper(linkage, surfaces, limits, memo)
-    swept = sweeper.from_rest()
+    swept = sweeper.from_rest(every_pair)
     # Where a second joint or a loose body could move out of the way, the mechanism itself is not wrong.
     wrong = [hit for hit in swept.collisions if sweeper.has_one_freedom(hit.bodies)]
-    obstructions = [hit for hit in swept.collisions if hit not in wrong] + sweeper.obstructions(swept.collisions)
+    obstructions = [hit for hit in swept.collisions if hit not in wrong]
+    obstructions += sweeper.obstructions(swept.collisions) if every_pair else []
     hulls = {name: concatenate(map(convex_mesh, shapes)) for name, shapes in colliders.items() if shapes}
     fat = tuple(_collider_contacts(Sweeper(linkage, hulls, limits, memo), swept.passages))
     gaps = tuple(joint_gaps(linkage, surfaces, memo))

@@ -96,9 +96,10 @@ class Sweeper:
     def at_rest(self, pair: Pair) -> Floats:
         return np.asarray(np.round(np.linalg.solve(self._rest[pair[0]], self._rest[pair[1]]), 10) + 0.0)
 
-    def from_rest(self) -> RestSweep:
+    def from_rest(self, every_pair: bool = True) -> RestSweep:
+        """Without `every_pair`, only of the bodies between which there is one degree of freedom."""
         overlaps, collisions, passages = [], [], []
-        for pair in self.pairs:
+        for pair in self.pairs if every_pair else filter(self.has_one_freedom, self.pairs):
             legs = [leg for driver in self.linkage.drivers_between(*pair) for leg in self.linkage.legs(driver)]
             legs = legs or [Leg(name, self.linkage.rest[name]) for name in self.linkage.drivers[:1]]
             if not (legs := [leg for leg in legs if self._come_near(pair, leg)]):

@@ -32,6 +32,7 @@ from afb_dag.scenarios.joint_trials import JointTrial, joint_trials
 class JointEvidence:
     """Lengths are in metres, and joint coordinates in radians or metres."""
 
+    limits: JointLimits
     sweep: SweepProof
     usd_kinematics_error_m: float | None
     mjcf_kinematics_error_m: float | None
@@ -62,7 +63,7 @@ def prove_joints(
     except EngineError as error:
         findings.append(error.finding)
     findings += [trial.finding() for trial in trials if not trial.passed]
-    evidence = JointEvidence(replace(sweep, findings=()), usd.error_m, mjcf.error_m, ENGINE, tuple(trials))
+    evidence = JointEvidence(limits, replace(sweep, findings=()), usd.error_m, mjcf.error_m, ENGINE, tuple(trials))
     files = {"evidence/joint_validation.png": sweep_picture(linkage, surfaces, sweep)}
     return Result(None, tuple(findings), {"joint_trials": len(trials)}, evidence, files)
 

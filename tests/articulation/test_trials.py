@@ -84,7 +84,7 @@ def test_a_lid_stays_or_falls_as_its_friction_predicts(friction, falls):
         (r'frictionloss="[^"]*"', 'frictionloss="0"', "joint_friction_mismatch"),
         (r'frictionloss="[^"]*"', 'frictionloss="0.026"', "joint_friction_mismatch"),
         (r'limited="true"', 'limited="false"', "joint_limit_yields"),
-        (r'(latch[^>]*solref=)[^/]*', r'\1"5 1" ', "joint_latch_yields"),
+        (r"(latch[^>]*solref=)[^/]*", r'\1"5 1" ', "joint_latch_yields"),
         (r'(biasprm="\S+ )\S+', r"\g<1>-2.3", "joint_drive_mismatch"),
     ],
 )
