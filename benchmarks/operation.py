@@ -113,7 +113,8 @@ def snakemake(program: str, folder: Path, count: int) -> float:
     """A chain of steps for each item, with every output already there."""
     rules = [f"rule all:\n    input: expand('out/{{i}}/{STEPS}', i=range({count}))\n"]
     rules += [
-        f"rule step{k}:\n    input: 'out/{{i}}/{k - 1}'\n    output: 'out/{{i}}/{k}'\n    shell: 'cp {{input}} {{output}}'\n"
+        f"rule step{k}:\n    input: 'out/{{i}}/{k - 1}'\n"
+        f"    output: 'out/{{i}}/{k}'\n    shell: 'cp {{input}} {{output}}'\n"
         for k in range(1, STEPS + 1)
     ]
     for index in range(count):

@@ -17,7 +17,7 @@ from afb_dag.model.mass import MassRecord
 def training_card(package: Path, mass_record: MassRecord) -> dict[str, float]:
     """What a training run needs to know of one item. `package` is its folder, and any other input is a record."""
     model = mujoco.MjModel.from_xml_path(str(package / "mjcf" / f"{package.name}.xml"))
-    return {"geoms": model.ngeom, "mass_kg": sum(body.inertial.mass_kg for body in mass_record.bodies.values())}
+    return {"geoms": float(model.ngeom), "mass_kg": sum(body.inertial.mass_kg for body in mass_record.bodies.values())}
 
 
 @dg.definitions

@@ -1,5 +1,6 @@
 import io
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -86,7 +87,7 @@ def test_every_layer_and_slider_changes_the_view(library, page):
     for layer in ("Hulls", "Collider error", "Mass and inertia"):
         page.get_by_role("button", name=layer).click()
         views.append(view(page))
-    assert all(np.abs(after - before).mean() > 0.5 for before, after in zip(views, views[1:], strict=False))
+    assert all(np.abs(after - before).mean() > 0.5 for before, after in pairwise(views))
     assert page.errors == []
 
 
