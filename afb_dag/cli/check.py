@@ -1,7 +1,9 @@
 """`afb check`: judge an existing USD, URDF or MJCF file."""
 
 import shutil
+import sys
 import textwrap
+import threading
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +19,8 @@ SHOWN_PER_CODE = 3
 _LABELS = {"passed": ("ok", "green"), "failed": ("FAILED", "red"), "not_run": ("not run", None)}
 _COLOURS = {"error": "red", "warning": "yellow"}
 _INDENT = " " * 9
+PATIENCE_S = 5.0
+_STILL_WORKING = f"{_INDENT}(still working; the first run after installing also compiles the geometry code)"
 
 
 def check(
@@ -27,7 +31,13 @@ def check(
     from afb_dag.inspection import judge
     from afb_dag.model.plain import to_json, to_plain
 
-    report = judge.check(file, None if as_json else _print_check)
+    notice = threading.Timer(PATIENCE_S, typer.echo, [_STILL_WORKING], {"err": True})
+    if sys.stderr.isatty():
+        notice.start()
+    try:
+        report = judge.check(file, None if as_json else _print_check)
+    finally:
+        notice.cancel()
     if as_json:
         overall = {"file": str(file.absolute()), "passed": report.passed, "findings": report.findings}
         typer.echo(to_json(to_plain(report) | overall), nl=False)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from afb_dag.articulation.wording import millimetres, vector_text
-from afb_dag.collision.measure import Measurement, measure_collider
+from afb_dag.collision.measure import Extreme, largest_errors
 from afb_dag.geometry.meshes import body_surface, extent
 from afb_dag.inspection.report import Check, counted, judged
 from afb_dag.inspection.subject import Subject, collider_points, rigid_groups, visual_points
-from afb_dag.model.colliders import Collider
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Body
 from afb_dag.sources.model_names import listing
@@ -22,7 +21,8 @@ STRAY_M = 0.05
 """Or when one stands out by more than the longest side, and by more than this."""
 
 
-def check_colliders(subject: Subject) -> tuple[Check, dict[str, Measurement]]:
+def check_colliders(subject: Subject) -> tuple[Check, dict[str, tuple[Extreme, Extreme]]]:
+    """The check, and the excess and the missing of each body that was measured."""
     scene, groups = subject.scene, rigid_groups(subject.scene)
     solid = [body for body in scene.bodies if body.colliders]
     bare = [body.name for body in scene.bodies if body.parts and not any(b.colliders for b in groups[body.name])]
@@ -36,13 +36,12 @@ def check_colliders(subject: Subject) -> tuple[Check, dict[str, Measurement]]:
             findings.append(misplaced)
         elif body.name not in subject.not_convex:
             size = float(extent(visual_points([body], body)).max())
-            collider = Collider(body.colliders, "source", COARSE_SHARE * size)
-            measured[body.name] = measure_collider(body_surface(body), collider)
+            measured[body.name] = largest_errors(body_surface(body), body.colliders, COARSE_SHARE * size / 2)
             findings += _coarse(body.name, measured[body.name], size)
     summary = f"{counted(sum(len(body.colliders) for body in solid), 'shape')} against the visual surface"
     if measured:
-        worst = max(max(errors.excess.found_m, errors.missing.found_m) for errors in measured.values())
-        summary += f"; the largest error is {millimetres(worst)}"
+        worst = max(error.bound_m for errors in measured.values() for error in errors)
+        summary += f"; no error exceeds {millimetres(worst)}"
     if subject.not_convex:
         summary += f"; only the placing of {listing(sorted(subject.not_convex))}, whose shapes the engine makes"
     return judged("colliders", summary, findings), measured
@@ -73,11 +72,11 @@ def _misplaced(body: Body, drawn: list[Body]) -> Finding | None:
     )
 
 
-def _coarse(name: str, errors: Measurement, size: float) -> Iterator[Finding]:
+def _coarse(name: str, errors: tuple[Extreme, Extreme], size: float) -> Iterator[Finding]:
     limit = COARSE_SHARE * size
     for code, error, verdict, remedy in (
-        ("collider_too_fat", errors.excess, "take up free space", "Split a concave mesh into convex pieces."),
-        ("collider_too_thin", errors.missing, "leave its surface bare", "Add a collider there if it is ever touched."),
+        ("collider_too_fat", errors[0], "take up free space", "Split a concave mesh into convex pieces."),
+        ("collider_too_thin", errors[1], "leave its surface bare", "Add a collider there if it is ever touched."),
     ):
         if error.found_m > limit:
             message = (

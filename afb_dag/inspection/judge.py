@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from afb_dag.articulation.kinematics import moving_joints
-from afb_dag.collision.measure import Measurement
-from afb_dag.inspection.colliders import check_colliders
 from afb_dag.inspection.joints import READER_CODES, check_joints
 from afb_dag.inspection.masses import check_masses
 from afb_dag.inspection.report import BodyFigures, Check, Report, judged
@@ -52,7 +50,7 @@ def check(file: str | Path, progress: Callable[[Check], None] | None = None) -> 
     scene = subject.scene
     add(judged("loading", subject.summary, [*subject.loading, *_remarks(scene)]))
     add(check_masses(subject))
-    colliders, measured = check_colliders(subject)
+    colliders, measured = _colliders(subject)
     add(colliders)
     add(check_joints(subject))
     add(_motion(subject, checks[-1]))
@@ -75,6 +73,14 @@ def _remarks(scene: Scene) -> Iterator[Finding]:
             yield replace(finding, remedy=_REMEDIES.get(finding.code, finding.remedy))
 
 
+def _colliders(subject: Subject) -> tuple[Check, Mapping[str, tuple[float, float]]]:
+    # The measurement brings in numba, which the checks before it should not wait for.
+    from afb_dag.inspection.colliders import check_colliders
+
+    result, measured = check_colliders(subject)
+    return result, {name: (1e3 * excess.found_m, 1e3 * missing.found_m) for name, (excess, missing) in measured.items()}
+
+
 def _motion(subject: Subject, joints: Check) -> Check:
     scene = subject.scene
     if not moving_joints(scene.mechanism):
@@ -83,7 +89,6 @@ def _motion(subject: Subject, joints: Check) -> Check:
         return Check("motion", "not_run", "the joints must be corrected first")
     if sum(bool(body.parts) for body in scene.bodies) < 2:
         return Check("motion", "not_run", "there are not two bodies with geometry")
-    # The sweep brings in numba, which a rigid model should not wait for.
     from afb_dag.inspection.motion import check_motion
 
     return check_motion(subject)
@@ -114,12 +119,6 @@ def _loader(path: Path) -> tuple[str, Callable[[Path], Subject]]:
     )
 
 
-def _figures(body: Body, measured: Mapping[str, Measurement]) -> BodyFigures:
-    errors = measured.get(body.name)
-    return BodyFigures(
-        body.name,
-        body.inertial.mass_kg if body.inertial else None,
-        len(body.colliders),
-        1e3 * errors.excess.found_m if errors else None,
-        1e3 * errors.missing.found_m if errors else None,
-    )
+def _figures(body: Body, errors_mm: Mapping[str, tuple[float, float]]) -> BodyFigures:
+    mass = body.inertial.mass_kg if body.inertial else None
+    return BodyFigures(body.name, mass, len(body.colliders), *errors_mm.get(body.name, (None, None)))

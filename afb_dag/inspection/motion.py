@@ -21,7 +21,7 @@ from afb_dag.inspection.subject import Subject
 from afb_dag.model.findings import Finding
 
 JAMMED_SHARE, JAMMED_DEPTH_M = 0.15, 0.005
-"""A joint is jammed when less than this share of its range is clear of collisions that go deeper than this."""
+"""A joint is jammed by a collision that starts within this share of its range, and goes deeper than this."""
 DETACHED_M = 0.05
 """A joint's two sides are detached when they stand farther apart than this, or its axis misses both by as much."""
 MOST_JOINTS_FOR_EVERY_PAIR = 6
@@ -59,17 +59,16 @@ def check_motion(subject: Subject) -> Check:
 
 
 def _jammed(linkage: Linkage, hits: Sequence[Collision]) -> set[str]:
-    clear = dict(linkage.ranges)
-    for hit in hits:
-        if hit.depth_m > JAMMED_DEPTH_M:
-            lower, upper = clear[hit.leg.joint]
-            upwards = hit.leg.end > linkage.rest[hit.leg.joint]
-            clear[hit.leg.joint] = (lower, min(upper, hit.first)) if upwards else (max(lower, hit.first), upper)
-    return {
-        name
-        for name, (lower, upper) in linkage.ranges.items()
-        if linkage.joints[name].limits and clear[name][1] - clear[name][0] < JAMMED_SHARE * (upper - lower)
-    }
+    """The limited joints that get nowhere from their rest position, in either direction."""
+    jammed = set()
+    for name, (lower, upper) in linkage.ranges.items():
+        near, rest = JAMMED_SHARE * (upper - lower), linkage.rest[name]
+        own = [hit for hit in hits if hit.leg.joint == name and hit.depth_m > JAMMED_DEPTH_M]
+        blocked = {hit.leg.end for hit in own if abs(hit.first - rest) < near}
+        ends = {leg.end for leg in linkage.legs(name) if abs(leg.end - rest) >= near}
+        if linkage.joints[name].limits and ends and ends <= blocked:
+            jammed.add(name)
+    return jammed
 
 
 def _detached(linkage: Linkage, gaps: Sequence[Gap]) -> Iterator[Finding]:
@@ -77,9 +76,9 @@ def _detached(linkage: Linkage, gaps: Sequence[Gap]) -> Iterator[Finding]:
     for gap in gaps:
         joint = linkage.joints[gap.joint]
         sides = f"{joint.parent or 'the base'} and {joint.child}"
-        swings_wide = joint.kind == "revolute" and gap.widest_m - gap.rest_m > DETACHED_M
-        if gap.rest_m > DETACHED_M:
-            problem, distance = f"joins {sides}, which stand {millimetres(gap.rest_m)} apart", gap.rest_m
+        swings_wide = joint.kind == "revolute" and gap.widest_m - gap.usual_m > DETACHED_M
+        if gap.usual_m > DETACHED_M:
+            problem, distance = f"joins {sides}, which stand {millimetres(gap.usual_m)} apart", gap.usual_m
         elif swings_wide and (distance := min(gap.axis_distances_m)) > DETACHED_M:
             problem = f"turns about an axis that misses both {sides} by {millimetres(distance)}"
         else:

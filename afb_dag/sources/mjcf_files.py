@@ -21,6 +21,11 @@ class Document:
     root: etree._Element
     home: dict[etree._Element, Path]
 
+    def place(self, element: etree._Element) -> str:
+        """For messages, which never name the source itself, so that its copies can share them."""
+        home = self.home[element]
+        return f"line {element.sourceline}" + (f" of {home.name}" if home != self.path else "")
+
     def assets(self, tag: str) -> list[etree._Element]:
         return list(self.root.iterfind(f"asset/{tag}[@file]"))
 
@@ -38,39 +43,38 @@ class Document:
         return [posixpath.normpath(place) for place in places]
 
     def locate(self, asset: etree._Element, files: Files) -> Path:
-        return _first_found(asset, self.home[asset], self.candidates(asset, files), files)
+        return _first_found(asset, self.place(asset), self.candidates(asset, files), files)
 
 
 def load_document(path: Path, files: Files) -> Document:
     root = parse_xml(path)
     home = dict.fromkeys(root.iter(), path)
-    included = {path}
+    document, included = Document(path, root, home), {path}
     while includes := list(root.iter("include")):
         for include in includes:
             name = include.get("file", "").replace("\\", "/")
             folders = dict.fromkeys(files.relative(owner.parent) for owner in (path, home[include]))
             places = [posixpath.normpath(posixpath.join(folder, name)) for folder in folders]
-            found = _first_found(include, home[include], places, files)
+            found = _first_found(include, document.place(include), places, files)
             if found in included:
                 raise InputError(
                     "invalid_mjcf", f"{name} is included twice, which MuJoCo refuses.", "Remove one of the includes."
                 )
             included.add(found)
-            content = parse_xml(found)
+            content = parse_xml(found, name)
             home |= dict.fromkeys(content.iter(), found)
             parent = include.getparent()
             position = parent.index(include)
             parent[position : position + 1] = list(content)
-    return Document(path, root, home)
+    return document
 
 
-def _first_found(element: etree._Element, home: Path, places: list[str], files: Files) -> Path:
+def _first_found(element: etree._Element, where: str, places: list[str], files: Files) -> Path:
     for place in places:
         if path := files.find(place):
             return path
     raise InputError(
         "missing_file",
-        f"The <{element.tag}> on line {element.sourceline} of {home.name} names {element.get('file')}, "
-        f"which was not found at {' or '.join(places)}.",
+        f"The <{element.tag}> on {where} names {element.get('file')}, which was not found at {' or '.join(places)}.",
         "Restore the file, or correct its name or the folder in <compiler>.",
     )

@@ -130,9 +130,7 @@ def _self_contained(
 def _explain(error: ValueError, document: Document, xml: bytes, files: Files) -> str:
     pairs = zip(etree.fromstring(xml, etree.XMLParser(recover=True)).iter(), document.root.iter(), strict=True)
     places = {
-        str(written.sourceline): f"line {element.sourceline} of {document.home[element].name}"
-        for written, element in pairs
-        if element in document.home
+        str(written.sourceline): document.place(element) for written, element in pairs if element in document.home
     }
     return re.sub(r"line (\d+)", lambda match: places.get(match[1], ""), one_line(error)).replace(
         f"{files.folder}/", ""

@@ -19,7 +19,7 @@ _HARMLESS = {
 _CLOSING_NULL = re.compile(rb"(?<=\w>)\s*\0+\Z")
 
 
-def parse_xml(path: Path) -> etree._Element:
+def parse_xml(path: Path, called: str = "The file") -> etree._Element:
     """The root element, without comments."""
     parser = etree.XMLParser(recover=True, remove_comments=True, remove_pis=True, resolve_entities=False)
     try:
@@ -29,7 +29,7 @@ def parse_xml(path: Path) -> etree._Element:
     faults = [fault for fault in parser.error_log.filter_from_errors() if fault.type not in _HARMLESS]
     if faults or root is None:
         cause = f"line {faults[0].line}: {faults[0].message.strip()}" if faults else "it is empty"
-        raise InputError("unreadable_source", f"{path.name} is not valid XML ({cause}).", "Correct or export it again.")
+        raise InputError("unreadable_source", f"{called} is not valid XML ({cause}).", "Correct or export it again.")
     return root
 
 

@@ -22,7 +22,7 @@ from afb_dag.sources.usd_bodies import Owner, Owners, stated_mass
 from afb_dag.sources.usd_joints import read_joints
 from afb_dag.sources.usd_prims import Placed, survey_stage
 from afb_dag.sources.usd_shapes import Shapes
-from afb_dag.sources.usd_stage import admit_used_layers, open_stage
+from afb_dag.sources.usd_stage import admit_used_layers, open_stage, usd_errors
 
 Weigh = Callable[[Owner, Mapping[Placed, Part], list[Finding]], Inertial | None]
 """Gives a body's inertial from the body and its colliders, and may add findings."""
@@ -30,9 +30,10 @@ Weigh = Callable[[Owner, Mapping[Placed, Part], list[Finding]], Inertial | None]
 
 def read_usd(path: Path, files: Files, variants: Mapping[str, str], weigh: Weigh | None = None) -> Reading:
     """The stage as it is written, defects included. By default, bodies have only the masses that it states."""
-    stage, findings = open_stage(path, files, variants)
-    reading = read_stage(stage, files, weigh=weigh)
-    admit_used_layers(stage, files)
+    with usd_errors():
+        stage, findings = open_stage(path, files, variants)
+        reading = read_stage(stage, files, weigh=weigh)
+        admit_used_layers(stage, files)
     return replace(reading, scene=replace(reading.scene, findings=(*findings, *reading.scene.findings)))
 
 

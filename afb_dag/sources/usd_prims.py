@@ -102,7 +102,9 @@ def _children(parent: Placed, time: Usd.TimeCode) -> list[Placed]:
     matrices = instancer.ComputeInstanceTransformsAtTime(
         time, time, UsdGeom.PointInstancer.ExcludeProtoXform, UsdGeom.PointInstancer.IgnoreMask
     )
-    if len(matrices) != len(indices) or not all(prototypes[index] for index in set(indices)):
+    if len(matrices) != len(indices) or not all(
+        0 <= index < len(prototypes) and prototypes[index] for index in set(indices)
+    ):
         raise malformed(f"The point instancer {prim.GetPath()} lacks positions or prototypes for its instances.")
     shown = instancer.ComputeMaskAtTime(time) or [True] * len(indices)
     return [

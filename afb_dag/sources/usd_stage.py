@@ -1,7 +1,8 @@
 """Opening a USD file so that every layer it uses passes through `Files`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from pxr import Ar, Pcp, Sdf, Tf, Usd, UsdShade
@@ -14,25 +15,38 @@ _MISSING_LAYER = (Pcp.ErrorInvalidAssetPath, Pcp.ErrorInvalidSublayerPath)
 _LOOK_SCOPES = {"looks", "materials", "mtl"}
 
 
+@contextmanager
+def usd_errors() -> Iterator[None]:
+    """Turn USD's errors into ours, and keep its warnings off the terminal: the findings say the same."""
+    with Tf.DiagnosticTrap() as trap:
+        try:
+            yield
+        except Tf.ErrorException as error:
+            cause = " ".join(re.sub(r"@?/[^@\n]*\.usd[acz]?@?", "the layer", error.args[0].commentary).split())
+            message = f"The file is not valid USD: {cause.rstrip('.')}."
+            raise InputError("unreadable_source", message, "Correct or export it again.") from None
+        finally:
+            trap.Clear()
+
+
 def layer_dependencies(path: Path) -> list[str]:
     """The sublayers, references and payloads that one layer names, in any variant."""
-    return [_outer(name) for name in _open_layer(path).GetCompositionAssetDependencies()]
+    with usd_errors():
+        layer = _open_layer(path)
+        return [_outer(name) for name in layer.GetCompositionAssetDependencies()]
 
 
 def open_stage(path: Path, files: Files, variants: Mapping[str, str]) -> tuple[Usd.Stage, list[Finding]]:
     """The composed stage with its payloads and the chosen variants, and what could not be composed."""
-    root = _open_layer(path)
-    # Muting the diagnostics keeps USD's own warnings off the terminal; the composition errors say the same.
-    with Tf.DiagnosticTrap():
-        stage = Usd.Stage.Open(root, Sdf.Layer.CreateAnonymous())
-        # A layer that is still open elsewhere in this process has the file's old content.
-        stage.Reload()
-        seen: set[str] = set()
-        pending = dict(variants)
-        while _admit_layers(stage, files, seen) | _select_variants(stage, variants, pending):
-            pass
+    stage = Usd.Stage.Open(_open_layer(path), Sdf.Layer.CreateAnonymous())
+    # A layer that is still open elsewhere in this process has the file's old content.
+    stage.Reload()
+    seen, pending = set[str](), dict(variants)
+    while _admit_layers(stage, files, seen) | _select_variants(stage, variants, pending):
+        pass
     if pending:
-        sets = sorted({name for prim in stage.Traverse() for name in prim.GetVariantSets().GetNames()})
+        prims = stage.Traverse(Usd.TraverseInstanceProxies())
+        sets = sorted({name for prim in prims for name in prim.GetVariantSets().GetNames()})
         raise InputError(
             "unknown_variant",
             f"The stage has no variant set {next(iter(pending))}. It has: {', '.join(sets) or 'none'}.",
@@ -49,15 +63,9 @@ def admit_used_layers(stage: Usd.Stage, files: Files) -> None:
 
 
 def _open_layer(path: Path) -> Sdf.Layer:
-    try:
-        layer = Sdf.Layer.FindOrOpen(str(path))
-    except Tf.ErrorException as error:
-        cause = " ".join(error.args[0].commentary.replace(str(path), path.name).split())
-        raise InputError(
-            "unreadable_source", f"{path.name} is not a valid USD file: {cause}", "Correct or export it again."
-        ) from None
-    if not layer:
-        raise InputError("unreadable_source", f"{path.name} is not a USD file.", "Export it again.")
+    layer = Sdf.Layer.FindOrOpen(str(path))
+    if layer is None or layer.expired:
+        raise InputError("unreadable_source", "The file is not valid USD.", "Export or copy it again.")
     return layer
 
 
@@ -114,9 +122,13 @@ def _select_variants(stage: Usd.Stage, variants: Mapping[str, str], pending: dic
 
 def _composition_finding(stage: Usd.Stage, error: Pcp.ErrorBase, files: Files) -> Finding:
     """A missing look is a warning. Anything else that is missing may be geometry, so the item is blocked."""
-    text = re.sub(r"@(/[^@]*)@", lambda match: files.relative(Path(match[1])), str(error))
-    text = " ".join(re.sub(r"(,?@)?anon:0x[0-9a-fA-F]+[^@\s]*@?", "", text).replace("@", "").split())
-    text = re.split(r" on stage | -- ", text)[0].rstrip(".")
+
+    def name(match: re.Match[str]) -> str:
+        if match[1].startswith("anon:") or match[1] == stage.GetRootLayer().realPath:
+            return "the root layer"
+        return files.relative(Path(match[1])) if Path(match[1]).is_absolute() else match[1]
+
+    text = " ".join(re.sub(r"@([^@]*)@", name, re.split(r" on stage | -- ", str(error))[0]).split()).rstrip(".")
     site = error.rootSite.path
     prim = stage.GetPrimAtPath(site) if site else None
     is_look = bool(prim) and (

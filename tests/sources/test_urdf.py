@@ -99,7 +99,8 @@ def test_the_link_called_world_is_the_world(tmp_path, world):
 
 
 def test_only_stated_inertials_are_kept_and_they_are_turned_into_the_link_frame(tmp_path):
-    full = '<origin xyz="1 2 3" rpy="0 0 1.5707963267948966"/><mass value="2"/><inertia ixx="1" iyy="2" izz="9" ixz="0.1"/>'
+    full = '<origin xyz="1 2 3" rpy="0 0 1.5707963267948966"/><mass value="2"/>'
+    full += '<inertia ixx="1" iyy="2" izz="9" ixz="0.1"/>'
     stated = {"full": full, "mass": '<mass value="3"/>', "zero": '<mass value="0"/>'}
     found = bodies(
         read(urdf(tmp_path, link("none") + "".join(link(n, f"<inertial>{t}</inertial>") for n, t in stated.items())))

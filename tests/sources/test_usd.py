@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from pxr import Sdf, Usd, UsdUtils
+from pxr import Sdf, UsdUtils
 
 from afb_dag.geometry.meshes import face_areas, scene_surface
 from afb_dag.model.files import Files
@@ -225,7 +225,8 @@ def test_omniverse_materials_and_vertex_colours(tmp_path):
 
 
 def test_an_animated_stage_is_taken_at_its_start(tmp_path):
-    inside = 'double3 xformOp:translate.timeSamples = {1: (5, 0, 0), 9: (7, 0, 0)}\ntoken[] xformOpOrder = ["xformOp:translate"]'
+    inside = "double3 xformOp:translate.timeSamples = {1: (5, 0, 0), 9: (7, 0, 0)}\n"
+    inside += 'token[] xformOpOrder = ["xformOp:translate"]'
     scene = read(usda(tmp_path, prim("Cube", "a", inside)))
     assert bounds(scene)[1, 0] == 6 and "animation" in said(scene)
 
@@ -233,7 +234,7 @@ def test_an_animated_stage_is_taken_at_its_start(tmp_path):
 @pytest.mark.parametrize(
     ("text", "code", "words"),
     [
-        ('def Cube "a" {', "unreadable_source", "not a valid USD file"),
+        ('def Cube "a" {', "unreadable_source", "not valid USD"),
         (prim("Mesh", "a", WEDGE.replace("1, 2, 3]", "1, 2, 7]")), "malformed_source", "/a: A face refers to index 7"),
         (prim("Points", "a", "point3f[] points = [(0, 0, 0)]"), "point_cloud", "point cloud"),
         (
@@ -251,6 +252,6 @@ def test_a_broken_stage_gets_a_message_that_names_the_cause(tmp_path, capfd, tex
 
 @pytest.mark.parametrize("suffix", [".usdc", ".usd", ".usdz"])
 def test_a_damaged_binary_file_is_refused(tmp_path, suffix):
-    Usd.Stage.Open(str(usda(tmp_path, prim("Mesh", "a", WEDGE)))).GetRootLayer().Export(str(tmp_path / "whole.usdc"))
+    Sdf.Layer.FindOrOpen(str(usda(tmp_path, prim("Mesh", "a", WEDGE)))).Export(str(tmp_path / "whole.usdc"))
     (tmp_path / f"cut{suffix}").write_bytes((tmp_path / "whole.usdc").read_bytes()[:300])
     assert refusal(tmp_path / f"cut{suffix}").code == "unreadable_source"
