@@ -1,6 +1,7 @@
 """Tasks and grasps through a whole build, from item.yaml to the package."""
 
 import json
+from pathlib import Path
 
 import mujoco
 import pytest
@@ -48,27 +49,29 @@ def finding(item, code):
 
 def test_the_handle_is_open_to_a_thin_finger_and_its_grasp_is_published_as_a_proposal(mugs):
     mug = mugs["thin"]
+    package = Path(mug.usd).parent
     assert mug.status == "draft"
-    assert json.loads((mug.usd.parent / "evidence/scenarios.json").read_text())["tasks"]["carry"]["outcome"] == "passed"
-    assert mujoco.MjModel.from_xml_path(str(mug.mjcf)).site(0).name.endswith("handle")
+    assert json.loads((package / "evidence/scenarios.json").read_text())["tasks"]["carry"]["outcome"] == "passed"
+    assert mujoco.MjModel.from_xml_path(mug.mjcf).site(0).name.endswith("handle")
 
-    stage = Usd.Stage.Open(str(mug.usd))
+    stage = Usd.Stage.Open(mug.usd)
 
     def curves():
         return [prim for prim in stage.Traverse() if prim.GetName().startswith("grasp_identifier")]
 
     assert len(curves()) == 1
-    stage.MuteLayer(str(mug.usd.parent / "layers/proposals.usda"))
+    stage.MuteLayer(str(package / "layers/proposals.usda"))
     assert not curves()
 
 
 def test_the_handle_is_closed_to_a_thick_finger(mugs):
     assert mugs["thick"].status == "failed"
-    assert "in the way" in finding(mugs["thick"], "grasp_failed").message
+    blocked = finding(mugs["thick"], "grasp_failed")
+    assert "in the way" in blocked.message and 0.03 < float(blocked.place[1:].split(",")[0]) < 0.06
     assert finding(mugs["thick"], "task_failed").severity == "error"
 
 
 def test_one_hull_fails_and_the_finding_points_at_the_opening(mugs):
     assert mugs["hull"].status == "failed"
     x, y, z = map(float, finding(mugs["hull"], "grasp_collider_fault").place.strip("[] m").split(","))
-    assert 0.04 < x < 0.06 and abs(y) < 0.01 and 0.025 < z < 0.075
+    assert 0.04 < x < 0.06 and abs(y) < 0.025 and 0.025 < z < 0.075

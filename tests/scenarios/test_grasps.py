@@ -77,8 +77,9 @@ def test_a_grasp_far_from_the_centre_of_mass_lets_the_item_turn():
     assert declared(bar, FROM_ABOVE | {"position_m": (0.18, 0, 0)})[1].state == "slipped"
 
 
-def test_a_grasp_needs_something_between_the_fingers():
+def test_a_grasp_needs_something_between_the_fingers_that_is_light_enough():
     assert declared(records(BRICK), FROM_ABOVE | {"position_m": (0, 0, 0.1)})[1].state == "no_hold"
+    assert "weighs" in declared(records(BRICK, mass_kg=20), FROM_ABOVE)[1].detail
 
 
 def test_an_item_is_turned_over_for_a_grasp_from_below_but_the_floor_is_never_entered():

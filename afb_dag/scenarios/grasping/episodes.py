@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from afb_dag.articulation.kinematics import joint_frames, joint_motion
+from afb_dag.geometry.frames import frame, rotation_with_z
 from afb_dag.model.arrays import Floats
 from afb_dag.model.grasps import Grasp
 from afb_dag.model.joints import Joint
@@ -14,6 +15,7 @@ from afb_dag.scenarios.grasping.cell import Cell
 from afb_dag.scenarios.grasping.fitting import Candidate
 from afb_dag.scenarios.grasping.hands import Hand
 from afb_dag.scenarios.subject import Subject
+from afb_dag.scenarios.sweep import cylinder, is_free
 from afb_dag.scenarios.trials import Measure, Trial, carried, turn_deg
 
 LIFT_M = 0.1
@@ -119,9 +121,17 @@ def open_joint(cell: Cell, candidate: Candidate, joint: Joint) -> Trial:
     motion = rig.motion()
     opened = motion.qpos[:, rig.model.joint(subject.model.joint_names[joint.name]).qposadr[0]] / (travel or np.inf)
     measure = Measure("opened_share", min(opened[-1], 1.0), 1.0, 1 - subject.limits.opened_share)
-    x, y, z = -candidate.item_from_grasp[:3, 2]
-    return Trial(
-        (measure,), motion, {"opened_share": opened}, place=joint.name, view=(x + 0.7 * y + 0.1, y - 0.7 * x, z + 0.6)
+    return Trial((measure,), motion, {"opened_share": opened}, place=joint.name, view=_clear_view(subject, candidate))
+
+
+def _clear_view(subject: Subject, candidate: Candidate) -> tuple[float, float, float]:
+    """From behind the gripper, and from whichever side of it the item does not hide it."""
+    x, y, z = back = -candidate.item_from_grasp[:3, 2]
+    views = [(x + side * y + 0.1, y - side * x, z + 0.6) for side in (0.7, -0.7)]
+    palm = candidate.item_from_grasp[:3, 3] + 0.05 * back
+    sight = cylinder(0.005, 0.0, subject.assembly.size_m)
+    return max(
+        views, key=lambda view: is_free(subject.assembly.surface, frame(rotation_with_z(view), palm), sight, 0.0)
     )
 
 

@@ -47,10 +47,10 @@ def grasp_rotation(approach: ArrayLike, closing: ArrayLike) -> Floats:
     return np.column_stack([x, np.cross(z, x), z])
 
 
-def bite(surface: Mesh, hand: Hand, item_from_grasp: Floats) -> Bite | None:
+def bite(surface: Mesh, hand: Hand, item_from_grasp: Floats, least_gap_m: float | None = None) -> Bite | None:
     """Project all that lies in the fingers' lane onto Y, and take the stretch nearest to the origin.
 
-    Stretches with too little room for a finger between them are one.
+    Stretches are one unless `least_gap_m` lies between them, which by default is the room that a finger needs.
     """
     width, thickness, _ = hand.finger_m
     reach = hand.widest_m + thickness + 2 * CLEARANCE_M
@@ -63,7 +63,7 @@ def bite(surface: Mesh, hand: Hand, item_from_grasp: Floats) -> Bite | None:
     starts = np.minimum(np.minimum(a, b), c)
     order = starts.argsort()
     starts, ends = starts[order], np.maximum.accumulate(np.maximum(np.maximum(a, b), c)[order])
-    breaks = np.flatnonzero(starts[1:] - ends[:-1] > thickness + 2 * hand.margin_m) + 1
+    breaks = np.flatnonzero(starts[1:] - ends[:-1] > (least_gap_m or thickness + 2 * hand.margin_m)) + 1
     firsts, lasts = np.append(0, breaks), np.append(breaks, len(starts)) - 1
     chosen = int(np.maximum(starts[firsts], -ends[lasts]).argmin())
     gaps = np.concatenate([[np.inf], starts[breaks] - ends[breaks - 1], [np.inf]])
@@ -74,5 +74,5 @@ def bite(surface: Mesh, hand: Hand, item_from_grasp: Floats) -> Bite | None:
 
 def opening_for(hand: Hand, held: Bite) -> float:
     """Wide enough to pass the material, with each finger in the middle of a narrow gap."""
-    clearance = min(max(CLEARANCE_M, 2 * hand.margin_m), (held.room_m - hand.finger_m[1]) / 2)
+    clearance = min(max(CLEARANCE_M, 2 * hand.margin_m), max((held.room_m - hand.finger_m[1]) / 2, hand.margin_m))
     return min(2 * (max(-held.left, held.right) + clearance), hand.widest_m)

@@ -14,7 +14,7 @@ from afb_dag.scenarios.grasping.hands import TIP_M, Hand
 from afb_dag.scenarios.resting import DOWN
 from afb_dag.scenarios.sweep import is_free
 
-MOST_CANDIDATES = 16
+MOST_CANDIDATES = 20
 _MOST_FITS = 240
 _MOST_SWEEPS = 120
 _SEED_SPACING_M = 0.007

@@ -68,14 +68,13 @@ def push_map(subject: Subject, joint: Joint, most_force_n: float) -> PushMap:
 
 
 def push_picture(surface: Mesh, maps: list[PushMap]) -> bytes:
-    """Pushes in one picture and pulls in the other, seen from the side that has the most of them.
+    """Pushes in one picture and pulls in the other, seen from the side that the most points face.
 
     A line shows the force, and is longer where the joint moves more: green if it rises, and blue if it falls.
     """
-    facing = sum((one.normals * np.abs([one.pushed, one.pulled]).any(axis=0)[:, None]).sum(axis=0) for one in maps)
-    side = max(
-        (np.array([x, y, 0.0]) for x, y in ((0, -1), (1, 0), (0, 1), (-1, 0))), key=lambda axis: np.sum(axis * facing)
-    )
+    normals = np.vstack([one.normals for one in maps])
+    sides = np.array([[0.0, -1, 0], [1, 0, 0], [0, 1, 0], [-1, 0, 0]])
+    side = sides[(normals @ sides.T > 0.5).sum(axis=0).argmax()]
     view = side + 0.55 * np.cross([0, 0, 1], side) + [0, 0, 0.5]
     camera, queries = render.fit_camera(surface.vertices, view), MeshQueries(surface)
     images = []

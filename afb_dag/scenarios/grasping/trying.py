@@ -10,6 +10,7 @@ import numpy as np
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.frames import frame, rotation_about, unit
 from afb_dag.model.arrays import Mesh
+from afb_dag.scenarios.engine import GRAVITY
 from afb_dag.scenarios.grasping.cell import Cell
 from afb_dag.scenarios.grasping.episodes import lift_and_shake, open_joint
 from afb_dag.scenarios.grasping.fitting import Candidate, bite
@@ -27,7 +28,6 @@ State = Literal["passed", "blocked", "collider_blocks", "collider_misses", "no_h
 NOISE_M, NOISE_RAD = 0.002, np.radians(2)
 NOISY_RUNS = 4
 _ENOUGH_GRASPS = 3
-_MOST_SIMULATED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +58,12 @@ class Trier:
 
     def search(self, candidates: tuple[Candidate, ...]) -> Iterator[Attempt]:
         """In their order, until enough have passed."""
-        passed = simulated = 0
+        passed = 0
         for candidate in candidates:
             result = self.attempt(candidate)
             yield result
-            passed, simulated = passed + (result.state == "passed"), simulated + (result.trial is not None)
-            if passed == _ENOUGH_GRASPS or simulated == _MOST_SIMULATED:
+            passed += result.state == "passed"
+            if passed == _ENOUGH_GRASPS:
                 return
 
     def attempt(self, candidate: Candidate) -> Attempt:
@@ -113,6 +113,8 @@ class Trier:
         hand, assembly = self.hand, self.subject.assembly
         if assembly.fixed and self.wish.joint is None:
             return "The body is fixed to the world, so there is nothing to lift or to open."
+        if self.wish.joint is None and (mass := self.subject.inertial.mass_kg) * GRAVITY > 2 * hand.force_n:
+            return f"At {mass:.3g} kg it weighs more than twice the gripper's force of {hand.force_n:.3g} N."
         if hand.sucks:
             gap = seal_gaps_m(self._queries, hand, candidate.item_from_grasp[None])[0]
             sealed = gap <= hand.gripper.cup_compliance_mm / 1e3 + 1e-9

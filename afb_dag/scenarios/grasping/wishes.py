@@ -123,6 +123,9 @@ class Wishes:
             message = f"The grasp '{wish.name}' opens wider than its gripper's {hand.widest_m * 1e3:.0f} mm."
             raise InputError("grasp_mismatch", message, "Lower `opening_mm`, or leave it out.")
         held = bite(wish.assembly.surface, hand, pose)
+        if held is not None and max(-held.left, held.right) > hand.widest_m / 2:
+            # It cannot span all that. Close on the nearest part, so that the sweep shows which gap is too narrow.
+            held = bite(wish.assembly.surface, hand, pose, least_gap_m=0.001)
         fitted = hand.widest_m if held is None else opening_for(hand, held)
         opening = fitted if grasp.opening_mm is None else grasp.opening_mm / 1e3
         return Candidate(pose, 0.0 if held is None else min(held.width_m, opening), opening)
