@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from afb_dag.model.arrays import Floats
+
 WIDTH, HEIGHT = 240, 110
 _PREDICTED = "predicted_"
 _MAX_POINTS = 300
@@ -33,14 +35,13 @@ def trajectory_plots(trajectory: bytes) -> list[Plot]:
     for title in (name for name in header[1:] if not name.startswith(_PREDICTED)):
         curves = [columns[name] for name in (title, _PREDICTED + title) if name in columns]
         low, high = min(0.0, float(np.nanmin(curves))), max(0.0, float(np.nanmax(curves)))
-        across = (x - x.min()) / (np.ptp(x) or 1) * WIDTH
-        lines = [
-            " ".join(
-                f"{a:.1f},{b:.1f}"
-                for a, b in zip(across, (high - y) / (high - low or 1) * HEIGHT, strict=True)
-                if b == b
-            )
-            for y in curves
-        ]
-        plots.append(Plot(title, header[0], lines[0], "".join(lines[1:]), (x.min(), x.max()), (low, high)))
+        measured, *predicted = (
+            _polyline((x - x.min()) / (np.ptp(x) or 1), (y - low) / (high - low or 1)) for y in curves
+        )
+        plots.append(Plot(title, header[0], measured, "".join(predicted), (x.min(), x.max()), (low, high)))
     return plots
+
+
+def _polyline(across: Floats, up: Floats) -> str:
+    known = np.isfinite(up)
+    return " ".join(f"{x * WIDTH:.1f},{(1 - y) * HEIGHT:.1f}" for x, y in zip(across[known], up[known], strict=True))

@@ -1,11 +1,13 @@
 """Renders templates and data scripts. Whatever users wrote stays text in both."""
 
 import json
+import re
 import shlex
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from afb_dag.model.plain import to_plain
 
@@ -27,6 +29,11 @@ def _shown(value: object) -> str:
     return "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
+def _prose(text: str) -> Markup:
+    """A message, with what stands between backticks set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 @cache
 def _templates() -> Environment:
     environment = Environment(
@@ -36,5 +43,10 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"shown": _shown, "shell": shlex.quote, "words": lambda key: key.replace("_", " ")}
+    environment.filters |= {
+        "shown": _shown,
+        "prose": _prose,
+        "shell": shlex.quote,
+        "words": lambda key: key.replace("_", " "),
+    }
     return environment

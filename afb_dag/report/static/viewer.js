@@ -84,10 +84,11 @@
     scene.add(group);
   }
 
-  function pose() {
+  // `step` gives a slider's position, or nothing for one that is at rest.
+  function pose(step = (slider) => slider.step) {
     const q = { ...data.rest };
-    for (const { input, coordinates } of data.sliders.filter((slider) => slider.moved)) {
-      for (const [joint, values] of Object.entries(coordinates)) q[joint] += values[input.value] - data.rest[joint];
+    for (const slider of data.sliders.filter((slider) => step(slider) !== undefined)) {
+      for (const [joint, values] of Object.entries(slider.coordinates)) q[joint] += values[step(slider)] - data.rest[joint];
     }
     // Joint lines are in the item's frame and reference pose, so their motions compose from the root outwards.
     const motions = new Map();
@@ -102,7 +103,7 @@
     }
     for (const [name, { group, frame }] of bodies) {
       group.matrix.multiplyMatrices(motions.get(name) ?? new THREE.Matrix4(), frame);
-      group.matrixWorldNeedsUpdate = true;
+      group.updateMatrixWorld(true);
     }
   }
 
@@ -111,11 +112,11 @@
     const shown = (value) => (turns ? `${((value * 180) / Math.PI).toFixed(1)}°` : `${(value * 1000).toFixed(1)} mm`);
     const distances = slider.values.map((value) => Math.abs(value - data.rest[slider.name]));
     const label = add(byId("sliders"), "label", { textContent: slider.name });
-    slider.input = add(label, "input", { type: "range", max: slider.values.length - 1, value: distances.indexOf(Math.min(...distances)) });
+    const input = add(label, "input", { type: "range", max: slider.values.length - 1, value: distances.indexOf(Math.min(...distances)) });
     const output = add(label, "output", { textContent: shown(data.rest[slider.name]) });
-    slider.input.oninput = () => {
-      slider.moved = true;
-      output.textContent = shown(slider.values[slider.input.value]);
+    input.oninput = () => {
+      slider.step = input.valueAsNumber;
+      output.textContent = shown(slider.values[slider.step]);
       pose();
       draw();
     };
@@ -166,10 +167,13 @@
   }
   data.bodies.forEach(addBody);
   data.sliders.forEach(addSlider);
-  pose();
-  scene.updateMatrixWorld();
 
-  const bounds = layers.surface.reduce((box, object) => box.expandByObject(object), new THREE.Box3());
+  // The view holds the item at both ends of its ranges, and then at rest.
+  const bounds = new THREE.Box3();
+  for (const step of [() => 0, (slider) => slider.values.length - 1, () => undefined]) {
+    pose(step);
+    layers.surface.forEach((object) => bounds.expandByObject(object));
+  }
   const { center, radius } = bounds.getBoundingSphere(new THREE.Sphere());
   const camera = new THREE.PerspectiveCamera(30, 1, radius / 50, radius * 100);
   camera.up.set(0, 0, 1);
