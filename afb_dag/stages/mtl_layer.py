@@ -9,7 +9,7 @@ from afb_dag.model.look import Surface
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
-from afb_dag.openusd.layers import layer_bytes
+from afb_dag.openusd.layers import layer_files
 from afb_dag.openusd.looks import looks_layer
 from afb_dag.openusd.paths import PrimPaths
 
@@ -22,7 +22,7 @@ def mtl_layer(
     surfaces = shelf.resolve(source_geometry.surfaces, mapped)
     looks = plan_looks(source_geometry, surfaces)
     files = {
-        "layers/mtl.usda": layer_bytes(looks_layer(name, PrimPaths.of(name, source_geometry), looks)),
+        **layer_files("mtl", looks_layer(name, PrimPaths.of(name, source_geometry), looks)),
         "layers/mtl.mtlx": materialx_document(looks),
         **shelf.files,
     }

@@ -128,6 +128,15 @@ def test_each_face_is_bound_to_its_own_material(tmp_path):
             assert np.unique(UsdGeom.PrimvarsAPI(other).GetPrimvar(primvar).Get()).tolist() == [0.5]
 
 
+def test_long_subsets_go_into_a_binary_layer(tmp_path):
+    part = Part("long", Mesh(MAPPED.mesh.vertices, np.tile(TETRA_FACES, (50, 1))), face_surfaces=np.arange(200) % 2)
+    result = stage_result(tmp_path, [Surface("even"), Surface("odd")], [part])
+    assert "layers/mtl.usdc" in result.files
+    with composed([part], result) as stage:
+        odd = UsdGeom.Subset.Get(stage, "/thing/Bodies/thing/Visuals/long/odd")
+        assert list(odd.GetIndicesAttr().Get()) == list(range(1, 200, 2))
+
+
 def test_materialx_validation_catches_a_planted_fault(tmp_path):
     text = stage_result(tmp_path, [Surface("plain")]).files["layers/mtl.mtlx"].decode()
     for right, wrong in (('"metalness" type="float"', '"metalness" type="color3"'), ("convert", "convort")):
