@@ -9,7 +9,7 @@ from afb_dag.model.arrays import Floats, Floats32, Ints, Mesh
 
 
 def obj_bytes(mesh: Mesh, normals: Floats32, uvs: Floats32 | None) -> bytes:
-    directions, normal_indices = indexed(np.round(normals, 4) + 0.0)
+    directions, normal_indices = indexed(np.round(normals, 4))
     lines = [_rows("v %.9g %.9g %.9g", mesh.vertices.astype(np.float32)), _rows("vn %.4g %.4g %.4g", directions)]
     if uvs is None:
         corner, columns = "%d//%d", [mesh.faces.ravel(), normal_indices]

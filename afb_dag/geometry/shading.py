@@ -29,7 +29,7 @@ def corner_normals(part: Part) -> Floats32:
 
 def indexed(values: Floats32) -> tuple[Floats32, Ints]:
     """The distinct rows along the last axis, in order of first use, and each row's index among them."""
-    rows = np.ascontiguousarray(values, dtype=np.float32).reshape(-1, values.shape[-1])
+    rows = np.add(values.reshape(-1, values.shape[-1]), 0, dtype=np.float32)  # Adding zero makes the two zeros one.
     first, indices = distinct_rows(rows)
     return rows[first], indices
 

@@ -33,10 +33,10 @@ class MjcfModel:
 
 
 @dataclass(frozen=True)
-class LayerTexts:
+class OwnedLayer:
     """An owner's saved USD layer, and its share of `proposals.usda`, which is empty where all is approved."""
 
-    accepted: str
+    files: Mapping[str, bytes]
     proposed: str
 
 

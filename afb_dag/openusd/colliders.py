@@ -16,7 +16,6 @@ from afb_dag.openusd.paths import PrimPaths
 from afb_dag.openusd.specs import (
     TYPES,
     apply,
-    bounds,
     define_in_scope,
     over,
     place,
@@ -73,7 +72,7 @@ def _put_hull(spec: Sdf.PrimSpec, hull: Hull) -> None:
         message = f"The collider {spec.path} has no volume in float32, which USD and MuJoCo store."
         raise CheckError("collider_flat", message, "If the item is far from its origin, add `origin: bottom`.")
     apply(spec, "PhysicsMeshCollisionAPI")
-    put(spec, {"physics:approximation": "convexHull", "subdivisionScheme": "none", "extent": bounds(mesh.vertices)})
+    put(spec, {"physics:approximation": "convexHull"})
     put_triangles(spec, mesh)
     put_typed(spec, "normals", TYPES.Normal3fArray, face_normals(mesh).round(3)).SetInfo("interpolation", "uniform")
 

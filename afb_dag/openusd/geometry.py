@@ -6,12 +6,9 @@ from pxr import Sdf, Vt
 from afb_dag.geometry.shading import corner_normals, indexed
 from afb_dag.model.arrays import Floats32
 from afb_dag.model.scene import Part, Scene
-from afb_dag.openusd.layers import crate_bytes, layer_bytes, new_layer
+from afb_dag.openusd.layers import layer_files, new_layer
 from afb_dag.openusd.paths import PrimPaths
-from afb_dag.openusd.specs import TYPES, bounds, define, define_in_scope, over, place, put, put_triangles, put_typed
-
-MOST_TEXT_FACES = 500
-"""The arrays of a larger item go into a binary sublayer."""
+from afb_dag.openusd.specs import TYPES, define, define_in_scope, place, put_triangles, put_typed
 
 
 def bodies_layer(item: str, scene: Scene) -> Sdf.Layer:
@@ -24,21 +21,13 @@ def bodies_layer(item: str, scene: Scene) -> Sdf.Layer:
 
 def geometry_files(item: str, scene: Scene) -> dict[str, bytes]:
     paths, layer = PrimPaths.of(item, scene), bodies_layer(item, scene)
-    heavy = sum(len(part.mesh.faces) for body in scene.bodies for part in body.parts) > MOST_TEXT_FACES
-    arrays = new_layer(item) if heavy else layer
     for body in scene.bodies:
         for part in body.parts:
-            path = paths.part(body.name, part.name)
-            mesh = define_in_scope(layer, path, "Mesh")
-            put(mesh, {"subdivisionScheme": "none", "extent": bounds(part.mesh.vertices)})
-            _put_arrays(over(arrays, path), part)
-    if not heavy:
-        return {"layers/geo.usda": layer_bytes(layer)}
-    layer.subLayerPaths = ["./geo.usdc"]
-    return {"layers/geo.usda": layer_bytes(layer), "layers/geo.usdc": crate_bytes(arrays)}
+            _put_part(define_in_scope(layer, paths.part(body.name, part.name), "Mesh"), part)
+    return layer_files("geo", layer)
 
 
-def _put_arrays(spec: Sdf.PrimSpec, part: Part) -> None:
+def _put_part(spec: Sdf.PrimSpec, part: Part) -> None:
     put_triangles(spec, part.mesh)
     _put_primvar(spec, "normals", TYPES.Normal3fArray, corner_normals(part))
     if part.uvs is not None:

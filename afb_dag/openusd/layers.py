@@ -1,5 +1,6 @@
 """Layers as bytes, and a package's files as a composed stage."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ from afb_dag.model.names import identifier
 PROPOSALS = "layers/proposals.usda"
 LAYERS = (PROPOSALS, *(f"layers/{owner}.usda" for owner in ("sem", "art", "phy", "mtl", "geo")))
 """The root layer's sublayers, strongest first."""
+LONGEST_TEXT_ARRAY = 64
+"""NVIDIA's validator fails a text layer that holds a longer one."""
 
 
 def new_layer(item: str) -> Sdf.Layer:
@@ -24,22 +27,31 @@ def new_layer(item: str) -> Sdf.Layer:
     return layer
 
 
-def new_stage(item: str) -> Usd.Stage:
-    """A stage over one new layer, for authoring through the schema classes."""
-    return Usd.Stage.Open(new_layer(item))
-
-
 def layer_bytes(layer: Sdf.Layer) -> bytes:
     """The content of a .usda file."""
     return str(layer.ExportToString()).encode()
 
 
-def crate_bytes(layer: Sdf.Layer) -> bytes:
-    """The content of a .usdc file, which USD can only write to disk."""
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "layer.usdc")
-        layer.Export(str(path))
-        return path.read_bytes()
+def layer_files(owner: str, layer: Sdf.Layer) -> dict[str, bytes]:
+    """`layers/OWNER.usda`. Any long arrays are moved out of `layer`, into a binary sublayer beside it."""
+    arrays, prims, moved = new_layer(layer.defaultPrim), deque(layer.rootPrims), False
+    while prims:
+        prim = prims.popleft()
+        prims += prim.nameChildren
+        # The weakest layer sets the order of children, so it names them all.
+        Sdf.CreatePrimInLayer(arrays, prim.path)
+        for attribute in list(prim.attributes):
+            if attribute.typeName.isArray and len(attribute.default or ()) > LONGEST_TEXT_ARRAY:
+                Sdf.CopySpec(layer, attribute.path, arrays, attribute.path)
+                prim.RemoveProperty(attribute)
+                moved = True
+    if not moved:
+        return {f"layers/{owner}.usda": layer_bytes(layer)}
+    layer.subLayerPaths = [f"./{owner}.usdc"]
+    with TemporaryDirectory() as folder:  # USD writes its binary format only to disk.
+        crate = Path(folder, "layer.usdc")
+        arrays.Export(str(crate))
+        return {f"layers/{owner}.usda": layer_bytes(layer), f"layers/{owner}.usdc": crate.read_bytes()}
 
 
 def layer_from_text(text: str) -> Sdf.Layer:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pxr import Sdf, UsdUtils
 
 from afb_dag.model.claims import Claim, Review
-from afb_dag.model.exports import LayerTexts
+from afb_dag.model.exports import OwnedLayer
 from afb_dag.model.results import Result
-from afb_dag.openusd.layers import PROPOSALS, layer_bytes, layer_from_text, new_layer
+from afb_dag.openusd.layers import PROPOSALS, layer_bytes, layer_files, layer_from_text, new_layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +28,12 @@ class Opinions:
         approved = all(claim is None or claim.id in self.review.accepted for claim in claims)
         return self.accepted if approved else self.proposed
 
-    def result(self, owner: str) -> Result[LayerTexts]:
-        texts = LayerTexts(
-            self.accepted.ExportToString(), self.proposed.ExportToString() if self.proposed.rootPrims else ""
-        )
-        return Result(texts, files={f"layers/{owner}.usda": texts.accepted.encode()})
+    def result(self, owner: str) -> Result[OwnedLayer]:
+        files = layer_files(owner, self.accepted)
+        return Result(OwnedLayer(files, self.proposed.ExportToString() if self.proposed.rootPrims else ""), files=files)
 
 
-def proposals_file(item: str, owners: Iterable[LayerTexts], pending: bool = False) -> dict[str, bytes]:
+def proposals_file(item: str, owners: Iterable[OwnedLayer], pending: bool = False) -> dict[str, bytes]:
     """`proposals.usda`, unless nothing is proposed. It marks a draft, so `pending` claims keep even an empty one."""
     merged = new_layer(item)
     for owner in owners:
@@ -44,7 +42,6 @@ def proposals_file(item: str, owners: Iterable[LayerTexts], pending: bool = Fals
     return {PROPOSALS: layer_bytes(merged)} if pending or merged.rootPrims else {}
 
 
-def physics_files(item: str, bodies: str, phy: LayerTexts, art: LayerTexts) -> dict[str, bytes]:
+def physics_files(item: str, bodies: str, phy: OwnedLayer, art: OwnedLayer) -> dict[str, bytes]:
     """The saved physics of a package without its visual surface, from the layers' records, for `open_stage`."""
-    texts = {"geo": bodies, "phy": phy.accepted, "art": art.accepted}
-    return {f"layers/{owner}.usda": text.encode() for owner, text in texts.items()} | proposals_file(item, [phy, art])
+    return {"layers/geo.usda": bodies.encode(), **phy.files, **art.files, **proposals_file(item, [phy, art])}

@@ -19,11 +19,21 @@ def write_labels(layer: Sdf.Layer, paths: PrimPaths, about: About) -> None:
     """The owner's own words, which make no physical claim and need no approval."""
     for taxonomy, label in {"class": about.category, "wikidata_qcode": about.wikidata}.items():
         if label:
-            apply(over(layer, paths.root), f"SemanticsLabelsAPI:{taxonomy}")
-            put(over(layer, paths.root), {f"semantics:labels:{taxonomy}": [label]})
+            _label(over(layer, paths.root), taxonomy, label)
     if about.forward:
         name, direction = "simready:assetFrame:forwardDirection", unit(about.forward)
         put_typed(over(layer, paths.root), name, TYPES.Vector3f, direction, Sdf.VariabilityUniform).custom = True
+
+
+def write_material_labels(layer: Sdf.Layer, paths: PrimPaths, looks: Sequence[str], material: str | None) -> None:
+    """For segmentation by material. An item's material says what a look shows only where it has just the one."""
+    for look in looks:
+        _label(over(layer, paths.look(look)), "material", material if material and len(looks) == 1 else look)
+
+
+def _label(spec: Sdf.PrimSpec, taxonomy: str, label: str) -> None:
+    apply(spec, f"SemanticsLabelsAPI:{taxonomy}")
+    put(spec, {f"semantics:labels:{taxonomy}": [label]})
 
 
 def write_grasps(opinions: Opinions, paths: PrimPaths, grasps: Sequence[Grasp]) -> None:

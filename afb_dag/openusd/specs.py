@@ -46,9 +46,9 @@ def apply(spec: Sdf.PrimSpec, *apis: str) -> None:
     spec.SetInfo("apiSchemas", Sdf.TokenListOp.Create(prependedItems=list(dict.fromkeys([*applied, *apis]))))
 
 
-def put(spec: Sdf.PrimSpec, values: Mapping[str, Any], type_name: str = "") -> None:
+def put(spec: Sdf.PrimSpec, values: Mapping[str, Any]) -> None:
     """Set attributes, skipping None. Those of no schema that USD ships take their type from their value."""
-    definition = _definition(type_name or spec.typeName, tuple(spec.GetInfo("apiSchemas").prependedItems))
+    definition = _definition(spec.typeName, tuple(spec.GetInfo("apiSchemas").prependedItems))
     for name, value in values.items():
         if value is None:
             continue
@@ -88,14 +88,12 @@ def place(spec: Sdf.PrimSpec, parent_from_prim: Floats, scale: Floats | None = N
     put(spec, {"xformOpOrder": Vt.TokenArray(["xformOp:translate", "xformOp:orient", "xformOp:scale"])})
 
 
-def bounds(points: Floats) -> Floats:
-    return np.array([points.min(axis=0), points.max(axis=0)])
-
-
 def put_triangles(spec: Sdf.PrimSpec, mesh: Mesh) -> None:
     arrays = {
+        "subdivisionScheme": "none",
+        "extent": np.array([mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)]),
         "points": mesh.vertices.astype(np.float32),
         "faceVertexCounts": np.full(len(mesh.faces), 3, dtype=np.int32),
         "faceVertexIndices": mesh.faces.astype(np.int32).ravel(),
     }
-    put(spec, arrays, "Mesh")
+    put(spec, arrays)

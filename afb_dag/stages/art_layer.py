@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from afb_dag.model.claims import Review
-from afb_dag.model.exports import LayerTexts
+from afb_dag.model.exports import OwnedLayer
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.results import Result
@@ -16,7 +16,7 @@ from afb_dag.openusd.paths import PrimPaths
 
 def art_layer(
     source_geometry: Scene, mechanism: Mechanism, review: Review, *, name: str, profile: Profile
-) -> Result[LayerTexts]:
+) -> Result[OwnedLayer]:
     """The USD layer of the joints, drives and constraints that are approved."""
     opinions = Opinions.new(name, review)
     if profile == "appearance_mesh":

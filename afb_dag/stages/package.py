@@ -6,7 +6,7 @@ from afb_dag.evidence.seal import checksum_files
 from afb_dag.materials.assignment import assign_contacts
 from afb_dag.model.claims import Review
 from afb_dag.model.colliders import Collider
-from afb_dag.model.exports import LayerTexts
+from afb_dag.model.exports import OwnedLayer
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.materials import MaterialRecord
@@ -34,9 +34,9 @@ def package(
     mass_record: MassRecord,
     material_record: MaterialRecord,
     review: Review,
-    phy_layer: LayerTexts,
-    art_layer: LayerTexts,
-    sem_layer: LayerTexts,
+    phy_layer: OwnedLayer,
+    art_layer: OwnedLayer,
+    sem_layer: OwnedLayer,
     results: Results,
     memo: Memo,
     *,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from afb_dag.materials.assignment import assign_contacts
 from afb_dag.model.claims import Review
 from afb_dag.model.colliders import Collider
-from afb_dag.model.exports import LayerTexts
+from afb_dag.model.exports import OwnedLayer
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.materials import MaterialRecord
 from afb_dag.model.results import Result
@@ -26,7 +26,7 @@ def phy_layer(
     *,
     name: str,
     profile: Profile,
-) -> Result[LayerTexts]:
+) -> Result[OwnedLayer]:
     """The USD layer of colliders, and of the rigid bodies, masses and contact values that are approved."""
     opinions, paths = Opinions.new(name, review), PrimPaths.of(name, source_geometry)
     if profile != "appearance_mesh":

@@ -5,29 +5,40 @@ from dataclasses import replace
 
 from afb_dag.geometry.meshes import scene_surface
 from afb_dag.geometry.render import Painted, png, render
+from afb_dag.materials.looks import plan_looks
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.claims import Review
-from afb_dag.model.exports import LayerTexts
+from afb_dag.model.exports import OwnedLayer
 from afb_dag.model.grasps import Grasp
+from afb_dag.model.look import Surface
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.about import About
 from afb_dag.openusd.opinions import Opinions
 from afb_dag.openusd.paths import PrimPaths
-from afb_dag.openusd.semantics import write_grasps, write_labels
+from afb_dag.openusd.semantics import write_grasps, write_labels, write_material_labels
 
 
 def sem_layer(
-    source_geometry: Scene, grasps: Sequence[Grasp], review: Review, memo: Memo, *, name: str, about: About
-) -> Result[LayerTexts]:
+    source_geometry: Scene,
+    mtl_layer: Sequence[Surface],
+    grasps: Sequence[Grasp],
+    review: Review,
+    memo: Memo,
+    *,
+    name: str,
+    about: About,
+    material: str | None,
+) -> Result[OwnedLayer]:
     """The USD layer of labels and approved grasps, and for an item with a category, an asset browser's thumbnail."""
     opinions, paths = Opinions.new(name, review), PrimPaths.of(name, source_geometry)
     write_labels(opinions.accepted, paths, about)
     write_grasps(opinions, paths, grasps)
-    result = opinions.result("sem")
     if not about.category:
-        return result
-    picture = memo(thumbnail, scene_surface(source_geometry))
+        return opinions.result("sem")
+    looks = [look.surface.name for look in plan_looks(source_geometry, mtl_layer)]
+    write_material_labels(opinions.accepted, paths, looks, material)
+    result, picture = opinions.result("sem"), memo(thumbnail, scene_surface(source_geometry))
     return replace(result, files={**result.files, f".thumbs/256x256/{name}.usda.png": picture})
 
 

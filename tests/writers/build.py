@@ -26,7 +26,9 @@ def run_stages(item, about=None, runtime=None, tuning=(), edit=None, upstream=No
         "geo_layer": geo_layer(scene, name=item.name),
         "phy_layer": phy_layer(scene, *physics[1:], review, **named),
         "art_layer": art_layer(scene, item.mechanism, review, **named),
-        "sem_layer": sem_layer(scene, item.grasps, review, uncached, name=item.name, about=about),
+        "sem_layer": sem_layer(
+            scene, scene.surfaces, item.grasps, review, uncached, name=item.name, about=about, material="abs"
+        ),
         "mjcf_model": mjcf_model(scene, scene.surfaces, *physics, item.grasps, uncached, **named, **simulated),
         "scenarios": Result(None),
         **(upstream or {}),

@@ -97,6 +97,7 @@ def jar():
         Primitive("sphere", (0.01,), frame(None, (0.03, 0, 0))),
         Primitive("cylinder", (0.01, 0.005), frame(turn, (-0.03, 0, 0))),
         Primitive("capsule", (0.005, 0.01), frame(turn.T, (0, 0.01, 0))),
+        Hull(convex_points(Primitive("cylinder", (0.01, 0.01), np.eye(4)), segments=12)),
     )
     configurations = {
         "weighted": {"body": box_mass(body, 0.8, "body@weighted")},

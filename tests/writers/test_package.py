@@ -164,7 +164,7 @@ def test_a_moved_package_is_whole(build, tmp_path):
     assert check_seal(moved) == []
     assert [path.name for path in moved.glob("*.usd*")] == ["jar.usda"]
     assert list(validate(Usd.Stage.Open(str(moved / "jar.usda")))) == []
-    assert mujoco.MjModel.from_xml_path(str(moved / "mjcf/jar.xml")).nmesh == 2
+    assert mujoco.MjModel.from_xml_path(str(moved / "mjcf/jar.xml")).nmesh == 3
 
 
 def test_a_usdz_is_valid_alone_and_keeps_the_variants(build, tmp_path):
@@ -179,10 +179,8 @@ def test_a_usdz_is_valid_alone_and_keeps_the_variants(build, tmp_path):
 def test_other_processes_write_the_same_bytes_and_load_nothing_heavy():
     script = """
 import sys
-from afb_dag.openusd import geometry
 from tests.writers.build import run_stages
 from tests.writers.items import jar, machine
-geometry.MOST_TEXT_FACES = 0
 items = [jar(), machine()][:: int(sys.argv[1])]
 print(sorted(run_stages(item)["package"].files["evidence/checksums.json"] for item in items))
 assert not {"numba", "trimesh", "pandas", "scipy"} & set(sys.modules)
@@ -195,5 +193,5 @@ assert not {"numba", "trimesh", "pandas", "scipy"} & set(sys.modules)
         )
         for seed, order in (("1", "1"), ("2", "-1"))
     )
-    assert b"geo.usdc" in first
+    assert b"phy.usdc" in first
     assert first == second

@@ -60,5 +60,5 @@ def test_every_shape_is_there_and_mujoco_loads_the_file(build):
     assert list(geometries[0].box.size) == [0.02, 0.04, 0.01]
     assert (geometries[1].sphere.radius, geometries[2].cylinder.length) == (0.01, 0.01)
     hulls = (built.folder / "urdf" / geometries[3].mesh.filename).read_text().splitlines()
-    assert [line for line in hulls if line.startswith("o ")] == ["o hull_0", "o capsule_4"]
+    assert [line for line in hulls if line.startswith("o ")] == ["o hull_0", "o capsule_4", "o hull_5"]
     assert mujoco.MjModel.from_xml_path(str(built.folder / "urdf/jar.urdf")).ngeom >= 4

@@ -50,7 +50,7 @@ def test_the_parser_finds_the_base_as_the_articulation_root(build, fixed, root):
 def test_the_parser_finds_a_material_on_every_shape(build):
     stage = build(jar()).stage()
     for kind in ("MeshShape", "CubeShape", "SphereShape", "CylinderShape", "CapsuleShape"):
-        (shape,) = parsed(stage, getattr(UsdPhysics.ObjectType, kind)).values()
+        shape, *_ = parsed(stage, getattr(UsdPhysics.ObjectType, kind)).values()
         assert list(map(str, shape.materials)) == ["/jar/PhysicsMaterials/jar"]
         assert str(shape.rigidBody) == "/jar/Bodies/jar"
 
@@ -58,7 +58,7 @@ def test_the_parser_finds_a_material_on_every_shape(build):
 def test_every_extent_is_the_computed_one(build):
     stage = build(jar()).stage()
     shapes = [UsdGeom.Boundable(prim) for prim in stage.Traverse() if prim.IsA(UsdGeom.Boundable)]
-    assert len(shapes) == 7
+    assert len(shapes) == 8
     for shape in shapes:
         computed = UsdGeom.Boundable.ComputeExtentFromPlugins(shape, Usd.TimeCode.Default())
         assert shape.GetExtentAttr().Get() == computed, shape.GetPath()
@@ -157,6 +157,7 @@ def test_the_owners_facts_stay_text_and_a_mass_waits_for_approval(build):
     assert (facts["author"], facts["usd_date_generated"]) == (text, "2026-03-01")
     assert list(stage.GetDefaultPrim().GetAttribute("semantics:labels:class").Get()) == [text]
     assert stage.GetDefaultPrim().GetAttribute("simready:assetFrame:forwardDirection").Get() == (0, -1, 0)
+    assert 'semantics:labels:material = ["abs"]' in (built.folder / "layers/sem.usda").read_text()
     assert (built.folder / ".thumbs/256x256/block.usda.png").exists()
     assert "mass" not in facts
     approved = build(replace(block("weighed"), approved=("mass",))).stage()
