@@ -45,7 +45,9 @@ def _planes(material: Mesh, whole: Mesh, needed: Floats) -> Iterator[tuple[Float
     normals, corners = areas[real] / sizes[real, None], material.vertices[material.faces[real]]
     offsets = np.einsum("nd,nd->n", normals, corners[:, 0])
     span = float(np.ptp(needed, axis=0).max())
-    _, first, plane = np.unique(np.round(np.column_stack([normals, offsets / span]), 3) + 0.0, axis=0, return_index=True, return_inverse=True)
+    _, first, plane = np.unique(
+        np.round(np.column_stack([normals, offsets / span]), 3) + 0.0, axis=0, return_index=True, return_inverse=True
+    )
     weights = np.bincount(plane, sizes[real] / (span + np.linalg.norm(corners.mean(axis=1) - centre, axis=1)) ** 2)
     inside = (whole.vertices @ normals[first].T).max(axis=0) > offsets[first] + 50 * HAIR_M
     for index in first[inside][np.argsort(-weights[inside], kind="stable")[:FACE_PLANES]]:

@@ -17,13 +17,15 @@ from afb_dag.model.solids import Solid
 
 PLAY_M = 1e-4
 """The least gap between hulls. At none, MuJoCo makes contacts whose friction brakes a joint that cannot yield."""
-SHAVED_M = 4e-4
+SHAVED_M = 1e-3
 """Hulls that overlap by no more than this, beyond what the visual parts do, are shaved without being split."""
 SHAVED_SHARE = 0.4
 """No point of a hull is moved by more than this share of its body's tolerance."""
 EMPTY_SHARE = 0.1
 """A hull is split only where at least this share of the contested space is free of its body."""
-MOST_SPLITS, MOST_CHANGES = 64, 1000
+MOST_SPLITS, MOST_CHANGES = 128, 2000
+MOST_FILTERED_SPLITS = 16
+"""Where a pair's contact is filtered anyway, clearing it is not worth more hulls than these."""
 
 Change = tuple[int, list[Piece]]
 """Which of the two bodies gives way, and what replaces its piece."""
@@ -40,12 +42,12 @@ class Side:
 
 
 def clear_pair(
-    still: Side, moving: Side, paths: Sequence[Floats], overlap_m: float
+    still: Side, moving: Side, paths: Sequence[Floats], overlap_m: float, filtered: bool
 ) -> tuple[tuple[Convex, ...] | None, ...]:
     """The new shapes of each body, or None where it keeps its own. Each step of `paths` is `still_from_moving`."""
     bodies = _Pieces(still), _Pieces(moving)
     play = min(PLAY_M, max(still.tolerance_m, moving.tolerance_m) / 10)
-    budgets = [min(SHAVED_SHARE * body.side.tolerance_m, overlap_m + SHAVED_M + 4 * play) for body in bodies]
+    budgets = [min(SHAVED_SHARE * body.side.tolerance_m, overlap_m + SHAVED_M + 2 * play) for body in bodies]
     pending, changes = list(product(bodies[0].pieces, bodies[1].pieces)) if play else [], 0
     while pending and changes < MOST_CHANGES:
         pieces = pending.pop()
@@ -60,6 +62,8 @@ def clear_pair(
             bodies[side].swap(pieces[side], new)
             pending += product(new, bodies[1].pieces) if side == 0 else product(bodies[0].pieces, new)
             changes += 1
+        if filtered and sum(len(body.pieces) - len(body.side.shapes) for body in bodies) > MOST_FILTERED_SPLITS:
+            return None, None
     return tuple(body.new_shapes() for body in bodies)
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, product
 
+from afb_dag.articulation.contact_filter import filtered_pairs
 from afb_dag.articulation.linkage import Leg, Linkage, box_corners
 from afb_dag.articulation.pair_clearance import Side, clear_pair
 from afb_dag.collision.build import build_collider
@@ -18,12 +19,12 @@ from afb_dag.model.results import Memo
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.collider import ColliderLimits
 
-Work = Mapping[tuple[str, str], tuple[tuple[Floats, ...], float]]
-"""For each pair of bodies, its paths and how far its visual parts overlap on them."""
+Work = Mapping[tuple[str, str], tuple[tuple[Floats, ...], float, bool]]
+"""For each pair of bodies, its paths, how far its visual parts overlap on them, and whether its contact is filtered."""
 ROUNDS = 3
 """Clearing one pair can disturb another that shares a body, so pairs whose shapes have changed are gone over again."""
-RESERVES = (0.5, 0.25)
-"""A collider that clearing takes out of its tolerance is made again to these shares of it, to leave room."""
+RESERVE = 0.5
+"""A collider that clearing takes out of its tolerance is made again to this share of it, to leave room."""
 
 
 def clear_passages(
@@ -36,7 +37,7 @@ def clear_passages(
     """Shapes that the user chose stay as they are, and so does a collider that cannot be cleared within its bounds."""
     work, starts = _work(Linkage(scene, mechanism), requests), dict(colliders)
     yielding = {name for name, request in requests.items() if request.method in ("auto", "coacd")}
-    reserves = {name: list(RESERVES if request.method == "auto" else ()) for name, request in requests.items()}
+    in_reserve = {name for name, request in requests.items() if request.method == "auto"}
     while True:
         sides = {
             name: Side(starts[name].shapes, request.solid, request.tolerance_m * (name in yielding), request.max_hulls)
@@ -53,20 +54,21 @@ def clear_passages(
             return {**colliders, **changed}
         for name in broken:
             starts[name] = colliders[name]
-            if not reserves[name]:
+            if name not in in_reserve:
                 yielding.remove(name)
                 continue
-            # Where the finer one would take too many hulls, the body runs out of reserves and keeps what it had.
+            in_reserve.remove(name)
+            # Where the finer one would take too many hulls, the body breaks its bound again and then stops yielding.
             with suppress(CheckError):
-                starts[name] = memo(build_collider, _tighter(requests[name], reserves[name].pop(0)))
+                starts[name] = memo(build_collider, _tighter(requests[name]))
 
 
 def _work(linkage: Linkage, requests: Mapping[str, ColliderRequest]) -> Work:
-    work = {}
+    work, filtered = {}, set(map(frozenset, filtered_pairs(linkage.scene, linkage.mechanism)))
     for pair, group in groupby(linkage.mechanism.passages, key=lambda passage: passage.bodies):
         passages, corners = list(group), box_corners(requests[pair[1]].source.vertices)
         paths = tuple(linkage.relative_path(Leg(passage.joint, passage.end), *pair, corners) for passage in passages)
-        work[pair] = paths, max(passage.overlap_m for passage in passages)
+        work[pair] = paths, max(passage.overlap_m for passage in passages), frozenset(pair) in filtered
     return work
 
 
@@ -87,6 +89,6 @@ def _holds(request: ColliderRequest, collider: Collider, memo: Memo) -> bool:
     return not any(finding.severity == "error" for finding in findings)
 
 
-def _tighter(request: ColliderRequest, share: float) -> ColliderRequest:
-    regions = tuple(replace(region, tolerance_m=share * region.tolerance_m) for region in request.regions)
-    return replace(request, tolerance_m=share * request.tolerance_m, regions=regions)
+def _tighter(request: ColliderRequest) -> ColliderRequest:
+    regions = tuple(replace(region, tolerance_m=RESERVE * region.tolerance_m) for region in request.regions)
+    return replace(request, tolerance_m=RESERVE * request.tolerance_m, regions=regions)

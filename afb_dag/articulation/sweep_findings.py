@@ -20,7 +20,9 @@ def fat_collider(linkage: Linkage, hit: Collision, filtered: bool) -> Finding:
         f"The colliders of {' and '.join(hit.bodies)} meet {_event(linkage, hit)}, although their visual parts pass. "
         + ("Their contact is filtered, so the joint still moves." if filtered else "The joint would jam there.")
     )
-    remedy = "Use `collider: {method: auto}`, which keeps the swept volume clear, or with that, another `tolerance_mm`."
+    remedy = "Use `collider: {method: auto}`, which keeps the swept volume clear; with that, raise `max_hulls`."
+    if filtered:
+        remedy = "To have them cleared at any cost in hulls, use `collider: {method: auto}` and `collide_with_parent`."
     return _about(hit, "fat_collider", "warning" if filtered else "error", message, remedy)
 
 
