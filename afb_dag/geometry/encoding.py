@@ -40,7 +40,7 @@ def msh_bytes(mesh: Mesh, normals: Floats32, uvs: Floats32 | None) -> bytes:
     """MuJoCo's own binary format. Its attributes are per vertex, and its v runs downwards."""
     attributes = [mesh.vertices.astype(np.float32)[mesh.faces.ravel()], normals.reshape(-1, 3)]
     if uvs is not None:
-        attributes.append(np.float32([0, 1]) + np.float32([1, -1]) * uvs.reshape(-1, 2))
+        attributes.append(np.column_stack([uvs[..., 0].ravel(), 1 - uvs[..., 1].ravel()]))
     first, faces = distinct_rows(*attributes)
     counts = np.array([len(first), len(first), 0 if uvs is None else len(first), len(mesh.faces)])
     blocks = [counts.astype("<i4"), *(values[first].astype("<f4") for values in attributes), faces.astype("<i4")]

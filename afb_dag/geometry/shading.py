@@ -21,7 +21,7 @@ def corner_normals(part: Part) -> Floats32:
     faces, count = part.mesh.faces, len(part.mesh.vertices)
     areas = area_vectors(part.mesh)
     sums = [np.bincount(faces.ravel(), np.repeat(areas[:, axis], 3), count) for axis in range(3)]
-    smooth, flat = _unit_or_up(np.column_stack(sums))[faces], _unit_or_up(areas)
+    smooth, flat = _unit_or_up(np.stack(sums, axis=1, dtype=np.float64))[faces], _unit_or_up(areas)
     creased = np.zeros(count, dtype=bool)
     creased[faces[np.einsum("fcd,fd->fc", smooth, flat) < CREASE_COSINE]] = True
     return np.where(creased[faces][..., None], flat[:, None], smooth)

@@ -8,7 +8,6 @@ from xml.etree.ElementTree import Element
 import mujoco
 import numpy as np
 
-from afb_dag.geometry.frames import transform_points
 from afb_dag.mjcf.load import load_failure, physical_xml
 from afb_dag.mjcf.naming import Names
 from afb_dag.model.joints import Drive, Joint, Mechanism
@@ -54,7 +53,7 @@ def add_constraints(root: Element, names: Names, scene: Scene, mechanism: Mechan
     poses = {body.name: body.item_from_body for body in scene.bodies}
     for loop in mechanism.loops:
         first, second = (names.bodies[body] for body in loop.bodies)
-        anchor = transform_points(np.linalg.inv(poses[loop.bodies[0]]), loop.anchor_m)
+        anchor = np.linalg.solve(poses[loop.bodies[0]], [*loop.anchor_m, 1.0])[:3]
         name = names.in_item(f"loop.{loop.name}")
         add(equality, "connect", name=name, body1=first, body2=second, anchor=anchor, **firm)
     latches = {latch.name: names.in_item(f"latch.{latch.name}") for latch in mechanism.latches}

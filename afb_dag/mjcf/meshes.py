@@ -68,7 +68,7 @@ def _patches(part: Part, surfaces: Sequence[Surface]) -> Iterator[tuple[int, _Pa
         texture = surfaces[index].maps.get("base_colour") if index >= 0 else None
         uvs = colours = None
         if texture and part.uvs is not None:
-            uvs = part.uvs[rows] * np.float32(texture.uv_scale) + np.float32(texture.uv_offset)
+            uvs = part.uvs[rows] * np.array(texture.uv_scale, np.float32) + np.array(texture.uv_offset, np.float32)
         elif part.colours is not None:
             colours = part.colours[rows].mean(axis=1)
         yield index, _Patch(compact(Mesh(part.mesh.vertices, part.mesh.faces[rows])), normals[rows], uvs, colours)

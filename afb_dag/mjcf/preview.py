@@ -39,5 +39,5 @@ def preview_model(path: Path) -> mujoco.MjModel:
 def _bounds(model: mujoco.MjModel) -> tuple[Floats, Floats]:
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
-    points = np.hstack([mesh_points(model, data, geom) for geom in np.flatnonzero(model.geom_dataid >= 0)])
+    points = np.hstack([mesh_points(model, data, geom) for geom in range(model.ngeom) if model.geom_dataid[geom] >= 0])
     return points.min(axis=1), points.max(axis=1)

@@ -43,15 +43,15 @@ def write_grasps(opinions: Opinions, paths: PrimPaths, grasps: Sequence[Grasp]) 
             continue
         spec = define(opinions.layer_for([grasp.claim]), paths.grasp(grasp.body, grasp.name), "BasisCurves")
         place(spec, grasp.body_from_grasp)
+        ends = np.outer([-0.5, 0.5], [0, max(grasp.width_m, LINE_WIDTH_M), 0]).astype(np.float32) + 0
         # Validators want the very extent that USD computes, which it does in float32.
-        halves = np.float32([-0.5, 0.5])
-        ends = np.outer(halves, np.float32([0, max(grasp.width_m, LINE_WIDTH_M), 0])) + 0
+        extent = np.array([ends[0] - LINE_WIDTH_M / 2, ends[1] + LINE_WIDTH_M / 2])
         values = {
             "type": "linear",
             "purpose": "guide",
             "curveVertexCounts": [2],
             "points": ends,
-            "extent": ends + np.outer(halves, np.float32([LINE_WIDTH_M] * 3)),
+            "extent": extent,
             "afb:grasp:gripper": grasp.gripper,
             "afb:grasp:width": float(grasp.width_m),
             "afb:grasp:confidence": float(grasp.confidence),

@@ -31,35 +31,42 @@ def write_urdf(
 ) -> dict[str, bytes]:
     """The files of `urdf/`. URDF has no frame for a link but its joint's, so a link's content moves to that frame."""
     names = exported_body_names(item, (body.name for body in scene.bodies))
-    body_from_link = {name: np.eye(4) for name in names} | {j.child: j.child_from_joint for j in mechanism.joints}
-    robot, files = Element("robot", name=identifier(item)), {}
+    robot = Element("robot", name=identifier(item))
+    link_from_body: dict[str | None, Floats] = dict.fromkeys([None, *names], np.eye(4))
+    link_from_body |= {
+        joint.child: np.linalg.inv(joint.child_from_joint).astype(np.float64) for joint in mechanism.joints
+    }
+    meshes: dict[str, bytes] = {}
     for body, name in names.items():
-        link, link_from_body = add(robot, "link", name=name), np.linalg.inv(body_from_link[body])
+        link, moved = add(robot, "link", name=name), link_from_body[body]
         if body in masses:
-            _add_inertial(link, link_from_body, masses[body].inertial)
+            _add_inertial(link, moved, masses[body].inertial)
         for visual in visuals:
             if visual.body == body:
-                _add_visual(link, link_from_body, visual)
+                _add_visual(link, moved, visual)
         if body in colliders:
-            files |= _add_collisions(link, link_from_body, colliders[body].shapes, f"meshes/{name}.hulls.obj")
-
-    children = {joint.child for joint in mechanism.joints}
-    loose = [body for body in scene.bodies if body.name not in children]
-    if len(loose) != 1 or any(joint.parent is None for joint in mechanism.joints):
-        add(robot, "link", name="world")
-        for body in loose:
-            _add_link_joint(
-                robot, f"{names[body.name]}.free", "floating", "world", names[body.name], body.item_from_body
-            )
+            meshes |= _add_collisions(link, moved, colliders[body].shapes, f"meshes/{name}.hulls.obj")
+    _add_world(robot, names, scene, mechanism)
     for joint in mechanism.joints:
-        parent = names[joint.parent] if joint.parent else "world"
-        link_from_parent = np.linalg.inv(body_from_link[joint.parent]) if joint.parent else np.eye(4)
         kind = "continuous" if joint.kind == "revolute" and joint.limits is None else joint.kind
-        origin = link_from_parent @ joint.parent_from_joint
+        parent, origin = (
+            names[joint.parent] if joint.parent else "world",
+            link_from_body[joint.parent] @ joint.parent_from_joint,
+        )
         element = _add_link_joint(robot, joint.name, kind, parent, names[joint.child], origin)
         if joint.kind != "fixed":
             _add_motion(element, joint)
-    return {f"{item}.urdf": ('<?xml version="1.0"?>\n' + document(robot)).encode(), **files}
+    return {f"{item}.urdf": ('<?xml version="1.0"?>\n' + document(robot)).encode(), **meshes}
+
+
+def _add_world(robot: Element, names: Mapping[str, str], scene: Scene, mechanism: Mechanism) -> None:
+    """URDF has one root link. Unless a single floating body is that, it is the world."""
+    children = {joint.child for joint in mechanism.joints}
+    loose = {names[body.name]: body.item_from_body for body in scene.bodies if body.name not in children}
+    if len(loose) != 1 or any(joint.parent is None for joint in mechanism.joints):
+        add(robot, "link", name="world")
+        for name, pose in loose.items():
+            _add_link_joint(robot, f"{name}.free", "floating", "world", name, pose)
 
 
 def _add_link_joint(robot: Element, name: str, kind: str, parent: str, child: str, origin: Floats) -> Element:
