@@ -106,7 +106,7 @@ def _frame_faults(scene: Scene, joint: Joint, limits: JointLimits) -> Iterator[F
     # A file that stores single precision cannot place a distant anchor any better than this.
     rounding = 4 * np.finfo(np.float32).eps * max(np.abs(frames).max(), np.abs(joint.child_from_joint).max())
     angle = 2 * np.arcsin(min(1.0, np.linalg.norm(frames[0][:3, :3] - frames[1][:3, :3]) / np.sqrt(8)))
-    cause = f"Usually a body's origin was moved without its joint frames. Update them, or give `joints.{joint.name}.anchor_m`."
+    cause = "Usually a body's origin was moved without its joint frames. Update them, or give the joint's `anchor_m`."
     if (distance := float(np.linalg.norm(offset))) > max(limits.frame_error_mm * 1e-3, rounding):
         text = (
             f"has anchors {millimetres(distance)} apart: that of {joint.child} lies {vector_text(offset, 5)} m from "
@@ -141,7 +141,7 @@ def _limit_faults(joint: Joint, limits: JointLimits) -> Iterator[Finding]:
             "Widen the limits, or give `type: fixed`.",
         )
     elif joint.kind == "revolute" and limits.max_turns * 2 * np.pi * (1 + 1e-3) < reach <= 360:
-        text = f"runs from {lower:g} to {upper:g} radians, up to {reach / 2 / np.pi:.1f} turns: degrees were written for radians."
+        text = f"runs from {lower:g} to {upper:g} radians ({reach / 2 / np.pi:.1f} turns): degrees written as radians."
         remedy = (
             f"Give {limits_line(joint, *np.radians(joint.limits))}. If it really turns so far, give `type: continuous` "
             "or raise `acceptance.joints.max_turns`."

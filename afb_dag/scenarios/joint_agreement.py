@@ -115,7 +115,7 @@ def _compare(
         Finding(
             "joint_kinematics_differ",
             "error",
-            f"In the saved {what}, the body {name} moves up to {millimetres(errors[name])} away from where the source's joints put it.",
+            f"In the saved {what}, the body {name} strays by {millimetres(errors[name])} from the source's motion.",
             _REMEDY,
             f"<= {millimetres(allowed)}",
             millimetres(errors[name]),

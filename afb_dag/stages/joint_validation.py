@@ -6,7 +6,7 @@ from dataclasses import replace
 from afb_dag.articulation.contract import check_contract
 from afb_dag.articulation.kinematics import moving_joints
 from afb_dag.model.colliders import Collider
-from afb_dag.model.exports import MjcfModel
+from afb_dag.model.exports import MjcfModel, OwnedLayer
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.results import Memo, Result
@@ -23,6 +23,9 @@ def joint_validation(
     collider: Mapping[str, Collider],
     mass_record: MassRecord,
     mjcf_model: MjcfModel | None,
+    geo_layer: str,
+    phy_layer: OwnedLayer,
+    art_layer: OwnedLayer,
     memo: Memo,
     *,
     name: str,
@@ -35,12 +38,14 @@ def joint_validation(
     contract = tuple(check_contract(source_geometry, mechanism, joint_limits))
     if mjcf_model is None or not moving_joints(mechanism) or any(fault.severity == "error" for fault in contract):
         return Result(None, contract)
-    # Imported here because it loads USD, MuJoCo and numba, none of which a rigid item needs at this stage.
+    # Imported here because they load USD, MuJoCo and numba, none of which a rigid item needs at this stage.
+    from afb_dag.openusd.opinions import physics_files
     from afb_dag.scenarios.joint_proof import prove_joints
 
     surfaces = {body: repaired.source for body, repaired in repaired_mesh.items()}
     shapes = {body: made.shapes for body, made in collider.items()}
+    usd = physics_files(name, geo_layer, phy_layer, art_layer)
     result = prove_joints(
-        name, source_geometry, mechanism, surfaces, shapes, mass_record, mjcf_model, joint_limits, tuning, memo
+        name, source_geometry, mechanism, surfaces, shapes, mass_record, mjcf_model, usd, joint_limits, tuning, memo
     )
     return replace(result, findings=(*contract, *result.findings))
