@@ -16,9 +16,12 @@ import venv
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
+LIST = "assets.txt"
 EXPLAINED: dict[str, str] = {}
 """Errors that are not faults of a package, by judge and rule. docs/packages.md gives the evidence."""
 
@@ -38,6 +41,7 @@ class Package:
 
 @dataclass(frozen=True)
 class Remark:
+    item: str
     rule: str
     is_error: bool
     message: str
@@ -46,56 +50,63 @@ class Remark:
 Verdict = Iterator[Remark]
 
 
-def report_of(*command: str | Path) -> dict:
-    """Run a command whose last argument, added here, is the JSON file that it writes. Its exit code says too little."""
+def report_of(*command: str | Path, listed: Sequence[Path] = ()) -> Any:
+    """Run a command whose last argument, added here, is the JSON file that it writes. Its exit code says too little.
+
+    `LIST` is a file of the `listed` paths, so that a judge starts once for them all.
+    """
     with TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
+        Path(folder, LIST).write_text("".join(f"{path}\n" for path in listed))
         done = subprocess.run([*command, report], cwd=folder, capture_output=True, text=True, check=False)
         if not report.exists():
             sys.exit(f"{' '.join(map(str, command))} wrote no report:\n{done.stderr[-2000:]}")
         return json.loads(report.read_text())
 
 
-def nvidia(programs: Path, package: Package) -> Verdict:
-    for rule in report_of(programs / "nvidia_usd_validate", package.usd, "--json-output")["rules"]:
-        for issue in rule["issues"]:
-            yield Remark(rule["rule"]["name"], issue["severity"] in ("ERROR", "FAILURE"), issue["message"])
+def nvidia(programs: Path, packages: Sequence[Package]) -> Verdict:
+    for package in packages:
+        for rule in report_of(programs / "nvidia_usd_validate", package.usd, "--json-output")["rules"]:
+            for issue in rule["issues"]:
+                is_error = issue["severity"] in ("ERROR", "FAILURE")
+                yield Remark(package.folder.name, rule["rule"]["name"], is_error, issue["message"])
 
 
-def simready(version: str) -> Callable[[Path, Package], Verdict]:
-    def judge(programs: Path, package: Package) -> Verdict:
-        """The grasp and multibody features are optional, but count where the package has grasps or joints."""
-        profile = ["--profile", "Robotics-Prop", "--version", version]
-        (report,) = report_of(programs / "simready-validate", *profile, package.usd, "--output").values()
+def simready(version: str, programs: Path, packages: Sequence[Package]) -> Verdict:
+    """The grasp and multibody features are optional, but count where the package has grasps or joints."""
+    options = ["--profile", "Robotics-Prop", "--version", version, "--asset_list", LIST, "--output"]
+    reports = report_of(programs / "simready-validate", *options, listed=[package.usd for package in packages])
+    for package in packages:
         layers = "".join(path.read_text() for path in package.folder.glob("layers/*.usda"))
         claimed = {"FET005_Grasp": "grasp_identifier" in layers, "FET004_Multibody": "physics:body0" in layers}
-        for feature, result in report["features_summary"].items():
+        for feature, result in reports[str(package.usd)]["features_summary"].items():
             if result["blocking_failure"] or claimed.get(re.sub(r"\.[-0-9]+$", "", feature)):
                 for rule, messages in json.loads(result.get("requirement_messages", "{}")).items():
-                    yield Remark(rule.removeprefix("com.nvidia."), True, messages[0])
-
-    return judge
+                    yield Remark(package.folder.name, rule.removeprefix("com.nvidia."), True, messages[0])
 
 
-def simcheck(programs: Path, package: Package) -> Verdict:
-    command = [programs / "simcheck", "check", package.mjcf, "--engines", "mujoco", "--no-config", "--json"]
-    for result in report_of(*command)["results"]:
-        for finding in result["findings"]:
-            if finding["severity"] != "info":
-                yield Remark(result["id"], finding["severity"] == "error", finding["message"])
+def simcheck(programs: Path, packages: Sequence[Package]) -> Verdict:
+    options = ["--files-from", LIST, "--engines", "mujoco", "--no-config", "--jobs", "1", "--json"]
+    reports = report_of(programs / "simcheck", "check", *options, listed=[package.mjcf for package in packages])
+    by_item = {Path(report["asset"]).stem: report for report in (reports if isinstance(reports, list) else [reports])}
+    for item in (package.folder.name for package in packages):
+        for result in by_item[item]["results"]:
+            for finding in result["findings"]:
+                if finding["severity"] != "info":
+                    yield Remark(item, result["id"], finding["severity"] == "error", finding["message"])
 
 
-def newton(programs: Path, package: Package) -> Verdict:
+def newton(programs: Path, packages: Sequence[Package]) -> Verdict:
     script = Path(__file__).with_name("judges_newton.py").resolve()
-    for rule, message in report_of(programs / "python", script, package.folder)["differences"]:
-        yield Remark(rule, True, message)
+    for item, rule, message in report_of(programs / "python", script, *(package.folder for package in packages)):
+        yield Remark(item, rule, True, message)
 
 
 @dataclass(frozen=True)
 class Judge:
     environment: str
     requirements: tuple[str, ...]
-    run: Callable[[Path, Package], Verdict]
+    run: Callable[[Path, Sequence[Package]], Verdict]
     applies: Callable[[Package], bool] = lambda package: package.mjcf.exists()
 
 
@@ -107,8 +118,8 @@ def has_provenance(package: Package) -> bool:
 SIMREADY = ("simready-validate==2026.10.0", "simready-foundation-tier-core==2026.10.0", "usd-core")
 JUDGES = {
     "nvidia": Judge("nvidia", ("usd-validation-nvidia==1.23.0", "usd-core", "numpy"), nvidia, lambda package: True),
-    "simready3": Judge("simready", SIMREADY, simready("3.0.0")),
-    "simready5": Judge("simready", SIMREADY, simready("5.0.0"), has_provenance),
+    "simready3": Judge("simready", SIMREADY, partial(simready, "3.0.0")),
+    "simready5": Judge("simready", SIMREADY, partial(simready, "5.0.0"), has_provenance),
     "simcheck": Judge("simcheck", ("simcheck==0.2.0", "mujoco"), simcheck),
     "newton": Judge("newton", ("newton[importers]==1.8.0",), newton),
 }
@@ -130,9 +141,8 @@ def summarise(name: str, packages: Sequence[Package], environments: Path) -> int
     judge = JUDGES[name]
     judged = [package for package in packages if judge.applies(package)]
     remarks: dict[tuple[bool, str], dict[str, str]] = defaultdict(dict)
-    for package in judged:
-        for remark in judge.run(install(judge, environments), package):
-            remarks[remark.is_error, remark.rule].setdefault(package.folder.name, remark.message)
+    for remark in judge.run(install(judge, environments), judged) if judged else ():
+        remarks[remark.is_error, remark.rule].setdefault(remark.item, remark.message)
     failed = {item for (is_error, _), items in remarks.items() if is_error for item in items}
     print(f"{name}: {len(judged) - len(failed)} of {len(judged)} packages without an error")
     for (is_error, rule), items in sorted(remarks.items(), reverse=True):

@@ -1,6 +1,6 @@
-"""Load one package's USD in Newton and compare its masses, limits and gains with the manifest.
+"""Load each package's USD in Newton and compare its masses, limits and gains with the manifest.
 
-judges.py runs this in Newton's environment, as `judges_newton.py PACKAGE REPORT.json`.
+judges.py runs this in Newton's environment, as `judges_newton.py PACKAGE... REPORT.json`.
 """
 
 import json
@@ -42,7 +42,7 @@ def joints(builder: newton.ModelBuilder, paths: dict[str, int], manifest: dict) 
             yield "drive damping", name, builder.joint_target_kd[dof], drive["damping"]
 
 
-def main(package: Path, report: Path) -> None:
+def differences(package: Path) -> list[tuple[str, str, str]]:
     manifest = json.loads((package / "evidence/physics-articulation.json").read_text())
     builder = newton.ModelBuilder()
     loaded = builder.add_usd(str(package / f"{package.name}.usda"))
@@ -50,13 +50,13 @@ def main(package: Path, report: Path) -> None:
         *bodies(builder, loaded["path_body_map"], manifest),
         *joints(builder, loaded["path_joint_map"], manifest),
     ]
-    differences = [
-        (rule, f"{name}: Newton has {found}, the manifest {expected}")
+    return [
+        (package.name, rule, f"{name}: Newton has {found}, the manifest {expected}")
         for rule, name, found, expected in comparisons
         if not np.allclose(found, expected, rtol=0, atol=1e-4 * np.abs(expected).max() + 1e-12)
     ]
-    report.write_text(json.dumps({"differences": differences}))
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    *packages, report = map(Path, sys.argv[1:])
+    report.write_text(json.dumps([difference for package in packages for difference in differences(package)]))
