@@ -12,6 +12,7 @@ class Grasp:
 
     `width_m` is that of what the fingers close on, and `opening_m` their gap on the approach. A grasp either moves
     a `joint`, or lifts the item from the resting pose in which `down` (in the item's frame) points at the floor.
+    One that is `reachable` has a free path and a hold, whether or not it then passed in the item's own runtime.
     """
 
     name: str
@@ -25,3 +26,4 @@ class Grasp:
     opening_m: float = 0.0
     joint: str | None = None
     down: Floats | None = None
+    reachable: bool = False

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
+from xml.etree.ElementTree import Element, fromstring, tostring
 
 import mujoco
 import numpy as np
@@ -18,21 +20,44 @@ from afb_dag.scenarios.trials import Motion
 ADDED = "rig/"
 """Starts the name of everything that a scenario adds. No name in a package has a slash."""
 FLOOR = f"{ADDED}floor"
+_OTHERS = f"{ADDED}others"
 
 
 def assembly_spec(subject: Subject, *, locked: bool = True, free: bool = True) -> mujoco.MjSpec:
     """The saved model without its other assemblies. Locking welds its joints; unless `free`, its base is held."""
-    spec = subject.spec()
-    names = {subject.model.body_names[body] for body in subject.assembly.bodies}
-    for top in list(spec.worldbody.bodies):
-        if names.isdisjoint(body.name for body in [top, *top.find_all("body")]):
-            spec.delete(top)
+    spec = subject.spec() if len(subject.assembly.bodies) == len(subject.records.scene.bodies) else _alone(subject)
     if locked:
         for element in [*spec.actuators, *spec.equalities, *spec.tendons, *spec.pairs]:
             spec.delete(element)
     for joint in list(spec.joints):
         if (not free) if joint.type == mujoco.mjtJoint.mjJNT_FREE else locked:
             spec.delete(joint)
+    return spec
+
+
+def _alone(subject: Subject) -> mujoco.MjSpec:
+    """Each deletion from a spec takes time for the whole model, so the others are gathered in one body first."""
+    names = {subject.model.body_names[body] for body in subject.assembly.bodies}
+    root = fromstring(subject.model.xml)
+    for world in root.iter("worldbody"):
+        others = Element("body", name=_OTHERS)
+        others[:] = [top for top in world if names.isdisjoint(body.get("name") for body in top.iter("body"))]
+        gone = set(others)
+        world[:] = [*(top for top in world if top not in gone), others]
+    spec = replace(subject, model=replace(subject.model, xml=tostring(root, encoding="unicode"))).spec()
+    spec.delete(spec.body(_OTHERS))
+    return spec
+
+
+def jointed_spec(subject: Subject, world_from_item: Floats, kind: mujoco.mjtJoint, axes: Floats) -> mujoco.MjSpec:
+    """The locked assembly in this pose, free only to slide along, or turn about, these lines through the origin."""
+    spec = assembly_spec(subject, free=False)
+    root = spec.worldbody.first_body()
+    world_from_root = world_from_item @ frame(rotation_from_quaternion(root.quat), root.pos)
+    root.pos, root.quat = np.split(pose_vector(world_from_root), [3])
+    rotation = world_from_root[:3, :3]
+    for axis in axes:
+        root.add_joint(type=kind, pos=-root.pos @ rotation, axis=axis @ rotation)
     return spec
 
 
@@ -89,11 +114,11 @@ class Rig:
         return concatenate(transform_mesh(self._item_from_body[body], mesh) for body, mesh in meshes.items())
 
     def put_down(self, world_from_item: Floats, gap_m: float = 0.0) -> None:
-        """Start in this pose, moved up or down until the collider is `gap_m` above the floor."""
+        """Start in this pose, moved up or down until the collider is `gap_m` from touching the floor."""
         lowest = (self.collider.vertices @ world_from_item[2, :3]).min() + world_from_item[2, 3]
         aloft = frame(position=(0, 0, 0.01 * self.subject.assembly.size_m - lowest)) @ world_from_item
         self.reset(aloft)
-        self.reset(frame(position=(0, 0, gap_m - self.floor_gap_m())) @ aloft)
+        self.reset(frame(position=(0, 0, gap_m + self.subject.runtime.margin_mm / 1e3 - self.floor_gap_m())) @ aloft)
 
     def floor_gap_m(self) -> float:
         """The engine's own distance, which is exact for round shapes too."""
@@ -149,18 +174,6 @@ class Rig:
             yield
         finally:
             self.model.opt.gravity[:] = usual
-
-    @contextmanager
-    def unturning(self) -> Iterator[None]:
-        """Give the free joint a flywheel that no contact can turn."""
-        turns = self.model.dof_armature[self.model.body_dofadr[self.root] :][3:6]
-        turns[:] = 1e4 * self.model.body_subtreemass[self.root] * self.subject.assembly.size_m**2
-        mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
-        try:
-            yield
-        finally:
-            turns[:] = 0
-            mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
 
     def _sample(self) -> None:
         # After a step, the frames and the energy are still those from before it.

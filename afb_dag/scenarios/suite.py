@@ -143,9 +143,9 @@ class Suite:
                 return containment(subject, setup)
             case InsertionSetup():
                 return insertion(subject, setup)
-        if name == "rest":
-            return rest(subject)
-        return {"placement": placement, "slide": slide, "wrench": wrench, "incline": incline}[name](self._rig(subject))
+        if name in ("rest", "slide"):
+            return {"rest": rest, "slide": slide}[name](subject)
+        return {"placement": placement, "wrench": wrench, "incline": incline}[name](self._rig(subject))
 
     def _replay(self, name: str, subject: Subject, grip: "_Grip") -> Trial:
         if name == "open" and grip.joint is None:
@@ -153,7 +153,7 @@ class Suite:
         usable = [
             grasp
             for grasp in self.demands.grasps
-            if grasp.passed
+            if grasp.reachable
             and (grasp.gripper, grasp.joint) == (grip.gripper, grip.joint)
             and grasp.body in subject.assembly.bodies
             and (grip.grasp is None or grasp.name == identifier(grip.grasp))

@@ -10,6 +10,8 @@ from afb_dag.scenarios.journal import attempt, rounded
 from afb_dag.scenarios.suite import Job
 from afb_dag.scenarios.trials import Measure, Trial
 
+Verdict = Literal["supported", "harmful", "insufficient", "not_needed"]
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -22,12 +24,15 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """It is `supported` if a scenario passes only with it, and `harmful` if one passes only without it."""
+    """It is `supported` if a scenario passes only with it, and `harmful` if one passes only without it.
+
+    Otherwise it is `insufficient` if one fails either way, and `not_needed` if all pass either way.
+    """
 
     reason: str
     changes: dict[str, object]
     affects: tuple[str, ...]
-    result: Literal["supported", "harmful", "not_needed"]
+    result: Verdict
     comparisons: tuple[Comparison, ...]
 
 
@@ -38,15 +43,22 @@ def weigh(tuning: Tuning, joints: Sequence[str], trials: Sequence[Trial], withou
         for job, tuned in zip(without, trials, strict=True)
         for plain in [attempt(job.run)]
     )
-    gains = {one.passed_with - one.passed_without for one in comparisons}
     changed = [f"joint:{name}" for name in tuning.joints or joints] if tuning.changes_joints else []
     return Hypothesis(
         tuning.reason,
         tuning.model_dump(mode="json", exclude_defaults=True, exclude={"reason"}),
         ("mjcf_model", "grasps", "scenarios", *changed),
-        "harmful" if -1 in gains else "supported" if 1 in gains else "not_needed",
+        _verdict(comparisons),
         comparisons,
     )
+
+
+def _verdict(comparisons: Sequence[Comparison]) -> Verdict:
+    if any(one.passed_without and not one.passed_with for one in comparisons):
+        return "harmful"
+    if any(one.passed_with and not one.passed_without for one in comparisons):
+        return "supported"
+    return "not_needed" if all(one.passed_with for one in comparisons) else "insufficient"
 
 
 def tuning_findings(hypothesis: Hypothesis) -> list[Finding]:

@@ -113,7 +113,12 @@ def test_tuning_that_breaks_a_task_is_harmful():
     grasps = [{"position_m": (0.051, 0.08, 0.2), "approach": (-1, 0, 0), "closing": (0, 1, 0)}]
     result = Stages(cupboard(), tuning=tuning, grasps=grasps, tasks={"t": {"scenarios": "open"}}).scenarios()
     assert "joint:opening" in result.evidence.tuning[0].affects
-    assert ("task_failed", "error") in codes(result)
+    assert codes(result) == [("task_failed", "error"), ("tuning_harmful", "warning")]
+
+
+def test_tuning_that_mends_nothing_is_insufficient():
+    result = Stages(FAT, tuning=[{"reason": "hovers", "runtime": {"timestep_s": 0.001}}]).scenarios()
+    assert result.evidence.tuning[0].result == "insufficient"
 
 
 @pytest.mark.parametrize("change", [{"mass_kg": 1}, {"runtime": {"floor_friction": 2}}, {}])

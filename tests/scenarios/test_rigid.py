@@ -47,7 +47,7 @@ def random_item(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_the_default_set_passes_a_sound_item_of_any_size_shape_and_origin(seed):
     one = rig(random_item(seed))
-    for trial in (placement(one), drop(one, DropSetup()), slide(one), wrench(one)):
+    for trial in (placement(one), drop(one, DropSetup()), slide(one.subject), wrench(one)):
         assert not failed(trial)
 
 
@@ -91,12 +91,12 @@ def test_a_drop_measures_the_rebound_and_catches_a_gain_of_energy():
 @pytest.mark.parametrize("saved", [0.3, 0.7])
 def test_slide_push_and_incline_catch_a_friction_that_is_not_the_recorded_one(saved):
     wrong = rig(BRICK, records([box(SIDES)], friction=saved))
-    assert not any(trial.passed for trial in (slide(wrong), push(wrong, PushSetup()), incline(wrong)))
+    assert not any(trial.passed for trial in (slide(wrong.subject), push(wrong, PushSetup()), incline(wrong)))
 
 
 @pytest.mark.parametrize(("rule", "expected"), [("item", 0.5), ("max", 0.8), ("min", 0.5), ("geometric", 0.4**0.5)])
 def test_friction_combines_by_the_runtimes_rule(rule, expected):
-    trial = slide(rig(BRICK, friction_combination=rule, floor_friction=0.8))
+    trial = slide(subject(BRICK, friction_combination=rule, floor_friction=0.8))
     assert trial.passed
     assert trial.measured("friction") == pytest.approx(expected, rel=0.01)
 

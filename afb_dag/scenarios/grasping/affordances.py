@@ -135,6 +135,7 @@ def _grasp(one: Tried, entry: GraspEntry) -> Grasp:
         candidate.opening_m,
         entry.joint,
         None if pose is None else pose.down,
+        one.attempt.trial is not None,
     )
 
 

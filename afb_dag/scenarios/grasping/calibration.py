@@ -28,7 +28,10 @@ def find_hand(name: str, grippers: Mapping[str, Gripper], linked: Mapping[str, M
     gripper = grippers.get(name, Gripper())
     if gripper.kind == "suction":
         return suction_hand(gripper)
-    return memo(calibrate, gripper, parallel_model(gripper) if gripper.item is None else linked[gripper.item])
+    model = parallel_model(gripper) if gripper.item is None else linked.get(gripper.item)
+    if model is None:
+        raise _unusable(gripper, "an appearance mesh has no physics")
+    return memo(calibrate, gripper, model)
 
 
 def passive_spec(model: MjcfModel, finger_mass_kg: float) -> mujoco.MjSpec:

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import mujoco
 import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_about, transform_points
 from afb_dag.model.settings.tasks import PushSetup
 from afb_dag.scenarios.engine import GRAVITY, combined_friction
 from afb_dag.scenarios.resting import DOWN, ROCKING_RAD
-from afb_dag.scenarios.rig import Rig
+from afb_dag.scenarios.rig import Rig, add_floor, jointed_spec
 from afb_dag.scenarios.rigid.placement import settle
 from afb_dag.scenarios.subject import Subject
 from afb_dag.scenarios.trials import Measure, Trial, carried, turn_deg
@@ -18,14 +19,16 @@ _RESOLUTION = 0.01
 """Of a load, as a share of the weight."""
 
 
-def slide(rig: Rig) -> Trial:
+def slide(subject: Subject) -> Trial:
     """Drag the item, kept from turning so that no shape tips or rolls. Its friction is a ratio of two impulses."""
-    subject = rig.subject
     friction, spread = _friction(subject)
     pull = 1.25 * (friction + spread) + 2 * _RESOLUTION
-    with rig.unturning(), rig.gravity(GRAVITY * np.array([pull, 0.0, -1.0])):
-        rig.put_down(subject.resting.home.world_from_item)
-        rig.run(max(0.12, 12 * subject.runtime.contact_time_constant_s), 0.01)
+    spec = jointed_spec(subject, subject.resting.home.world_from_item, mujoco.mjtJoint.mjJNT_SLIDE, np.eye(3))
+    spec.option.gravity[0] = pull * GRAVITY
+    add_floor(spec, subject)
+    rig = Rig(subject, spec)
+    rig.data.qpos[2] = subject.runtime.margin_mm / 1e3 - rig.floor_gap_m()
+    rig.run(max(0.12, 12 * subject.runtime.contact_time_constant_s), 0.01)
     motion = rig.motion()
     fall, (forward, _, upward) = GRAVITY * motion.times_s[-1], motion.qvel[-1, :3]
     measured = (pull * fall - forward) / max(fall + upward, _RESOLUTION * fall)

@@ -1,5 +1,6 @@
 """Wrench and pendulum: the saved model moves as the recorded mass, centre and inertia say that it must."""
 
+import mujoco
 import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_from_quaternion, transform_points, unit
@@ -7,7 +8,7 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.settings.tasks import PendulumSetup
 from afb_dag.scenarios.engine import GRAVITY
 from afb_dag.scenarios.resting import DOWN
-from afb_dag.scenarios.rig import Rig, assembly_spec, pose_vector
+from afb_dag.scenarios.rig import Rig, jointed_spec
 from afb_dag.scenarios.subject import Subject
 from afb_dag.scenarios.trials import Measure, Trial, carried, turn_deg
 
@@ -115,9 +116,6 @@ def _hinge(subject: Subject, setup: PendulumSetup) -> tuple[Floats, Floats]:
 def _hung(subject: Subject, pivot: Floats, axis: Floats, toward_centre: Floats) -> Rig:
     """The hinge runs along Y through the world's origin, with the centre of mass under it."""
     rotation = np.array([np.cross(toward_centre, axis), axis, -toward_centre])
-    spec = assembly_spec(subject, free=False)
-    root = spec.worldbody.first_body()
-    item_from_root = frame(rotation_from_quaternion(root.quat), root.pos)
-    root.add_joint(pos=(pivot - root.pos) @ item_from_root[:3, :3], axis=axis @ item_from_root[:3, :3])
-    root.pos, root.quat = np.split(pose_vector(frame(rotation, -rotation @ pivot) @ item_from_root), [3])
-    return Rig(subject, spec)
+    return Rig(
+        subject, jointed_spec(subject, frame(rotation, -rotation @ pivot), mujoco.mjtJoint.mjJNT_HINGE, np.eye(3)[1:2])
+    )
