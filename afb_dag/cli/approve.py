@@ -42,6 +42,7 @@ def approve(
 ) -> None:
     """Show the pending claims of items, sign them, and rebuild."""
     from afb_dag.api import refresh
+    from afb_dag.cli.progress import show_progress
     from afb_dag.pipeline.approval import add_approvals, request
     from afb_dag.pipeline.outputs import Outputs
     from afb_dag.pipeline.plan import Plan
@@ -51,7 +52,8 @@ def approve(
     plan = Plan(library, out)
     chosen = list(dict.fromkeys(plan.item(name).name for name in names or plan.items))
     private = _load_key(key, yes) if key else None
-    refresh(library, out, only=chosen)
+    with show_progress() as listener:
+        refresh(library, out, chosen, listener)
     requests = [request(Outputs(plan.layout.out), name, claim or ()) for name in chosen]
     for each in requests:
         _show(each)

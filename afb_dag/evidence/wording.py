@@ -11,7 +11,7 @@ from afb_dag.model.claims import Claim
 def claim_lines(claim: Claim) -> Iterator[str]:
     """A heading, then an indented line for each thing that a signature would cover."""
     yield f"{claim.id}  {claim.summary}"
-    rows = [("method", claim.method + ("" if claim.evidence or claim.kind == "mass" else ", accepted on review"))]
+    rows = [("method", claim.method + ("" if claim.evidence or claim.kind == "mass" else ", resting on review alone"))]
     if claim.kind == "mass":
         rows += _mass_rows(claim.values)
     rows += [(key, str(claim.values[key])) for key in ("condition", "conditions", "model") if claim.values.get(key)]

@@ -4,9 +4,12 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from afb_dag.evidence.approvals import PUBLISHED_APPROVALS, Approval, Statement, read_approvals
-from afb_dag.evidence.claims import changes, published_evidence
+from afb_dag.evidence.claims import changes, differing, published_evidence
 from afb_dag.evidence.keys import fingerprint
 from afb_dag.evidence.seal import RESTORE, check_seal
 from afb_dag.inspection.verify_physics import check_physics
@@ -17,17 +20,7 @@ from afb_dag.model.errors import InputError, UsageError
 from afb_dag.model.files import file_sha256
 from afb_dag.model.findings import Finding
 
-_CLAIM_KEYS = {
-    "kind",
-    "subject",
-    "summary",
-    "method",
-    "values",
-    "geometry_checksum",
-    "evidence",
-    "obstacle",
-    "optional",
-}
+_CLAIM = TypeAdapter(Claim)
 
 
 @dataclass(frozen=True)
@@ -64,12 +57,9 @@ def _verify_content(package: Path, trusted: Collection[str] | None) -> Verificat
     statements = tuple(approval.statement for approval in approvals if approval.authentic)
     signed = {statement.claim.id: statement.claim for statement in statements}
     records = {name: _parsed(name, data) for name, data in files.items() if Path(name).match("evidence/*.json")}
-    recorded = [(name, claim) for name, record in records.items() for claim in _claims_in(record)]
-    for name, claim in recorded:
-        if claim.id in signed and (changed := changes(signed[claim.id], claim)):
-            findings.append(mismatch(f"{name} differs from the signed claim {claim.id}: {' and '.join(changed)}."))
-
-    claims = {claim.id: claim for _, claim in recorded} | signed
+    findings += [fault for name, record in records.items() for fault in _record_faults(name, record, signed)]
+    recorded = (_as_claim(entry) for record in records.values() for entry in _entries(record))
+    claims = {claim.id: claim for claim in recorded if claim} | signed
     with opened(files) as (item, stage):
         status = stated_status(stage, records)
         if status == "released":
@@ -113,11 +103,33 @@ def _parsed(name: str, data: bytes) -> object:
         raise InputError("package_unreadable", f"{name} is not JSON.", RESTORE) from error
 
 
-def _claims_in(record: object) -> Iterator[Claim]:
-    """Every claim in an evidence record, however deep."""
-    if isinstance(record, dict) and record.keys() == _CLAIM_KEYS:
-        if isinstance(record["values"], dict) and isinstance(record["evidence"], dict):
-            yield Claim(**record | {key: str(record[key]) for key in ("kind", "subject", "geometry_checksum")})
-    elif isinstance(record, dict | list):
+def _record_faults(name: str, record: object, signed: Mapping[str, Claim]) -> Iterator[Finding]:
+    """A record may hold a whole claim, or, as the manifest does, a claim's id beside some of its numbers."""
+    for entry in _entries(record):
+        claim = _as_claim(entry)
+        if claim and claim.id in signed and (changed := changes(signed[claim.id], claim)):
+            yield mismatch(f"{name} differs from the signed claim {claim.id}: {' and '.join(changed)}.")
+        elif cited := signed.get(str(entry.get("claim"))):
+            numbers = {key: value for key, value in cited.values.items() if key in entry and _is_numeric(value)}
+            for key, _, _ in differing(numbers, {key: entry[key] for key in numbers}):
+                yield mismatch(f"{name} differs from the signed claim {cited.id} in {key}.")
+
+
+def _is_numeric(value: object) -> bool:
+    return all(map(_is_numeric, value)) if isinstance(value, list) else isinstance(value, float)
+
+
+def _entries(record: object) -> Iterator[dict[str, Any]]:
+    """Every object in an evidence record, however deep."""
+    if isinstance(record, dict):
+        yield record
+    if isinstance(record, dict | list):
         for member in record.values() if isinstance(record, dict) else record:
-            yield from _claims_in(member)
+            yield from _entries(member)
+
+
+def _as_claim(entry: dict[str, Any]) -> Claim | None:
+    try:
+        return _CLAIM.validate_python(entry) if "geometry_checksum" in entry else None
+    except ValidationError:
+        return None

@@ -2,26 +2,23 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
-import mujoco
 import numpy as np
 from pxr import Usd, UsdGeom, UsdPhysics
 
 from afb_dag.evidence.seal import RESTORE
 from afb_dag.geometry.meshes import body_surface
+from afb_dag.inspection.verify_models import check_models, model_files
 from afb_dag.inspection.verify_records import claimed_records
-from afb_dag.inspection.verify_stage import is_proposed, mismatch, stage_faults, variants
+from afb_dag.inspection.verify_stage import is_proposed, mismatch, reworded, stage_faults, variants
 from afb_dag.mass.signature import signature_differences
-from afb_dag.mjcf.load import physical_xml
 from afb_dag.model.claims import Claim
 from afb_dag.model.errors import InputError
-from afb_dag.model.exports import mjcf_path
 from afb_dag.model.findings import Finding
-from afb_dag.model.results import uncached
 from afb_dag.model.settings.tasks import Tuning
+from afb_dag.openusd.joints import define_joint, put_mimic
+from afb_dag.openusd.layers import new_layer
 from afb_dag.openusd.paths import PrimPaths
-from afb_dag.release.mjcf_check import check_mjcf
 from afb_dag.release.records import Records
 from afb_dag.release.usd_check import compare_physics
 
@@ -34,43 +31,34 @@ def check_physics(
 ) -> list[Finding]:
     """`claims` holds each signed claim, and for the others what the package's own records say."""
     findings = list(stage_faults(stage))
-    models = {name for name in files if name.startswith("mjcf/") and name.endswith(".xml")}
     physical = any("Physics" in "".join([prim.GetTypeName(), *prim.GetAppliedSchemas()]) for prim in stage.Traverse())
-    if not (physical or models or any(claim.kind == "mass" for claim in claims.values())):
+    if not (physical or model_files(files) or any(claim.kind == "mass" for claim in claims.values())):
         return findings
     try:
         records = claimed_records(item, stage, claims, variants(stage))
         tuning = [Tuning.model_validate(claim.values) for claim in claims.values() if claim.kind == "tuning"]
         findings += [*_surfaces(records), *_grasps(stage, claims)]
     except (KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            "package_unreadable", "A claim of the package lacks the values of its kind.", RESTORE
-        ) from error
-    findings += _unmuted(stage, records, claims, signed)
-    findings += map(_reworded, compare_physics(stage, records))
-    expected = {mjcf_path(item, configuration) for configuration in (None, *records.mass.configurations)}
-    if models != expected:
-        return [
-            *findings,
-            mismatch(f"The models and the claims do not agree on {', '.join(sorted(models ^ expected))}."),
-        ]
-    try:
-        differing = check_mjcf(records, files, tuning, uncached)
-    except (ParseError, UnicodeDecodeError) as error:
-        raise InputError("package_unreadable", f"An MJCF model is not XML: {error}.", RESTORE) from error
-    findings += map(_reworded, differing)
-    return (
-        findings
-        if differing
-        else findings + [fault for name in sorted(models) for fault in _additions(name, files, records)]
-    )
+        message = "A claim of the package lacks the values of its kind."
+        raise InputError("package_unreadable", message, RESTORE) from error
+    findings += [*_unmuted(stage, records, claims, signed), *map(reworded, compare_physics(stage, records))]
+    return (findings or list(_joint_attributes(stage, records))) + check_models(records, files, tuning)
 
 
-def _reworded(finding: Finding) -> Finding:
-    message = finding.message.removeprefix("Reopened, ").replace("from the records", "from the claims")
-    if finding.expected:
-        message += f" Claimed: {finding.expected}. Found: {finding.actual}."
-    return mismatch(message, finding.expected, finding.actual)
+def _joint_attributes(stage: Usd.Stage, records: Records) -> Iterator[Finding]:
+    """A joint states some values once for each engine, and the read-back takes only the first of them."""
+    paths, layer = PrimPaths.of(records.item, records.scene), new_layer(records.item)
+    joints = {joint.name: joint for joint in records.mechanism.joints}
+    for joint in joints.values():
+        spec = define_joint(layer, paths, joint)
+        if joint.mimic and joint.mimic.joint in joints:
+            put_mimic(spec, paths, joint, joints[joint.mimic.joint])
+        claimed = {attribute.name: attribute.default for attribute in spec.attributes}
+        prim = stage.GetPrimAtPath(spec.path)
+        found = {attribute.GetName(): attribute.Get() for attribute in prim.GetAuthoredAttributes()} if prim else {}
+        for name in sorted(claimed.keys() | found.keys()):
+            if not name.startswith("physics:local") and claimed.get(name) != found.get(name):
+                yield mismatch(f"{spec.path}.{name} is {found.get(name)}, but its claim gives {claimed.get(name)}.")
 
 
 def _surfaces(records: Records) -> Iterator[Finding]:
@@ -112,16 +100,3 @@ def _unmuted(
         if (prim := stage.GetPrimAtPath(path)) and not is_proposed(prim):
             message = f"{path} has physics values outside the proposals, but no approval."
             yield Finding("approval_missing", "error", message, RESTORE)
-
-
-def _additions(name: str, files: Mapping[str, bytes], records: Records) -> Iterator[Finding]:
-    """What the build never writes, and so its read-back does not look at."""
-    model = mujoco.MjModel.from_xml_string(physical_xml(files[name].decode()))
-    strangers = [body for body in range(1, model.nbody) if model.body(body).name not in records.names.values()]
-    if model.body_mass[strangers].any() or model.body_geomnum[[0, *strangers]].any() or model.body_gravcomp.any():
-        yield mismatch(f"{name} has mass, geometry or gravity compensation that no claim covers.")
-    sliding = model.geom_friction[:, 0]
-    if not np.allclose(model.pair_friction[:, :2].T, np.maximum(sliding[model.pair_geom1], sliding[model.pair_geom2])):
-        yield mismatch(f"{name} has a contact pair whose friction differs from the claims.")
-    if (model.geom_condim < 3).any():
-        yield mismatch(f"{name} has a collision geom without friction.")

@@ -20,6 +20,14 @@ def mismatch(message: str, expected: str = "", actual: str = "") -> Finding:
     return Finding("claim_mismatch", "error", message, RESTORE, expected, actual)
 
 
+def reworded(finding: Finding) -> Finding:
+    """A difference that the build's read-back found, as a difference from the claims."""
+    message = finding.message.removeprefix("Reopened, ").replace("from the records", "from the claims")
+    if finding.expected:
+        message += f" Claimed: {finding.expected}. Found: {finding.actual}."
+    return mismatch(message, finding.expected, finding.actual)
+
+
 @contextmanager
 def opened(files: Mapping[str, bytes]) -> Iterator[tuple[str, Usd.Stage]]:
     """The item's name, which a renamed folder no longer gives, and its composed stage."""

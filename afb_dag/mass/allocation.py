@@ -28,7 +28,7 @@ from afb_dag.mass.source_values import SourceValues, replacement_warning, source
 from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.findings import Finding
 from afb_dag.model.mass import Inertial, Piece
-from afb_dag.model.settings.mass import Component, Configuration, MassSettings
+from afb_dag.model.settings.mass import Component, Configuration, Fill, MassSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,9 @@ def allocate(hosts: Sequence[Host], mass: MassSettings, body_masses: Mapping[str
 def add_contents(base: Allocation, name: str, configuration: Configuration) -> tuple[Piece, ...]:
     """The container's pieces, then those of one configuration's contents."""
     key = f"configurations.{name}"
-    entries = [(f"{key}.inserts.{label}", insert) for label, insert in configuration.inserts.items()]
+    entries: list[tuple[str, Component | Fill]] = [
+        (f"{key}.inserts.{label}", insert) for label, insert in configuration.inserts.items()
+    ]
     entries += [(f"{key}.fill", configuration.fill)] if configuration.fill else []
     pieces = list(base.pieces)
     for piece, (place, amount) in zip(
@@ -95,8 +97,6 @@ def _body(host: Host, settings: MassSettings, key: str) -> Allocation:
     if settings.components:
         return Allocation(host, settings, _composite(host, settings, key))
     consulted = settings.density_kg_m3 is None and settings.inertia_kg_m2 is None
-    if settings.kg is not None:
-        host.rescale.mass_weight(f"`{key}.kg`")
     source = source_values(host) if consulted else SourceValues()
     if settings.from_source:
         _require_sound(host, source, key)
@@ -136,7 +136,8 @@ def _shape(host: Host, settings: MassSettings, source: SourceValues, key: str) -
     room = (largest_moments(moved, host.hull) / principal_axes(moved.inertia_kg_m2)[0]).min()
     shape = replace(moved, inertia_kg_m2=moved.inertia_kg_m2 * np.clip(room, 1e-3, 1.0))
     distribution = f"{piece.distribution}, moved to the stated centre"
-    return replace(piece, distribution=distribution, shape=shape, centre_spread_m=centre_spread(host, settings))
+    spread = centre_spread(host, settings)
+    return replace(piece, distribution=distribution, shape=shape, centre_spread_m=spread, placed=True)
 
 
 def _share(

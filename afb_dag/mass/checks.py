@@ -1,5 +1,7 @@
 """Whether mass properties can belong to any rigid body, and whether they can belong to this one."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from afb_dag.geometry.convex import hull_mesh
@@ -46,7 +48,7 @@ def admissibility(inertial: Inertial, place: str) -> tuple[Finding, ...]:
         return fault("inertia_not_finite", "its centre or inertia is not a finite number")
     if np.abs(tensor - tensor.T).max() > ROUNDING * np.abs(tensor).max():
         return fault("inertia_not_symmetric", "its inertia tensor is not symmetric")
-    moments = np.linalg.eigvalsh(tensor)
+    moments = np.sort(principal_axes(tensor)[0])
     if moments[0] <= 1e-14 * moments[2]:
         return fault("inertia_not_positive", f"its principal moments {_listed(moments)} kg m² are not all positive")
     if moments[0] + moments[1] < moments[2] * (1 - ROUNDING):
@@ -62,21 +64,30 @@ def plausibility(
     inertial: Inertial, hull: Mesh, place: str, limits: MassLimits, volume_m3: float = 0.0
 ) -> tuple[Finding, ...]:
     """The bounds that hold for every distribution of matter inside `hull`, hollow ones included."""
-    density = density_finding(inertial.mass_kg, hull, place, limits, volume_m3)
-    placement = _centre_finding(inertial, hull, place, limits) or _tensor_finding(inertial, hull, place, limits)
-    return tuple(finding for finding in (density, placement) if finding)
+    if volume_m3:
+        density = solid_density_finding(inertial.mass_kg, volume_m3, place, limits)
+    else:
+        density = density_finding(inertial.mass_kg, hull, place, limits)
+    return tuple(filter(None, (density, distribution_finding(inertial, hull, place, limits))))
 
 
-def density_finding(
-    mass_kg: float, hull: Mesh, place: str, limits: MassLimits, volume_m3: float = 0.0
-) -> Finding | None:
-    """Without a solid's volume, the hull's gives a lower bound on the density."""
-    volume = volume_m3 or enclosed(hull).mass_kg
-    if volume <= 1e-9 * extent(hull.vertices).max() ** 3:
+def distribution_finding(inertial: Inertial, hull: Mesh, place: str, limits: MassLimits) -> Finding | None:
+    return _centre_finding(inertial, hull, place, limits) or _tensor_finding(inertial, hull, place, limits)
+
+
+def density_finding(mass_kg: float, hull: Mesh, place: str, limits: MassLimits) -> Finding | None:
+    """The hull gives a lower bound on the density. A wire frame is lighter than the air in it, so that only warns."""
+    volume_m3 = enclosed(hull).mass_kg
+    if volume_m3 <= 1e-9 * extent(hull.vertices).max() ** 3:
         return None
-    density = mass_kg / volume
-    size = " x ".join(f"{side * 1e3:.4g}" for side in extent(hull.vertices))
-    opening = f"{mass_kg:.4g} kg in the {size} mm of {place} is a mean density of {density:.4g} kg/m³"
+    finding = solid_density_finding(mass_kg, volume_m3, place, limits)
+    return replace(finding, severity="warning") if finding and finding.code == "density_too_low" else finding
+
+
+def solid_density_finding(mass_kg: float, volume_m3: float, place: str, limits: MassLimits) -> Finding | None:
+    density = mass_kg / volume_m3
+    room = f"{volume_m3:.4g} m³" if volume_m3 >= 0.01 else f"{volume_m3 * 1e6:.4g} cm³"
+    opening = f"{mass_kg:.4g} kg in the {room} of {place} is a mean density of {density:.4g} kg/m³"
     remedy = "Check the mass, and the unit of the source."
     if density > limits.warn_density_kg_m3 and density / 1000 <= limits.max_density_kg_m3:
         remedy = f"If the value is in grams, write {mass_kg / 1000:.6g} kg. Otherwise check the unit of the source."
@@ -89,9 +100,7 @@ def density_finding(
     if density > limits.warn_density_kg_m3:
         return finding("density_unusual", "warning", "which is rare", f"≤ {limits.warn_density_kg_m3:g} kg/m³")
     if density < limits.min_density_kg_m3:
-        # A wire frame is lighter than the air in its hull, so only a solid's volume proves a fault.
-        severity: Severity = "error" if volume_m3 else "warning"
-        return finding("density_too_low", severity, "too low to be real", f"≥ {limits.min_density_kg_m3:g} kg/m³")
+        return finding("density_too_low", "error", "too low to be real", f"≥ {limits.min_density_kg_m3:g} kg/m³")
     return None
 
 

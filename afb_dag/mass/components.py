@@ -50,7 +50,7 @@ def placed_piece(host: Host, name: str, placed: Placed, key: str, terms: Terms =
         )
     shape = transform_inertial(body_from_piece, Inertial(1.0, np.zeros(3), tensor))
     volume *= host.rescale.volume_ratio
-    return Piece(name, distribution, shape, terms, volume, centre_spread(host, placed), float(spread))
+    return Piece(name, distribution, shape, terms, volume, centre_spread(host, placed), float(spread), placed=True)
 
 
 def centre_spread(host: Host, placed: Placed) -> float:

@@ -17,7 +17,10 @@ def integrate(solid: Solid) -> Inertial:
 def enclosed(boundary: Mesh) -> Inertial:
     """The same for a closed boundary derived from a solid: a signed sum of tetrahedra with a common apex."""
     apex, corners = _centred(boundary)
-    volumes = np.einsum("ni,ni->n", corners[:, 0], np.cross(corners[:, 1], corners[:, 2])) / 6
+    x, y, z = corners
+    volumes = (
+        x[0] * (y[1] * z[2] - y[2] * z[1]) + x[1] * (y[2] * z[0] - y[0] * z[2]) + x[2] * (y[0] * z[1] - y[1] * z[0])
+    ) / 6
     return _simplex_sum(apex, corners, volumes, 4)
 
 
@@ -28,10 +31,13 @@ def lamina(surface: Mesh) -> Inertial:
 
 
 def _centred(mesh: Mesh) -> tuple[Floats, Floats]:
-    """A point amid the mesh, and the (m, 3, 3) corners relative to it. About a far origin the sums would cancel."""
-    corners = mesh.vertices[mesh.faces]
-    middle = corners[:, 0].mean(axis=0) if len(corners) else np.zeros(3)
-    corners -= middle
+    """A point amid the mesh, and the corners relative to it, by coordinate, corner and face.
+
+    About a far origin the sums would cancel.
+    """
+    corners = np.ascontiguousarray(mesh.vertices.T).take(mesh.faces.T, axis=1)
+    middle = corners[:, 0].mean(axis=1) if len(mesh.faces) else np.zeros(3)
+    corners -= middle[:, None, None]
     return middle, corners
 
 
@@ -42,10 +48,8 @@ def _simplex_sum(origin: Floats, corners: Floats, sizes: Floats, count: int) -> 
     total = float(sizes.sum())
     if total == 0:
         return Inertial(0.0, origin, np.zeros((3, 3)))
-    sums = corners[:, 0] + corners[:, 1] + corners[:, 2]
-    centre = sizes @ sums / (count * total)
-    second = np.zeros((3, 3))
-    for points in (sums, corners[:, 0], corners[:, 1], corners[:, 2]):
-        second += np.einsum("ni,nj->ij", points * sizes[:, None], points)
+    sums = corners.sum(axis=1)
+    centre = np.einsum("in,n->i", sums, sizes) / (count * total)
+    second = sum(np.einsum("in,jn->ij", points * sizes, points) for points in (sums, *corners.swapaxes(0, 1)))
     spread = second / (count * (count + 1)) - total * np.outer(centre, centre)
     return Inertial(total, origin + centre, tensor_from_spread(spread))

@@ -26,8 +26,8 @@ def apply_sample(model: mujoco.MjModel, row: Mapping[str, Any], prefix: str = ""
         model.geom_friction[geoms, 0] = float(values[f"{name}.dynamic_friction"])
         changed += geoms.tolist()
     for part in (key.removesuffix(".geoms") for key in values if key.endswith(".geoms")):
-        geoms = [_find(model, mujoco.mjtObj.mjOBJ_GEOM, prefix + geom) for geom in values[f"{part}.geoms"].split()]
-        model.geom_friction[geoms, 0] = float(values[f"{part}.dynamic_friction"])
+        own = [_find(model, mujoco.mjtObj.mjOBJ_GEOM, prefix + geom) for geom in values[f"{part}.geoms"].split()]
+        model.geom_friction[own, 0] = float(values[f"{part}.dynamic_friction"])
     pairs = np.isin(model.pair_geom1, changed) & np.isin(model.pair_geom2, changed)
     sliding = model.geom_friction[:, 0]
     model.pair_friction[pairs, :2] = np.maximum(sliding[model.pair_geom1], sliding[model.pair_geom2])[pairs, None]

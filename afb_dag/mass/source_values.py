@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from afb_dag.mass.checks import admissibility, density_finding, plausibility
+from afb_dag.mass.checks import admissibility, density_finding, distribution_finding, solid_density_finding
 from afb_dag.mass.host import Host
 from afb_dag.mass.inertia import with_mass
 from afb_dag.model.findings import Finding
@@ -31,16 +31,10 @@ def source_values(host: Host) -> SourceValues:
     if fault := _mass_fault(host, scaled.mass_kg):
         return SourceValues(fault=fault)
     if not inertial.inertia_kg_m2.any():
-        fault = Finding("inertia_missing", "warning", f"The inertia of {host.place} is missing or zero.")
-        return SourceValues(inertial.mass_kg, fault=fault)
-    faults = impossible or [
-        each for each in plausibility(scaled, host.hull, host.place, host.limits) if not each.code.startswith("density")
-    ]
-    return (
-        SourceValues(inertial.mass_kg, fault=faults[0])
-        if faults
-        else SourceValues(inertial.mass_kg, with_mass(inertial, 1.0))
-    )
+        missing = Finding("inertia_missing", "warning", f"The inertia of {host.place} is missing or zero.")
+        return SourceValues(inertial.mass_kg, fault=missing)
+    fault = impossible[0] if impossible else distribution_finding(scaled, host.hull, host.place, host.limits)
+    return SourceValues(inertial.mass_kg, None if fault else with_mass(inertial, 1.0), fault)
 
 
 def replacement_warning(host: Host, values: SourceValues) -> tuple[Finding, ...]:
@@ -79,6 +73,7 @@ def _mass_fault(host: Host, mass_kg: float) -> Finding | None:
     too_dense = density_finding(mass_kg, host.hull, host.place, host.limits)
     if too_dense and too_dense.code == "density_too_high":
         return too_dense
-    volume_m3 = host.filled.mass_kg if host.repaired.solid else 0.0
-    too_light = density_finding(mass_kg, host.hull, host.place, host.limits, volume_m3)
-    return too_light if too_light and (too_light.code, too_light.severity) == ("density_too_low", "error") else None
+    too_light = (
+        solid_density_finding(mass_kg, host.filled.mass_kg, host.place, host.limits) if host.repaired.solid else None
+    )
+    return too_light if too_light and too_light.code == "density_too_low" else None

@@ -1,6 +1,6 @@
 """From a body's pieces to the claim that states its mass, and the findings on it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from afb_dag.evidence.claims import bind_evidence
 from afb_dag.mass.amounts import PRIOR, SOURCE_FILE
-from afb_dag.mass.checks import admissibility, density_finding, plausibility
+from afb_dag.mass.checks import admissibility, density_finding, distribution_finding, solid_density_finding
 from afb_dag.mass.host import Host
 from afb_dag.mass.inertia import round_to
 from afb_dag.mass.pieces import nominal, quantities, summarise
@@ -16,7 +16,7 @@ from afb_dag.model.claims import Claim
 from afb_dag.model.errors import CheckError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
-from afb_dag.model.mass import BodyMass, Inertial, Piece, Quantity
+from afb_dag.model.mass import BodyMass, Piece, Quantity
 from afb_dag.model.plain import to_plain
 
 WEIGH_IT = "Weigh it, and write `mass: {kg: ..., uncertainty_kg: ..., method: measured, evidence: FILE}` in item.yaml."
@@ -62,67 +62,56 @@ def body_mass(
 
 def with_faults(mass: BodyMass, findings: Sequence[Finding]) -> BodyMass:
     """Values that fail a check cannot be approved."""
-    errors = [finding for finding in findings if finding.severity == "error"]
-    return (
-        replace(mass, claim=replace(mass.claim, obstacle=f"{errors[0].message} {errors[0].remedy}")) if errors else mass
-    )
+    for finding in findings:
+        if finding.severity == "error":
+            return replace(mass, claim=replace(mass.claim, obstacle=f"{finding.message} {finding.remedy}"))
+    return mass
 
 
 def mass_findings(host: Host, mass: BodyMass) -> tuple[Finding, ...]:
-    """Whether the values can belong to this geometry. Matter that fills its own solid needs no test of its tensor."""
-    pieces, inertial = mass.pieces, mass.inertial
+    """Whether stated values can belong to this geometry. Matter that fills the solid needs no test of its tensor."""
+    pieces, inertial, found = mass.pieces, mass.inertial, []
     if {each.method for each in quantities(pieces)} <= {PRIOR, SOURCE_FILE}:
         return ()
-    if len(pieces) > 1:
-        return _distinct(
-            [*_piece_densities(host, pieces), *_errors(plausibility(inertial, host.hull, host.place, host.limits))]
-        )
-    placed = pieces[0].volume_m3 == 0 or "stated" in pieces[0].distribution
-    shape = plausibility(inertial, host.hull, host.place, host.limits) if placed else ()
-    density = _density(host, inertial, pieces[0].volume_m3 or (host.filled.mass_kg if host.repaired.solid else 0.0))
-    return (*density, *(each for each in shape if not each.code.startswith("density")))
+    if len(pieces) == 1:
+        found.append(_density(host, inertial.mass_kg, pieces[0].volume_m3) or _against_material(host, pieces[0]))
+    else:
+        for piece in (piece for piece in pieces if piece.volume_m3):
+            place = f"the piece `{piece.name}` of {host.place}"
+            found.append(solid_density_finding(nominal(piece.terms), piece.volume_m3, place, host.limits))
+        if not any(found):
+            found.append(density_finding(inertial.mass_kg, host.hull, host.place, host.limits))
+    if any(piece.placed for piece in pieces):
+        found.append(distribution_finding(inertial, host.hull, host.place, host.limits))
+    return tuple(filter(None, found))
 
 
-def _density(host: Host, inertial: Inertial, volume_m3: float) -> Iterator[Finding]:
-    outline = host.repaired.solid.mesh if volume_m3 and host.repaired.solid else host.hull
-    finding = density_finding(inertial.mass_kg, outline, host.place, host.limits, volume_m3)
+def _density(host: Host, mass_kg: float, volume_m3: float) -> Finding | None:
+    """Only the hull can prove a mass too high where a repair chose the volume, or the matter need not fill it."""
+    if not volume_m3:
+        return density_finding(mass_kg, host.hull, host.place, host.limits)
+    finding = solid_density_finding(mass_kg, volume_m3, host.place, host.limits)
     if finding and finding.code == "density_too_high" and host.repaired.claims:
-        # A repair chose this volume, as for a thickened sheet, so only the hull can prove the mass wrong.
-        bound = density_finding(inertial.mass_kg, host.hull, host.place, host.limits)
+        bound = density_finding(mass_kg, host.hull, host.place, host.limits)
         if not bound or bound.severity != "error":
-            finding = replace(finding, code="density_unusual", severity="warning")
-    if finding:
-        yield finding
-    elif host.material_name and volume_m3 and not host.part_materials:
-        material = host.material()
-        heaviest = material.prior("density_kg_m3").span[2] * volume_m3
-        if inertial.mass_kg > HEAVIER_THAN_MATERIAL * heaviest:
-            yield Finding(
-                "mass_exceeds_material",
-                "warning",
-                f"{inertial.mass_kg:.4g} kg is stated for {host.place}, but in solid {material.name} it would weigh "
-                f"at most {heaviest:.4g} kg.",
-                "Check the mass, the material and the unit of the source.",
-                place=host.place,
-            )
+            return replace(finding, code="density_unusual", severity="warning")
+    return finding
 
 
-def _piece_densities(host: Host, pieces: Sequence[Piece]) -> Iterator[Finding]:
-    for piece in pieces:
-        place = f"the piece `{piece.name}` of {host.place}"
-        if piece.volume_m3 and (
-            found := density_finding(nominal(piece.terms), host.hull, place, host.limits, piece.volume_m3)
-        ):
-            yield found
-
-
-def _errors(findings: Sequence[Finding]) -> list[Finding]:
-    return [finding for finding in findings if finding.severity == "error"]
-
-
-def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    """The first of each code."""
-    return tuple({finding.code: finding for finding in reversed(findings)}.values())[::-1]
+def _against_material(host: Host, piece: Piece) -> Finding | None:
+    if not host.material_name or host.part_materials or not piece.volume_m3:
+        return None
+    material, mass_kg = host.material(), nominal(piece.terms)
+    heaviest = material.prior("density_kg_m3").span[2] * piece.volume_m3
+    if mass_kg <= HEAVIER_THAN_MATERIAL * heaviest:
+        return None
+    return Finding(
+        "mass_exceeds_material",
+        "warning",
+        f"{mass_kg:.4g} kg is stated for {host.place}, but in {material.name} it weighs at most {heaviest:.4g} kg.",
+        "Check the mass, the material and the unit of the source.",
+        place=host.place,
+    )
 
 
 def _input(quantity: Quantity) -> Mapping[str, object]:

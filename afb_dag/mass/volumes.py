@@ -23,7 +23,7 @@ _PUDDLE = 1e-3
 
 
 def shell(solid: Solid, body_from_authored: Floats, wall_m: float) -> Inertial:
-    boundary = transform_mesh(np.linalg.inv(body_from_authored), solid.mesh)
+    boundary = _as_authored(solid, body_from_authored)
     return _placed(body_from_authored, _wall(boundary, wall_m))
 
 
@@ -50,7 +50,7 @@ def partition(
 
 def contents(solid: Solid, body_from_authored: Floats, level_m: float, wall_m: float | None) -> Inertial | None:
     """What is held below a level: in the cavities that do not drain, or inside the shell if that holds more."""
-    boundary = transform_mesh(np.linalg.inv(body_from_authored), solid.mesh)
+    boundary = _as_authored(solid, body_from_authored)
     margin = 0.1 * extent(boundary.vertices).max()
     low, high = boundary.vertices.min(axis=0) - margin, boundary.vertices.max(axis=0) + margin
     if level_m <= low[2] + margin:
@@ -86,6 +86,10 @@ def _part(surface: Mesh) -> Manifold:
 
     solid = repair(surface).solid
     return _manifold(solid.mesh) if solid else Manifold()
+
+
+def _as_authored(solid: Solid, body_from_authored: Floats) -> Mesh:
+    return transform_mesh(np.asarray(np.linalg.inv(body_from_authored), dtype=np.float64), solid.mesh)
 
 
 def _placed(body_from_authored: Floats, volume: Inertial) -> Inertial:

@@ -50,7 +50,7 @@ def material_key(name: str) -> str:
 @functools.cache
 def built_in() -> Mapping[str, Material]:
     """The built-in materials, by name and by alias."""
-    materials = {}
+    materials: dict[str, Material] = {}
     table = resources.files("afb_dag.materials").joinpath("library.csv").read_text(encoding="utf-8")
     for row in csv.DictReader(table.splitlines()):
         priors = {}

@@ -40,7 +40,8 @@ class Piece:
     """Matter of a fixed shape, whose mass is `terms`.
 
     `shape` is one kilogram of it. `volume_m3` is 0 where it has none that is known. Its centre may be off by
-    `centre_spread_m` along each axis, and its tensor by the share `inertia_spread`.
+    `centre_spread_m` along each axis, and its tensor by the share `inertia_spread`. It is `placed` if the user
+    stated its centre.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Piece:
     volume_m3: float = 0.0
     centre_spread_m: float = 0.0
     inertia_spread: float = 0.0
+    placed: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,38 +64,34 @@ def traces(outputs: Outputs, item: str) -> list[Trace]:
     with open_stage(item, layers) as stage:
         owners = _owners(review, paths)
         for attribute, variant, authored in _attributes(stage):
-            prim_path = str(attribute.GetPrimPath())
-            claim_id = owners.get(prim_path)
-            if claim_id and claim_id.startswith("mass:"):
-                claim_id = None if attribute.GetName().startswith("xformOp") else claim_id + (variant and f"@{variant}")
-            if claim_id:
+            if claim_id := _claim_of(attribute, variant, owners):
                 claimed[claim_id].append(authored)
             else:
-                scope = next(
-                    (record for name, record in _SCOPES.items() if prim_path.split("/")[2:5:2].count(name)), None
-                )
-                others[scope or "source_geometry", checksums.get("/".join(prim_path.split("/")[:4]), "")].append(
-                    authored
-                )
-    states = outputs.result(item, "review").evidence or {}
-    return [
-        *(
-            Trace(
-                _RECORDS[claim.kind], claim.geometry_checksum, tuple(claimed[claim.id]), claim, _state(states[claim.id])
-            )
-            for claim in review.claims
-        ),
-        *(Trace(record, checksum, tuple(values)) for (record, checksum), values in others.items()),
-    ]
+                # A path is /ITEM/SCOPE/NAME, and under a body /ITEM/Bodies/BODY/SCOPE/NAME.
+                steps = str(attribute.GetPrimPath()).split("/")
+                record = next((_SCOPES[step] for step in steps[2:5:2] if step in _SCOPES), "source_geometry")
+                others[record, checksums.get("/".join(steps[:4]), "")].append(authored)
+    states = outputs.result(item, "review").evidence
+    found = [_trace(claim, claimed[claim.id], states[claim.id]) for claim in review.claims]
+    return found + [Trace(record, checksum, tuple(values)) for (record, checksum), values in others.items()]
 
 
-def _state(entry: Mapping[str, Any]) -> dict[str, str]:
-    return {key: value for key, value in entry.items() if key != "claim"}
+def _claim_of(attribute: Usd.Attribute, variant: str, owners: Mapping[str, str]) -> str | None:
+    """A body's pose comes from the source. Its other attributes are its mass, which a variant may replace."""
+    claim_id = owners.get(str(attribute.GetPrimPath()))
+    if claim_id and claim_id.startswith("mass:"):
+        return None if attribute.GetName().startswith("xformOp") else claim_id + (variant and f"@{variant}")
+    return claim_id
+
+
+def _trace(claim: Claim, values: list[Authored], entry: Mapping[str, Any]) -> Trace:
+    state = {key: value for key, value in entry.items() if key != "claim"}
+    return Trace(_RECORDS[claim.kind], claim.geometry_checksum, tuple(values), claim, state)
 
 
 def _owners(review: Review, paths: PrimPaths) -> dict[str, str]:
     """The claim behind each prim that has one."""
-    owners = {}
+    owners: dict[str, str] = {}
     for claim in review.claims:
         subject, prims = claim.subject, []
         if claim.kind == "mass" and subject in paths.body_names:
@@ -113,7 +109,7 @@ def _owners(review: Review, paths: PrimPaths) -> dict[str, str]:
 def _attributes(stage: Usd.Stage) -> Iterator[tuple[Usd.Attribute, str, Authored]]:
     """Those of the stage as it opens, then those that each other variant changes, with that variant's name."""
     folder, choices = Path(stage.GetRootLayer().realPath).parent, stage.GetDefaultPrim().GetVariantSet(VARIANT_SET)
-    selected, seen = choices.GetVariantSelection(), {}
+    selected, seen = choices.GetVariantSelection(), dict[str, str]()
     stage.SetEditTarget(stage.GetSessionLayer())
     for variant in ("", *(name for name in choices.GetVariantNames() if name != selected)):
         if variant:

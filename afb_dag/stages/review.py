@@ -36,18 +36,15 @@ def review(
     tuning: tuple[Tuning, ...],
 ) -> Result[Review]:
     """Every claim of the item, and whether a trusted reviewer has signed it as it now stands."""
+    masses = (mass_record.bodies, *mass_record.configurations.values())
+    whole = (*assembly_claims(source_geometry, mechanism), *tuning_claims(tuning)) if mass_record.bodies else ()
     claims = (
         *(claim for mesh in repaired_mesh.values() for claim in mesh.claims),
-        *(
-            body.claim
-            for bodies in (mass_record.bodies, *mass_record.configurations.values())
-            for body in bodies.values()
-        ),
+        *(body.claim for bodies in masses for body in bodies.values()),
         *(contact.claim for contact in (*material_record.bodies.values(), *material_record.parts.values())),
         *material_record.nonvisual,
         *mechanism.claims,
-        *assembly_claims(source_geometry, mechanism),
-        *tuning_claims(tuning),
+        *whole,
         *(grasp.claim for grasp in grasps if grasp.claim),
     )
     approvals: dict[str, list[Approval]] = defaultdict(list)
@@ -57,20 +54,23 @@ def review(
     standings = [standing(claim, approvals[claim.id], trusted) for claim in claims]
     accepted = [each for each in standings if each.state == "accepted"]
     record = Review(claims, tuple(each.claim.id for each in accepted))
-
-    files = {}
-    if accepted:
-        files[PUBLISHED_APPROVALS] = approvals_bytes([each.approval for each in accepted if each.approval])
-    for each in accepted:
-        for name, checksum in each.claim.evidence.items():
-            files[published_evidence(name, checksum)] = item_files.require(name).read_bytes()
     return Result(
         record,
         (*_lapses(standings), *_waiting(record.pending)),
         {"claims_pending": len(record.pending)},
         {each.claim.id: _entry(each) for each in standings},
-        files,
+        _published(accepted, item_files),
     )
+
+
+def _published(accepted: list[Standing], item_files: Files) -> dict[str, bytes]:
+    """The approvals that count and their evidence, so that the package can be verified alone."""
+    signed = [each.approval for each in accepted if each.approval]
+    return ({PUBLISHED_APPROVALS: approvals_bytes(signed)} if signed else {}) | {
+        published_evidence(name, checksum): item_files.require(name).read_bytes()
+        for each in accepted
+        for name, checksum in each.claim.evidence.items()
+    }
 
 
 def _entry(judged: Standing) -> dict[str, object]:

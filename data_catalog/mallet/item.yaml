@@ -12,4 +12,10 @@ mass:
   evidence: weighing.txt
   components:           # the handle takes what is left of the total
     head: {density_kg_m3: 1150, uncertainty_kg_m3: 30}
-    slug: {kg: 0.2, uncertainty_kg: 0.002, radius_m: 0.012, length_m: 0.056, centre_m: [0.28, 0, 0.025], rpy_deg: [90, 0, 0]}
+    slug:
+      kg: 0.2
+      uncertainty_kg: 0.002
+      centre_m: [0.28, 0, 0.025]
+      radius_m: 0.012
+      length_m: 0.056
+      rpy_deg: [90, 0, 0]

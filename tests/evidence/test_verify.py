@@ -88,6 +88,16 @@ def test_the_checksum_list_is_needed_and_versioned(copied):
         ("block", "layers/* mjcf/*.xml evidence/*.json", r"0\.118\b", "0.2", "signature_invalid"),
         ("chest", "layers/art.usda", "upperLimit = 90", "upperLimit = 120", "the limits of the joint hinge"),
         ("chest", "mjcf/chest.xml", r'damping="0\.001"', 'damping="0.1"', "the damping of the joint hinge"),
+        (
+            "chest",
+            "layers/art.usda",
+            r"(float physics:upperLimit) = 90",
+            r"\g<0>\nfloat physics:breakForce = 1",
+            "breakForce",
+        ),
+        ("chest", "urdf/chest.urdf", 'lower="0"', 'lower="-1"', "the limit lower of the revolute joint hinge"),
+        ("block", "urdf/block.urdf", r"0\.118", "0.2", "the mass value of the link block"),
+        ("block", "evidence/physics-articulation.json", r"0\.118", "0.2", "mass:body in mass_kg"),
         ("guess", "guess.usda", '"draft"', '"released"', "mass:body has no valid approval"),
     ],
 )

@@ -1,3 +1,4 @@
+import csv
 from dataclasses import replace
 
 import numpy as np
@@ -5,9 +6,15 @@ import pytest
 from pydantic import ValidationError
 
 from afb_dag.geometry.frames import frame, rotation_about
+from afb_dag.geometry.meshes import body_surface
+from afb_dag.geometry.repair import repair
 from afb_dag.model.errors import CheckError, InputError
+from afb_dag.model.files import Files
 from afb_dag.model.mass import Inertial
+from afb_dag.model.scene import Body
 from afb_dag.model.settings.mass import MassSettings
+from afb_dag.model.settings.source import SourceSettings
+from afb_dag.stages.source_geometry import source_geometry
 from tests.mass.builders import MEASURED, SIDES, box, box_tensor, codes, geometry, run_mass, sole
 
 VOLUME = SIDES.prod()
@@ -226,6 +233,27 @@ def test_without_a_solid_only_a_stated_tensor_will_do():
     with pytest.raises(CheckError, match="no solid"):
         run_mass(shapes, mass=2)
     assert not run_mass(shapes, mass={"kg": 2, "centre_m": [0, 0, 0], "inertia_kg_m2": box_tensor(2).tolist()}).findings
+
+
+def test_mass_on_a_bare_frame_is_not_dropped_silently():
+    scene, solids = geometry(box())
+    frames = (
+        Body(name, (), inertial=Inertial(kg, np.zeros(3), np.eye(3))) for name, kg in (("cell", 1.0), ("tcp", 1e-4))
+    )
+    result = run_mass((replace(scene, bodies=(*scene.bodies, *frames)), solids))
+    assert [(finding.code, finding.place) for finding in result.findings] == [("frame_mass_left_out", "cell")]
+
+
+def test_the_weighed_ycb_objects_are_plausible_and_fail_in_grams(corpus):
+    with open(corpus / "index.csv", encoding="utf-8") as index:
+        rows = [row for row in csv.DictReader(index) if row["measured_mass_kg"]]
+    assert rows
+    for row in rows:
+        settings = SourceSettings(suffix=".obj", unit=row["unit"], up_axis=row["up_axis"])
+        scene = source_geometry(Files.around(corpus / row["path"]), source=settings).record
+        shapes = scene, {"body": repair(body_surface(scene.bodies[0]))}
+        assert not run_mass(shapes, mass=row["measured_mass_kg"]).findings, row["name"]
+        assert codes(run_mass(shapes, mass=1000 * float(row["measured_mass_kg"]))) == {"density_too_high": "error"}
 
 
 def test_an_appearance_mesh_has_no_mass():
