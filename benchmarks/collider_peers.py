@@ -1,13 +1,9 @@
-"""Runs the other decomposers on the corpus objects, one thread each, and keeps their slow results in a folder.
-
-python -m benchmarks.collider_peers CORPUS CACHE
-"""
+"""Runs the other decomposers on the corpus objects, one thread each, and keeps their slow results in a folder."""
 
 import csv
 import multiprocessing
 import os
 import resource
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,8 +27,8 @@ class CorpusObject:
 
 
 @dataclass(frozen=True)
-class PeerRun:
-    """No hulls means that the peer crashed or ran out of time."""
+class Run:
+    """No hulls means that a peer crashed or ran out of time."""
 
     cpu_s: float
     hulls: list[np.ndarray]
@@ -53,12 +49,12 @@ def corpus_objects(corpus: Path) -> list[CorpusObject]:
     return objects
 
 
-def stored_run(peer: str, name: str, cache: Path) -> PeerRun | None:
+def stored_run(peer: str, name: str, cache: Path) -> Run | None:
     path = cache / f"{name}.{peer}.npz"
     if not path.exists():
         return None
     with np.load(path) as stored:
-        return PeerRun(float(stored["cpu_s"]), [stored[key] for key in stored.files if key != "cpu_s"])
+        return Run(float(stored["cpu_s"]), [stored[key] for key in stored.files if key != "cpu_s"])
 
 
 def run_peer(peer: str, item: CorpusObject, cache: Path) -> None:
@@ -92,11 +88,3 @@ def _store(peer: str, item: CorpusObject, path: Path) -> None:
         faces = np.column_stack([np.full(len(item.faces), 3), item.faces]).astype(np.uint32).ravel()
         hulls = [points for points, _ in vhacdx.compute_vhacd(item.vertices, faces, asyncACD=False)]
     np.savez(path, *hulls, cpu_s=time.process_time() - start)
-
-
-if __name__ == "__main__":
-    folder = Path(sys.argv[2])
-    folder.mkdir(parents=True, exist_ok=True)
-    for corpus_object in corpus_objects(Path(sys.argv[1])):
-        for name in PEERS:
-            run_peer(name, corpus_object, folder)

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from afb_dag.collision.proof.demands import Demands
-from afb_dag.collision.proof.reference import Reference, Scaling, build_reference
+from afb_dag.collision.proof.reference import Reference, Scaling, build_reference, welded
 from afb_dag.collision.search.pieces import Piece
 from afb_dag.collision.search.solve import solve
-from afb_dag.geometry.canonical import canonical
 from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats, Mesh
@@ -18,6 +17,8 @@ from afb_dag.model.colliders import MAX_HULLS, ColliderRequest
 from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.shapes import Convex, Hull, Primitive
 
+ADVICE_HULLS = 32
+"""The search for an attainable tolerance stops somewhat above this many hulls, so that a failure stays quick."""
 FINEST = 1e-5
 """The smallest tolerance, as a share of the longest side. Below it, float32 files could not hold the result."""
 
@@ -30,7 +31,7 @@ def decompose(vertices: ArrayLike, faces: ArrayLike, tolerance: float, max_hulls
     """
     if not 0 < tolerance < np.inf:
         raise InputError("collider_bad_input", f"The tolerance must be a positive number, not {tolerance}.")
-    request = ColliderRequest(canonical(_checked(vertices, faces)), None, float(tolerance), max_hulls=max_hulls)
+    request = ColliderRequest(welded(_checked(vertices, faces)), None, float(tolerance), max_hulls=max_hulls)
     return [convex_points(shape) for shape in auto_shapes(request, rounded=False)]
 
 
@@ -73,15 +74,19 @@ def _too_many(request: ColliderRequest, reference: Reference, solid: Reference |
     size, asked = reference.scaling.size, _tightest(request)
     scale, unit = (1000, " mm") if rounded else (1, "")
     message = f"A tolerance of {asked * scale:.3g}{unit} needs more hulls than the limit of {request.max_hulls}."
-    tolerance = max(asked, size / max(request.max_hulls, 250) / 2)
-    while tolerance < size:
-        tolerance = float(f"{2 * tolerance:.2g}")
+    tolerance, attained = 0.64 * size, ""
+    # From coarse to fine, because a coarse attempt is quick, and one that succeeds is quicker than one that fails.
+    while (tolerance := float(f"{tolerance / 2:.2g}")) > asked:
         regions = tuple(replace(one, tolerance_m=max(one.tolerance_m, tolerance)) for one in request.regions)
         eased = replace(request, tolerance_m=max(request.tolerance_m, tolerance), regions=regions)
-        if (pieces := _attempt(eased, reference, solid, rounded)) is not None:
-            message += f" {tolerance * scale:.3g}{unit} is attainable, with {len(pieces)}."
-            remedy = "Raise the tolerance or max_hulls, or ask for the tight tolerance only in a small region."
-            return CheckError("collider_too_many_hulls", message, remedy)
+        if (pieces := _attempt(eased, reference, solid, rounded)) is None:
+            break
+        attained = f"{tolerance * scale:.3g}{unit} is attainable, with {len(pieces)}."
+        if len(pieces) > min(0.7 * request.max_hulls, ADVICE_HULLS + request.max_hulls / 8):
+            break
+    if attained:
+        remedy = "Raise the tolerance or max_hulls, or ask for the tight tolerance only in a small region."
+        return CheckError("collider_too_many_hulls", f"{message} {attained}", remedy)
     remedy = "Raise max_hulls, or shrink the keep-clear volumes so that they do not overlap the body."
     return CheckError("collider_too_many_hulls", f"{message} No larger tolerance helps.", remedy)
 

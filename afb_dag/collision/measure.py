@@ -11,9 +11,8 @@ from afb_dag.collision.engine_limits import hull_fault
 from afb_dag.collision.proof.demands import PROVEN, Demands, Zone
 from afb_dag.collision.proof.excess import Goal, Outcome
 from afb_dag.collision.proof.missing import Shell, farthest, pack
-from afb_dag.collision.proof.reference import Reference, Scaling, build_reference
+from afb_dag.collision.proof.reference import Reference, Scaling, build_reference, welded
 from afb_dag.collision.proof.shapes import enclosed, enclosing, support
-from afb_dag.geometry.canonical import canonical
 from afb_dag.geometry.convex import convex_points
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.colliders import Collider, KeepClear
@@ -61,7 +60,7 @@ class Clearance:
 class Measurement:
     """`excess` is the deepest free space taken, and `missing` the farthest surface point left uncovered.
 
-    `sink_m` is how far the collider's lowest point lies above the surface's. `unusable` names hulls that engines refuse.
+    `sink_m` is how far the collider's lowest point is above the surface's. `unusable` names hulls that engines refuse.
     """
 
     method: str
@@ -80,15 +79,12 @@ class Measurement:
 
 def measure_collider(source: Mesh, collider: Collider) -> Measurement:
     """The maxima are bounds, and the averages are sampled."""
-    reference = build_reference(source)
+    reference = build_reference(welded(source))
     scaling, count = reference.scaling, len(collider.regions)
     everywhere, *zones = Demands.of(reference, collider.tolerance_m, collider.regions, collider.keep_clear).zones
     union = joined(collider.shapes, scaling)
     skin = skin_of(union, scaling)
-    shells = [shell for shape in collider.shapes if len((shell := enclosed(shape, scaling)).planes)]
-    gauge = _Gauge(
-        reference, shells, [enclosing(shape, scaling, enclosed(shape, scaling)) for shape in collider.shapes]
-    )
+    gauge = _Gauge.of(reference, collider.shapes)
     weighted = [(zone.planes, region.weight) for zone, region in zip(zones, collider.regions, strict=False)]
     faults = [hull_fault(shape.vertices) if isinstance(shape, Hull) else None for shape in collider.shapes]
     lowest = -max(support(shape, np.array([[0.0, 0.0, -1.0]]))[0] for shape in collider.shapes)
@@ -111,6 +107,13 @@ def measure_collider(source: Mesh, collider: Collider) -> Measurement:
     )
 
 
+def largest_errors(source: Mesh, shapes: Sequence[Convex], tolerance_m: float) -> tuple[Extreme, Extreme]:
+    """Only the excess and the missing. The tolerance sets how finely they are resolved."""
+    reference = build_reference(welded(source))
+    gauge, everywhere = _Gauge.of(reference, shapes), Demands.of(reference, tolerance_m).zones[0]
+    return gauge.excess(everywhere), gauge.missing(everywhere)
+
+
 def joined(shapes: Sequence[Convex], scaling: Scaling) -> manifold3d.Manifold:
     """The union of the shapes, in the local frame. Without it, buried faces would count as surface."""
     solids = [manifold3d.Manifold.hull_points(scaling.local(convex_points(shape))) for shape in shapes]
@@ -123,7 +126,7 @@ def joined(shapes: Sequence[Convex], scaling: Scaling) -> manifold3d.Manifold:
 def skin_of(union: manifold3d.Manifold, scaling: Scaling) -> Reference:
     mesh = union.to_mesh64()
     body = Mesh(scaling.body(mesh.vert_properties[:, :3]), np.array(mesh.tri_verts, dtype=np.int64))
-    return build_reference(canonical(body), scaling)
+    return build_reference(welded(body), scaling)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +136,15 @@ class _Gauge:
     reference: Reference
     shells: Sequence[Shell]
     outsides: Sequence[Floats]
+
+    @classmethod
+    def of(cls, reference: Reference, shapes: Sequence[Convex]) -> "_Gauge":
+        """A shape without volume collides with nothing, and is left out."""
+        scaling = reference.scaling
+        solid = [(shape, shell) for shape in shapes if len((shell := enclosed(shape, scaling)).planes)]
+        return cls(
+            reference, [shell for _, shell in solid], [enclosing(shape, scaling, shell) for shape, shell in solid]
+        )
 
     def excess(self, zone: Zone) -> Extreme:
         goal, outcomes = _goal(zone), []

@@ -4,7 +4,7 @@ import numpy as np
 
 from afb_dag.collision.measure import joined, skin_of
 from afb_dag.collision.proof.reference import Reference, build_reference
-from afb_dag.geometry.convex import convex_points, hull_mesh
+from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.render import Painted, fit_camera, heat, palette, png, render, side_by_side
 from afb_dag.geometry.topology import collapsed
 from afb_dag.model.arrays import Floats, Mesh
@@ -16,29 +16,27 @@ MOST_FACES = 40_000
 
 
 def draw_collider(source: Mesh, collider: Collider) -> bytes:
-    """A PNG: the shapes, the collider by its distance from the surface, and the surface by its distance from that.
-
-    Blue is no distance, and red is the tolerance.
-    """
-    reference = build_reference(source)
-    scaling = reference.scaling
-    skin = skin_of(joined(collider.shapes, scaling), scaling)
-    meshes = [hull_mesh(scaling.local(convex_points(shape))) for shape in collider.shapes]
-    tolerance = collider.tolerance_m / scaling.size
-    views = [
-        [Painted(mesh, colour) for mesh, colour in zip(meshes, palette(len(meshes)), strict=True)],
-        [_heat_map(skin, reference, tolerance)],
-        [_heat_map(reference, skin, tolerance)],
-    ]
-    camera = fit_camera(np.vstack([reference.mesh.vertices, skin.mesh.vertices]))
+    """A PNG: the shapes, and the two heat maps."""
+    meshes = [convex_mesh(shape) for shape in collider.shapes]
+    shapes = [Painted(mesh, colour) for mesh, colour in zip(meshes, palette(len(meshes)), strict=True)]
+    views = [shapes, *([heat_map] for heat_map in heat_maps(source, collider))]
+    camera = fit_camera(np.vstack([source.vertices, *(mesh.vertices for mesh in meshes)]))
     red = f"red {collider.tolerance_m * 1000:.3g} mm"
     labels = [f"{len(meshes)} x {collider.method}", f"collider, {red}", f"surface, {red}"]
     return png(side_by_side([render(view, camera, size=224) for view in views], labels))
 
 
+def heat_maps(source: Mesh, collider: Collider) -> tuple[Painted, Painted]:
+    """The collider by its distance from the surface, and the reverse. Blue is no distance, and red the tolerance."""
+    reference = build_reference(source)
+    skin = skin_of(joined(collider.shapes, reference.scaling), reference.scaling)
+    tolerance = collider.tolerance_m / reference.scaling.size
+    return _heat_map(skin, reference, tolerance), _heat_map(reference, skin, tolerance)
+
+
 def _heat_map(surface: Reference, other: Reference, tolerance: float) -> Painted:
     triangles = _patches(_coarse(surface.mesh) if len(surface.mesh.faces) > MOST_FACES else surface.tree.triangles)
-    mesh = Mesh(triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3))
+    mesh = Mesh(surface.scaling.body(triangles.reshape(-1, 3)), np.arange(3 * len(triangles)).reshape(-1, 3))
     return Painted(mesh, heat(other.nearest(triangles.mean(axis=1))[0] / tolerance))
 
 

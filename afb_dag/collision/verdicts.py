@@ -21,7 +21,10 @@ def judge_collider(
         if missing.bound_m > tolerance:
             yield _beyond("collider_missing", body, f"falls short of the surface{where} by", missing, tolerance)
     for one in measured.clearances:
-        if one.required and one.intrusion.bound_m > one.allowance_m:
+        if one.intrusion.bound_m > one.allowance_m and not one.required:
+            message = f"The collider of '{body}' does not keep '{one.name}' clear, which nothing requires."
+            yield Finding("collider_wish_unmet", "info", message, "Declare the grasp, or raise max_hulls.", place=body)
+        elif one.intrusion.bound_m > one.allowance_m:
             what = f"enters the keep-clear volume '{one.name}', and stands off the surface there by"
             yield _beyond("collider_blocks_clearance", body, what, one.intrusion, one.allowance_m)
     for fault in measured.unusable:

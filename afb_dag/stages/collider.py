@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from afb_dag.articulation.clearance import clear_colliders
 from afb_dag.collision.requests import body_request, unused_volumes
 from afb_dag.model.colliders import Collider, TaskRegions
+from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.results import Memo, Result
@@ -45,6 +46,10 @@ def collider(
         )
         for body in bodies
     }
+    for name, request in requests.items():
+        if request.method == "source" and not request.source_colliders:
+            message = f"The method source is set, but the file gives the body '{name}' no collider."
+            raise InputError("collider_none_in_source", message, "Use the method auto for that body or for the item.")
     colliders = clear_colliders(source_geometry, mechanism, requests, memo)
     unused = dict.fromkeys(name for one in settings.values() for name in unused_volumes(one, requests.values()))
     shapes = [shape for one in colliders.values() for shape in one.shapes]

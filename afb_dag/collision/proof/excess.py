@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from afb_dag.collision.proof.clipping import surface_within
 from afb_dag.collision.proof.polytope import cut, intersect, move
-from afb_dag.collision.proof.tree import Tree, nearest, surface_within
+from afb_dag.collision.proof.tree import Tree, nearest
 from afb_dag.collision.proof.vectors import (
     Vec,
     add,
@@ -29,7 +30,7 @@ from afb_dag.collision.proof.vectors import (
     sub,
 )
 from afb_dag.collision.proof.winding import Rims, winding
-from afb_dag.model.arrays import Floats
+from afb_dag.model.arrays import Floats, Ints
 
 MAX_LEVELS = 200
 MAX_FAULTS = 24
@@ -68,7 +69,7 @@ def deepest(tree: Tree, rims: Rims, planes: Floats, goal: Goal, inside: float) -
         _put_plane(walls, index, row(planes, index), planes[index, 3])
     cells = np.empty((MAX_LEVELS + 2, 4), np.int64)  # First corner, corners, cuts so far, and a triangle nearby.
     cells[0, 0], cells[0, 1], cells[0, 2], cells[0, 3] = 0, count, 0, 0
-    found, bound, at, faults, faulty, top = 0.0, 0.0, (0.0, 0.0, 0.0), np.empty((MAX_FAULTS, 3)), 0, int(count > 0)
+    found, bound, at, faults, faulty, top = 0.0, 0.0, (0.0, 0.0, 0.0), np.empty((MAX_FAULTS, 3)), 0, np.int64(count > 0)
     while top and faulty < MAX_FAULTS:
         top -= 1
         first, count, level = cells[top, 0], cells[top, 1], cells[top, 2]
@@ -92,21 +93,34 @@ def deepest(tree: Tree, rims: Rims, planes: Floats, goal: Goal, inside: float) -
                 continue
             elif number < inside + 0.01 and distance > found and goal.fault == math.inf:
                 found, at = distance, centre
+        if upper > enough and level == MAX_LEVELS and goal.fault < math.inf:
+            put(faults, faulty, centre)  # What cannot be proven is a fault.
+            faulty += 1
         if upper <= enough or level == MAX_LEVELS:
             bound = max(bound, upper)
             continue
         normal, offset = _knife(tree.triangles, triangle, points, first, count, centre, radius, enough)
-        end, sizes = first + count, (0, 0)
-        near = cut(points, links, first, count, normal, offset, end)
-        sizes = near, cut(points, links, first, count, scaled(normal, -1.0), -offset, end + near)
-        move(points, links, end, sizes[0] + sizes[1], first)
-        for size in sizes:
-            if size:
-                cells[top, 0], cells[top, 1], cells[top, 2], cells[top, 3] = first, size, level + 1, triangle
-                _put_plane(cuts, top, normal, offset)
-                top += 1
-            first, normal, offset = first + size, scaled(normal, -1.0), -offset
+        top = _push_halves(points, links, cells, cuts, top, normal, offset, triangle)
     return Outcome(found, bound, at, faults[:faulty])
+
+
+@internal
+def _push_halves(
+    points: Floats, links: Ints, cells: Ints, cuts: Floats, top: int, normal: Vec, offset: float, triangle: int
+) -> int:
+    """Replace the cell on top of the stack by its two halves, and return the new top."""
+    first, count, level = cells[top, 0], cells[top, 1], cells[top, 2]
+    end = first + count
+    near = cut(points, links, first, count, normal, offset, end)
+    far = cut(points, links, first, count, scaled(normal, -1.0), -offset, end + near)
+    move(points, links, end, near + far, first)
+    for size in (near, far):
+        if size:
+            cells[top, 0], cells[top, 1], cells[top, 2], cells[top, 3] = first, size, level + 1, triangle
+            _put_plane(cuts, top, normal, offset)
+            top += 1
+        first, normal, offset = first + size, scaled(normal, -1.0), -offset
+    return top
 
 
 @internal

@@ -56,17 +56,19 @@ def shell_of(mesh: Mesh) -> Shell:
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     sizes = np.linalg.norm(normals, axis=1)
     normals = normals[sizes > 0] / sizes[sizes > 0, None]
-    planes = np.column_stack([normals, (mesh.vertices @ normals.T).max(axis=0)])
+    planes = np.column_stack([normals, (mesh.vertices @ normals.T).max(axis=0, initial=-np.inf)])
     return Shell(mesh.vertices, triangles[sizes > 0], planes)
 
 
 def pack(shells: Sequence[Shell]) -> Shells:
+    points = np.concatenate([shell.corners for shell in shells])
+    firsts = np.cumsum([0] + [len(shell.corners) for shell in shells[:-1]])
     return Shells(
         np.concatenate([shell.triangles for shell in shells]),
         np.concatenate([shell.planes for shell in shells]),
         np.cumsum([0] + [len(shell.planes) for shell in shells]),
-        np.array([shell.corners.min(axis=0) for shell in shells]),
-        np.array([shell.corners.max(axis=0) for shell in shells]),
+        np.minimum.reduceat(points, firsts),
+        np.maximum.reduceat(points, firsts),
     )
 
 
@@ -77,10 +79,12 @@ def _foot(triangles: Floats, planes: Floats, first: int, end: int, point: Vec, l
         most = max(most, height(planes, face, point))
         if most > limit:
             return most, point
-    least, foot = math.inf if most else 0.0, point
-    for face in range(first, end if most else first):
-        # The nearest point lies on a face that looks at the query.
-        if height(planes, face, point) > 0:
+    if most < 1e-12:
+        return 0.0, point
+    least, foot = math.inf, point
+    for face in range(first, end):
+        # The nearest point lies on a face that looks at the query. Rounding may hide one that it only grazes.
+        if height(planes, face, point) > -1e-7:
             a, b, c = corners(triangles, face)
             other = closest_on_triangle(point, a, b, c)
             squared = dot(sub(point, other), sub(point, other))

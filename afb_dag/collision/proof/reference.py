@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from afb_dag.collision.proof.clipping import surface_within
 from afb_dag.collision.proof.excess import Goal, Outcome, deepest
-from afb_dag.collision.proof.tree import Tree, build_tree, nearest_to_each, surface_within
+from afb_dag.collision.proof.sweeps import on_rim, shell_labels
+from afb_dag.collision.proof.tree import Tree, build_tree, nearest_to_each
 from afb_dag.collision.proof.winding import Rims, build_rims, winding_numbers
-from afb_dag.geometry.shells import Shells
+from afb_dag.geometry.canonical import canonical, compact
+from afb_dag.geometry.meshes import area_vectors
 from afb_dag.geometry.topology import Edges, collapsed, components
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.model.errors import InputError
@@ -69,25 +72,30 @@ class Reference:
         return np.concatenate([self.tree.triangles[whole], parts])
 
 
+def welded(mesh: Mesh) -> Mesh:
+    """The mesh as `build_reference` takes it. One that is closed as it stands needs no sorting."""
+    faces = np.ascontiguousarray(mesh.faces, dtype=np.int64)
+    return canonical(mesh) if on_rim(faces, len(mesh.vertices)).any() else compact(Mesh(mesh.vertices, faces))
+
+
 def build_reference(mesh: Mesh, scaling: Scaling | None = None) -> Reference:
-    """Equal points of the mesh must be merged, and all of them used."""
-    slivers = collapsed(mesh.faces)
-    if slivers.all():
-        raise InputError("collider_bad_input", "The mesh has no triangle with three distinct corners.")
+    """Equal points along open edges must be merged, and all points used."""
     scaling = scaling or Scaling.of(mesh.vertices)
-    local = Mesh(scaling.local(mesh.vertices), mesh.faces)
-    shells = Shells(Mesh(local.vertices, local.faces[~slivers]))
-    rims = _rims(local.vertices, shells.edges)
-    keep = np.ones(len(local.faces), dtype=bool)
-    if shells.count > 1:
-        keep[~slivers] = ~_sealed_voids(shells, rims)[shells.labels]
-    tree, faces = build_tree(local.vertices, local.faces[keep])
-    return Reference(Mesh(local.vertices, faces), scaling, tree, rims)
+    if scaling.size == 0 or collapsed(mesh.faces).all():
+        raise InputError("collider_bad_input", "The mesh has no triangle with three distinct corners.")
+    vertices, faces = scaling.local(mesh.vertices), np.ascontiguousarray(mesh.faces)
+    rim, labels = on_rim(faces, len(vertices)), shell_labels(faces, len(vertices))
+    rims = _rims(vertices, faces[rim[faces].any(axis=1)] if rim.any() else faces[:0], rim)
+    if labels.any():
+        faces = faces[~_sealed_voids(Mesh(vertices, faces), labels, rim, rims)[labels[faces[:, 0]]]]
+    tree, faces = build_tree(vertices, faces)
+    return Reference(compact(Mesh(vertices, faces)), scaling, tree, rims)
 
 
-def _rims(vertices: Floats, edges: Edges) -> Rims:
-    """Each edge, as often as more faces run along it one way than the other."""
-    loose = np.flatnonzero(~edges.balanced[edges.of_half])
+def _rims(vertices: Floats, faces: Ints, rim: Bools) -> Rims:
+    """Each edge, as often as more faces run along it one way than the other. `faces` are those that touch the rim."""
+    edges = Edges(faces[~collapsed(faces)])
+    loose = np.flatnonzero(~edges.balanced[edges.of_half] & rim[edges.starts] & rim[edges.ends])
     starts, ends = edges.starts[loose], edges.ends[loose]
     _, first, edge = np.unique(edges.of_half[loose], return_index=True, return_inverse=True)
     surplus = np.bincount(edge, np.where(starts < ends, 1, -1)).astype(np.int64)
@@ -96,13 +104,15 @@ def _rims(vertices: Floats, edges: Edges) -> Rims:
     return build_rims(vertices, pairs, components(len(vertices), pairs[:, 0], pairs[:, 1])[pairs[:, 0]])
 
 
-def _sealed_voids(shells: Shells, rims: Rims) -> Bools:
+def _sealed_voids(mesh: Mesh, labels: Ints, rim: Bools, rims: Rims) -> Bools:
     """The closed shells that face against the rest and lie in its material. One that stands free is a part."""
-    void = shells.closed & ~shells.flat & (shells.volumes * shells.volumes.sum() < 0)
+    shell_of_face = labels[mesh.faces[:, 0]]
+    content = np.einsum("nd,nd->n", mesh.vertices[mesh.faces[:, 0]], area_vectors(mesh))
+    volumes = np.bincount(shell_of_face, content, labels.max() + 1)
+    void = (volumes * np.sign(volumes.sum()) < -1e-15) & (np.bincount(labels, rim) == 0)
     if void.any():
-        vertices, faces = shells.mesh.vertices, shells.mesh.faces
-        tree, _ = build_tree(vertices, faces[~void[shells.labels]])
-        walls = void[shells.labels]
-        buried = winding_numbers(tree, rims, vertices[faces[walls]].mean(axis=1)) > 0.5
-        void &= 2 * np.bincount(shells.labels[walls], buried, shells.count) > np.bincount(shells.labels)
+        walls = void[shell_of_face]
+        tree, _ = build_tree(mesh.vertices, mesh.faces[~walls])
+        buried = winding_numbers(tree, rims, mesh.vertices[mesh.faces[walls]].mean(axis=1)) > 0.5
+        void &= np.bincount(shell_of_face[walls], buried - 0.5, len(void)) > 0
     return np.asarray(void)

@@ -13,10 +13,8 @@ from afb_dag.collision.proof.vectors import (
     corners,
     cross,
     dot,
-    height,
     internal,
     put,
-    put_corners,
     row,
     sub,
 )
@@ -207,85 +205,3 @@ def free_run(tree: Tree, start: Vec, direction: Vec, limit: float) -> float:
                 if 1e-7 < run < limit:
                     limit = run
     return limit
-
-
-@internal
-def _clip_polygon(polygon: Floats, count: int, planes: Floats, spare: Floats) -> int:
-    """Keep the part inside all planes, in place, and return its number of corners; -1 where nothing was cut."""
-    whole = True
-    for plane in range(len(planes)):
-        kept, cut, last = 0, False, row(polygon, count - 1)
-        before = height(planes, plane, last)
-        for index in range(count):
-            point = row(polygon, index)
-            now = height(planes, plane, point)
-            if (before > 0) != (now > 0):
-                put(spare, kept, along(last, sub(point, last), before / (before - now)))
-                kept, cut = kept + 1, True
-            if now <= 0:
-                put(spare, kept, point)
-                kept += 1
-            last, before = point, now
-        if kept == 0:
-            return 0
-        if cut:
-            count, whole = min(kept, len(polygon) // 2), False
-            for index in range(count):
-                put(polygon, index, row(spare, index))
-    return -1 if whole else count
-
-
-@compiled
-def surface_within(tree: Tree, planes: Floats, enough: int) -> tuple[Ints, Floats]:
-    """The triangles wholly inside the planes, and the inner parts of the others as (n, 3, 3).
-
-    It stops early once it has found `enough` of both together.
-    """
-    triangles, boxes, links = tree
-    polygon, spare = np.empty((2 * len(planes) + 8, 3)), np.empty((2 * len(planes) + 8, 3))
-    whole, wholes = np.empty(min(enough + LEAF_SIZE, len(triangles)), np.int64), 0
-    parts, made = np.empty((len(polygon) + min(enough, 1024), 3, 3)), 0
-    stack, top = np.empty(MAX_DEPTH + 2, np.int64), 1
-    stack[0] = 0
-    while top and wholes + made < enough:
-        top -= 1
-        node = stack[top]
-        if _box_outside(boxes, node, planes):
-            continue
-        first, count = links[node, 0], links[node, 1]
-        if count == 0:
-            stack[top], stack[top + 1] = first + 1, first
-            top += 2
-        for index in range(first, first + count):
-            for corner, point in enumerate(corners(triangles, index)):
-                put(polygon, corner, point)
-            sides = _clip_polygon(polygon, np.int64(3), planes, spare)
-            if sides < 0:
-                whole[wholes] = index
-                wholes += 1
-            if made + sides > len(parts):
-                parts = _doubled(parts)
-            for corner in range(2, sides):
-                put_corners(parts, made, row(polygon, np.int64(0)), row(polygon, corner - 1), row(polygon, corner))
-                made += 1
-    return whole[:wholes], parts[:made]
-
-
-@internal
-def _box_outside(boxes: Floats, node: int, planes: Floats) -> bool:
-    for plane in range(len(planes)):
-        lowest = 0.0
-        for axis in range(3):
-            lowest += min(planes[plane, axis] * boxes[node, axis], planes[plane, axis] * boxes[node, axis + 3])
-        if lowest > planes[plane, 3]:
-            return True
-    return False
-
-
-@internal
-def _doubled(triangles: Floats) -> Floats:
-    larger = np.empty((2 * len(triangles), 3, 3))
-    for index in range(len(triangles)):
-        a, b, c = corners(triangles, index)
-        put_corners(larger, index, a, b, c)
-    return larger

@@ -10,7 +10,9 @@ from afb_dag.model.arrays import Floats, Floats32, Ints
 
 SEEDS = 3
 RESTARTS = 5
-PATIENCE = 40
+PATIENCE = 24
+TREND = 16
+"""The last cells from whose gains the final count is foreseen. Gains only shrink, so that is an underestimate."""
 BOX = np.vstack([np.eye(3), -np.eye(3)])
 
 
@@ -79,10 +81,13 @@ class Cover:
         return self.grown(targets, start, RESTARTS, 1, 6.0)
 
     def fill(self, most: int) -> bool:
-        """Add cells until every target is held. False if that takes more than `most`."""
+        """Add cells until every target is held. False as soon as that will clearly take more than `most`."""
         waiting: list[Floats] = []
+        left: list[int] = []
         while (bare := self.bare()).size:
-            if len(self.cells) >= most:
+            left.append(bare.shape[1])
+            rate = (left[-TREND] - left[-1]) / (TREND - 1) if len(left) >= TREND else np.inf
+            if len(self.cells) + left[-1] / (2 * rate) >= most:
                 return False
             seeds = self._random.choice(bare.shape[1], min(SEEDS, 1 + bare.shape[1] // 20), replace=False)
             options = [self.sprout(bare, bare[:3, seed].astype(np.float64)) for seed in seeds]

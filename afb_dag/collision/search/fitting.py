@@ -14,6 +14,13 @@ def looseness(shape: Primitive, hull: Shell) -> float:
     return float((support(shape, hull.planes[:, :3]) - hull.planes[:, 3]).max())
 
 
+def is_boxy(hull: Shell) -> bool:
+    """A quick test that spares most fits: nearly all of the area is parallel or square to the largest face."""
+    areas = _areas(hull)
+    cosines = np.abs(hull.planes[:, :3] @ hull.planes[areas.argmax(), :3])
+    return bool(areas[(cosines < 0.1) | (cosines > 0.995)].sum() > 0.8 * areas.sum())
+
+
 def fit_box(hull: Shell, points: Floats) -> Primitive:
     """The smallest box that lies flat on one of the hull's largest faces and along one of its edges."""
     edges = (hull.triangles - hull.triangles[:, [1, 2, 0]]).reshape(-1, 3)

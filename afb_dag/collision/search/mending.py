@@ -1,153 +1,128 @@
-"""Makes the cells real, drops the pieces that the tolerance makes needless, and closes the gaps that remain."""
+"""Drops the pieces that the tolerance makes needless, and closes the gaps that the proof of cover finds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from afb_dag.collision.proof.missing import pack, shell_distances, toward_shell
-from afb_dag.collision.proof.shapes import plane_heights, shifted
-from afb_dag.collision.search.cells import BOX, Cell, Cover
-from afb_dag.collision.search.clouds import cloud
+from afb_dag.collision.proof.missing import Shell, pack, shell_distances, toward_shell
+from afb_dag.collision.proof.reference import EVERYWHERE
+from afb_dag.collision.proof.shapes import around, plane_heights, shifted
+from afb_dag.collision.search.cells import BOX, Cover
 from afb_dag.collision.search.corners import MAX_CORNERS, with_corner
 from afb_dag.collision.search.pieces import NO_POINTS, Piece, Shaper
-from afb_dag.collision.search.sampling import Samples, tolerances_at, witnesses_for
+from afb_dag.collision.search.realising import patch
+from afb_dag.collision.search.sampling import Samples, tolerances_at
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Hull
 
 ON = 1e-5
 """A support point this near to a piece is on it."""
+REACH = 0.9
+"""The share of its tolerance within which a point that was found uncovered is then covered."""
+FEW_TARGETS = 120
+"""A piece that alone holds more targets than this is not worth trying to drop."""
+MOST_STRETCHES = 12
+
+
+class Duties(NamedTuple):
+    """Points, and how near a piece must come to each."""
+
+    points: Floats
+    reach: Floats
 
 
 class Mender:
-    """Holds the pieces of one body, each of which is proven at all times."""
+    """Changes a body's pieces. No piece ever takes free space too deep."""
 
-    def __init__(self, shaper: Shaper, cover: Cover, samples: Samples) -> None:
-        self.shaper, self.cover, self.samples = shaper, cover, samples
-        self.pieces: list[Piece] = []
+    def __init__(self, shaper: Shaper, cover: Cover) -> None:
+        self.shaper, self.cover = shaper, cover
+        required = shaper.supports.required
+        self.supports = Duties(required, np.full(len(required), ON))
 
-    def realise(self, cell: Cell) -> None:
-        """Add a cell's piece. The cover keeps the cell as the proofs left it."""
-        self.cover.remove(cell)
-        held = np.take(self.cover.targets, cell.held, axis=1)
-        held[3] = np.where(self.cover.counts[cell.held] == 0, 1.0, 0.05)
-        planes, piece = self._proven(cell.planes, held, NO_POINTS)
-        if piece is not None:
-            self.cover.add(self.cover.cell(planes))
-            self.pieces.append(piece)
-
-    def prune(self) -> None:
-        """Drop each piece whose share of the surface its neighbours cover, or can stretch to."""
-        shaper, samples = self.shaper, self.samples
-        inner = samples.targets[len(samples.surface) :]
-        points = np.vstack([samples.surface, inner, shaper.supports.required])
-        reach = 0.9 * tolerances_at(shaper.demands, points)
-        reach[len(points) - len(shaper.supports.required) :] = ON
+    def pruned(self, pieces: Sequence[Piece], samples: Samples) -> list[Piece]:
+        """Without each piece whose share of the body its neighbours cover, or can stretch to. It is one per cell."""
+        points = np.vstack([samples.surface, samples.targets[len(samples.surface) :]])
+        reach = np.append(REACH * tolerances_at(self.shaper.demands, points), self.supports.reach)
+        points = np.vstack([points, self.supports.points])
         needs = [len(self.cover.needed(cell)) for cell in self.cover.cells]
-        for index in np.argsort(needs, kind="stable"):
-            if needs[index] > 40 or sum(piece is not None for piece in self.pieces) == 1:
+        kept = dict(enumerate(pieces))
+        for index in np.argsort(needs, kind="stable").tolist():
+            if needs[index] > FEW_TARGETS or len(kept) == 1:
                 break
-            piece, others = self.pieces[index], list(self.pieces)
-            others[index] = None
-            near = plane_heights(piece.shell.planes, points) <= reach
-            near_points, near_reach = points[near], reach[near]
-            around = shifted(piece.shell.planes, shaper.demands.tolerance)
-            if self._stretch_all(others, near_points, near_reach):
-                for _ in range(3):
-                    points_left, reach_left = self._gaps(others, around)
-                    if not len(points_left):
-                        self.pieces = others
-                        break
-                    if not self._stretch_all(others, points_left, reach_left):
-                        break
-        self.pieces = [piece for piece in self.pieces if piece is not None]
+            others = dict(kept)
+            planes = others.pop(index).shell.planes
+            near = plane_heights(planes, points) <= reach
+            duties = Duties(points[near], reach[near])
+            for _ in range(3):
+                if not self._stretch_to_all(others, duties):
+                    break
+                duties = self._gaps(others, shifted(planes, self.shaper.demands.tolerance))
+                if not len(duties.points):
+                    kept = others
+                    break
+        return list(kept.values())
 
-    def _gaps(self, pieces, near) -> tuple[Floats, Floats]:
-        found = self.shaper.demands.gaps([piece.shell for piece in pieces if piece is not None], near)
-        points = np.vstack([NO_POINTS, *(faults for _, faults in found)])
-        return points, np.concatenate([[], *(np.full(len(faults), 0.9 * zone.tolerance) for zone, faults in found)])
+    def closed(self, pieces: Sequence[Piece], most: int) -> list[Piece] | None:
+        """With pieces stretched and added until the cover is proven, or None where that takes more than `most`."""
+        kept, duties = dict(enumerate(pieces)), self.supports
+        while len(kept) <= most:
+            duties = _unmet(kept, duties)
+            if not len(duties.points):
+                duties = self._gaps(kept, EVERYWHERE)
+                if not len(duties.points):
+                    return list(kept.values())
+            elif not self._stretch(kept, duties.points[0], duties.reach[0]):
+                kept[len(kept)] = patch(self.shaper, self.cover, duties.points, duties.reach[0])
+        return None
 
-    def _stretch_all(self, pieces, points: Floats, reach: Floats) -> bool:
-        for _ in range(8):
-            points, reach = self._uncovered(pieces, points, reach)
-            if not len(points):
+    def _gaps(self, pieces: dict[int, Piece], near: Floats) -> Duties:
+        found = self.shaper.demands.gaps([piece.shell for piece in pieces.values()], near)
+        reach = [np.full(len(faults), REACH * zone.tolerance) for zone, faults in found]
+        return Duties(np.vstack([NO_POINTS, *(faults for _, faults in found)]), np.concatenate([[], *reach]))
+
+    def _stretch_to_all(self, pieces: dict[int, Piece], duties: Duties) -> bool:
+        for _ in range(MOST_STRETCHES):
+            duties = _unmet(pieces, duties)
+            if not len(duties.points):
                 return True
-            if not self._stretch(pieces, points[0], reach[0]):
-                return False
+            if not self._stretch(pieces, duties.points[0], duties.reach[0]):
+                break
         return False
 
-    def _uncovered(self, pieces, points: Floats, reach: Floats) -> tuple[Floats, Floats]:
-        """The points that are out of reach, the worst first."""
-        shells = [piece.shell for piece in pieces if piece is not None]
-        if not shells or not len(points):
-            return points, reach
-        beyond = shell_distances(pack(shells), points, reach.min())[0] - reach
-        order = np.argsort(-beyond, kind="stable")[: np.count_nonzero(beyond > 0)]
-        return points[order], reach[order]
-
-    def close_gaps(self, most: int) -> bool:
-        """Go on until the cover is proven. False if that takes more than `most` pieces."""
-        required = self.shaper.supports.required
-        points, reach = self._uncovered(self.pieces, required, np.full(len(required), ON))
-        while len(self.pieces) <= most:
-            if not len(points):
-                points, reach = self._gaps(self.pieces, np.empty((0, 4)))
-                if not len(points):
-                    return True
-            elif not self._stretch(self.pieces, points[0], reach[0]):
-                self._patch(points, reach)
-            points, reach = self._uncovered(self.pieces, points, reach)
-        return False
-
-    def _stretch(self, pieces, point: Floats, reach: float) -> bool:
+    def _stretch(self, pieces: dict[int, Piece], point: Floats, reach: float) -> bool:
         """Give a nearby hull one more corner that brings the point within reach, if its proof still holds."""
-        tolerance = self.shaper.demands.tolerance
-        near = []
-        for index, piece in enumerate(pieces):
-            if piece is not None and len(piece.shell.corners) < MAX_CORNERS:
-                distance, foot = toward_shell(piece.shell.triangles, piece.shell.planes, point, reach + 3 * tolerance)
-                if distance < reach + 3 * tolerance:
-                    near.append((not isinstance(piece.shape, Hull), distance, index, np.array(foot)))
-        for _, distance, index, foot in sorted(near, key=lambda one: one[:3])[:3]:
+        tolerance, near = self.shaper.demands.tolerance, []
+        farthest = reach + 3 * tolerance
+        for index, piece in pieces.items():
+            distance, foot = toward_shell(piece.shell.triangles, piece.shell.planes, point, farthest)
+            if distance < farthest and len(piece.shell.corners) < MAX_CORNERS:
+                near.append((not isinstance(piece.shape, Hull), distance, index, foot))
+        for _, distance, index, foot in sorted(near)[:3]:
             for short in (0.3, 0.9) if reach > ON else (0.0,):
-                corner = point + (foot - point) * short * reach / distance
-                hull = with_corner(pieces[index].shell, corner)
-                if not self.cover.keeps_out(shifted(hull.planes, -0.08 * tolerance)):
-                    continue
-                if not self.shaper.intrusions(hull):
+                corner, old = point + (foot - point) * short * reach / distance, pieces[index].shell
+                hull = with_corner(old, corner)
+                added = np.vstack([hull.planes, _around_growth(old, corner)])
+                reaches = toward_shell(hull.triangles, hull.planes, point, reach)[0] <= reach
+                hopeful = reaches and self.cover.keeps_out(shifted(added, -0.08 * tolerance))
+                if hopeful and not self.shaper.intrusions(hull._replace(planes=added)):
                     pieces[index] = Piece(Hull(hull.corners), hull)
                     return True
         return False
 
-    def _patch(self, points: Floats, reach: Floats) -> None:
-        """Add a piece that holds the first point, and as many of the others as it can."""
-        seed, wanted = points[0], cloud(points, 1.0)
-        wanted[3, 0] = 2 * len(points)
-        planes = self.cover.sprout(wanted, seed)[0]
-        held = np.vstack([seed, points[plane_heights(planes, points) <= 0]])
-        size = 2 * self.samples.spacing
-        bounds = np.column_stack([BOX, (held @ BOX.T).max(axis=0) + size])
-        piece = self._proven(np.vstack([planes, bounds]), wanted, seed[None])[1]
-        while piece is None or shell_distances(pack([piece.shell]), seed[None], 0.0)[0][0] > reach[0]:
-            # A cube that is small enough cannot fail, since it stays within every tolerance of the surface.
-            planes = np.column_stack([BOX, BOX @ seed + size])
-            hull = self.shaper.hull(self.shaper.held_points(planes), seed[None])
-            piece, size = None if self.shaper.intrusions(hull) else Piece(Hull(hull.corners), hull), size / 2
-        self.pieces.append(piece)
 
-    def _proven(self, planes: Floats, wanted: Floats, pins: Floats) -> tuple[Floats, Piece | None]:
-        """Cut a cell back until its hull is proven. Each fault becomes a witness, for this cell and for later ones."""
-        shaper = self.shaper
-        for attempt in range(40):
-            inner = wanted[:3].T.astype(np.float64)
-            inner = inner[plane_heights(planes, inner) <= 0]
-            if not len(inner):
-                break
-            points = np.vstack([shaper.held_points(planes), inner])
-            hull = shaper.hull(points, np.vstack([pins[plane_heights(planes, pins) <= 0], shaper.supports_in(planes)]))
-            if not (intrusions := shaper.intrusions(hull)):
-                return planes, shaper.piece(hull, points)
-            for zone, faults in intrusions:
-                self.cover.add_witnesses(witnesses_for(shaper.demands, zone, faults))
-            count = len(planes)
-            planes = self.cover.grown(wanted, planes, restarts=0, sweeps=2 * (attempt < 2))[0]
-            if attempt > 3:
-                planes[count:, 3] -= 0.02 * attempt * shaper.demands.tolerance_near(hull.corners)
-        return planes, None
+def _around_growth(old: Shell, corner: Floats) -> Floats:
+    """Planes around all that a new corner adds to a polytope, so that only this is proven anew."""
+    seen = old.planes[:, :3] @ corner > old.planes[:, 3] - 1e-9
+    back = -old.planes[seen, :3][:1]
+    return shifted(around(np.vstack([BOX, back]), np.vstack([old.triangles[seen].reshape(-1, 3), corner])), 1e-9)
+
+
+def _unmet(pieces: dict[int, Piece], duties: Duties) -> Duties:
+    """The points that are out of reach, the worst first."""
+    if not pieces or not len(duties.points):
+        return duties
+    shells = pack([piece.shell for piece in pieces.values()])
+    beyond = shell_distances(shells, duties.points, duties.reach.min())[0] - duties.reach
+    order = np.argsort(-beyond, kind="stable")[: np.count_nonzero(beyond > 0)]
+    return Duties(duties.points[order], duties.reach[order])

@@ -4,20 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from afb_dag.collision.proof.clipping import surface_within
 from afb_dag.collision.proof.demands import Demands, Zone
 from afb_dag.collision.proof.missing import Shell
 from afb_dag.collision.proof.polytope import polytope_corners
 from afb_dag.collision.proof.reference import ALL, Reference, Scaling
 from afb_dag.collision.proof.shapes import around, enclosed, enclosing, plane_heights, support
-from afb_dag.collision.proof.tree import surface_within
 from afb_dag.collision.search.corners import MAX_CORNERS, few_corner_hull
-from afb_dag.collision.search.fitting import fit_box, fit_round, looseness
+from afb_dag.collision.search.fitting import fit_box, fit_round, is_boxy, looseness
 from afb_dag.collision.search.resting import Supports
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Convex, Hull, Primitive
 
 CORNER_ERROR = 0.25
 """The share of the tolerance that is spent on having fewer corners."""
+FIRST_CORNERS = MAX_CORNERS - 3
+"""The others are kept for closing gaps."""
 FIT = 0.25
 """A primitive fits where it stands off the hull by no more than this share of the tolerance."""
 LOCAL = Scaling(np.zeros(3), 1.0)
@@ -46,19 +48,19 @@ class Shaper:
         reference = self.demands.reference
         whole, parts = surface_within(reference.tree, planes, ALL)
         used = np.zeros(len(reference.mesh.vertices), dtype=bool)
-        used[reference.mesh.faces[whole]] = True
+        used[np.take(reference.mesh.faces, whole, axis=0)] = True
         corners = polytope_corners(planes)
         corners = corners[np.abs(corners).max(axis=1) < 0.5]
         for body in filter(None, (reference, self.solid)):
             corners = corners[body.winding(corners) > 0.53]
-        return np.concatenate([reference.mesh.vertices[used], parts.reshape(-1, 3), corners])
+        return np.concatenate([np.compress(used, reference.mesh.vertices, axis=0), parts.reshape(-1, 3), corners])
 
-    def supports_in(self, planes: Floats) -> Floats:
-        points = np.vstack([self.supports.required, self.supports.wanted])
+    def supports_in(self, planes: Floats, wishes: bool) -> Floats:
+        points = np.vstack([self.supports.required, self.supports.wanted if wishes else NO_POINTS])
         return points[plane_heights(planes, points) <= 1e-6]
 
     def hull(
-        self, points: Floats, pins: Floats = NO_POINTS, share: float = CORNER_ERROR, most: int = MAX_CORNERS
+        self, points: Floats, pins: Floats = NO_POINTS, share: float = CORNER_ERROR, most: int = FIRST_CORNERS
     ) -> Shell:
         zones = self.demands.binding
         tolerance = self.demands.tolerance if len(zones) == 1 else self.demands.tolerance_near(points)
@@ -70,9 +72,8 @@ class Shaper:
 
     def piece(self, hull: Shell, points: Floats) -> Piece:
         """The proven hull of the points as a piece, or a box where one fits."""
-        return self.primitive(hull, [fit_box(hull, np.vstack([points, hull.corners]))]) or Piece(
-            Hull(hull.corners), hull
-        )
+        box = self.primitive(hull, [fit_box(hull, np.vstack([points, hull.corners]))]) if is_boxy(hull) else None
+        return box or Piece(Hull(hull.corners), hull)
 
     def whole_primitive(self, points: Floats) -> Piece | None:
         """A primitive for a whole shell of the source, where one fits."""
@@ -85,7 +86,8 @@ class Shaper:
         """The tightest of the shapes around the hull, if it fits, is proven, and leaves the body's stand as it is."""
         shape = min(shapes, key=lambda one: looseness(one, hull))
         tolerance = self.demands.tolerance_near(hull.corners)
-        if looseness(shape, hull) > min(FIT * tolerance, min(shape.size_m) / 5):
+        # However small it is, a bar with a few flat sides must not become one that rolls.
+        if looseness(shape, hull) > min(FIT * tolerance, min(shape.size_m) / (5 if shape.kind == "box" else 30)):
             return None
         floor = self.supports.floor
         rolls = shape.kind != "box" and (

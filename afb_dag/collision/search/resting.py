@@ -6,6 +6,7 @@ import numpy as np
 
 from afb_dag.collision.proof.missing import Shell
 from afb_dag.collision.proof.reference import Reference
+from afb_dag.collision.proof.sweeps import moments
 from afb_dag.geometry.frames import rotation_with_z
 from afb_dag.model.arrays import Floats
 
@@ -54,9 +55,11 @@ def find_supports(reference: Reference, outline: Shell, tolerance: float) -> Sup
         return np.asarray(touching[(touching @ (ring + 10 * normals[face]).T).argmax(axis=0)])
 
     lowest = vertices[[vertices[:, 2].argmin()]]
-    required = np.vstack([outline.triangles[standing], lowest, footprint(standing, 8)])
+    required = np.vstack([outline.triangles[standing], lowest, footprint(standing, 4)])
     wanted = [np.vstack([outline.triangles[face], footprint(face, 4)]) for face in poses[1:]]
-    return Supports(_distinct(required), _distinct(np.vstack([required[:1], *wanted])), outline.planes[standing])
+    return Supports(
+        _distinct(required), _distinct(np.vstack([footprint(standing, 8), *wanted])), outline.planes[standing]
+    )
 
 
 def _distinct(points: Floats) -> Floats:
@@ -65,11 +68,5 @@ def _distinct(points: Floats) -> Floats:
 
 def _centre(reference: Reference) -> Floats:
     """The centre of the enclosed volume, or of the surface where that encloses next to nothing."""
-    triangles = reference.tree.triangles
-    a, b, c = triangles[:, 0], triangles[:, 1], triangles[:, 2]
-    normals = np.cross(b - a, c - a)
-    volumes = np.einsum("nd,nd->n", a, normals)
-    if not reference.is_open and abs(volumes.sum()) > 1e-6:
-        return np.asarray(volumes @ (a + b + c) / (4 * volumes.sum()))
-    areas = np.linalg.norm(normals, axis=1) + 1e-300
-    return np.asarray(areas @ (a + b + c) / (3 * areas.sum()))
+    whole = moments(reference.tree.triangles)
+    return np.array(whole.area_centre if reference.is_open or abs(whole.volume) < 1e-7 else whole.volume_centre)

@@ -7,13 +7,14 @@ import numpy as np
 from afb_dag.collision.proof.demands import Demands, Zone
 from afb_dag.collision.proof.reference import Reference
 from afb_dag.collision.proof.shapes import plane_heights, shifted
+from afb_dag.collision.proof.sweeps import moments
 from afb_dag.collision.search.targets import scatter, sink, thinned
 from afb_dag.collision.search.witnesses import witness_lattice, witnesses_at
 from afb_dag.model.arrays import Floats, Ints
 
-WITNESS_LEVEL = 0.88
+WITNESS_LEVEL = 0.92
 """The share of a tolerance at which witnesses stand. Hulls bulge a little between them."""
-TARGET_DEPTH = 0.6
+TARGET_DEPTH = 0.7
 MOST_SAMPLES = 30_000
 """Per body, and a quarter of it per region. Where this makes samples sparse, the proofs supply the missing ones."""
 WIDEST_SPACING = 0.03
@@ -21,7 +22,7 @@ WIDEST_SPACING = 0.03
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """The first `targets` lie under the points `surface`, whose outward `normals` are given. The rest lie deep inside."""
+    """The first `targets` lie under the points `surface`, with these outward `normals`. The rest lie inside."""
 
     targets: Floats
     surface: Floats
@@ -36,8 +37,8 @@ def sample(demands: Demands, outline: Floats, solid: Reference | None) -> Sample
     spacing = _spacing(demands.zones[0], MOST_SAMPLES)
     surface, witnesses = [], []
     for zone in demands.binding:
-        step = spacing if zone.surface is None else min(spacing, _spacing(zone, MOST_SAMPLES // 4))
-        step = spacing if zone is demands.zones[0] else step
+        is_region = zone.surface is not None and len(zone.planes)
+        step = min(spacing, _spacing(zone, MOST_SAMPLES // 4)) if is_region else spacing
         witnesses.append(witness_lattice(reference.tree, reference.rims, *_forbidden(demands, zone), outline, step))
         if zone.surface is not None and len(zone.surface):
             points = scatter(zone.surface, 0.6 * step)
@@ -77,8 +78,7 @@ def _forbidden(demands: Demands, zone: Zone) -> tuple[Floats, float]:
 
 def _spacing(zone: Zone, most: int) -> float:
     assert zone.surface is not None
-    a, b, c = zone.surface.swapaxes(0, 1)
-    area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
+    area = moments(zone.surface).area
     return max(min(1.0 * zone.tolerance, WIDEST_SPACING), float(np.sqrt(area / most)), 1e-3)
 
 
@@ -89,8 +89,12 @@ def _under(demands: Demands, points: Floats, spacing: float) -> tuple[Floats, Fl
     return targets[kept], points[kept], normals[kept]
 
 
+def interior_step(spacing: float) -> float:
+    return max(2 * spacing, 0.05)
+
+
 def _interior(reference: Reference, spacing: float) -> Floats:
-    step = max(3 * spacing, 0.07)
+    step = interior_step(spacing)
     half_sides = reference.tree.boxes[0, 3:]
     axes = [(np.arange(count) - (count - 1) / 2) * step + 1e-4 for count in (2 * half_sides // step).astype(int)]
     points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 3)

@@ -5,14 +5,17 @@ import numpy as np
 from afb_dag.collision.proof.demands import Demands
 from afb_dag.collision.proof.reference import EVERYWHERE, Reference
 from afb_dag.collision.proof.shapes import shifted
+from afb_dag.collision.proof.sweeps import shell_labels
 from afb_dag.collision.search.cells import Cover
-from afb_dag.collision.search.corners import few_corner_hull
+from afb_dag.collision.search.corners import MAX_CORNERS, few_corner_hull
 from afb_dag.collision.search.flats import snap_to_flats
 from afb_dag.collision.search.mending import Mender
 from afb_dag.collision.search.pieces import NO_POINTS, Piece, Shaper
+from afb_dag.collision.search.realising import realise
 from afb_dag.collision.search.resting import find_supports
 from afb_dag.collision.search.sampling import sample
-from afb_dag.geometry.topology import components, groups
+from afb_dag.collision.search.trimming import trim
+from afb_dag.geometry.topology import groups
 from afb_dag.model.arrays import Floats, Mesh
 
 MOST_SIMPLE_SHELLS = 12
@@ -24,35 +27,38 @@ def solve(demands: Demands, solid: Reference | None, most: int, rounded: bool) -
     vertices = reference.mesh.vertices
     outline = few_corner_hull(vertices, NO_POINTS, tolerance / 100, min(tolerance, 1.0) / 1000, 128)
     shaper = Shaper(demands, find_supports(reference, outline, tolerance), solid, rounded)
-    if (pieces := _simple(shaper, most)) is not None:
+    if (pieces := _simple(shaper, outline.corners, most)) is not None:
         return pieces
-    samples = sample(demands, shifted(outline.planes, tolerance / 10), solid)
+    samples = sample(demands, shifted(outline.planes, tolerance / 4), solid)
     cover = Cover(np.vstack([samples.targets, shaper.supports.required]), samples.witnesses, samples.spacing)
     if not cover.fill(most + most // 2 + 4):
         return None
     cover.thin_out()
     snap_to_flats(cover, samples)
-    mender = Mender(shaper, cover, samples)
-    for cell in list(cover.cells):
-        mender.realise(cell)
-    mender.prune()
-    return mender.pieces if mender.close_gaps(most) else None
+    trim(cover, samples)
+    if (pieces := realise(shaper, cover, samples, most + most // 2 + 4)) is None:
+        return None
+    mender = Mender(shaper, cover)
+    return mender.closed(mender.pruned(pieces, samples), most)
 
 
 def shell_points(mesh: Mesh) -> list[Floats]:
     """The vertices of each connected shell."""
-    labels = components(len(mesh.vertices), mesh.faces[:, :2].ravel(), mesh.faces[:, 1:].ravel())
+    labels = shell_labels(np.ascontiguousarray(mesh.faces), len(mesh.vertices))
     return [mesh.vertices[members] for members in groups(labels) if len(members) > 2]
 
 
-def _simple(shaper: Shaper, most: int) -> list[Piece] | None:
-    """One hull, or a primitive per shell, where that is enough."""
+def _simple(shaper: Shaper, outline: Floats, most: int) -> list[Piece] | None:
+    """One hull, or a primitive per shell, where that is enough. `outline` are the corners of the body's hull."""
     reference = shaper.demands.reference
     vertices = reference.mesh.vertices
-    hull = shaper.hull(vertices, shaper.supports_in(EVERYWHERE))
-    if not shaper.intrusions(hull) and not _spans_hollow(shaper, hull.corners):
-        piece = shaper.whole_primitive(vertices) or shaper.piece(hull, vertices)
-        return None if shaper.demands.gaps([piece.shell]) else [piece]
+    for wishes in (True, False):
+        hull = shaper.hull(outline, shaper.supports_in(EVERYWHERE, wishes), most=MAX_CORNERS)
+        if shaper.intrusions(hull) or _spans_hollow(shaper, hull.corners):
+            break
+        piece = (wishes and shaper.whole_primitive(vertices)) or shaper.piece(hull, vertices)
+        if not shaper.demands.gaps([piece.shell]):
+            return [piece]
     shells, pieces = shell_points(reference.mesh), []
     for points in shells if 1 < len(shells) <= min(most, MOST_SIMPLE_SHELLS) else []:
         if (fitted := shaper.whole_primitive(points)) is None or _spans_hollow(shaper, fitted.shell.corners):
