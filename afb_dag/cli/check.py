@@ -73,7 +73,7 @@ def _print_verdict(file: Path, report: "Report") -> None:
         )
     if report.size_m:
         facts.append(" x ".join(f"{side:.3g}" for side in report.size_m) + " m")
-    severities = Counter(finding.severity for finding in report.findings)
+    severities = Counter[str](finding.severity for finding in report.findings)
     tally = ", ".join(counted(severities[severity], severity) for severity in _COLOURS)
     if not report.passed:
         verdict = typer.style("Failed", fg="red", bold=True)

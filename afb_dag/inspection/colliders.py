@@ -8,7 +8,7 @@ from afb_dag.articulation.wording import millimetres, vector_text
 from afb_dag.collision.measure import Extreme, largest_errors
 from afb_dag.geometry.meshes import body_surface, extent
 from afb_dag.inspection.report import Check, counted, judged
-from afb_dag.inspection.subject import Subject, collider_points, rigid_groups, visual_points
+from afb_dag.inspection.subject import Subject, collider_points, rigid_groups, solid_colliders, visual_points
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Body
 from afb_dag.sources.model_names import listing
@@ -30,14 +30,23 @@ def check_colliders(subject: Subject) -> tuple[Check, dict[str, tuple[Extreme, E
     findings = [Finding("collider_missing", "warning", message, "Add collision geometry.")] if bare else []
     if not solid:
         return Check("colliders", "not_run", "no body has a collider", tuple(findings)), {}
-    measured = {}
+    measured, flat = {}, []
     for body in solid:
         if (misplaced := _misplaced(body, [body])) and _misplaced(body, groups[body.name]):
             findings.append(misplaced)
         elif body.name not in subject.not_convex:
+            shapes = solid_colliders(body)
+            flat += [body.name] if len(shapes) < len(body.colliders) else []
+            if not shapes:
+                continue
             size = float(extent(visual_points([body], body)).max())
-            measured[body.name] = largest_errors(body_surface(body), body.colliders, COARSE_SHARE * size / 2)
+            measured[body.name] = largest_errors(body_surface(body), shapes, COARSE_SHARE * size / 2)
             findings += _coarse(body.name, measured[body.name], size)
+    if flat:
+        message = (
+            f"There are flat collision meshes on {listing(flat)}. MuJoCo refuses them, and PhysX cannot cook them."
+        )
+        findings.append(Finding("collider_flat", "warning", message, "Give them a thickness, or use boxes."))
     summary = f"{counted(sum(len(body.colliders) for body in solid), 'shape')} against the visual surface"
     if measured:
         worst = max(error.bound_m for errors in measured.values() for error in errors)

@@ -8,7 +8,7 @@ from afb_dag.inspection.subject import Subject
 from afb_dag.model.findings import Finding
 from afb_dag.model.settings.joints import JointLimits
 
-LIMITS = JointLimits(frame_error_mm=1.0, gap_mm=10.0, loose_bodies=True)
+LIMITS = JointLimits(frame_error_mm=1.0, overlap_mm=3.0, gap_mm=10.0, loose_bodies=True)
 READER_CODES = ("joint_body_missing", "joint_same_body", "rotation_not_unit", "loop_open", "joint_without_limit")
 """Defects that the records cannot carry, so that the reader reports them."""
 _REMEDIES = {
@@ -28,9 +28,9 @@ _REMEDIES = {
 def check_joints(subject: Subject) -> Check:
     scene = subject.scene
     findings = [finding for finding in scene.findings if finding.code in READER_CODES]
-    if not scene.mechanism.joints and not findings:
-        return Check("joints", "not_run", "there are none")
     findings += check_contract(scene, scene.mechanism, LIMITS)
+    if not findings and all(joint.kind == "fixed" and joint.parent is None for joint in scene.mechanism.joints):
+        return Check("joints", "not_run", "there are none")
     summary = f"tree, anchors, limits and gains of {counted(len(scene.mechanism.joints), 'joint')}"
     return judged("joints", summary, map(_for_this_file, findings))
 

@@ -1,5 +1,6 @@
 """Run every check on one USD, URDF or MJCF file."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -87,6 +88,8 @@ def _motion(subject: Subject, joints: Check) -> Check:
         return Check("motion", "not_run", "no joint moves")
     if joints.status == "failed":
         return Check("motion", "not_run", "the joints must be corrected first")
+    if not all(math.isfinite(end) for joint in scene.mechanism.joints for end in joint.limits or ()):
+        return Check("motion", "not_run", "a joint has a limit on one side only")
     if sum(bool(body.parts) for body in scene.bodies) < 2:
         return Check("motion", "not_run", "there are not two bodies with geometry")
     from afb_dag.inspection.motion import check_motion

@@ -10,21 +10,22 @@ from dataclasses import replace
 from afb_dag.articulation.assembly import with_free_followers
 from afb_dag.articulation.contact_filter import filtered_pairs
 from afb_dag.articulation.gaps import Gap
-from afb_dag.articulation.kinematics import moving_joints
+from afb_dag.articulation.kinematics import ancestry, moving_joints
 from afb_dag.articulation.linkage import Linkage
 from afb_dag.articulation.proof import prove_sweep
 from afb_dag.articulation.sweep import Collision
 from afb_dag.articulation.wording import millimetres
 from afb_dag.inspection.joints import LIMITS
 from afb_dag.inspection.report import Check, counted, judged
-from afb_dag.inspection.subject import Subject
-from afb_dag.model.findings import Finding
+from afb_dag.inspection.subject import Subject, solid_colliders
+from afb_dag.model.findings import Finding, Severity
 
-JAMMED_SHARE, JAMMED_DEPTH_M = 0.15, 0.005
+JAMMED_SHARE, JAMMED_DEPTH_M = 0.05, 0.005
 """A joint is jammed by a collision that starts within this share of its range, and goes deeper than this."""
 DETACHED_M = 0.05
 """A joint's two sides are detached when they stand farther apart than this, or its axis misses both by as much."""
-MOST_JOINTS_FOR_EVERY_PAIR = 6
+MOST_IN_SERIES, MOST_IN_ALL = 2, 6
+"""With more independent joints than these, only neighbouring bodies are swept, and not their colliders."""
 _REMEDIES = {
     "joint_collision": "Check the joint's axis, origin and limits against the real mechanism.",
     "fat_collider": "Split the collision mesh into convex pieces, or exclude the pair from contact.",
@@ -37,8 +38,12 @@ def check_motion(subject: Subject) -> Check:
     scene = subject.scene
     mechanism, findings = with_free_followers(scene.mechanism)
     linkage = Linkage(scene, mechanism)
-    every_pair = len(linkage.drivers) <= MOST_JOINTS_FOR_EVERY_PAIR
-    colliders = {body.name: () if body.name in subject.not_convex else body.colliders for body in scene.bodies}
+    in_series = max(
+        sum(joint.name in linkage.drivers for joint in chain) for chain in ancestry(scene, mechanism).values()
+    )
+    every_pair = in_series <= MOST_IN_SERIES and len(linkage.drivers) <= MOST_IN_ALL
+    swept = {body.name for body in scene.bodies if every_pair} - subject.not_convex
+    colliders = {body.name: solid_colliders(body) if body.name in swept else () for body in scene.bodies}
     proof = prove_sweep(scene, mechanism, LIMITS, colliders, every_pair=every_pair)
     apart = set(filtered_pairs(scene, mechanism))
     touching = [hit for hit in proof.collider_contacts if tuple(sorted(hit.bodies)) not in apart]
@@ -55,7 +60,11 @@ def check_motion(subject: Subject) -> Check:
         findings.append(replace(finding, severity=severity, remedy=_REMEDIES.get(finding.code, finding.remedy)))
     summary = f"{counted(len(moving_joints(mechanism)), 'joint')} swept through the whole range"
     summary += "" if every_pair else ", each against the bodies next to it only"
-    return judged("motion", summary, [*findings, *_detached(linkage, proof.gaps)])
+    return judged(
+        "motion",
+        summary,
+        [*findings, *_detached(linkage, proof.gaps, "warning" if subject.has_two_anchors else "error")],
+    )
 
 
 def _jammed(linkage: Linkage, hits: Sequence[Collision]) -> set[str]:
@@ -71,7 +80,7 @@ def _jammed(linkage: Linkage, hits: Sequence[Collision]) -> set[str]:
     return jammed
 
 
-def _detached(linkage: Linkage, gaps: Sequence[Gap]) -> Iterator[Finding]:
+def _detached(linkage: Linkage, gaps: Sequence[Gap], severity: Severity) -> Iterator[Finding]:
     """URDF and MJCF give a joint one anchor, so a misplaced one shows only against the geometry."""
     for gap in gaps:
         joint = linkage.joints[gap.joint]
@@ -86,7 +95,7 @@ def _detached(linkage: Linkage, gaps: Sequence[Gap]) -> Iterator[Finding]:
         remedy = "Move its origin to where the two meet, unless the model leaves out the part between them."
         yield Finding(
             "joint_detached",
-            "error",
+            severity,
             f"The joint {joint.name} {problem}.",
             remedy,
             f"≤ {millimetres(DETACHED_M)}",

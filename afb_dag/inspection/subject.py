@@ -11,7 +11,9 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Body, Reading, Scene
 from afb_dag.model.settings.source import SourceSettings
+from afb_dag.model.shapes import Convex
 from afb_dag.sources.conversion import convert
+from afb_dag.sources.model_bodies import is_flat
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,7 @@ class Subject:
 
     The bodies in `not_convex` have a collision mesh that the engine follows, so its hull says nothing about them.
     `collides_with_itself` is False where the format leaves that to the loader.
+    `has_two_anchors` is True where a joint states its anchor in each body, so that the contract can compare them.
     """
 
     scene: Scene
@@ -28,6 +31,7 @@ class Subject:
     mass: tuple[Finding, ...] = ()
     not_convex: frozenset[str] = frozenset()
     collides_with_itself: bool = True
+    has_two_anchors: bool = False
 
 
 def in_metres(reading: Reading, suffix: str) -> Scene:
@@ -35,6 +39,11 @@ def in_metres(reading: Reading, suffix: str) -> Scene:
     if reading.metres_per_unit == 1 and not any(body.parts for body in reading.scene.bodies):
         return reading.scene
     return convert(replace(reading, up_axis="Z"), SourceSettings(suffix=suffix))
+
+
+def solid_colliders(body: Body) -> tuple[Convex, ...]:
+    """Those that have a volume. Only an engine that collides triangles can use the others."""
+    return tuple(shape for shape in body.colliders if not is_flat(convex_points(shape, 8)))
 
 
 def rigid_groups(scene: Scene) -> dict[str, list[Body]]:
@@ -59,7 +68,7 @@ def collider_points(bodies: list[Body], frame_of: Body) -> Floats:
 
 def _gathered(pieces: list[tuple[Body, Floats]], frame_of: Body) -> Floats:
     moved = [
-        transform_points(np.linalg.solve(frame_of.item_from_body, body.item_from_body), points)
+        transform_points(np.asarray(np.linalg.solve(frame_of.item_from_body, body.item_from_body)), points)
         for body, points in pieces
     ]
     return np.vstack([np.empty((0, 3)), *moved])

@@ -36,7 +36,13 @@ def load_usd(path: Path) -> Subject:
         )
         findings.append(Finding("mass_left_to_engine", "warning", message, "Author physics:mass on each body."))
     not_convex = frozenset(identifiers[name] for name in scales.not_convex)
-    return Subject(scene, "the stage composes, with its default variants", mass=tuple(findings), not_convex=not_convex)
+    return Subject(
+        scene,
+        "the stage composes, with its default variants",
+        mass=tuple(findings),
+        not_convex=not_convex,
+        has_two_anchors=True,
+    )
 
 
 @dataclass
@@ -55,7 +61,7 @@ class _Scales:
         self.not_convex += [owner.name] if followed else []
         if not moves:
             return None
-        stated, pieces, guessed = stated_mass(owner, owner.placed, findings), [], False
+        stated, pieces, guessed = stated_mass(owner, owner.placed, findings), list[Inertial](), False
         for shape, part in colliders.items():
             own = (
                 stated_mass(owner, shape, findings) if shape.prim != owner.placed.prim else StatedMass(None, None, None)

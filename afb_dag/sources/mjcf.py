@@ -55,6 +55,9 @@ def _read(model: mujoco.MjModel, originals: Originals) -> Reading:
     joints, frames = _joints(model, layout, originals, actuators, contacts, findings)
     mechanism = read_constraints(model, layout, joints, actuators, findings)
     mechanism = replace(mechanism, filtered_pairs=contacts.filtered_pairs(layout.bodies))
+    if not model.njnt:
+        message = "The model has no joint, not even a free one, so the item is fixed to the world."
+        findings.append(Finding("base_fixed", "info", message, "For a loose object, set `base: floating`."))
     if model.body_gravcomp.any():
         findings.append(not_represented("gravity compensation"))
     if any(model.geom_friction[geom, 0] != 1 for held in members.values() for geom in held if collides(model, geom)):

@@ -96,7 +96,8 @@ class Geoms:
         if mesh not in self._originals.meshes:
             return [transform_part(placed, _compiled_mesh(model, mesh, name))]
         # The compiler has folded the mesh's principal frame into the geom's.
-        placed = np.round(placed @ np.linalg.inv(pose(model.mesh_pos[mesh], model.mesh_quat[mesh])), 14) + 0.0
+        principal = pose(model.mesh_pos[mesh], model.mesh_quat[mesh])
+        placed = np.asarray(placed @ np.linalg.inv(principal)).round(14) + 0.0
         pieces = self._originals.meshes[mesh]
         names = [name] if len(pieces) == 1 else [f"{name}_{piece.name}" for piece in pieces]
         return [replace(transform_part(placed, piece), name=new) for piece, new in zip(pieces, names, strict=True)]
@@ -140,7 +141,7 @@ def _compiled_mesh(model: mujoco.MjModel, mesh: int, name: str) -> Part:
     part = Part(name, Mesh(vertices, rows(model.mesh_face, model.mesh_faceadr, model.mesh_facenum).astype(np.int64)))
     if model.mesh_texcoordadr[mesh] < 0:
         return part
-    uvs = rows(model.mesh_texcoord, model.mesh_texcoordadr, model.mesh_texcoordnum) * np.float32([1, -1]) + [0, 1]
+    uvs = rows(model.mesh_texcoord, model.mesh_texcoordadr, model.mesh_texcoordnum) * [1, -1] + [0, 1]
     return replace(part, uvs=uvs[rows(model.mesh_facetexcoord, model.mesh_faceadr, model.mesh_facenum)].astype("f4"))
 
 

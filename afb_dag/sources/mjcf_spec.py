@@ -24,11 +24,13 @@ from afb_dag.model.look import Texture
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Part
 from afb_dag.sources.conversion import transform_part
+from afb_dag.sources.faults import malformed
 from afb_dag.sources.limits import check_depth
 from afb_dag.sources.mjcf_files import Document, load_document
 from afb_dag.sources.model_bodies import mass_only
 from afb_dag.sources.model_findings import not_represented, scene_left_out
 from afb_dag.sources.model_meshes import MeshFiles
+from afb_dag.sources.screening import LARGEST_COORDINATE
 
 _NEUTRAL_COMPILER = (
     '<compiler strippath="false" discardvisual="false" fusestatic="false" alignfree="false" balanceinertia="true" '
@@ -147,6 +149,9 @@ def _compile(spec: mujoco.MjSpec, files: Files, images: Mapping[str, Texture], o
     for joint in spec.joints:
         joint.align = 0
     model = spec.compile()
+    placing = (model.body_pos, model.body_quat, model.geom_pos, model.geom_quat, model.geom_size, model.jnt_pos)
+    if not all((np.abs(values) < LARGEST_COORDINATE).all() for values in (*placing, model.jnt_axis, model.qpos0)):
+        raise malformed("A position, orientation or size is NaN, infinite or absurdly large.", "Correct it.")
     originals.textures = {material.id: roles for material, roles in textures}
     originals.meshes = {mesh.id: parts for mesh, parts in meshes}
     originals.reversed_joints = {joint.id for joint in backwards}

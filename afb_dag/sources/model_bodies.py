@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
 from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import transform_mesh
-from afb_dag.model.arrays import Floats
+from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Mechanism
-from afb_dag.model.look import Surface
+from afb_dag.model.look import Colour, Surface
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body, Part, Scene
 from afb_dag.model.shapes import Convex, Hull, Primitive, PrimitiveKind
@@ -30,10 +31,10 @@ class Palette:
 
     def __init__(self) -> None:
         self.surfaces: list[Surface] = []
-        self._by_name: dict[str, list[int]] = {}
+        self._similar: dict[tuple[str, Colour], list[int]] = {}
 
     def index(self, surface: Surface) -> int:
-        namesakes = self._by_name.setdefault(surface.name, [])
+        namesakes = self._similar.setdefault((surface.name, surface.base_colour), [])
         for index in namesakes:
             if self.surfaces[index] == surface:
                 return index
@@ -59,10 +60,14 @@ def primitive_part(name: str, kind: PrimitiveKind, size: Iterable[float], body_f
         kind, sizes = "sphere", sizes[:1]
     if not all(0 < side < np.inf for side in sizes):
         raise InputError("invalid_shape", f"The {kind} {name} has a size that is not positive.", "Correct its size.")
-    primitive = Primitive(kind, sizes, body_from_shape)
-    # Tessellating at the origin gives equal shapes equal triangles, wherever they stand.
-    mesh = transform_mesh(body_from_shape, convex_mesh(Primitive(kind, sizes, np.eye(4))))
-    return Part(name, mesh, primitive=primitive)
+    mesh = transform_mesh(body_from_shape, _tessellation(kind, sizes))
+    return Part(name, mesh, primitive=Primitive(kind, sizes, body_from_shape))
+
+
+@lru_cache(maxsize=64)
+def _tessellation(kind: PrimitiveKind, sizes: tuple[float, ...]) -> Mesh:
+    """Made at the origin, so that equal shapes get equal triangles wherever they stand."""
+    return convex_mesh(Primitive(kind, sizes, np.eye(4)))
 
 
 def ellipsoid_part(name: str, radii: Floats, body_from_shape: Floats) -> Part:
@@ -73,6 +78,12 @@ def ellipsoid_part(name: str, radii: Floats, body_from_shape: Floats) -> Part:
 def collider_of(part: Part) -> Convex:
     """What an engine that collides convex shapes makes of a part."""
     return part.primitive or Hull(np.unique(compact(part.mesh.vertices, part.mesh.faces).vertices, axis=0))
+
+
+def is_flat(points: Floats) -> bool:
+    """Whether the points' hull has no volume to speak of."""
+    spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    return len(points) < 4 or bool(spreads[2] <= 1e-6 * spreads[0])
 
 
 def make_body(

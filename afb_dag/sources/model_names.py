@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from afb_dag.model.findings import Finding
-from afb_dag.model.joints import Mechanism
+from afb_dag.model.joints import Latch, Loop, Mechanism, Tendon
 from afb_dag.model.names import identifier, unique_identifiers
 from afb_dag.model.scene import Scene
 
@@ -36,7 +36,7 @@ def with_identifiers(scene: Scene) -> Scene:
 
 
 def _renamed(mechanism: Mechanism, bodies: dict[str, str], joints: dict[str, str]) -> Mechanism:
-    constraints = (*mechanism.loops, *mechanism.tendons, *mechanism.latches)
+    constraints: list[Loop | Tendon | Latch] = [*mechanism.loops, *mechanism.tendons, *mechanism.latches]
     # A claim is known by its subject's name alone, so a constraint may not share one with a joint.
     fresh = iter(unique_identifiers((constraint.name for constraint in constraints), reserved=joints.values()))
     return Mechanism(

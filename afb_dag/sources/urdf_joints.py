@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint, JointKind, Mimic
 from afb_dag.model.scene import Body
 from afb_dag.sources.model_joints import gimbal, in_series, split_finding
+from afb_dag.sources.screening import LARGEST_COORDINATE
 from afb_dag.sources.urdf_values import Element, child, invalid, number, numbers, origin, tag, text
 
 WORLD = "world"
@@ -143,8 +145,11 @@ def _planar(joint: Joint) -> list[Joint]:
 
 
 def _bound(limit: Element, attribute: str) -> float:
-    written = limit.get(attribute, "").strip().lower()
-    return float(written) if written in ("inf", "+inf", "-inf") else number(limit, attribute)
+    """Unlike other numbers, a limit may be infinite, or as large as its author's language allows."""
+    with suppress(ValueError):
+        if abs(value := float(limit.get(attribute, ""))) >= LARGEST_COORDINATE:
+            return math.copysign(math.inf, value)
+    return number(limit, attribute)
 
 
 def _limits(limit: Element | None) -> tuple[float, float] | None:

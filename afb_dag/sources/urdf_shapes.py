@@ -7,20 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
-from afb_dag.geometry.frames import frame, rotation_about
+from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import concatenate
+from afb_dag.model.arrays import Floats
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.look import Surface, Texture
 from afb_dag.model.scene import Part
 from afb_dag.sources.conversion import transform_part
-from afb_dag.sources.model_bodies import Palette, ellipsoid_part, primitive_part
+from afb_dag.sources.model_bodies import Palette, ellipsoid_part, is_flat, primitive_part
 from afb_dag.sources.model_findings import not_represented
 from afb_dag.sources.model_meshes import MeshFiles, display_surface
+from afb_dag.sources.units import Z_UP_FROM
 from afb_dag.sources.urdf_paths import candidates, locate
 from afb_dag.sources.urdf_values import Element, child, invalid, number, numbers, origin, required_numbers, tag, text
 
-_Z_UP_FROM_Y_UP = frame(np.round(rotation_about([1, 0, 0], np.pi / 2)))
+_SIDES = ("visual", "collision")
 
 
 class Shapes:
@@ -52,7 +54,7 @@ class Shapes:
         parts = []
         for collision in link.iterfind("collision"):
             pieces = [replace(piece, face_surfaces=None) for piece in self._read(collision)[0]]
-            if len(pieces) > 1 and any(map(_is_flat, pieces)):
+            if len(pieces) > 1 and any(is_flat(piece.mesh.vertices) for piece in pieces):
                 pieces = [Part(pieces[0].name, concatenate(piece.mesh for piece in pieces))]
             parts += pieces
         return parts
@@ -80,7 +82,7 @@ class Shapes:
             message = f"The link {link} has a {kind} of size zero, which is left out."
             self.findings.append(Finding("empty_shape", "info", message, place=link))
             return [], ()
-        return [primitive_part(name, kind, size, placed)], ()  # type: ignore[arg-type]
+        return [primitive_part(name, kind, size, placed)], ()
 
     def _mesh(self, name: str, element: Element, mesh: Element) -> tuple[list[Part], tuple[Surface, ...]]:
         reading = self._meshes.read(self._path(text(mesh, "filename")), looks=element.tag == "visual")
@@ -91,7 +93,7 @@ class Shapes:
         # ROS applies the unit that a COLLADA file declares, and ignores its up axis.
         placed = origin(element) @ frame(np.diag(scale * (reading.metres_per_unit or 1.0)))
         if self._turn_gltf and _is_gltf(element):
-            placed = placed @ _Z_UP_FROM_Y_UP
+            placed = placed @ frame(Z_UP_FROM["Y"])
         parts = [transform_part(placed, part) for body in reading.scene.bodies for part in body.parts]
         names = [name] if len(parts) == 1 else [f"{name}_{part.name}" for part in parts]
         return [replace(part, name=new) for part, new in zip(parts, names, strict=True)], reading.scene.surfaces
@@ -123,8 +125,9 @@ class Shapes:
     def _settle_gltf_axis(self, robot: Element) -> None:
         """Drake turns glTF from Y up to Z up, and most other loaders do not. The other shapes show which was meant."""
         misfit = {}
-        for self._turn_gltf in (False, True):
-            misfit[self._turn_gltf] = sum(map(self._gltf_misfit, robot.iterfind("link")))
+        for turned in (False, True):
+            self._turn_gltf = turned
+            misfit[turned] = sum(map(self._gltf_misfit, robot.iterfind("link")))
         is_drake = "drake" in robot.nsmap or any(tag(element).startswith("drake:") for element in robot.iter("*"))
         self._turn_gltf = is_drake
         reason = "as Drake does" if is_drake else "as most URDF loaders do"
@@ -140,19 +143,10 @@ class Shapes:
         return float(np.abs(_bounds(sides[0]) - _bounds(sides[1])).sum()) if all(sides) else 0.0
 
 
-_SIDES = ("visual", "collision")
-
-
 def _is_gltf(element: Element) -> bool:
     return any(name.strip().lower().endswith((".gltf", ".glb")) for name in element.xpath("geometry/mesh/@filename"))
 
 
-def _bounds(parts: Iterable[Part]) -> np.ndarray:
+def _bounds(parts: Iterable[Part]) -> Floats:
     points = np.vstack([part.mesh.vertices for part in parts])
     return np.array([points.min(axis=0), points.max(axis=0)])
-
-
-def _is_flat(part: Part) -> bool:
-    points = part.mesh.vertices[np.unique(part.mesh.faces)]
-    spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
-    return len(points) < 4 or bool(spreads[2] <= 1e-6 * spreads[0])

@@ -1,7 +1,7 @@
 """Numbers, names and frames in URDF elements. A fault names its line."""
 
-import math
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from lxml import etree
@@ -9,8 +9,9 @@ from lxml import etree
 from afb_dag.geometry.frames import frame, rotation_about
 from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
+from afb_dag.sources.screening import LARGEST_COORDINATE
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 
 def invalid(element: Element, problem: str, remedy: str = "Correct that line.") -> InputError:
@@ -48,7 +49,7 @@ def required_numbers(element: Element, attribute: str, count: int) -> Floats:
         values = [float(word.rstrip(",") if count > 1 else word) for word in written.split()]
     except ValueError:
         values = []
-    if len(values) != count or not all(map(math.isfinite, values)):
+    if len(values) != count or not all(abs(value) < LARGEST_COORDINATE for value in values):
         wanted = "a number" if count == 1 else f"{count} numbers with spaces between them"
         raise invalid(element, f'`{attribute}` of <{tag(element)}> must be {wanted}, not "{written}"')
     return np.array(values)

@@ -77,16 +77,18 @@ def _body(owner: Owner, shapes: Shapes, purposes: Sequence[str], weigh: Weigh, f
     visuals, colliders = [], {}
     for shape in owner.shapes:
         drawn = shape.visible and shape.purpose in purposes
+        rank = np.linalg.matrix_rank(shape.world_from_prim[:3, :3])
         # A scale of zero is a common way to hide a prim.
-        if not (drawn or shape.collides) or np.linalg.matrix_rank(shape.world_from_prim[:3, :3]) < 2:
+        if not (drawn or shape.collides) or rank < 2:
             continue
         if not (part := shapes.read(shape.prim, painted=drawn)):
             continue
-        placed = transform_part(owner.local(shape), part)
+        # A primitive that is scaled flat is only a mesh.
+        placed = transform_part(owner.local(shape), part if rank == 3 else replace(part, primitive=None))
         visuals += [placed] if drawn else []
         if shape.collides:
             bounds = _bounding_shape(shape.prim, part)
-            colliders[shape] = transform_part(owner.local(shape), bounds) if bounds else placed
+            colliders[shape] = transform_part(owner.local(shape), bounds) if bounds and rank == 3 else placed
         if any("Deformable" in name for name in shape.prim.GetPrimTypeInfo().GetAppliedAPISchemas()):
             findings.append(not_represented("deformable physics", owner.name, "The mesh is packaged as rigid."))
     return make_body(owner.name, owner.pose, visuals, list(colliders.values()), weigh(owner, colliders, findings))

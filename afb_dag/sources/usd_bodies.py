@@ -31,8 +31,8 @@ class Owner:
 
     def local(self, placed: Placed) -> Floats:
         """The transform from a prim's coordinates to the body's frame, free of the rounding in the body's pose."""
-        matrix = np.linalg.inv(self.pose) @ placed.world_from_prim
-        return matrix if np.array_equal(self.pose, np.eye(4)) else np.round(matrix, 14) + 0.0
+        matrix: Floats = np.linalg.inv(self.pose) @ placed.world_from_prim
+        return matrix if np.array_equal(self.pose, np.eye(4)) else matrix.round(14) + 0.0
 
 
 @dataclass(frozen=True, eq=False)

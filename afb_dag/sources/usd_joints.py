@@ -106,7 +106,7 @@ def _spanning_tree(edges: Sequence[_Edge], bodies: Sequence[Owner]) -> tuple[lis
     """Each tree joint with its child, parents first, and the joints left over. body0 stays the parent if it can."""
     groups: dict[Owner | None, set[Owner | None]] = {body: {body} for body in (None, *bodies)}
     touching, closing, children = defaultdict(list), [], set()
-    ranked = []
+    ranked: list[tuple[bool, bool, int, _Edge]] = []
     for edge in edges:
         excluded = bool(edge.prim and authored(edge.prim, "physics:excludeFromArticulation"))
         ranked.append((excluded, edge.bodies[1] in children, len(ranked), edge))

@@ -114,7 +114,7 @@ class Looks:
 def _surface(name: str, shader: UsdShade.Shader, values: dict[MapKind, Any]) -> Surface:
     def rounded(kind: MapKind, default: Any) -> Floats:
         # The files hold float32, whose noise would otherwise reach every package.
-        return np.round(np.array(values.get(kind, default), dtype=np.float64), 6)
+        return np.array(values.get(kind, default), dtype=np.float64).round(6)
 
     grey = _PREVIEW_GREY if "UsdPreviewSurface" in (shader.GetShaderId() or "") else Surface.base_colour
     return Surface(

@@ -8,6 +8,7 @@ from pxr import Sdf, Usd, UsdGeom, UsdPhysics
 from afb_dag.model.arrays import Floats
 from afb_dag.sources.faults import malformed
 from afb_dag.sources.limits import check_depth, check_nodes
+from afb_dag.sources.screening import LARGEST_COORDINATE
 
 # The prototypes of a point instancer often sit under an `over`, where prims do not count as defined.
 _CHILDREN = Usd.TraverseInstanceProxies(Usd.PrimIsActive & Usd.PrimHasDefiningSpecifier)
@@ -84,6 +85,8 @@ def _own_state(inherited: Placed, time: Usd.TimeCode) -> Placed:
         return inherited
     if xformable := UsdGeom.Xformable(prim):
         local = np.array(xformable.GetLocalTransformation(time)).T
+        if not (np.abs(local) < LARGEST_COORDINATE).all():
+            raise malformed(f"The transform of {prim.GetPath()} is NaN, infinite or absurdly large.", "Correct it.")
         matrix = local if xformable.GetResetXformStack() else matrix @ local
     visible = inherited.visible and imageable.GetVisibilityAttr().Get(time) != UsdGeom.Tokens.invisible
     stated = imageable.GetPurposeAttr()

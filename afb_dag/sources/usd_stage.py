@@ -130,7 +130,7 @@ def _composition_finding(stage: Usd.Stage, error: Pcp.ErrorBase, files: Files) -
 
     text = " ".join(re.sub(r"@([^@]*)@", name, re.split(r" on stage | -- ", str(error))[0]).split()).rstrip(".")
     site = error.rootSite.path
-    prim = stage.GetPrimAtPath(site) if site else None
+    prim = stage.GetPrimAtPath(site or Sdf.Path.absoluteRootPath)
     is_look = bool(prim) and (
         prim.IsA(UsdShade.NodeGraph)
         or prim.IsA(UsdShade.Shader)
