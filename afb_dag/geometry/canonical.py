@@ -22,9 +22,9 @@ def canonical(mesh: Mesh) -> Mesh:
 
 def checksum(mesh: Mesh) -> str:
     """The SHA-256 of the mesh as it is stored. That of a canonical mesh is its geometry checksum."""
-    digest = hashlib.sha256(np.array([len(mesh.vertices), len(mesh.faces)], dtype="<i8"))
-    digest.update(np.ascontiguousarray(mesh.vertices, dtype="<f8"))
-    digest.update(np.ascontiguousarray(mesh.faces, dtype="<i8"))
+    digest = hashlib.sha256(np.array([len(mesh.vertices), len(mesh.faces)], dtype="<i8").data)
+    digest.update(np.ascontiguousarray(mesh.vertices, dtype="<f8").data)
+    digest.update(np.ascontiguousarray(mesh.faces, dtype="<i8").data)
     return digest.hexdigest()
 
 

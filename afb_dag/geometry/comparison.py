@@ -5,7 +5,7 @@ import numpy as np
 from afb_dag.geometry.raster import rasterise
 from afb_dag.geometry.render import ORANGE, RED, Marks, Painted, fit_camera, png, render, side_by_side
 from afb_dag.geometry.triangles import places
-from afb_dag.model.arrays import Bools, Floats, Mesh
+from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.solids import ViewChange
 
 COMPARED_VIEWS = ("iso", "back", "below", "top")
@@ -16,21 +16,22 @@ _DEPTH_PIXELS = 2.0
 
 
 def compare_views(before: Mesh, after: Mesh) -> tuple[ViewChange, ...]:
-    """Compare depth pixel by pixel. Surface is lost where the view now ends farther away, and added where nearer."""
+    """Compare depth pixel by pixel. Surface is lost where the view now ends farther away, and added where nearer.
+
+    Percentages are of the fullest view, so that a sheet seen edge-on does not make much of a few pixels.
+    """
     both = np.vstack([before.vertices, after.vertices])
+    cameras = {view: fit_camera(both, view) for view in COMPARED_VIEWS}
+    depths = {
+        view: [rasterise(camera.project(mesh.vertices, _PIXELS), mesh.faces, _PIXELS)[1] for mesh in (before, after)]
+        for view, camera in cameras.items()
+    }
+    fullest = max(1, *(int(np.isfinite(np.minimum(*pair)).sum()) for pair in depths.values()))
     changes = []
-    for view in COMPARED_VIEWS:
-        camera = fit_camera(both, view)
-        old, new = (
-            rasterise(camera.project(mesh.vertices, _PIXELS), mesh.faces, _PIXELS)[1] for mesh in (before, after)
-        )
-        lost, added = new > old + _DEPTH_PIXELS, old > new + _DEPTH_PIXELS
-        percent = 100 / max(1, int(np.isfinite(np.minimum(old, new)).sum()))
-        shares = (float(lost.sum() * percent), float(added.sum() * percent))
-        points = (
-            places(camera.unproject(_pixels(mask, depth), _PIXELS)) for mask, depth in ((lost, old), (added, new))
-        )
-        changes.append(ViewChange(view, *shares, *points))
+    for view, (old, new) in depths.items():
+        lost, added = (cameras[view].unproject(_only_in(*pair), _PIXELS) for pair in ((old, new), (new, old)))
+        shares = (100 * len(lost) / fullest, 100 * len(added) / fullest)
+        changes.append(ViewChange(view, *shares, places(lost), places(added)))
     return tuple(changes)
 
 
@@ -45,6 +46,9 @@ def repair_picture(before: Mesh, after: Mesh | None, defects: Floats, changes: F
     return png(side_by_side(images, labels, columns=len(cameras)))
 
 
-def _pixels(mask: Bools, depth: Floats) -> Floats:
-    rows, columns = np.nonzero(mask)
-    return np.column_stack([columns + 0.5, rows + 0.5, depth[mask]])
+def _only_in(depth: Floats, other: Floats) -> Floats:
+    """The column, row and depth of surface that is nearer than any in the other picture, up to a pixel away."""
+    padded = np.pad(other, 1, constant_values=np.inf)
+    nearest = np.min([padded[i : i + _PIXELS, j : j + _PIXELS] for i in range(3) for j in range(3)], axis=0)
+    rows, columns = np.nonzero(depth + _DEPTH_PIXELS < nearest)
+    return np.column_stack([columns + 0.5, rows + 0.5, depth[rows, columns]])

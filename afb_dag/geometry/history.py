@@ -68,9 +68,15 @@ def lost_faces(before: Mesh, solid: Mesh, limit: float) -> Mesh:
 def _changed_faces(before: Mesh, after: Mesh) -> tuple[Ints, Ints, Ints]:
     """The faces that only `before` has, those that only `after` has, and those of `after` that were turned over."""
     (old, old_turned), (new, new_turned) = _face_keys(before), _face_keys(after)
-    gone, come = np.flatnonzero(~np.isin(old, new)), np.flatnonzero(~np.isin(new, old))
+    gone, come = _missing(old, new), _missing(new, old)
     turned = np.isin(new_turned[come], old[gone])
     return gone[~np.isin(old_turned[gone], new[come])], come[~turned], come[turned]
+
+
+def _missing(keys: NDArray[np.uint64], others: NDArray[np.uint64]) -> Ints:
+    """The indices of the keys that are not among the others. `np.isin` takes five times as long."""
+    order, others = np.argsort(keys), np.sort(others)
+    return np.sort(order[others.take(np.searchsorted(others, keys[order]), mode="clip") != keys[order]])
 
 
 def _probes(mesh: Mesh, faces: Ints) -> Floats:

@@ -54,7 +54,8 @@ def piercings(mesh: Mesh, pairs: Ints) -> Piercings:
     shared = (own == other[:, :1]) | (own == other[:, 1:2]) | (own == other[:, 2:])
     sides = np.zeros(own.shape, dtype=np.int64)
     row, corner = np.nonzero(~shared)
-    sides[row, corner] = _side(*targets.transpose(1, 0, 2).take(row, axis=1), _corner(points, row, corner))
+    a, b, c = targets.transpose(1, 0, 2).take(row, axis=1)
+    sides[row, corner] = _side(a, b, c, _corner(points, row, corner))
 
     next_sides = np.roll(sides, -1, axis=1)
     free = ~shared & ~np.roll(shared, -1, axis=1)
@@ -75,7 +76,7 @@ def piercings(mesh: Mesh, pairs: Ints) -> Piercings:
     row, apex = np.nonzero(~shared & (sides == 0) & np.roll(shared, 1, axis=1) & np.roll(shared, -1, axis=1))
     if len(row):
         grazing[row, apex] = _folded([_corner(points, row, apex + k) for k in range(3)], targets[row])
-    return Piercings(hits.reshape(-1, 6), sides.reshape(-1, 6) > 0, grazing.reshape(-1, 6).any(axis=1))
+    return Piercings(hits.reshape(-1, 6), sides.reshape(-1, 6) > 0, np.asarray(grazing.reshape(-1, 6).any(axis=1)))
 
 
 def _side(a: Floats, b: Floats, c: Floats, point: Floats) -> Ints:

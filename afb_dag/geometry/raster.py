@@ -30,9 +30,9 @@ def rasterise(points: Floats, faces: Ints, size: int) -> tuple[Ints, Floats]:
         corners = np.take_along_axis(faces[batch], np.argsort(rows[faces[batch]], axis=1), axis=1).T
         pixels, depth, face = _fragments(columns[corners], rows[corners], depths[corners], size)
         np.minimum.at(keys, pixels, (depth.astype(np.int64) << 32) | batch[face])
-    keys = keys.reshape(size, size)
-    empty = keys == _EMPTY
-    return np.where(empty, -1, keys & 0xFFFFFFFF), np.where(empty, np.inf, (keys >> 32) * step + near)
+    image = keys.reshape(size, size)
+    empty = image == _EMPTY
+    return np.where(empty, -1, image & 0xFFFFFFFF), np.where(empty, np.inf, (image >> 32) * step + near)
 
 
 def _fragments(x: Floats, y: Floats, z: Floats, size: int) -> tuple[Ints, Floats, Ints]:

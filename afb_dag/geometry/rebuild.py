@@ -27,8 +27,8 @@ def rebuild(surface: Mesh, enclosing: Mesh) -> Mesh:
     cell = min(cell, sides.max() / 32)
     counts = _COARSE * (np.ceil(sides / cell / _COARSE).astype(np.int64) + 2)
     origin = surface.vertices.min(axis=0) + (sides - (counts - 1) * cell) / 2
-    grid = origin + cell * np.indices(counts[::-1]).reshape(3, -1)[::-1].T
-    shape = tuple(counts[::-1].tolist())
+    shape = tuple(counts[::-1].tolist())  # libigl wants X to run fastest.
+    grid = origin + cell * np.indices(shape).reshape(3, -1)[::-1].T
 
     field = np.full(len(grid), cell)
     if len(enclosing.faces):

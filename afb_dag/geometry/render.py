@@ -33,6 +33,7 @@ VIEWS = {
 """The direction from the subject to the eye. Z is up in every view."""
 
 _SUPERSAMPLING = 2
+_LABEL_BAND = 18
 _HEAT = np.array([(0.22, 0.40, 0.78), (0.45, 0.76, 0.86), (0.98, 0.92, 0.55), (0.97, 0.58, 0.24), (0.80, 0.11, 0.15)])
 
 
@@ -106,15 +107,15 @@ def render(
 
 
 def side_by_side(images: Sequence[Image.Image], labels: Sequence[str] = (), columns: int | None = None) -> Image.Image:
-    """Pictures of one size in a row, or in rows of `columns`, each with its label in the corner."""
-    columns = columns or len(images)
-    width, height = images[0].size
+    """Pictures of one size in a row, or in rows of `columns`. Labels get a band above them."""
+    columns, band = columns or len(images), _LABEL_BAND if labels else 0
+    width, height = images[0].width, images[0].height + band
     sheet = Image.new("RGB", (width * columns, height * -(-len(images) // columns)), BACKGROUND)
     corners = [(index % columns * width, index // columns * height) for index in range(len(images))]
-    for image, corner in zip(images, corners, strict=True):
-        sheet.paste(image, corner)
+    for image, (left, top) in zip(images, corners, strict=True):
+        sheet.paste(image, (left, top + band))
     for label, (left, top) in zip(labels, corners, strict=False):
-        ImageDraw.Draw(sheet).text((left + 6, top + 4), label, fill=(50, 56, 66), font_size=12)
+        ImageDraw.Draw(sheet).text((left + 6, top + 3), label, fill=(50, 56, 66), font_size=12)
     return sheet
 
 

@@ -32,6 +32,8 @@ _CRACK = 2e-3
 """Gaps that are welded as part of filling holes."""
 _FOLD = 5e-3
 """How far a fold that is inside out may stand proud of the solid and still be dropped as noise."""
+_REBUILT = 0.04
+"""How far a rebuild may fall short of the surface, which is a little over its largest cell."""
 
 
 class _RefusedError(Exception):
@@ -84,10 +86,7 @@ def _make_solid(cleaned: History, settings: RepairSettings, up: Floats) -> Histo
         if history.report.bounds_solid:
             return history
     _require(settings, "rebuild")
-    rebuilt = unite(rebuild(surface, enclosing))
-    if rebuilt is not None:
-        lost_m = lost_surface(surface, rebuilt[0])
-        cleaned.apply("rebuild", "Rebuilt the surface on a grid, from its winding numbers.", *rebuilt, lost_m)
+    _rebuild(cleaned, enclosing)
     return cleaned
 
 
@@ -102,7 +101,7 @@ def _clean(history: History) -> None:
         history.apply("weld", "Welded seams and T-junctions.", weld(history.mesh, _SEAMS))
     if history.report.count("inconsistent_edges"):
         history.apply("orient", "Wound neighbouring faces the same way.", wind_consistently(history.mesh))
-    if all(map(history.report.count, ("non_manifold_edges", "interior_faces"))) and history.report.volume_m3 is None:
+    if history.report.volume_m3 is None and {"non_manifold_edges", "interior_faces"} <= history.report.defects.keys():
         mesh = history.mesh
         outer = Mesh(mesh.vertices, mesh.faces[~interior_faces(mesh)])
         if Edges(outer.faces).balanced.all():
@@ -112,7 +111,7 @@ def _clean(history: History) -> None:
 def _close(history: History, settings: RepairSettings, up: Floats) -> Mesh:
     """Fill or thicken each open shell. Returns the faces that are meant to enclose something."""
     mesh = history.mesh
-    if history.report.volume_m3 is None and settings.fill_holes:
+    if history.report.volume_m3 is None:
         welded = weld(mesh, [_CRACK])
         mesh = mesh if welded is mesh else wind_consistently(welded)
     cracked, shells = mesh is not history.mesh, Shells(separate(mesh))
@@ -128,8 +127,8 @@ def _close(history: History, settings: RepairSettings, up: Floats) -> Mesh:
     sheets = shells.select(verdicts.sheets)
     if caps or cracked:
         _require(settings, "fill_holes")
-        work = [f"filled {_several(len(caps), 'hole')}"] * bool(caps) + ["closed cracks"] * cracked
-        history.apply("fill_holes", f"{' and '.join(work).capitalize()}.", concatenate([filled, sheets]))
+        work = f"Filled {_several(len(caps), 'hole')}{' and closed cracks' if cracked else ''}."
+        history.apply("fill_holes", work if caps else "Closed cracks.", concatenate([filled, sheets]))
     else:
         history.apply("separate", "Parted surfaces that shared an edge.", shells.mesh)
     if len(sheets.faces):
@@ -162,6 +161,21 @@ def _thicken(history: History, rest: Mesh, sheets: Mesh, settings: RepairSetting
     walls = thicken(sheets, settings.sheet_thickness_mm and settings.sheet_thickness_mm / 1000)
     history.apply("thicken_sheets", f"Thickened {_several(Shells(sheets).count, 'sheet')}.", concatenate([rest, walls]))
     return walls
+
+
+def _rebuild(history: History, enclosing: Mesh) -> None:
+    """Rebuild the shells that are not closed and outward, or else all of them."""
+    surface = history.mesh
+    shells, enclosers = Shells(separate(surface)), Shells(enclosing)
+    rebuilt = None
+    if 0 < shells.outward.sum() < shells.count:
+        rest = rebuild(shells.select(~shells.outward), enclosers.select(~enclosers.outward))
+        rebuilt = unite(concatenate([shells.select(shells.outward), rest]))
+    if rebuilt is None or lost_surface(surface, rebuilt[0]) > _REBUILT * longest_side(surface):
+        rebuilt = unite(rebuild(surface, enclosing))
+    if rebuilt is not None:
+        lost_m = lost_surface(surface, rebuilt[0])
+        history.apply("rebuild", "Rebuilt the surface on a grid, from its winding numbers.", *rebuilt, lost_m)
 
 
 def _holds_enclosed_space(closed: Mesh, enclosing: Mesh) -> bool:

@@ -65,6 +65,11 @@ class Shells:
         """Whether each shell encloses no more than rounding would, as the two sides of one sheet do."""
         return np.asarray(np.abs(self.volumes) <= FLAT_VOLUME * self.areas**1.5)
 
+    @property
+    def outward(self) -> Bools:
+        """Whether each shell is closed around a positive volume."""
+        return self.closed & ~self.flat & (self.volumes > 0)
+
     def select(self, chosen: Bools) -> Mesh:
         return compact(Mesh(self.mesh.vertices, self.mesh.faces[chosen[self.labels]]))
 
@@ -78,13 +83,13 @@ class Shells:
         wrong = solid & (self.volumes < 0)
         if self.count == 1 or not wrong.any():
             return wrong
-        outward = np.ones(self.count, dtype=bool)
+        faces_out = np.ones(self.count, dtype=bool)
         parents = np.full(self.count, -1)
         for shell in np.flatnonzero(solid)[np.argsort(-np.abs(self.volumes[solid]), kind="stable")]:
             parent = parents[shell]
-            if parent >= 0 and outward[parent]:
-                outward[shell] = self.volumes[shell] > 0 and not wrong[parent]
-            wrong[shell] = outward[shell] != (self.volumes[shell] > 0)
+            if parent >= 0 and faces_out[parent]:
+                faces_out[shell] = self.volumes[shell] > 0 and not wrong[parent]
+            wrong[shell] = faces_out[shell] != (self.volumes[shell] > 0)
             parents[self._enclosed_by(shell, solid)] = shell
         return wrong
 

@@ -10,11 +10,12 @@ from afb_dag.geometry.canonical import canonical
 from afb_dag.geometry.cleaning import net_copies
 from afb_dag.geometry.cuts import NotGenericError
 from afb_dag.geometry.intersections import self_intersections
+from afb_dag.geometry.manifolds import from_manifold, to_manifold
 from afb_dag.geometry.separation import pull_apart, separate
 from afb_dag.geometry.shells import Shells
 from afb_dag.geometry.triangles import longest_side, normalised, shape_measures, vertex_normals
 from afb_dag.geometry.verify import verify
-from afb_dag.model.arrays import Floats, Ints, Mesh
+from afb_dag.model.arrays import Ints, Mesh
 from afb_dag.model.solids import MeshReport
 
 _NUDGES = (1e-7, 1e-6, 1e-5, 1e-4)
@@ -33,7 +34,7 @@ def unite(mesh: Mesh) -> tuple[Mesh, MeshReport] | None:
     solids that touch along an edge touching. For those, the faces in conflict are nudged outward into general
     position and cut. Rounding can spoil a cut, so every result is verified, and what is left is nudged again.
     """
-    for candidate in _candidates(_manifold(mesh)):
+    for candidate in _candidates(_separated(mesh)):
         if not len(candidate.faces):
             break
         result = canonical(_without_seams(candidate))
@@ -60,11 +61,11 @@ def _candidates(start: Mesh) -> Iterator[Mesh]:
             except (NotGenericError, manifold3d.ManifoldError):
                 break
             yield mesh
-            mesh = _manifold(mesh)
+            mesh = _separated(mesh)
             pairs, flawed = _conflicts(mesh)
 
 
-def _manifold(mesh: Mesh) -> Mesh:
+def _separated(mesh: Mesh) -> Mesh:
     """The same winding numbers from a manifold. Faces that are back to back cancel, as no nudge could part them."""
     return separate(Mesh(mesh.vertices, np.repeat(*net_copies(mesh.faces), axis=0)))
 
@@ -75,7 +76,7 @@ def _tidy(mesh: Mesh, nudge: float) -> Mesh:
         return mesh
     mesh = pull_apart(mesh, nudge * longest_side(mesh))
     if shape_measures(mesh)[2].any():
-        return _from_manifold(_to_manifold(mesh.vertices, mesh.faces, nudge / 1000).remove_degenerates())
+        return from_manifold(to_manifold(mesh, nudge / 1000).remove_degenerates())
     return mesh
 
 
@@ -109,17 +110,7 @@ def _boolean_union(mesh: Mesh, pairs: Ints) -> list[Mesh]:
         return []
     indexed = (np.unique(mesh.faces[members], return_inverse=True) for members in shells.members)
     try:
-        solids = [_to_manifold(mesh.vertices[used], faces, 1e-10) for used, faces in indexed]
+        solids = [to_manifold(Mesh(mesh.vertices[used], faces)) for used, faces in indexed]
     except manifold3d.ManifoldError:
         return []
-    return [_from_manifold(manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add))]
-
-
-def _to_manifold(vertices: Floats, faces: Ints, precision: float) -> manifold3d.Manifold:
-    # Left alone, manifold3d works to the precision of float32.
-    return manifold3d.Manifold(manifold3d.Mesh64(vertices, faces.astype(np.uint64))).with_precision(precision)
-
-
-def _from_manifold(solid: manifold3d.Manifold) -> Mesh:
-    mesh = solid.to_mesh64()
-    return Mesh(np.array(mesh.vert_properties[:, :3]), np.array(mesh.tri_verts, dtype=np.int64))
+    return [from_manifold(manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add))]

@@ -49,7 +49,7 @@ def verify(mesh: Mesh) -> MeshReport:
         volume_m3=float(shells.volumes.sum()) if shells.count and shells.closed.all() else None,
         min_quality=float(quality.min()),
         median_quality=float(np.median(quality)),
-        worst_face_m=places(centres(mesh, quality.argmin(keepdims=True)))[0],
+        worst_face_m=places(centres(mesh, np.array([quality.argmin()])))[0],
         loose_points_m=places(centres(shells.mesh, by_size[:-1])),
         defects={kind: Defect(len(points), places(points)) for kind, points in found.items() if len(points)},
     )

@@ -82,7 +82,7 @@ class Repair:
 
 @dataclass(frozen=True)
 class ViewChange:
-    """How a fixed view of the solid differs from that of its source, in percent of the pixels that show either."""
+    """How a fixed view of the solid differs from that of its source, in percent of the subject's pixels."""
 
     view: str
     lost_percent: float

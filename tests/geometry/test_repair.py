@@ -215,6 +215,12 @@ def test_loose_patches_are_rebuilt_around_what_they_enclose():
     assert (volume(result), kinds) == (pytest.approx(volume(ball(12)), rel=0.03), ["rebuild"])
 
 
+def test_a_rebuild_leaves_sound_shells_alone():
+    result, kinds = solid(join(shrunk_faces(ball(8), 0.1), box(1, 1.5)))
+    beside = result.vertices[(result.vertices >= 1).all(axis=1)]
+    assert (kinds, beside.tolist()) == (["rebuild"], canonical(box(1, 1.5)).vertices.tolist())
+
+
 def test_a_rebuild_keeps_thin_walls_and_cavities():
     beside = box([1, 0, 0], [1.5, 0.5, 0.5])
     result = rebuild(join(CUP, beside), beside)
@@ -232,7 +238,12 @@ def test_a_fragment_is_kept_unless_the_user_says_otherwise():
 
 @pytest.mark.parametrize(
     ("mesh", "proposal"),
-    [(without(CUBE, 0), "fill_holes"), (sheet(), "thicken_sheets"), (shrunk_faces(ball(8), 0.1), "rebuild")],
+    [
+        (without(CUBE, 0), "fill_holes"),
+        (shrunk_faces(CUBE, 1e-3), "fill_holes"),
+        (sheet(), "thicken_sheets"),
+        (shrunk_faces(ball(8), 0.1), "rebuild"),
+    ],
 )
 def test_each_proposal_can_be_refused(mesh, proposal):
     repaired = repair(mesh, RepairSettings(**{proposal: False}))

@@ -102,9 +102,10 @@ def test_each_threshold_of_the_closed_profile_can_fail(limits, code):
 def test_the_visual_check_notices_a_lost_part():
     _, validated = run(scene_of(body=join(box(), box([2, 0, 0], [2.5, 0.5, 0.5]))), remove_fragments_below_mm=600)
     assert codes(validated, "error") == ["repair_view_lost"]
-    top = next(view for view in validated.evidence["bodies"]["body"].views if view.view == "top")
-    assert top.lost_percent == pytest.approx(20, abs=1.5)
-    assert all(point[0] >= 2 for point in top.lost_points_m)
+    views = validated.evidence["bodies"]["body"].views
+    # The small cube is a fifth of the outline in any view that shows both whole.
+    assert max(view.lost_percent for view in views) == pytest.approx(20, abs=1.5)
+    assert all(point[0] > 1.999 for view in views for point in view.lost_points_m)
 
 
 def test_an_appearance_mesh_is_measured_and_left_alone():
