@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from afb_dag.geometry.convex import convex_points
+from afb_dag.geometry.convex import convex_points, hull_mesh
 from afb_dag.geometry.frames import frame, transform_points
-from afb_dag.model.arrays import Bools, Floats
+from afb_dag.model.arrays import Bools, Floats, Mesh
 from afb_dag.model.shapes import Convex, Hull, Primitive
 
 
@@ -24,8 +24,18 @@ class Piece:
         return convex_points(self.shape)
 
     @cached_property
-    def normals(self) -> Floats:
-        return np.unique(np.round(ConvexHull(self.points).equations[:, :3], 9), axis=0)
+    def mesh(self) -> Mesh:
+        return hull_mesh(self.points)
+
+    @cached_property
+    def planes(self) -> Floats:
+        """Rows of an outward normal and minus the offset along it."""
+        return np.unique(np.round(ConvexHull(self.points).equations, 9), axis=0)
+
+    def holds(self, points: Floats) -> Bools:
+        inside = ((points >= self.points.min(axis=0)) & (points <= self.points.max(axis=0))).all(axis=1)
+        inside[inside] = (points[inside] @ self.planes[:, :3].T <= -self.planes[:, 3]).all(axis=1)
+        return np.asarray(inside)
 
     def shave(self, normal: Floats, depth: float, budget: float) -> "Piece | None":
         """Flatten the side that faces `normal` by `depth`, or by as much as the budget and the thickness leave.
@@ -36,7 +46,7 @@ class Piece:
         room = np.maximum(budget - np.asarray(self.shaved), 0.0)
         level = max(heights.max() - min(depth, np.ptp(heights) / 4), (heights - room).max())
         moves = np.maximum(heights - level, 0.0)
-        if moves.max() < 0.02 * budget and moves.max() < 0.99 * depth:
+        if moves.max() < min(0.2 * budget, 0.99 * depth) or not budget:
             return None
         points, shape = self.points - moves[:, None] * normal, self.shape
         if isinstance(shape, Hull):
@@ -82,7 +92,7 @@ def find_conflict(still: Piece, moving: Piece, path: Floats, gap_m: float) -> Co
     path, placed = path[span], placed[span]
     carried = (still.points - path[:, None, :3, 3]) @ path[:, :3, :3]
     sides = ((still, placed), (moving, carried))
-    axes = [still.normals, moving.normals]
+    axes = [still.planes[:, :3], moving.planes[:, :3]]
     overlaps = [_overlaps(piece, other, some) for (piece, other), some in zip(sides, axes, strict=True)]
     exact: set[int] = set()
     while True:

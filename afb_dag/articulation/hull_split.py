@@ -17,6 +17,10 @@ def hull_of(points: Floats) -> Manifold:
     return Manifold.hull_points(np.array(points, order="C"))
 
 
+def corners_of(solid: Manifold) -> Floats:
+    return _mesh(solid).vertices
+
+
 def split_hull(material: Manifold, needed: Manifold, thinnest_m: float) -> list[Floats] | None:
     """The corners of the hulls of the material's two halves, cut by the plane that leaves least of `needed` covered.
 
@@ -25,16 +29,16 @@ def split_hull(material: Manifold, needed: Manifold, thinnest_m: float) -> list[
     whole = material.hull()
     covered = (whole ^ needed).volume()
     if covered < 0.5 * needed.volume():
-        return [_mesh(whole).vertices] if _is_thick(whole, thinnest_m) else None
+        return [corners_of(whole)] if _is_thick(whole, thinnest_m) else None
     best, least = None, np.inf
-    for normal, offset in _planes(_mesh(material), _mesh(whole), _mesh(needed).vertices):
+    for normal, offset in _planes(_mesh(material), _mesh(whole), corners_of(needed)):
         halves = [half.hull() for half in material.split_by_plane(normal, offset)]
         if all(_is_thick(half, thinnest_m) for half in halves):
             # Where no cut frees anything yet, as in a closed tube, the first along a face prepares the next.
             score = sum((half ^ needed).volume() / covered + half.volume() / whole.volume() / 4 for half in halves)
             if score < least - 0.02:
                 best, least = halves, score
-    return best and [_mesh(half).vertices for half in best]
+    return best and [corners_of(half) for half in best]
 
 
 def _planes(material: Mesh, whole: Mesh, needed: Floats) -> Iterator[tuple[Floats, float]]:

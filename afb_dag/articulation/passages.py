@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, product
 
+from afb_dag.articulation.body_pieces import Side
 from afb_dag.articulation.contact_filter import filtered_pairs
 from afb_dag.articulation.linkage import Leg, Linkage, box_corners
-from afb_dag.articulation.pair_clearance import Side, clear_pair
+from afb_dag.articulation.pair_clearance import clear_pair
 from afb_dag.collision.build import build_collider
 from afb_dag.collision.measure import measure_collider
 from afb_dag.collision.verdicts import judge_collider
@@ -40,7 +41,13 @@ def clear_passages(
     in_reserve = {name for name, request in requests.items() if request.method == "auto"}
     while True:
         sides = {
-            name: Side(starts[name].shapes, request.solid, request.tolerance_m * (name in yielding), request.max_hulls)
+            name: Side(
+                starts[name].shapes,
+                request.source,
+                request.solid,
+                request.tolerance_m * (name in yielding),
+                request.max_hulls,
+            )
             for name, request in requests.items()
         }
         shapes = {name: side.shapes for name, side in _cleared(sides, work, memo).items()}
@@ -50,6 +57,7 @@ def clear_passages(
             if shapes[name] is not made.shapes
         }
         broken = [name for name, made in changed.items() if name in yielding and not _holds(requests[name], made, memo)]
+        broken = [name for name in broken if _holds(requests[name], colliders[name], memo)]
         if not broken:
             return {**colliders, **changed}
         for name in broken:

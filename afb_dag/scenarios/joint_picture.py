@@ -46,10 +46,11 @@ def sweep_picture(linkage: Linkage, surfaces: Mapping[str, Mesh], proof: SweepPr
     poses = [body_poses(linkage.scene, linkage.mechanism, q) for _, q, _ in frames]
     meshes = [[transform_mesh(pose[name], mesh) for name, mesh in surfaces.items()] for pose in poses]
     points = np.vstack([mesh.vertices for frame in meshes for mesh in frame])
-    # Doors and drawers open towards the user, so the camera stands on the side to which things move.
+    # The camera stands where the user does: doors and drawers open towards it, and lids up and away.
     outward = sum(
         (after.vertices - before.vertices).mean(axis=0) for before, after in zip(meshes[0], meshes[1], strict=True)
     )
+    outward *= -1 if outward[2] > np.abs(outward[:2]).max() else 1
     camera = fit_camera(points, np.array([*np.copysign([1.0, 1.2], outward[:2] + np.array([1e-6, -1e-6])), 0.9]))
     images = [
         render(

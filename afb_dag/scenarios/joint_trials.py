@@ -72,11 +72,7 @@ def joint_trials(
     """`clear_ranges` say how far each independent joint must travel with contacts on."""
     bench.start(linkage.rest, enable=["contact"])
     depth, bodies = bench.deepest_contact()
-    text = (
-        f"the colliders of {bodies} start {millimetres(depth)} inside each other"
-        if depth
-        else "nothing starts in penetration"
-    )
+    text = f"the colliders of {bodies} start {millimetres(depth)} deep" if depth else "nothing starts in penetration"
     yield JointTrial("start", bodies, 0.0, depth, limits.start_penetration_mm * 1e-3, text)
     for name in linkage.drivers:
         if not linkage.legs(name):
@@ -116,22 +112,18 @@ class _OneJoint:
         speed = (end - self._linkage.rest[self._name]) / STROKE_S
         states = start, self._middle, self._at(end)
         friction, damping = max(state.friction for state in states), max(state.damping for state in states)
-        brake = (2 * (GRAVITY * start.greatest_weight + friction) + start.inertia * abs(speed) * 5 / STROKE_S) / abs(
-            speed
-        )
+        strength = 2 * (GRAVITY * start.greatest_weight + friction) + 5 * start.inertia * abs(speed) / STROKE_S
+        brake, direction = strength / abs(speed), np.sign(speed)
         self._bench.start(start.coordinates, ["contact"])
         self._bench.model.dof_damping[self._bench.dof(self._name)] += brake
-        self._bench.push(self._name, (brake + damping) * speed + np.sign(speed) * friction)
+        self._bench.push(self._name, (brake + damping) * speed + direction * friction)
         for _ in range(120):
-            if (end - (reached := float(self._bench.run(self._name, STROKE_S / 40)[1][0]))) * np.sign(
-                speed
-            ) < self.slack / 4:
+            short = max(0.0, direction * (end - self._bench.run(self._name, STROKE_S / 40)[1][0]))
+            if short < self.slack / 4:
                 break
-        reached = min(reached, end) if speed > 0 else max(reached, end)
-        bodies = self._bench.deepest_contact()[1]
-        text = f"{self._name} moves to {self._text(reached)} of {self._text(end)}" + (
-            f", where {bodies} touch" if bodies else ""
-        )
+        reached, bodies = float(end - direction * short), self._bench.deepest_contact()[1]
+        text = f"{self._name} moves to {self._text(reached)} of {self._text(end)}"
+        text += f", where {bodies} touch" if bodies else ""
         return JointTrial("travel", self._name, end, reached, self.slack, text)
 
     def has_limit(self, side: int) -> bool:
@@ -145,74 +137,55 @@ class _OneJoint:
         return JointTrial("limit", self._name, 0.0, beyond, self.slack, text)
 
     def latch(self, latch: Latch) -> JointTrial:
-        shares = self._linkage.ranges[self._name]
-        stations = np.linspace(*shares, 65)
+        stations = np.linspace(*self._range, 65)
         follower = self._linkage.solve({self._name: stations})[latch.joint]
         order = np.argsort(follower)
         held = float(np.interp(latch.position, follower[order], stations[order]))
         state = self._at(held)
         self._bench.start(state.coordinates)
         self._bench.engage(latch.name)
-        moved = abs(self._strain(state, 1 if held < sum(shares) / 2 else -1))
-        return JointTrial(
-            "latch",
-            latch.name,
-            0.0,
-            moved,
-            self.slack,
-            f"the latch {latch.name} under load gives by {self._text(moved)}",
-        )
+        moved = abs(self._strain(state, 1 if held < sum(self._range) / 2 else -1))
+        text = f"the latch {latch.name} under load gives by {self._text(moved)}"
+        return JointTrial("latch", latch.name, 0.0, moved, self.slack, text)
 
     def passive(self) -> Iterator[JointTrial]:
         """From mid-range: under its own weight, then without it under loads below and above its friction."""
         state = self._middle
-        yield self._passive("its own weight", GRAVITY * state.weight, gravity=True)
+        # Near a balance point, the way in which the weight's load changes matters as much as its size.
+        loads = [GRAVITY * self._at(state.coordinates[self._name] + side * self._nudge).weight for side in (-1, 1)]
+        yield self._passive("its own weight", GRAVITY * state.weight, (loads[0] - loads[1]) / (2 * self._nudge))
         if state.friction:
             yield self._passive("80% of its friction", 0.8 * state.friction)
-        yield self._passive(
-            "a load above its friction",
-            1.25 * state.friction + 2 * state.inertia * self._nudge / HOLD_S**2 + state.damping * self._nudge / HOLD_S,
-        )
+        yield self._passive("a load above its friction", 1.25 * state.friction + _moving_load(state, self._nudge))
 
     def drives(self) -> Iterator[tuple[str, Drive, Mapping[str, float]]]:
         """The drives on this joint and its followers, each with the weights of the coordinates that it acts on."""
         for name in self.moved:
-            if drive := self._linkage.joints[name].drive:
+            if (drive := self._linkage.joints[name].drive) and (drive.stiffness or drive.damping):
                 yield name, drive, {name: 1.0}
         for tendon in self._linkage.mechanism.tendons:
-            if (
-                tendon.drive
-                and abs(sum(weight * self._middle.rates.get(name, 0.0) for name, weight in tendon.joints)) > 1e-6
-            ):
-                yield tendon.name, tendon.drive, dict(tendon.joints)
+            drive, weights = tendon.drive, dict(tendon.joints)
+            if drive and (drive.stiffness or drive.damping) and abs(_rate(self._middle, weights)) > 1e-6:
+                yield tendon.name, drive, weights
 
     def drive(self, name: str, drive: Drive, weights: Mapping[str, float]) -> JointTrial:
         """A step in the target, without gravity, friction, limits, saturation or the other drives."""
         by_force = drive.mode == "force"
         # An acceleration drive's gains are per unit of the inertia that it feels at rest, with all else free.
         state = self._middle if by_force else self._at(self._linkage.rest[self._name])
-        rate = sum(weight * state.rates.get(joint, 0.0) for joint, weight in weights.items())
+        rate = _rate(state, weights)
         inertia, passive = (state.inertia, state.damping) if by_force else (rate**2, 0.0)
         stiffness, damping = rate**2 * drive.stiffness, rate**2 * drive.damping + passive
-        natural_s = (
-            max(2 * np.pi * np.sqrt(inertia / stiffness), 2 * damping / stiffness)
-            if stiffness
-            else 4 * inertia / damping
-        )
-        duration = float(np.clip(natural_s, 1e-4, 1.0))
+        duration = float(np.clip(_settling_s(inertia, damping, stiffness), 1e-4, 1.0))
         load = self._nudge / float(step_response(inertia, damping, stiffness, 1.0, np.linspace(0, duration, 21)).max())
         bench = self._bench if by_force else self._whole
-        length = sum(
-            weight * state.coordinates[joint] for joint, weight in weights.items() if joint in bench.saved.joint_names
-        )
+        length = sum(weights.get(joint, 0.0) * state.coordinates[joint] for joint in bench.saved.joint_names)
         standing = drive.stiffness * (drive.target - length) + drive.damping * drive.target_velocity
         bench.start(state.coordinates, ["actuation"])
         bench.drive_alone(name, (load / rate - standing) / (drive.stiffness or drive.damping), keep_damping=by_force)
         times, positions = bench.run(self._name, duration, 20, FINE_STEPS)
-        expected, actual = (
-            step_response(inertia, damping, stiffness, load, times),
-            positions - state.coordinates[self._name],
-        )
+        expected = step_response(inertia, damping, stiffness, load, times)
+        actual = positions - state.coordinates[self._name]
         worst = int(np.argmax(np.abs(actual - expected)))
         text = (
             f"{times[worst]:.3g} s after a step in its target, the drive of {name} has moved by "
@@ -220,17 +193,17 @@ class _OneJoint:
         )
         return JointTrial("drive", name, float(expected[worst]), float(actual[worst]), self._error * self._nudge, text)
 
-    def _passive(self, cause: str, load: float, gravity: bool = False) -> JointTrial:
-        state = self._middle
+    def _passive(self, cause: str, load: float, gravity_stiffness: float | None = None) -> JointTrial:
+        """The trial ends after a small move, and before any swing back, so that friction keeps its direction."""
+        state, gravity, stiffness = self._middle, gravity_stiffness is not None, gravity_stiffness or 0.0
         excess = np.sign(load) * max(abs(load) - state.friction, 0.0)
-        times = np.geomspace(1e-4, HOLD_S, 100)
-        duration = float(
-            np.interp(self._nudge, np.abs(step_response(state.inertia, state.damping, 0.0, excess, times)), times)
-        )
+        times = np.geomspace(1e-4, min(HOLD_S, 2 * np.sqrt(state.inertia / abs(stiffness or 1e-300))), 100)
+        moves = np.abs(step_response(state.inertia, state.damping, stiffness, excess, times))
+        duration = float(np.interp(self._nudge, moves, times)) if excess or not state.friction else HOLD_S
         self._bench.start(state.coordinates, ["gravity"] if gravity else [])
         self._bench.push(self._name, 0.0 if gravity else load)
         times, positions = self._bench.run(self._name, duration, 1, FINE_STEPS // 2 if excess else 0)
-        expected = float(step_response(state.inertia, state.damping, 0.0, excess, times)[0])
+        expected = float(step_response(state.inertia, state.damping, stiffness, excess, times)[0]) if excess else 0.0
         actual = float(positions[0]) - state.coordinates[self._name]
         text = (
             f"{self._name} moves by {self._text(actual)} in {times[0]:.3g} s under {cause}, "
@@ -242,9 +215,25 @@ class _OneJoint:
 
     def _strain(self, state: Reduced, direction: int) -> float:
         """How far twice the weight moves the joint, on top of a load that alone would move it by five slacks."""
-        moving = state.friction + 5 * self.slack * (2 * state.inertia / HOLD_S**2 + state.damping / HOLD_S)
+        moving = state.friction + _moving_load(state, 5 * self.slack)
         self._bench.push(self._name, direction * (2 * GRAVITY * state.greatest_weight + moving))
         return direction * (float(self._bench.run(self._name, HOLD_S)[1][0]) - state.coordinates[self._name])
 
     def _text(self, q: float) -> str:
         return coordinate_text(self._joint, q, 2)
+
+
+def _rate(state: Reduced, weights: Mapping[str, float]) -> float:
+    return sum(weight * state.rates.get(joint, 0.0) for joint, weight in weights.items())
+
+
+def _moving_load(state: Reduced, distance: float) -> float:
+    """A load that, friction aside, moves the joint at least this far in a trial."""
+    return distance * (2 * state.inertia / HOLD_S**2 + state.damping / HOLD_S)
+
+
+def _settling_s(inertia: float, damping: float, stiffness: float) -> float:
+    """A period, or a few time constants."""
+    if not stiffness:
+        return 4 * inertia / damping
+    return max(2 * np.pi * (inertia / stiffness) ** 0.5, 2 * damping / stiffness)

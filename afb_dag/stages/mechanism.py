@@ -69,6 +69,7 @@ def mechanism(
     }
     checksums = {name: repaired.geometry_checksum for name, repaired in repaired_mesh.items()}
     excluded = {name: keys.joint for name, keys in latches.items() if keys.out_of_scope}
+    findings += _frictionless(built)
     findings += [_proposed(name, proposal) for name, proposal in proposals.items()]
     findings += [
         Finding(
@@ -96,6 +97,23 @@ def _swept(
     surfaces = {name: repaired.source for name, repaired in meshes.items()}
     swept = Sweeper(Linkage(scene, built), surfaces, limits, memo).from_rest()
     return replace(built, filtered_pairs=(*built.filtered_pairs, *swept.filtered_pairs), passages=swept.passages)
+
+
+def _frictionless(built: Mechanism) -> list[Finding]:
+    """A linkage is left out, since one joint's friction or drive holds all of it."""
+    coupled = {name for joint in built.joints if joint.mimic for name in (joint.name, joint.mimic.joint)}
+    coupled |= {name for tendon in built.tendons for name, _ in tendon.joints}
+    return [
+        Finding(
+            "joint_frictionless",
+            "warning",
+            f"The joint {joint.name} has no friction, damping or drive, so it moves at a touch and never settles.",
+            f"Give `{'friction_nm' if joint.kind == 'revolute' else 'friction_n'}` under `joints.{joint.name}`.",
+            place=joint.name,
+        )
+        for joint in moving_joints(built)
+        if not (joint.friction or joint.damping or joint.drive or joint.name in coupled or built.loops)
+    ]
 
 
 def _proposed(name: str, proposal: "JointProposal") -> Finding:

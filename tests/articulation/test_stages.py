@@ -43,7 +43,7 @@ def test_a_claim_rests_on_its_evidence_and_on_both_bodies(tmp_path):
     result = run(scene_of(**solids), keys, tmp_path, latches)[1]
     hinge, clasp = result.record.claims
     assert (hinge.id, clasp.id, list(hinge.evidence)) == ("joint:hinge", "joint:clasp", ["drawing.txt"])
-    assert codes(result.findings) == ["latch_out_of_scope"]
+    assert codes(result.findings) == ["joint_frictionless", "latch_out_of_scope"]
     for name, solid in solids.items():
         edited = scene_of(**solids | {name: solid - block((90, -80, 70), (110, -60, 100))})
         assert run(edited, keys, tmp_path)[1].record.claims[0].geometry_checksum != hinge.geometry_checksum

@@ -32,7 +32,7 @@ def trials_of(scene, mechanism, model=None):
     return list(joint_trials(Bench(model or model_of(scene, mechanism)), linkage, inertials, linkage.ranges, LIMITS))
 
 
-@pytest.mark.parametrize(("damping", "stiffness"), [(0, 0), (3, 0), (0, 50), (1, 50), (20, 50), (500, 50)])
+@pytest.mark.parametrize(("damping", "stiffness"), [(0, 0), (3, 0), (0, 50), (1, 50), (20, 50), (500, 50), (1, -8)])
 def test_the_step_response_solves_its_equation(damping, stiffness):
     times = np.linspace(0, 1.5, 7)
     solved = solve_ivp(
@@ -61,9 +61,10 @@ def test_a_lids_inertia_and_weight_are_those_of_a_plate_on_its_edge():
         (lidded_box("fixed", friction_nm=0.5, drive={"mode": "acceleration", "stiffness_per_s2": 400}), {"drive"}),
         (lidded_box(drive={"mode": "acceleration", "stiffness_per_s2": 400, "damping_per_s": 40}), {"drive"}),
         (chest(friction_n=3, drive={"damping_n_s_m": 50, "target_velocity_m_s": 0.1}), {"drive", "passive"}),
+        (lidded_box(limits_deg=(0, 174)), {"passive"}),
         (slider_crank(), {"travel", "passive"}),
     ],
-    ids=["latched lid", "stiff lid", "floating acceleration drive", "velocity drive", "closed loop"],
+    ids=["latched lid", "stiff lid", "floating acceleration drive", "velocity drive", "nearly balanced", "closed loop"],
 )
 def test_a_faithful_model_passes_every_trial(made, kinds):
     trials = trials_of(*made)
