@@ -98,6 +98,7 @@ def test_the_checksum_list_is_needed_and_versioned(copied):
         ("chest", "urdf/chest.urdf", 'lower="0"', 'lower="-1"', "the limit lower of the revolute joint hinge"),
         ("block", "urdf/block.urdf", r"0\.118", "0.2", "the mass value of the link block"),
         ("block", "evidence/physics-articulation.json", r"0\.118", "0.2", "mass:body in mass_kg"),
+        ("block", "layers/sem.usda", r"\Z", 'def BasisCurves "grasp_identifier_top" {}', "not one that is claimed"),
         ("guess", "guess.usda", '"draft"', '"released"', "mass:body has no valid approval"),
     ],
 )
