@@ -1,5 +1,6 @@
 """The `afb` command. Each subcommand imports what it needs when it runs, so that help answers at once."""
 
+import io
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -39,6 +40,8 @@ def make_app() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Names may hold letters that the terminal lacks.
     try:
         make_app()(args=repeat_list_options(sys.argv[1:]), prog_name="afb")
     except AfbError as error:

@@ -20,10 +20,10 @@ def spelling(key: object) -> str:
     return re.sub(r"[\W_]+", "_", str(key).lower().replace("³", "3")).strip("_")
 
 
-def unknown_key(place: str, key: object, valid: Iterable[str], what: str = "key") -> InputError:
+def unknown_key(place: str, key: object, valid: Iterable[str], what: str = "key", advice: str = "") -> InputError:
     nearest = difflib.get_close_matches(spelling(key), list(valid), n=1, cutoff=0)
     remedy = f"The nearest valid {what} is `{nearest[0]}`." if nearest else "Remove it."
-    return InputError("unknown_key", f"{place}: unknown {what} `{key}`.", remedy)
+    return InputError("unknown_key", f"{place}: unknown {what} `{key}`.", remedy + advice)
 
 
 @cache

@@ -39,6 +39,10 @@ class Column:
     listed: bool = False
 
 
+_OWN = Column(())
+"""A column of the user's own, which sets no key."""
+
+
 @cache
 def columns() -> dict[str, Column]:
     """Every item key that a cell can hold. A nested key's column joins its path, as in `mass_kg`."""
@@ -101,10 +105,10 @@ def _find_header(file: str, text: str) -> tuple[str, int, list[str]]:
 def _read_header(place: str, header: list[str]) -> list[Column | None]:
     table: list[Column | None] = []
     for title in header:
-        column = columns().get(spelling(title))
+        column = _OWN if title.startswith("#") else columns().get(spelling(title))
         if title and column is None:
-            raise unknown_key(place, title, columns(), "column")
-        if column and column in table:
+            raise unknown_key(place, title, columns(), "column", " Begin a title with # to have its column ignored.")
+        if column and column.path and column in table:
             raise InputError("repeated_key", f"{place}: the column `{title}` is there twice.", "Keep one of them.")
         table.append(column)
     return table

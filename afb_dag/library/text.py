@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from afb_dag.model.errors import InputError
+from afb_dag.model.text import decode
 
 
 def read_text(path: Path, shown_as: str, max_bytes: int) -> str:
@@ -14,7 +13,7 @@ def read_text(path: Path, shown_as: str, max_bytes: int) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise InputError("missing_file", f"{shown_as} cannot be read: {error.strerror}.", "Restore it.") from error
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None or "\0" in str(text):
+    text = decode(data)
+    if "\0" in text:
         raise InputError("not_text", f"{shown_as} is not a text file.", "Save it as plain text in UTF-8.")
-    return str(text)
+    return text

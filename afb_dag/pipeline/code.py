@@ -18,12 +18,11 @@ _IMPORT = re.compile(r"^\s*(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*
 _MODULE_AS_TEXT = re.compile(r"[\"'](afb_dag(?:\.\w+)+)[\"']")
 _DISTRIBUTIONS = {
     "PIL": ("pillow",),
-    "collada": ("pycollada",),
+    "bs4": ("beautifulsoup4",),
     "igl": ("libigl",),
     "numba": ("numba", "llvmlite"),
     "pxr": ("usd-core",),
     "ruamel": ("ruamel.yaml",),
-    "trimesh": ("trimesh", "pycollada", "cascadio", "DracoPy", "lxml"),
 }
 """The distributions behind an import, where that is more than the one of its name."""
 

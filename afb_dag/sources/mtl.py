@@ -14,10 +14,11 @@ from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.look import MapKind, Surface, Texture, colour
+from afb_dag.model.text import decode
 from afb_dag.sources.faults import left_out
 from afb_dag.sources.images import rebase_maps, texture_at
 from afb_dag.sources.limits import read_bytes
-from afb_dag.sources.words import decode, uncommented
+from afb_dag.sources.words import uncommented
 
 Statements = Mapping[str, str]
 MAPS: dict[str, tuple[MapKind, str]] = {

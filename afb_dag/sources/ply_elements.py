@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afb_dag.model.arrays import Ints
+from afb_dag.model.text import decode
 from afb_dag.sources.faults import malformed, truncated
 from afb_dag.sources.polygons import ranges
-from afb_dag.sources.words import Words, decode, utf8
+from afb_dag.sources.words import Words, utf8
 
 TYPES = {
     name: code

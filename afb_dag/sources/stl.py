@@ -9,11 +9,12 @@ from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Part, Reading
+from afb_dag.model.text import decode
 from afb_dag.sources.faults import left_out, malformed, no_surface, truncated
 from afb_dag.sources.limits import check_triangles, read_bytes
 from afb_dag.sources.parts import rigid_scene
 from afb_dag.sources.polygons import triangulate
-from afb_dag.sources.words import NO_LINES, Words, decode, utf8
+from afb_dag.sources.words import NO_LINES, Words, utf8
 
 HEADER_BYTES = 84
 FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])

@@ -4,27 +4,21 @@ import re
 from contextlib import suppress
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from afb_dag.model.arrays import Bools, Floats, Ints
 from afb_dag.model.errors import InputError
+from afb_dag.model.text import decode
 from afb_dag.sources.faults import malformed
 from afb_dag.sources.limits import check_size
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 NO_LINES = np.empty(0, dtype=np.int64)
 BLOCK = 2**20
 """Bytes or words handled at a time, so that temporary arrays stay small."""
 Places = NDArray[np.int32]
 """Byte offsets, which the limit on a file's size keeps within 32 bits."""
-
-
-def decode(data: bytes) -> str:
-    # By default, columns of figures count as too chaotic to be text.
-    return str(charset_normalizer.from_bytes(data, steps=1, threshold=np.inf, cp_isolation=ENCODINGS).best())
 
 
 def utf8(data: bytes) -> bytes:

@@ -32,7 +32,7 @@ def postgres(log):
         subprocess.run(create, check=True, capture_output=True, cwd=folder, **owner)
         serve = [binaries / "postgres", "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", folder, "-F"]
         with running(serve, log, port, cwd=folder, **owner):
-            yield f"postgresql://afb@127.0.0.1:{port}/postgres"
+            yield f"postgresql+psycopg2://afb@127.0.0.1:{port}/postgres"
 
 
 def building(worker):

@@ -42,6 +42,11 @@ def test_an_unquoted_decimal_comma_is_not_dropped(tmp_path):
     assert "`118`" in rows(tmp_path, "name,mass_kg\na,0,118\n")[0].problem["message"]
 
 
+def test_utf_8_is_never_taken_for_another_encoding_and_own_columns_are_ignored(tmp_path):
+    (row,) = rows(tmp_path, "name,# price,#bin,notes\na,3,4," + "蔡瞅价镰" * 5)
+    assert (row.values, row.problem) == ({"name": "a", "notes": "蔡瞅价镰" * 5}, None)
+
+
 def test_lists_and_nested_keys(tmp_path):
     (row,) = rows(tmp_path, 'name,scale,tags,collider_method,about.author\na,1 2 3,"red, small",hull,Example\n')
     assert row.values == {
