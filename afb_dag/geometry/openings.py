@@ -71,7 +71,11 @@ def _is_mouth(rim: Floats, outward: Floats, share: float, rise: float) -> bool:
     sides = normalised(np.roll(rim, -1, axis=0) - rim)
     corners = (np.einsum("nd,nd->n", sides, np.roll(sides, 1, axis=0)) < 0.99999).sum()
     # Three or four corners are a missing polygon, and an opening underneath is a floor that nobody modelled.
-    return bool(corners > 4 and rise > -0.5 and share >= (_NECK if level and rise > 0.5 else _MOUTH))
+    if corners <= 4 or rise <= -0.5:
+        return False
+    if rise > 0.5:
+        return bool(share >= (_NECK if level else _MOUTH))
+    return bool(level and share >= _MOUTH)
 
 
 def _is_outermost(wall: Mesh, rim: Floats, outward: Floats) -> bool:

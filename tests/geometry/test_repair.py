@@ -179,6 +179,12 @@ def test_up_decides_between_a_mouth_and_a_missing_floor():
     assert contains(repair(CUP, up=(0, 0, -1)).solid.mesh, 0, 0, 0.5)
 
 
+def test_a_ragged_opening_is_a_mouth_only_on_top():
+    ragged = Mesh(CUP.vertices * np.random.default_rng(0).uniform([1, 1, 0.9], 1, CUP.vertices.shape), CUP.faces)
+    filled = [contains(repair(ragged, up=up).solid.mesh, 0, 0, 0.5) for up in ((0, 0, 1), (1, 0, 0))]
+    assert filled == [False, True]
+
+
 def test_the_user_can_overrule_the_verdict():
     assert volume(solid(CUP, open_shells="fill")[0]) == pytest.approx(disc_area(0.4))
     assert not contains(solid(without_side(CUBE, [0, 0, 1]), open_shells="thicken")[0], 0.5, 0.5, 0.5)
