@@ -20,7 +20,7 @@ _LABELS = {"passed": ("ok", "green"), "failed": ("FAILED", "red"), "not_run": ("
 _COLOURS = {"error": "red", "warning": "yellow"}
 _INDENT = " " * 9
 PATIENCE_S = 5.0
-_STILL_WORKING = f"{_INDENT}(still working; the first run after installing also compiles the geometry code)"
+_STILL_WORKING = f"{_INDENT}(still working; the first run after installing also compiles the joint sweep)"
 
 
 def check(

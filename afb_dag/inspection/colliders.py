@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from afb_dag.articulation.wording import millimetres, vector_text
-from afb_dag.collision.measure import Extreme, largest_errors
 from afb_dag.geometry.meshes import body_surface, extent
 from afb_dag.inspection.report import Check, counted, judged
+from afb_dag.inspection.sampled_error import Farthest, sampled_errors
 from afb_dag.inspection.subject import Subject, collider_points, rigid_groups, solid_colliders, visual_points
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Body
+from afb_dag.model.shapes import Convex, Primitive
 from afb_dag.sources.model_names import listing
 
 COARSE_SHARE = 0.1
@@ -19,9 +20,12 @@ SHIFT_SHARE, SHIFT_M = 0.5, 0.25
 """Colliders are misplaced when they are shifted by this share of the longest side, or by this length."""
 STRAY_M = 0.05
 """Or when one stands out by more than the longest side, and by more than this."""
+SPECK_SHARE = 0.005
+"""Or when they are smaller than this share of it, as when only one of two meshes is scaled from millimetres."""
+_NO_ERROR = Farthest(0.0, np.zeros(3))
 
 
-def check_colliders(subject: Subject) -> tuple[Check, dict[str, tuple[Extreme, Extreme]]]:
+def check_colliders(subject: Subject) -> tuple[Check, dict[str, tuple[Farthest, Farthest]]]:
     """The check, and the excess and the missing of each body that was measured."""
     scene, groups = subject.scene, rigid_groups(subject.scene)
     solid = [body for body in scene.bodies if body.colliders]
@@ -32,7 +36,9 @@ def check_colliders(subject: Subject) -> tuple[Check, dict[str, tuple[Extreme, E
         return Check("colliders", "not_run", "no body has a collider", tuple(findings)), {}
     measured, flat = {}, []
     for body in solid:
-        if (misplaced := _misplaced(body, [body])) and _misplaced(body, groups[body.name]):
+        if _shows_its_colliders(body):
+            measured[body.name] = (_NO_ERROR, _NO_ERROR)
+        elif (misplaced := _misplaced(body, [body])) and _misplaced(body, groups[body.name]):
             findings.append(misplaced)
         elif body.name not in subject.not_convex:
             shapes = solid_colliders(body)
@@ -40,7 +46,7 @@ def check_colliders(subject: Subject) -> tuple[Check, dict[str, tuple[Extreme, E
             if not shapes:
                 continue
             size = float(extent(visual_points([body], body)).max())
-            measured[body.name] = largest_errors(body_surface(body), shapes, COARSE_SHARE * size / 2)
+            measured[body.name] = sampled_errors(body_surface(body), shapes)
             findings += _coarse(body.name, measured[body.name], size)
     if flat:
         message = (
@@ -49,11 +55,21 @@ def check_colliders(subject: Subject) -> tuple[Check, dict[str, tuple[Extreme, E
         findings.append(Finding("collider_flat", "warning", message, "Give them a thickness, or use boxes."))
     summary = f"{counted(sum(len(body.colliders) for body in solid), 'shape')} against the visual surface"
     if measured:
-        worst = max(error.bound_m for errors in measured.values() for error in errors)
-        summary += f"; no error exceeds {millimetres(worst)}"
+        worst = max(error.distance_m for errors in measured.values() for error in errors)
+        summary += f"; the largest error found is {millimetres(worst)}"
     if subject.not_convex:
         summary += f"; only the placing of {listing(sorted(subject.not_convex))}, whose shapes the engine makes"
     return judged("colliders", summary, findings), measured
+
+
+def _shows_its_colliders(body: Body) -> bool:
+    """Whether the visual surface is the very same primitives, so that there is nothing to measure."""
+
+    def described(shape: Convex | None) -> object:
+        return (shape.kind, shape.size_m, shape.body_from_shape.tobytes()) if isinstance(shape, Primitive) else None
+
+    drawn = {described(part.primitive) for part in body.parts}
+    return None not in drawn and drawn == set(map(described, body.colliders))
 
 
 def _misplaced(body: Body, drawn: list[Body]) -> Finding | None:
@@ -72,6 +88,8 @@ def _misplaced(body: Body, drawn: list[Body]) -> Finding | None:
             stray,
             f"reach {millimetres(stray)} beyond its visual surface, which is {millimetres(size)} long",
         )
+    elif (distance := size - (own := float(extent(solid).max()))) > (limit := (1 - SPECK_SHARE) * size):
+        problem = f"are {millimetres(own)} long, and its visual surface is {millimetres(size)} long"
     else:
         return None
     remedy = "Give the collision and visual geometry the same frame and scale."
@@ -81,15 +99,16 @@ def _misplaced(body: Body, drawn: list[Body]) -> Finding | None:
     )
 
 
-def _coarse(name: str, errors: tuple[Extreme, Extreme], size: float) -> Iterator[Finding]:
+def _coarse(name: str, errors: tuple[Farthest, Farthest], size: float) -> Iterator[Finding]:
     limit = COARSE_SHARE * size
     for code, error, verdict, remedy in (
         ("collider_too_fat", errors[0], "take up free space", "Split a concave mesh into convex pieces."),
         ("collider_too_thin", errors[1], "leave its surface bare", "Add a collider there if it is ever touched."),
     ):
-        if error.found_m > limit:
+        if error.distance_m > limit:
+            found = millimetres(error.distance_m)
             message = (
-                f"The colliders of {name} {verdict}, by {millimetres(error.found_m)} ({error.found_m / size:.0%} of "
-                f"its length) at {vector_text(np.array(error.at_m))} m in its frame."
+                f"The colliders of {name} {verdict}, by {found} ({error.distance_m / size:.0%} of its length) "
+                f"at {vector_text(error.at_m)} m in its frame."
             )
-            yield Finding(code, "warning", message, remedy, f"≤ {millimetres(limit)}", millimetres(error.found_m), name)
+            yield Finding(code, "warning", message, remedy, f"≤ {millimetres(limit)}", found, name)

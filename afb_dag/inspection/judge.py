@@ -54,7 +54,7 @@ def check(file: str | Path, progress: Callable[[Check], None] | None = None) -> 
     colliders, measured = _colliders(subject)
     add(colliders)
     add(check_joints(subject))
-    add(_motion(subject, checks[-1]))
+    add(_motion(subject, colliders, checks[-1]))
     bounds = scene_bounds(scene) if any(body.parts for body in scene.bodies) else None
     return Report(
         name,
@@ -75,23 +75,26 @@ def _remarks(scene: Scene) -> Iterator[Finding]:
 
 
 def _colliders(subject: Subject) -> tuple[Check, Mapping[str, tuple[float, float]]]:
-    # The measurement brings in numba, which the checks before it should not wait for.
+    # The measurement brings in libigl, which the checks before it should not wait for.
     from afb_dag.inspection.colliders import check_colliders
 
     result, measured = check_colliders(subject)
-    return result, {name: (1e3 * excess.found_m, 1e3 * missing.found_m) for name, (excess, missing) in measured.items()}
+    return result, {
+        name: (1e3 * excess.distance_m, 1e3 * missing.distance_m) for name, (excess, missing) in measured.items()
+    }
 
 
-def _motion(subject: Subject, joints: Check) -> Check:
+def _motion(subject: Subject, colliders: Check, joints: Check) -> Check:
     scene = subject.scene
     if not moving_joints(scene.mechanism):
         return Check("motion", "not_run", "no joint moves")
-    if joints.status == "failed":
-        return Check("motion", "not_run", "the joints must be corrected first")
+    if failed := [result.name for result in (colliders, joints) if result.status == "failed"]:
+        return Check("motion", "not_run", f"the {' and '.join(failed)} must be corrected first")
     if not all(math.isfinite(end) for joint in scene.mechanism.joints for end in joint.limits or ()):
         return Check("motion", "not_run", "a joint has a limit on one side only")
     if sum(bool(body.parts) for body in scene.bodies) < 2:
         return Check("motion", "not_run", "there are not two bodies with geometry")
+    # The sweep brings in numba, which a rigid model should not wait for.
     from afb_dag.inspection.motion import check_motion
 
     return check_motion(subject)

@@ -5,13 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import mujoco
+import numpy as np
 
+from afb_dag.geometry.frames import transform_points
 from afb_dag.inspection.subject import Subject, in_metres
 from afb_dag.mass.checks import admissibility
+from afb_dag.model.arrays import Floats
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.sources.mjcf import body_names, engine_inertial, read_mjcf
-from afb_dag.sources.mjcf_geoms import collides
+from afb_dag.sources.mjcf_geoms import collides, pose
 from afb_dag.sources.mjcf_spec import infers_inertial, one_line, quiet_mujoco, weighed_geoms
 from afb_dag.sources.model_names import listing, renaming
 
@@ -55,9 +58,10 @@ def _inferred_masses(spec: mujoco.MjSpec, model: mujoco.MjModel, names: list[str
     for body in filter(infers_inertial, spec.bodies[1:]):
         geoms = weighed_geoms(body)
         by_default = [geom for geom in geoms if not geom.mass > 0 and geom.density == 1000]
-        visual = [geom for geom in by_default if not collides(model, geom.id)]
+        solid = [geom.id for geom in geoms if collides(model, geom.id)]
+        visual = [geom for geom in by_default if geom.id not in solid and _is_covered(model, geom.id, solid)]
         stated |= {body.id} if len(by_default) < len(geoms) else set()
-        if visual and any(collides(model, geom.id) for geom in geoms):
+        if visual:
             doubled[body.id] = visual
         elif by_default and _has_effect(model, body.id):
             guessed.append(body.id)
@@ -74,6 +78,23 @@ def _inferred_masses(spec: mujoco.MjSpec, model: mujoco.MjModel, names: list[str
         for body in doubled:
             masses = float(model.body_mass[body]), float(without.body_mass[body])
             yield _counted_twice(names[body], *masses, body in stated, _has_effect(model, body))
+
+
+def _is_covered(model: mujoco.MjModel, geom: int, colliders: list[int]) -> bool:
+    """Whether the colliders stand for the same matter: their bounding box holds half of the geom's."""
+
+    def bounds(geoms: list[int]) -> Floats:
+        ends = []
+        for index in geoms:
+            placed = pose(model.geom_pos[index], model.geom_quat[index])
+            centre, half = transform_points(placed, model.geom_aabb[index, :3]), model.geom_aabb[index, 3:]
+            ends += [centre + sign * np.abs(placed[:3, :3]) @ half for sign in (-1, 1)]
+        return np.array([np.min(ends, axis=0), np.max(ends, axis=0)])
+
+    if not colliders:
+        return False
+    own = bounds([geom])
+    return bool(2 * np.ptp(own.clip(*bounds(colliders)), axis=0).prod() >= np.ptp(own, axis=0).prod())
 
 
 def _has_effect(model: mujoco.MjModel, body: int) -> bool:

@@ -15,15 +15,19 @@ from afb_dag.articulation.linkage import Linkage
 from afb_dag.articulation.proof import prove_sweep
 from afb_dag.articulation.sweep import Collision
 from afb_dag.articulation.wording import millimetres
+from afb_dag.geometry.meshes import concatenate
 from afb_dag.inspection.joints import LIMITS
 from afb_dag.inspection.report import Check, counted, judged
 from afb_dag.inspection.subject import Subject, solid_colliders
+from afb_dag.model.arrays import Mesh
 from afb_dag.model.findings import Finding, Severity
+from afb_dag.model.scene import Body
+from afb_dag.sources.model_bodies import primitive_mesh
 
 JAMMED_SHARE, JAMMED_DEPTH_M = 0.05, 0.005
 """A joint is jammed by a collision that starts within this share of its range, and goes deeper than this."""
 DETACHED_M = 0.05
-"""A joint's two sides are detached when they stand farther apart than this, or its axis misses both by as much."""
+"""A hinge's two sides are detached when they stand farther apart than this, or its axis misses both by as much."""
 MOST_IN_SERIES, MOST_IN_ALL = 2, 6
 """With more independent joints than these, only neighbouring bodies are swept, and not their colliders."""
 _REMEDIES = {
@@ -44,7 +48,8 @@ def check_motion(subject: Subject) -> Check:
     every_pair = in_series <= MOST_IN_SERIES and len(linkage.drivers) <= MOST_IN_ALL
     swept = {body.name for body in scene.bodies if every_pair} - subject.not_convex
     colliders = {body.name: solid_colliders(body) if body.name in swept else () for body in scene.bodies}
-    proof = prove_sweep(scene, mechanism, LIMITS, colliders, every_pair=every_pair)
+    surfaces = {body.name: _surface(body) for body in scene.bodies if body.parts}
+    proof = prove_sweep(scene, mechanism, LIMITS, colliders, surfaces, every_pair=every_pair)
     apart = set(filtered_pairs(scene, mechanism))
     touching = [hit for hit in proof.collider_contacts if tuple(sorted(hit.bodies)) not in apart]
     jammed = {
@@ -67,6 +72,11 @@ def check_motion(subject: Subject) -> Check:
     )
 
 
+def _surface(body: Body) -> Mesh:
+    """Round primitives are tessellated coarsely: they are then within 2% of their radius, and far quicker to sweep."""
+    return concatenate(primitive_mesh(part.primitive, 16) if part.primitive else part.mesh for part in body.parts)
+
+
 def _jammed(linkage: Linkage, hits: Sequence[Collision]) -> set[str]:
     """The limited joints that get nowhere from their rest position, in either direction."""
     jammed = set()
@@ -81,11 +91,12 @@ def _jammed(linkage: Linkage, hits: Sequence[Collision]) -> set[str]:
 
 
 def _detached(linkage: Linkage, gaps: Sequence[Gap], severity: Severity) -> Iterator[Finding]:
-    """URDF and MJCF give a joint one anchor, so a misplaced one shows only against the geometry."""
+    """URDF and MJCF give a hinge one anchor, so a misplaced one shows only against the geometry."""
     for gap in gaps:
-        joint = linkage.joints[gap.joint]
+        if (joint := linkage.joints[gap.joint]).kind != "revolute":
+            continue
         sides = f"{joint.parent or 'the base'} and {joint.child}"
-        swings_wide = joint.kind == "revolute" and gap.widest_m - gap.usual_m > DETACHED_M
+        swings_wide = gap.widest_m - gap.usual_m > DETACHED_M
         if gap.usual_m > DETACHED_M:
             problem, distance = f"joins {sides}, which stand {millimetres(gap.usual_m)} apart", gap.usual_m
         elif swings_wide and (distance := min(gap.axis_distances_m)) > DETACHED_M:

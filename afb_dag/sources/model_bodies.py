@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from afb_dag.geometry.convex import convex_mesh
+from afb_dag.geometry.convex import SEGMENTS, convex_mesh
 from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import transform_mesh
 from afb_dag.model.arrays import Floats, Mesh
@@ -60,14 +60,22 @@ def primitive_part(name: str, kind: PrimitiveKind, size: Iterable[float], body_f
         kind, sizes = "sphere", sizes[:1]
     if not all(0 < side < np.inf for side in sizes):
         raise InputError("invalid_shape", f"The {kind} {name} has a size that is not positive.", "Correct its size.")
-    mesh = transform_mesh(body_from_shape, _tessellation(kind, sizes))
-    return Part(name, mesh, primitive=Primitive(kind, sizes, body_from_shape))
+    primitive = Primitive(kind, sizes, body_from_shape)
+    return Part(name, primitive_mesh(primitive), primitive=primitive)
+
+
+def primitive_mesh(shape: Primitive, segments: int = SEGMENTS) -> Mesh:
+    """A unit shape, stretched: equal kinds get equal triangles, and a very thin one does not lose them."""
+    radius, length = shape.size_m[0], shape.size_m[-1]
+    stretch = {"box": shape.size_m, "cylinder": (radius, radius, length)}.get(shape.kind, (radius,) * 3)
+    unit = _unit_shape(shape.kind, length / radius if shape.kind == "capsule" else 1.0, segments)
+    return transform_mesh(shape.body_from_shape @ frame(np.diag(stretch)), unit)
 
 
 @lru_cache(maxsize=64)
-def _tessellation(kind: PrimitiveKind, sizes: tuple[float, ...]) -> Mesh:
-    """Made at the origin, so that equal shapes get equal triangles wherever they stand."""
-    return convex_mesh(Primitive(kind, sizes, np.eye(4)))
+def _unit_shape(kind: PrimitiveKind, half_length: float, segments: int) -> Mesh:
+    size = {"box": (1.0, 1.0, 1.0), "sphere": (1.0,)}.get(kind, (1.0, half_length))
+    return convex_mesh(Primitive(kind, size, np.eye(4)), segments)
 
 
 def ellipsoid_part(name: str, radii: Floats, body_from_shape: Floats) -> Part:

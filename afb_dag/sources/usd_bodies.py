@@ -12,6 +12,7 @@ from afb_dag.geometry.frames import frame, rotation_from_quaternion, transform_p
 from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.names import SOLE_BODY
+from afb_dag.sources.faults import malformed
 from afb_dag.sources.model_bodies import GROUND, fresh_name
 from afb_dag.sources.usd_prims import Placed, Survey, authored
 
@@ -171,6 +172,8 @@ def stated_mass(owner: Owner, placed: Placed, findings: list[Finding]) -> Stated
     if not (api := UsdPhysics.MassAPI(prim)):
         return StatedMass(None, None, None)
     centre, moments = np.array(api.GetCenterOfMassAttr().Get()), np.array(api.GetDiagonalInertiaAttr().Get())
+    if not (np.isfinite(moments).all() and (np.isfinite(centre).all() or np.isneginf(centre).all())):
+        raise malformed(f"The centre of mass or the inertia of {prim.GetPath()} is not a finite number.", "Correct it.")
     local, axes = owner.local(placed), api.GetPrincipalAxesAttr().Get()
     turn = rigid(local)[:3, :3]
     if axes.GetLength():

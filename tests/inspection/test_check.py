@@ -49,6 +49,24 @@ def test_a_planted_fault_is_caught_and_placed(tmp_path, writer, fault):
     assert not any("item.yaml" in finding.remedy or "`" in finding.remedy for finding in report.findings)
 
 
+def test_a_visual_mesh_left_in_millimetres_fails(tmp_path):
+    write(tmp_path / "wedge.obj", WEDGE_OBJ)
+    shapes = """<visual><geometry><mesh filename="wedge.obj" scale="1000 1000 1000"/></geometry></visual>
+    <collision><geometry><mesh filename="wedge.obj"/></geometry></collision>"""
+    assert found(check(urdf(tmp_path, f'<link name="a">{shapes}</link>')), "error") == {"collider_misplaced"}
+
+
+def test_flat_and_hairline_colliders_do_not_stop_the_checks(tmp_path):
+    write(tmp_path / "sheet.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    shapes = '<mesh filename="sheet.obj"/>', '<box size="1 1 1e-12"/>'
+    links = "".join(
+        f'<link name="l{n}"><collision><geometry>{s}</geometry></collision></link>' for n, s in enumerate(shapes)
+    )
+    hinge = '<joint name="j" type="continuous"><parent link="l0"/><child link="l1"/><axis xyz="0 0 1"/></joint>'
+    report = check(urdf(tmp_path, links + hinge))
+    assert report.checks[-1].status == "passed" and "collider_flat" in found(report, "warning")
+
+
 def test_a_small_breach_is_only_a_warning(tmp_path):
     report = check(write_urdf(tmp_path, Box(centre=(0.0, -0.1, 0.03), limits=(-6.0, 0.0))))
     assert report.passed and {"centre_outside_hull", "joint_collision"} <= found(report, "warning")
@@ -69,6 +87,7 @@ def test_balanceinertia_does_not_hide_an_impossible_tensor(tmp_path):
         ("", 'mass="2"', set(), {"visual_mass_counted"}),
         ('mass="0"', "", set(), {"mass_left_to_engine"}),
         ('mass="0"', 'mass="1"', set(), set()),
+        ("", 'pos="0.05 0.09 0.14"', set(), {"mass_left_to_engine"}),
         ('density="600"', 'density="0"', set(), set()),
     ],
 )
@@ -78,7 +97,8 @@ def test_a_mass_left_to_mujoco_is_the_one_that_it_compiles(tmp_path, visual, col
     <geom type="mesh" mesh="wedge" group="3" {collider}/>"""
     path = mjcf(tmp_path, f'<body name="cup">{geoms}</body>', '<asset><mesh file="wedge.obj"/></asset>')
     report = check(path)
-    assert (found(report, "error"), found(report, "warning")) == (errors, warnings)
+    mass = {(finding.severity, finding.code) for finding in report.checks[1].findings}
+    assert mass == {("error", code) for code in errors} | {("warning", code) for code in warnings}
     assert report.bodies[0].mass_kg == mujoco.MjModel.from_xml_path(str(path)).body("cup").mass[0]
 
 
