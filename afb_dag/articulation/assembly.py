@@ -7,7 +7,7 @@ import numpy as np
 
 from afb_dag.articulation.authoring import author_joint, known_name, values_in_si
 from afb_dag.articulation.contract import structure_faults
-from afb_dag.articulation.kinematics import all_coordinates, joint_frames, moving_joints
+from afb_dag.articulation.kinematics import all_coordinates, inverse, joint_frames, moving_joints
 from afb_dag.articulation.wording import coordinate_text
 from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.findings import Finding
@@ -64,7 +64,7 @@ def with_base(scene: Scene, mechanism: Mechanism, base: str | None) -> Mechanism
             replace(
                 joint,
                 parent=weld.child,
-                parent_from_joint=np.linalg.solve(item_from_base, joint_frames(scene, joint)[0]),
+                parent_from_joint=inverse(item_from_base) @ joint_frames(scene, joint)[0],
             )
             if joint.parent is None
             else joint

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from afb_dag.articulation.kinematics import joint_line
+from afb_dag.articulation.kinematics import inverse, joint_line
 from afb_dag.geometry.frames import frame, transform_points, unit
 from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Drive, Joint, JointKind, Mimic
@@ -133,8 +133,8 @@ def _placed(scene: Scene, joint: Joint, settings: JointSettings, key: str) -> Jo
         joint,
         parent=parent,
         child=child,
-        parent_from_joint=item_from_joint if parent is None else np.linalg.solve(poses[parent], item_from_joint),
-        child_from_joint=np.linalg.solve(poses[child], item_from_joint),
+        parent_from_joint=item_from_joint if parent is None else inverse(poses[parent]) @ item_from_joint,
+        child_from_joint=inverse(poses[child]) @ item_from_joint,
         axis=axis,
     )
 

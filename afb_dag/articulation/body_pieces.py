@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from manifold3d import Manifold, Mesh64
+from manifold3d import Manifold
 
 from afb_dag.articulation.convex_contact import Piece
 from afb_dag.articulation.hull_split import corners_of, hull_of, split_hull
 from afb_dag.collision.engine_limits import usable_hull
 from afb_dag.geometry.distance import MeshQueries
+from afb_dag.geometry.manifolds import to_manifold
 from afb_dag.geometry.meshes import concatenate, sample_surface
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.shapes import Convex
@@ -85,10 +86,7 @@ class BodyPieces:
 
     @cached_property
     def _solid(self) -> Manifold:
-        if self.side.solid is None:
-            return Manifold()
-        mesh = self.side.solid.mesh
-        return Manifold(Mesh64(np.array(mesh.vertices, order="C"), np.array(mesh.faces, dtype=np.uint64, order="C")))
+        return to_manifold(self.side.solid.mesh) if self.side.solid else Manifold()
 
     def _material(self, piece: Piece) -> Manifold:
         if piece not in self._materials:

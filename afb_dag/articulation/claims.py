@@ -22,7 +22,7 @@ def mechanism_claims(
     joints = {joint.name: joint for joint in mechanism.joints}
 
     def claim(record: Joint | Latch | Loop | Tendon, summary: str, method: str, bodies: Iterable[str | None]) -> Claim:
-        checksum = joint_checksum([checksums[body] for body in bodies if body in checksums])
+        checksum = joint_checksum([checksums[body] for body in bodies if body and body in checksums])
         return Claim("joint", record.name, summary, method, to_plain(record), checksum, evidence.get(record.name, {}))
 
     claims = [

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from afb_dag.articulation.kinematics import joint_frames, joint_line
+from afb_dag.articulation.kinematics import inverse, joint_frames, joint_line
 from afb_dag.articulation.linkage import Leg, Linkage
 from afb_dag.articulation.pair_sweep import SurfacePair
 from afb_dag.articulation.sweep import Collision, Sweeper
@@ -25,7 +25,7 @@ def diagnose(sweeper: Sweeper, hit: Collision, clear_range: tuple[float, float])
     still, moving = (sweeper.surfaces[name] for name in hit.bodies)
     surfaces = SurfacePair(still, moving, sweeper.at_rest(hit.bodies), hit.allowed_m)
     anchor, axis = joint_line(linkage.scene, joint)
-    authored_from_item = np.linalg.inv(linkage.scene.item_from_authored)
+    authored_from_item = inverse(linkage.scene.item_from_authored)
     authored_axis, turns = authored_from_item[:3, :3] @ axis, joint.kind == "revolute"
     limits = limits_line(joint, *np.multiply(clear_range, 1.0 if turns else np.linalg.norm(authored_axis)))
 

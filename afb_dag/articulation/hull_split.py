@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from manifold3d import Manifold
 
+from afb_dag.geometry.manifolds import from_manifold
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.model.arrays import Floats, Mesh
 
@@ -18,7 +19,7 @@ def hull_of(points: Floats) -> Manifold:
 
 
 def corners_of(solid: Manifold) -> Floats:
-    return _mesh(solid).vertices
+    return from_manifold(solid).vertices
 
 
 def split_hull(material: Manifold, needed: Manifold, thinnest_m: float) -> list[Floats] | None:
@@ -31,7 +32,7 @@ def split_hull(material: Manifold, needed: Manifold, thinnest_m: float) -> list[
     if covered < 0.5 * needed.volume():
         return [corners_of(whole)] if _is_thick(whole, thinnest_m) else None
     best, least = None, np.inf
-    for normal, offset in _planes(_mesh(material), _mesh(whole), corners_of(needed)):
+    for normal, offset in _planes(from_manifold(material), from_manifold(whole), corners_of(needed)):
         halves = [half.hull() for half in material.split_by_plane(normal, offset)]
         if all(_is_thick(half, thinnest_m) for half in halves):
             # Where no cut frees anything yet, as in a closed tube, the first along a face prepares the next.
@@ -62,8 +63,3 @@ def _planes(material: Mesh, whole: Mesh, needed: Floats) -> Iterator[tuple[Float
 
 def _is_thick(hull: Manifold, thinnest_m: float) -> bool:
     return bool(2 * hull.volume() > thinnest_m * hull.surface_area())
-
-
-def _mesh(solid: Manifold) -> Mesh:
-    mesh = solid.to_mesh64()
-    return Mesh(np.array(mesh.vert_properties[:, :3]), np.array(mesh.tri_verts, dtype=np.int64))

@@ -15,6 +15,10 @@ def moving_joints(mechanism: Mechanism) -> list[Joint]:
     return [joint for joint in mechanism.joints if joint.kind != "fixed"]
 
 
+def inverse(poses: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(poses), dtype=np.float64)
+
+
 def joint_motion(joint: Joint, q: ArrayLike) -> Floats:
     """The child's joint frame in the parent's: a (4, 4) matrix for each value of `q`."""
     values = np.asarray(q, dtype=np.float64)[..., None]

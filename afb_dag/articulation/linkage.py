@@ -131,17 +131,16 @@ class Linkage:
             if limits := self.joints[name].limits:
                 slack = LIMIT_SLACK * (limits[1] - limits[0])
                 blocked |= (q[name] < limits[0] - slack) | (q[name] > limits[1] + slack)
-        return float(q[leg.joint][max(np.argmax(blocked) - 1, 0)]) if blocked.any() else leg.end
+        return float(q[leg.joint][max(int(np.argmax(blocked)) - 1, 0)]) if blocked.any() else leg.end
 
     def _branch(self, leg: Leg) -> Floats:
         """The closing joints at coarse stations of a leg, each reached from rest in a few strides."""
         if leg not in self._branches:
-            targets = (*leg.others, (leg.joint, np.linspace(self.rest[leg.joint], leg.end, COARSE_STEPS + 1)))
+            strides: dict[str, Floats | float] = {name: q - self.rest[name] for name, q in leg.others}
+            strides[leg.joint] = np.linspace(0, leg.end - self.rest[leg.joint], COARSE_STEPS + 1)
             closing = np.tile([self.rest[name] for name in self._closers], (COARSE_STEPS + 1, 1))
             for share in (0.25, 0.5, 0.75, 1.0):
-                solved = self.solve(
-                    {name: self.rest[name] + share * (q - self.rest[name]) for name, q in targets}, closing
-                )
+                solved = self.solve({name: self.rest[name] + share * way for name, way in strides.items()}, closing)
                 closing = np.column_stack([solved[name] for name in self._closers])
             self._branches[leg] = closing
         return self._branches[leg]

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import product
 
-import numpy as np
-
 from afb_dag.articulation.body_pieces import BodyPieces, Side
 from afb_dag.articulation.convex_contact import Conflict, Piece, find_conflict, swept_points
 from afb_dag.articulation.hull_split import hull_of
+from afb_dag.articulation.kinematics import inverse
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Convex
 
@@ -55,7 +54,7 @@ def clear_pair(
 
 def _split(bodies: Sequence[BodyPieces], pieces: Sequence[Piece], conflict: Conflict) -> Change | None:
     """The piece that has less of its body in the contested space gives way."""
-    steps = conflict.step, np.linalg.inv(conflict.step)
+    steps = conflict.step, inverse(conflict.step)
     contested = [hull_of(pieces[side].points) ^ hull_of(swept_points(pieces[1 - side], steps[side])) for side in (0, 1)]
     shares = [bodies[side].empty_share(pieces[side], contested[side]) for side in (0, 1)]
     for side in sorted((0, 1), key=lambda side: -shares[side]):

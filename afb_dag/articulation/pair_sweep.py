@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from afb_dag.articulation.crossing import crossings
+from afb_dag.articulation.kinematics import inverse
 from afb_dag.articulation.rest_overlap import rest_zones
 from afb_dag.articulation.swept_surface import SweptSurface, spread
 from afb_dag.geometry.frames import transform_points
@@ -109,9 +110,8 @@ class SurfacePair:
         early, late, point = 0.0, 1.0, hit.point_m
         for _ in range(12):
             middle = (early + late) / 2
-            if found := self._step(
-                *(path[k] + share * (path[k + 1] - path[k]) for share in (early, middle)), floor=level
-            ):
+            start, end = (path[k] + share * (path[k + 1] - path[k]) for share in (early, middle))
+            if found := self._step(start, end, level):
                 late, point = middle, found.point_m
             else:
                 early = middle
@@ -128,12 +128,12 @@ class SurfacePair:
         pose, places = start + time * (end - start), np.empty((0, 3))
         if depth > self._touch and not (self._still.is_coarse and self._moving.is_coarse):
             places = crossings(self._still.tree, self._moving.tree, pose, pose, self._touch, every=True)[:, 2:5]
-        probes = self._still.probes(places), self._moving.probes(transform_points(np.linalg.inv(pose), places))
+        probes = self._still.probes(places), self._moving.probes(transform_points(inverse(pose), places))
         return _deeper(crossed, self._buried(start, end, *probes, floor))
 
     def _buried(self, start: Floats, end: Floats, on_still: Floats, on_moving: Floats, floor: float) -> Overlap | None:
         """The point of either body that gets deepest into the other on the way."""
-        in_moving = (transform_points(np.linalg.inv(pose), on_still) for pose in (start, end))
+        in_moving = (transform_points(inverse(pose), on_still) for pose in (start, end))
         depth, share, index = self._moving.deepest_on_way(*in_moving)
         found = Overlap(depth, share, on_still[index]) if depth > floor else None
         depth, share, index = self._still.deepest_on_way(*(transform_points(pose, on_moving) for pose in (start, end)))

@@ -75,7 +75,7 @@ def _work(linkage: Linkage, requests: Mapping[str, ColliderRequest]) -> Work:
     work, filtered = {}, set(map(frozenset, filtered_pairs(linkage.scene, linkage.mechanism)))
     for pair, group in groupby(linkage.mechanism.passages, key=lambda passage: passage.bodies):
         passages, corners = list(group), box_corners(requests[pair[1]].source.vertices)
-        paths = tuple(linkage.relative_path(Leg(passage.joint, passage.end), *pair, corners) for passage in passages)
+        paths = tuple(linkage.relative_path(Leg(one.joint, one.end), pair[0], pair[1], corners) for one in passages)
         work[pair] = paths, max(passage.overlap_m for passage in passages), frozenset(pair) in filtered
     return work
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import KDTree
 
+from afb_dag.articulation.kinematics import inverse
 from afb_dag.geometry.frames import transform_points
 from afb_dag.model.arrays import Bools, Floats
 
@@ -48,7 +49,7 @@ def rest_zones(
     `crossings`, and `known` is one point of the overlap. The zone reaches as far beyond the overlap as that is deep,
     since a pin that turns in an uncut knuckle sweeps that much more.
     """
-    moving_from_still = np.linalg.inv(still_from_moving)
+    moving_from_still = inverse(still_from_moving)
     placed = triangles[0], transform_points(still_from_moving, triangles[1])
     low = np.maximum(*(some.min(axis=(0, 1)) for some in placed))
     high = np.minimum(*(some.max(axis=(0, 1)) for some in placed))

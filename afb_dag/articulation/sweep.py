@@ -98,7 +98,7 @@ class Sweeper:
 
     def from_rest(self, every_pair: bool = True) -> RestSweep:
         """Without `every_pair`, only of the bodies between which there is one degree of freedom."""
-        overlaps, collisions, passages = [], [], []
+        overlaps, collisions, passages = [], list[Collision](), []
         for pair in self.pairs if every_pair else filter(self.has_one_freedom, self.pairs):
             legs = [leg for driver in self.linkage.drivers_between(*pair) for leg in self.linkage.legs(driver)]
             legs = legs or [Leg(name, self.linkage.rest[name]) for name in self.linkage.drivers[:1]]

@@ -76,13 +76,13 @@ def mjcf_agreement(bench: Bench, scene: Scene, mechanism: Mechanism, limits: Joi
             body = bench.data.body(bench.saved.body_names[name])
             pose[index, :3, :3], pose[index, :3, 3] = body.xmat.reshape(3, 3), body.xpos
     agreement = _compare("MJCF", poses, scene, mechanism, q, limits)
-    values: list[Finding] = []
+    faults: list[Finding] = []
     for joint in moving_joints(mechanism):
         compiled = bench.model.joint(bench.saved.joint_names[joint.name])
-        values += _value_faults(
+        faults += _value_faults(
             "MJCF", joint, replace(joint, limits=tuple(compiled.range) if compiled.limited else None)
         )
-    return replace(agreement, findings=(*agreement.findings, *values))
+    return replace(agreement, findings=(*agreement.findings, *faults))
 
 
 def _configurations(mechanism: Mechanism) -> dict[str, Floats]:
@@ -129,7 +129,7 @@ def _compare(
 def _value_faults(what: str, joint: Joint, saved: Joint) -> Iterator[Finding]:
     def drive(of: Joint) -> tuple[float, ...] | None:
         law = of.drive
-        return law and (law.stiffness, law.damping, law.target, law.target_velocity, law.mode == "force")
+        return (law.stiffness, law.damping, law.target, law.target_velocity, law.mode == "force") if law else None
 
     for name, expected, actual in (("limits", joint.limits, saved.limits), ("drive", drive(joint), drive(saved))):
         if (expected is None) != (actual is None) or (

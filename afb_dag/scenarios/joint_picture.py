@@ -1,11 +1,11 @@
 """A filmstrip of the mechanism opening, with its axes, and a frame for the first collision."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from afb_dag.articulation.kinematics import body_poses
-from afb_dag.articulation.linkage import Leg, Linkage
+from afb_dag.articulation.linkage import Linkage
 from afb_dag.articulation.proof import SweepProof
 from afb_dag.articulation.wording import coordinate_text
 from afb_dag.geometry.frames import transform_points
@@ -15,50 +15,36 @@ from afb_dag.model.arrays import Floats, Mesh
 
 
 def sweep_picture(linkage: Linkage, surfaces: Mapping[str, Mesh], proof: SweepProof) -> bytes:
-    """Every joint goes to the farther end of its clear range; one that turns freely goes a quarter turn."""
-    ends = {
-        name: max(span[::-1], key=lambda end: abs(end - linkage.rest[name]))
-        for name, span in proof.clear_ranges.items()
-    }
-    ends |= {name: np.clip(end, -np.pi / 2, np.pi / 2) for name, end in ends.items() if not linkage.joints[name].limits}
-    frames = [
-        (
-            label,
-            linkage.solve(
-                {name: linkage.rest[name] + share * (end - linkage.rest[name]) for name, end in ends.items()}
-            ),
-            [],
-        )
-        for label, share in (("at rest", 0.0), ("halfway", 0.5), ("open", 1.0))
-    ]
+    labels, marks = ["at rest", "halfway", "open"], [list[Marks]() for _ in range(3)]
+    strokes = {name: _stroke(linkage, name, span) for name, span in proof.clear_ranges.items()}
+    states = [{name: linkage.rest[name] + share * way for name, way in strokes.items()} for share in (0.0, 0.5, 1.0)]
     for hit in (*proof.collisions, *proof.obstructions)[:1]:
-        q = {
-            name: values[-1]
-            for name, values in linkage.coordinates(Leg(hit.leg.joint, hit.first, hit.leg.others), 1).items()
-        }
-        frames.append(
-            (
-                f"contact at {coordinate_text(linkage.joints[hit.leg.joint], hit.first)}",
-                q,
-                [Marks(hit.point_m, radius_px=5)],
-            )
-        )
-    poses = [body_poses(linkage.scene, linkage.mechanism, q) for _, q, _ in frames]
+        labels.append(f"contact at {coordinate_text(linkage.joints[hit.leg.joint], hit.first)}")
+        marks.append([Marks(hit.point_m, radius_px=5)])
+        states.append({**dict(hit.leg.others), hit.leg.joint: hit.first})
+    poses = [body_poses(linkage.scene, linkage.mechanism, linkage.solve(state)) for state in states]
     meshes = [[transform_mesh(pose[name], mesh) for name, mesh in surfaces.items()] for pose in poses]
-    points = np.vstack([mesh.vertices for frame in meshes for mesh in frame])
-    # The camera stands where the user does: doors and drawers open towards it, and lids up and away.
-    outward = sum(
-        (after.vertices - before.vertices).mean(axis=0) for before, after in zip(meshes[0], meshes[1], strict=True)
-    )
-    outward *= -1 if outward[2] > np.abs(outward[:2]).max() else 1
-    camera = fit_camera(points, np.array([*np.copysign([1.0, 1.2], outward[:2] + np.array([1e-6, -1e-6])), 0.9]))
+    points = np.vstack([mesh.vertices for placed in meshes for mesh in placed])
+    camera = fit_camera(points, _users_side(meshes[0], meshes[1]))
     images = [
-        render(
-            [*map(Painted, placed, palette(len(placed)))], camera, [*_axes(linkage, pose, camera.width / 16), *marks]
-        )
-        for placed, pose, (_, _, marks) in zip(meshes, poses, frames, strict=True)
+        render([*map(Painted, placed, palette(len(placed)))], camera, [*_axes(linkage, pose, camera.width / 16), *more])
+        for placed, pose, more in zip(meshes, poses, marks, strict=True)
     ]
-    return png(side_by_side(images, [label for label, _, _ in frames]))
+    return png(side_by_side(images, labels))
+
+
+def _stroke(linkage: Linkage, joint: str, span: tuple[float, float]) -> float:
+    """From rest to the farther end of the range. A joint without limits goes a quarter turn."""
+    way = max((end - linkage.rest[joint] for end in reversed(span)), key=abs)
+    return way if linkage.joints[joint].limits else float(np.clip(way, -np.pi / 2, np.pi / 2))
+
+
+def _users_side(shut: Sequence[Mesh], ajar: Sequence[Mesh]) -> Floats:
+    """Doors and drawers open towards the user, and lids up and away."""
+    moves = [(after.vertices - before.vertices).mean(axis=0) for before, after in zip(shut, ajar, strict=True)]
+    x, y, z = np.sum(moves, axis=0)
+    sign = -1.0 if z > max(abs(x), abs(y)) else 1.0
+    return np.array([np.copysign(1.0, sign * x + 1e-6), np.copysign(1.2, sign * y - 1e-6), 0.9])
 
 
 def _axes(linkage: Linkage, poses: Mapping[str, Floats], length: float) -> list[Marks]:

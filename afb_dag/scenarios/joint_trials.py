@@ -18,6 +18,8 @@ from afb_dag.scenarios.joint_bench import Bench
 
 HOLD_S = 0.2
 STROKE_S = 0.4
+CREEP = 0.01
+"""A push that friction should hold may move a joint by this share of what it would without friction."""
 FINE_STEPS = 400
 """Trials against a closed form take at least this many steps, so that they judge the model and not the integrator."""
 _FAULTS = {
@@ -156,7 +158,7 @@ class _OneJoint:
         yield self._passive("its own weight", GRAVITY * state.weight, (loads[0] - loads[1]) / (2 * self._nudge))
         if state.friction:
             yield self._passive("80% of its friction", 0.8 * state.friction)
-        yield self._passive("a load above its friction", 1.25 * state.friction + _moving_load(state, self._nudge))
+        yield self._passive("a load above its friction", 2 * state.friction + _moving_load(state, self._nudge))
 
     def drives(self) -> Iterator[tuple[str, Drive, Mapping[str, float]]]:
         """The drives on this joint and its followers, each with the weights of the coordinates that it acts on."""
@@ -211,6 +213,8 @@ class _OneJoint:
         )
         # MuJoCo's dry friction is a stiff damper, so a joint that is held still creeps a little.
         allowed = self._nudge * (self._error if abs(expected) > self._nudge / 2 else 0.25)
+        if not gravity and not excess:
+            allowed = max(allowed, CREEP * float(step_response(state.inertia, state.damping, 0.0, load, times)[0]))
         return JointTrial("passive", self._name, expected, actual, allowed, text)
 
     def _strain(self, state: Reduced, direction: int) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from afb_dag.articulation.authoring import known_name
 from afb_dag.articulation.from_motion import JointProposal, joint_from_meshes, joint_from_poses
+from afb_dag.articulation.kinematics import inverse
 from afb_dag.geometry.frames import frame, rotation_from_quaternion
 from afb_dag.geometry.meshes import body_surface, sample_surface, scene_surface, transform_mesh
 from afb_dag.model.arrays import Floats, Mesh
@@ -33,7 +34,7 @@ def with_proposals(
         if (child := keys.child or children.get(identifier(name))) is None:
             raise InputError("joint_incomplete", f"`joints.{name}` lacks `child`.", "Name the body that moved.")
         body = bodies[known_name(child, bodies, "body", f"joints.{name}.child")]
-        surface = transform_mesh(np.linalg.solve(scene.item_from_authored, body.item_from_body), body_surface(body))
+        surface = transform_mesh(inverse(scene.item_from_authored) @ body.item_from_body, body_surface(body))
         try:
             proposal = _propose(scene, surface, keys.from_motion, files, memo)
         except InputError as error:

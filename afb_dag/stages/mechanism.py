@@ -64,9 +64,8 @@ def mechanism(
         raise CheckError(fault.code, fault.message, fault.remedy)
     if moving_joints(built) and not faults:
         built = _swept(scene, built, repaired_mesh, joint_limits, memo)
-    evidence = {
-        identifier(name): bind_evidence(keys.evidence, item_files) for name, keys in (*joints.items(), *latches.items())
-    }
+    named = {name: keys.evidence for group in (joints, latches) for name, keys in group.items()}
+    evidence = {identifier(name): bind_evidence(files, item_files) for name, files in named.items()}
     checksums = {name: repaired.geometry_checksum for name, repaired in repaired_mesh.items()}
     excluded = {name: keys.joint for name, keys in latches.items() if keys.out_of_scope}
     findings += _frictionless(built)
