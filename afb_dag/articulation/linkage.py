@@ -112,11 +112,11 @@ class Linkage:
             for name in nudged
         }
 
-    def joints_between(self, first: str, second: str) -> set[str]:
-        return (self._chains[first] ^ self._chains[second]) & self.joints.keys()
+    def joints_between(self, first: str | None, second: str) -> set[str]:
+        return ((self._chains[first] if first else set()) ^ self._chains[second]) & self.joints.keys()
 
-    def drivers_between(self, first: str, second: str) -> list[str]:
-        """The drivers that move one body against the other."""
+    def drivers_between(self, first: str | None, second: str) -> list[str]:
+        """The drivers that move one body against the other. None is the world."""
         between = self.joints_between(first, second)
         return [name for name in self.drivers if between.intersection(self.moved[name])]
 

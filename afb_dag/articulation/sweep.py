@@ -76,9 +76,11 @@ class Sweeper:
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        """The bodies that can move against each other."""
+        """The bodies that move against each other and can come near."""
         names = sorted(self.surfaces, key=lambda name: -np.linalg.norm(self._sides[name]))
-        return [pair for pair in combinations(names, 2) if self._is_loose(pair) or self.linkage.joints_between(*pair)]
+        reach = {name: self._reach(name) for name in names}
+        near = (pair for pair in combinations(names, 2) if _boxes_meet(reach[pair[0]], reach[pair[1]]))
+        return [pair for pair in near if self._is_loose(pair) or self.linkage.joints_between(*pair)]
 
     def has_one_freedom(self, pair: Pair) -> bool:
         return len(self.linkage.drivers_between(*pair)) == 1 and not self._is_loose(pair)
@@ -155,8 +157,15 @@ class Sweeper:
                 yield from (Leg(driver, leg.end, others) for leg in self.linkage.legs(driver) if others)
 
     def _come_near(self, pair: Pair, leg: Leg) -> bool:
-        first, second = (self._step_boxes(name, leg) for name in pair)
-        return bool(((first[0] <= second[1]) & (second[0] <= first[1])).all(axis=-1).any())
+        return _boxes_meet(self._step_boxes(pair[0], leg), self._step_boxes(pair[1], leg))
+
+    def _reach(self, body: str) -> Floats:
+        """A box around everywhere that the body gets. It is unbounded where several joints move the body."""
+        drivers = self.linkage.drivers_between(self._roots[body], body) or self.linkage.drivers[:1]
+        if len(drivers) != 1:
+            return np.outer([-np.inf, np.inf], np.ones(3))
+        boxes = np.hstack([self._step_boxes(body, Leg(drivers[0], end)) for end in self.linkage.ranges[drivers[0]]])
+        return np.array([boxes[0].min(axis=0), boxes[1].max(axis=0)])
 
     def _step_boxes(self, body: str, leg: Leg) -> Floats:
         """The low and high corners of a box around each coarse step, padded for the arc and for the collider."""
@@ -167,3 +176,8 @@ class Sweeper:
             steps = np.concatenate([corners[1:], corners[:-1]], axis=2)
             self._boxes[leg, body] = np.array([steps.min(axis=2) - pad, steps.max(axis=2) + pad])
         return self._boxes[leg, body]
+
+
+def _boxes_meet(first: Floats, second: Floats) -> bool:
+    """Each holds low corners, then high ones. Where there are several boxes, those of one index are compared."""
+    return bool(((first[0] <= second[1]) & (second[0] <= first[1])).all(axis=-1).any())
