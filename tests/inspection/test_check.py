@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from pxr import Gf, Usd, UsdPhysics
 from typer.testing import CliRunner
 
+import afb_dag
 from afb_dag.cli.main import make_app
 from afb_dag.inspection.judge import check
 from afb_dag.inspection.usd_subject import load_usd
@@ -193,3 +195,12 @@ def test_the_command_prints_the_fault_and_sets_the_exit_code(tmp_path):
 )
 def test_sound_third_party_models_pass(corpus, path):
     assert check(corpus / "articulated" / path).passed
+
+
+def test_our_own_package_passes_in_every_format(tmp_path):
+    catalog = Path(__file__).parents[2] / "data_catalog"
+    (item,) = afb_dag.build(catalog, out=tmp_path, only=["lidded_box"], jobs=1).items
+    for path in (item.usd, item.mjcf, Path(item.usd).parent / "urdf/lidded_box.urdf"):
+        report = check(path)
+        assert [result.status for result in report.checks] == ["passed"] * 5
+        assert not found(report, "warning")
