@@ -5,7 +5,7 @@ import numpy as np
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import face_areas
 from afb_dag.geometry.shells import Shells, reverse
-from afb_dag.geometry.topology import Edges, best_of_each, components
+from afb_dag.geometry.topology import Edges, components
 from afb_dag.geometry.triangles import centres
 from afb_dag.model.arrays import Bools, Ints, Mesh
 
@@ -77,6 +77,10 @@ def _free_sheets(two_sided: Mesh, rest: Mesh) -> Ints:
         small = sheets.areas < _FLAP_AREA * face_areas(rest).sum()
         free = ~(small & (np.bincount(sheets.labels, attached) > 0))
         if free.any():
-            probes = centres(sheets.mesh, best_of_each(sheets.labels, face_areas(sheets.mesh)))
-            free &= np.abs(MeshQueries(rest).winding_number(probes)) < 0.75
+            outside = np.abs(MeshQueries(rest).winding_number(centres(sheets.mesh))) < 0.75
+            free &= np.bincount(sheets.labels, outside) > 0
+        # A piece that fills a gap in the rest is part of it, whatever else lies around.
+        edges, count = Edges(np.vstack([sheets.mesh.faces, rest.faces])), sheets.mesh.faces.size
+        is_open = np.bincount(edges.of_half[count:], minlength=len(edges.uses)) % 2
+        free |= np.bincount(np.repeat(sheets.labels, 3), is_open[edges.of_half[:count]]) > 0
     return reverse(sheets.mesh, (sheets.volumes < 0)[sheets.labels]).faces[free[sheets.labels]]

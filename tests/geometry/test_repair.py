@@ -81,6 +81,7 @@ SHAPE_PRESERVING = {
     "touching corners": (join(CUBE, box(1, 2)), 2),
     "turned faces": (reverse(HOLLOW, np.arange(24) % 5 == 0), 1 - 0.9**3),
     "two-sided": (join(CUBE, inverted(CUBE)), 1),
+    "two-sided where it is buried": (join(CUBE, inverted(without(CUBE, range(1, 12))), box(-1, 2)), 27),
     "inner wall": (join(lathe([(0, 0), (1, 0), (1, 1), (1, 2), (0, 2)]), lathe([(0, 1), (1, 1)])), 2 * disc_area(1)),
     "T-junctions": (cube_of_sheets([1, 2, 3, 4, 5, 7]), 1),
     "seams that rounding opened": (shrunk_faces(CUBE, 1e-7), 1),
