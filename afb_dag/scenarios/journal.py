@@ -4,11 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from afb_dag.model.digests import sha256
 from afb_dag.model.names import unique_identifiers
 from afb_dag.model.settings.tasks import Runtime
 from afb_dag.scenarios.engine import ENGINE, EngineError
 from afb_dag.scenarios.film import filmstrip, trajectory
+from afb_dag.scenarios.rig import pose_vector
 from afb_dag.scenarios.subject import Subject
 from afb_dag.scenarios.trials import Measure, Trial
 
@@ -29,7 +32,10 @@ class Context:
 
 @dataclass(frozen=True)
 class Entry:
-    """`quantity` to `limit` repeat the first of `measures` that failed, or else the first."""
+    """`quantity` to `limit` repeat the first of `measures` that failed, or else the first.
+
+    A run starts at rest, with `body` at `initial_pose` (a position and a quaternion) and the joints at `initial_qpos`.
+    """
 
     name: str
     body: str
@@ -42,6 +48,7 @@ class Entry:
     measures: tuple[Measure, ...]
     note: str
     context: str
+    initial_pose: tuple[float, ...]
     initial_qpos: tuple[float, ...]
     repeatable: bool | None
     trajectory: str | None
@@ -103,7 +110,10 @@ class Journal:
         self, name: str, subject: Subject, trial: Trial, stem: str, film: tuple[int, int], tasks: Sequence[str] = ()
     ) -> Entry:
         table = strip = None
+        pose = qpos = np.empty(0)
         if trial.motion is not None:
+            body = trial.motion.model.body(subject.model.body_names[subject.assembly.name]).id
+            pose, qpos = pose_vector(trial.motion.poses[0, body]), trial.motion.qpos[0]
             path = self.path(stem)
             table, strip = f"{path}.csv", f"{path}.png"
             self.files[table] = trajectory(trial.motion.times_s, trial.columns)
@@ -123,7 +133,8 @@ class Journal:
             measures=measures,
             note=" ".join(filter(None, [trial.fault, trial.note])),
             context=self.bind(subject),
-            initial_qpos=() if trial.motion is None else tuple((trial.motion.qpos[0].round(9) + 0.0).tolist()),
+            initial_pose=tuple((pose.round(9) + 0.0).tolist()),
+            initial_qpos=tuple((qpos.round(9) + 0.0).tolist()),
             repeatable=None,
             trajectory=table,
             filmstrip=strip,

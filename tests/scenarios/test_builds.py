@@ -10,6 +10,7 @@ from manifold3d import Manifold
 from pxr import Usd
 
 import afb_dag
+from afb_dag.pipeline.outputs import Outputs
 
 LIBRARY = """\
 defaults: {unit: mm, up_axis: Z, material: abs, mass: {kg: 0.12}}
@@ -51,7 +52,10 @@ def test_the_handle_is_open_to_a_thin_finger_and_its_grasp_is_published_as_a_pro
     mug = mugs["thin"]
     package = Path(mug.usd).parent
     assert mug.status == "draft"
-    assert json.loads((package / "evidence/scenarios.json").read_text())["tasks"]["carry"]["outcome"] == "passed"
+    assert (
+        json.loads((package / "evidence/scenarios.json").read_text())["evidence"]["tasks"]["carry"]["outcome"]
+        == "passed"
+    )
     assert mujoco.MjModel.from_xml_path(mug.mjcf).site(0).name.endswith("handle")
 
     stage = Usd.Stage.Open(mug.usd)
@@ -75,3 +79,25 @@ def test_one_hull_fails_and_the_finding_points_at_the_opening(mugs):
     assert mugs["hull"].status == "failed"
     x, y, z = map(float, finding(mugs["hull"], "grasp_collider_fault").place.strip("[] m").split(","))
     assert 0.04 < x < 0.06 and abs(y) < 0.025 and 0.025 < z < 0.075
+
+
+def test_the_franka_hand_and_the_robotiq_each_pick_and_place_a_scanned_banana(corpus, tmp_path):
+    hands = {
+        "panda": next(corpus.rglob("panda_hand.urdf")),
+        "robotiq": next(corpus.rglob("robotiq_arg2f_85_model.urdf")),
+    }
+    items = {name: {"source": str(path), "collider": {"method": "hull"}} for name, path in hands.items()}
+    items["banana"] = {
+        "source": str(corpus / "objects/ycb_banana/textured.obj"),
+        "unit": "m",
+        "up_axis": "Z",
+        "mass": {"kg": 0.066},
+        "tasks": {name: {"scenarios": ["pick_and_place"], "gripper": name} for name in hands},
+    }
+    for name, keys in items.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "item.yaml").write_text(json.dumps(keys))
+    library = {"allow_folders": [str(corpus)], "grippers": {name: {"item": name} for name in hands}}
+    (tmp_path / "library.yaml").write_text(json.dumps(library))
+    afb_dag.build(tmp_path, only="banana", jobs=1, assets=["scenarios"])
+    assert Outputs(tmp_path / "build").result("banana", "scenarios").figures["fit_for"] == "panda, robotiq"

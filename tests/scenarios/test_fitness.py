@@ -28,7 +28,7 @@ def test_every_item_gets_the_default_set_with_a_trajectory_a_filmstrip_and_a_con
         rows = list(csv.DictReader(result.files[entry.trajectory].decode().splitlines()))
         assert float(rows[0]["time_s"]) == 0 < float(rows[-1]["time_s"])
         assert np.ptp(np.asarray(Image.open(io.BytesIO(result.files[entry.filmstrip])))) > 100
-        assert len(entry.initial_qpos) == 7
+        assert entry.initial_pose[2] >= 0.02 and entry.initial_pose[3:] == (1, 0, 0, 0)
         assert result.evidence.contexts[entry.context].engine.startswith("MuJoCo")
     assert sum(pose.probability for pose in result.evidence.stable_poses["body"]) == pytest.approx(1, abs=1e-3)
     assert result.figures["task_fitness"] == "not_declared"

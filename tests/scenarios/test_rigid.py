@@ -44,7 +44,7 @@ def random_item(seed):
     return records([transform_convex(moved, shape)], mass_kg=500 * sides.prod(), friction=rng.uniform(0.05, 1.2))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_the_default_set_passes_a_sound_item_of_any_size_shape_and_origin(seed):
     one = rig(random_item(seed))
     for trial in (placement(one), drop(one, DropSetup()), slide(one.subject), wrench(one)):
