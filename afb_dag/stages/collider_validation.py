@@ -22,6 +22,7 @@ class BodyEvidence:
 
     measured: Measurement
     volume_ratio: float | None
+    limits: ColliderLimits
     picture: str
     distance: str = DISTANCE
 
@@ -41,7 +42,7 @@ def collider_validation(
         measured = memo(measure_collider, mesh.source, shapes)
         ratio = measured.volume_m3 / integrate(mesh.solid).mass_kg if mesh.solid else None
         picture = f"evidence/collider_{len(files) + 1}.png"
-        evidence[body] = BodyEvidence(measured, ratio, picture)
+        evidence[body] = BodyEvidence(measured, ratio, collider_limits, picture)
         files[picture] = memo(draw_collider, mesh.source, shapes)
         findings += judge_collider(body, measured, ratio, collider_limits)
     if not evidence:

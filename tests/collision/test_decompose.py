@@ -49,7 +49,8 @@ def unwelded(mesh):
 MESHES = {
     "cup": lambda: mesh_of(cup()),
     "ring": ring,
-    "ball": lambda: mesh_of(Manifold.sphere(1, 48)),
+    "torn": lambda: without_faces(ring(), lambda centres: np.arange(len(centres)) % 9 == 0),
+    "egg": lambda: mesh_of(Manifold.sphere(1, 32).scale((1, 1, 1.3))),
     "crossing shells": crossing,
     "inside out": lambda: Mesh(window().vertices, window().faces[:, ::-1]),
     "unwelded": lambda: unwelded(window()),

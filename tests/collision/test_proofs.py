@@ -4,11 +4,13 @@ import igl
 import numpy as np
 import pytest
 from manifold3d import Manifold
+from numba import njit
 from scipy.spatial import ConvexHull, HalfspaceIntersection
 
 from afb_dag.collision.measure import largest_errors
 from afb_dag.collision.proof.polytope import polytope_corners
 from afb_dag.collision.proof.reference import build_reference
+from afb_dag.collision.proof.winding import winding
 from afb_dag.collision.search.corners import MAX_CORNERS, few_corner_hull
 from afb_dag.geometry.canonical import canonical
 from afb_dag.geometry.distance import MeshQueries
@@ -16,6 +18,11 @@ from afb_dag.geometry.meshes import concatenate
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.shapes import Hull, Primitive
 from tests.collision.bodies import block, box, cup, mesh_of, sampled_errors, window, without_faces
+
+
+@njit
+def spread_at(tree, rims, centre, radius):
+    return winding(tree, rims, centre, radius)[1]
 
 
 def soup(seed, count=40):
@@ -27,16 +34,29 @@ def soup(seed, count=40):
 
 def pinholed():
     ball = mesh_of(Manifold.sphere(1, 96))
-    return Mesh(ball.vertices, np.delete(ball.faces, np.arange(0, len(ball.faces), 400), axis=0))
+    return Mesh(ball.vertices, np.delete(ball.faces, np.arange(0, len(ball.faces), 20), axis=0))
 
 
-@pytest.mark.parametrize("mesh", [mesh_of(cup()), soup(0), pinholed()], ids=["closed", "soup", "pinholes"])
-def test_distances_and_winding_numbers_match_libigl(mesh):
+@pytest.mark.parametrize(
+    ("mesh", "error"), [(mesh_of(cup()), 1e-9), (soup(0), 1e-5), (pinholed(), 0.005)], ids=["closed", "soup", "sieve"]
+)
+def test_distances_and_winding_numbers_match_libigl(mesh, error):
     reference = build_reference(mesh)
     points = np.random.default_rng(0).uniform(-0.6, 0.6, (400, 3))
     assert reference.nearest(points)[0] == pytest.approx(MeshQueries(reference.mesh).distance(points), abs=1e-12)
     exact = igl.winding_number(reference.mesh.vertices, reference.mesh.faces, points)
-    assert reference.winding(points) == pytest.approx(np.abs(exact), abs=0.002)
+    assert reference.winding(points) == pytest.approx(np.abs(exact), abs=error)
+
+
+@pytest.mark.parametrize("mesh", [soup(2, 6), without_faces(mesh_of(cup()), lambda centres: centres[:, 0] > 0.02)])
+def test_the_winding_number_stays_within_its_bound_off_the_surface(mesh):
+    reference, random = build_reference(mesh), np.random.default_rng(0)
+    centres, steps = random.uniform(-0.5, 0.5, (2000, 3)), random.normal(size=(2000, 3))
+    radii = reference.nearest(centres)[0] * random.uniform(0.01, 0.9, 2000)
+    moved = centres + steps * (radii / np.linalg.norm(steps, axis=1))[:, None]
+    bounds = [spread_at(reference.tree, reference.rims, tuple(c), r) for c, r in zip(centres, radii, strict=True)]
+    shares = np.abs(reference.winding(moved) - reference.winding(centres)) / bounds
+    assert 0.8 < shares.max() <= 1
 
 
 def test_a_ray_through_an_edge_or_a_corner_counts_once():
@@ -95,6 +115,13 @@ def test_an_inverted_part_that_stands_free_is_no_void():
     small = mesh_of(block((0.2, 0.2, 0.2), (2, 0, 0)))
     both = concatenate([mesh_of(block((1, 1, 1))), Mesh(small.vertices, small.faces[:, ::-1])])
     assert largest_errors(both, [box((0.5,) * 3, (0.5,) * 3)], 0.02)[1].found_m == pytest.approx(1.2, rel=0.02)
+
+
+def test_an_inverted_pane_in_an_opening_is_no_void():
+    tub = without_faces(mesh_of(block((1, 1, 1))), lambda centres: centres[:, 2] > 0.99)
+    pane = mesh_of(block((0.9, 0.9, 0.02), (0.05, 0.05, 0.95)))
+    both = concatenate([tub, Mesh(pane.vertices, pane.faces[:, ::-1])])
+    assert len(build_reference(both).mesh.faces) == len(both.faces)
 
 
 def test_a_needle_that_samples_would_miss_is_found():

@@ -18,8 +18,10 @@ PROVEN = 0.98
 """The share of a tolerance that is proven. The rest is room for float32 files and for the measurement's own gap."""
 FAULT = 0.96
 """An error above this share is treated as a fault. The gap up to `PROVEN` is what makes a proof end."""
-INSIDE = 0.515
+INSIDE = 0.52
 """The winding number that counts as inside. Tools that approximate it are off by less than the margin over 1/2."""
+FAULTS_APART = 0.008
+"""However fine the tolerance, the faults of one proof are spread this far, so that they show all of a flaw."""
 
 
 def touch_allowance_m(tolerance_m: float) -> float:
@@ -37,7 +39,7 @@ class Zone:
 
     @property
     def goal(self) -> Goal:
-        return Goal(PROVEN * self.tolerance, 0.0, FAULT * self.tolerance, self.tolerance)
+        return Goal(PROVEN * self.tolerance, 0.0, FAULT * self.tolerance, max(self.tolerance / 2, FAULTS_APART))
 
     def touches(self, corners: Floats, margin: float = 0.0) -> bool:
         """False only where a plane of the zone has all corners more than the margin outside it."""
@@ -86,8 +88,7 @@ class Demands:
         found = []
         for zone in self.binding:
             if zone.touches(corners):
-                goal = zone.goal._replace(apart=max(self.tolerance, 0.01) / 2)
-                faults = self.reference.deepest(np.vstack([planes, zone.planes]), goal, INSIDE).faults
+                faults = self.reference.deepest(np.vstack([planes, zone.planes]), zone.goal, INSIDE).faults
                 found += [(zone, faults)] if len(faults) else []
         return found
 
@@ -100,7 +101,7 @@ class Demands:
         for zone in self.binding:
             if zone.surface is not None:
                 surface = self.reference.within(np.vstack([near, zone.planes])) if len(near) else zone.surface
-                faults = farthest(packed, surface, zone.goal._replace(apart=zone.tolerance / 2)).faults
+                faults = farthest(packed, surface, zone.goal).faults
                 found += [(zone, faults)] if len(faults) else []
         return found
 

@@ -81,8 +81,9 @@ def deepest(tree: Tree, rims: Rims, planes: Floats, goal: Goal, inside: float) -
         enough = max(goal.floor, found + max(goal.gap, found * RELATIVE_GAP))
         distance, triangle, _ = nearest(tree, centre, cells[top, 3])
         upper = _farthest_corner(tree.triangles, triangle, points, first, count)
-        if upper > enough or (distance > found and goal.fault == math.inf):
-            number, spread = winding(tree, rims, centre, radius)
+        may_settle = upper > enough and (radius - distance <= enough or upper > 3 * enough or distance > goal.fault)
+        if may_settle or (distance > found and goal.fault == math.inf):
+            number, spread, _ = winding(tree, rims, centre, radius)
             if number - spread > inside:
                 upper = min(upper, max(radius - distance, 0.0))
                 if upper > 3 * enough and _uncrossed(tree, walls[: len(planes) + level], centre, enough / 5 / radius):

@@ -8,16 +8,19 @@ from afb_dag.collision.proof.clipping import surface_within
 from afb_dag.collision.proof.excess import Goal, Outcome, deepest
 from afb_dag.collision.proof.sweeps import on_rim, shell_labels
 from afb_dag.collision.proof.tree import Tree, build_tree, nearest_to_each
-from afb_dag.collision.proof.winding import Rims, build_rims, winding_numbers
+from afb_dag.collision.proof.winding import EXACT_EDGES, Rims, build_rims, winding_numbers
 from afb_dag.geometry.canonical import canonical, compact
 from afb_dag.geometry.meshes import area_vectors
-from afb_dag.geometry.topology import Edges, collapsed, components
+from afb_dag.geometry.topology import Edges, collapsed
+from afb_dag.geometry.welding import weld
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.model.errors import InputError
 
 EVERYWHERE = np.empty((0, 4))
 """The planes of a volume without bounds."""
 ALL = 1 << 40
+CRACK = 2e-6
+"""Open edges this close together, as a share of the size, are one seam."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Reference:
 
     @property
     def is_open(self) -> bool:
-        return len(self.rims.loops) > 0
+        return len(self.rims.edges) > 0
 
     def winding(self, points: Floats) -> Floats:
         return np.asarray(winding_numbers(self.tree, self.rims, np.ascontiguousarray(points)))
@@ -84,7 +87,11 @@ def build_reference(mesh: Mesh, scaling: Scaling | None = None) -> Reference:
     if scaling.size == 0 or collapsed(mesh.faces).all():
         raise InputError("collider_bad_input", "The mesh has no triangle with three distinct corners.")
     vertices, faces = scaling.local(mesh.vertices), np.ascontiguousarray(mesh.faces)
-    rim, labels = on_rim(faces, len(vertices)), shell_labels(faces, len(vertices))
+    if np.count_nonzero(rim := on_rim(faces, len(vertices))) > EXACT_EDGES:
+        zipped = weld(Mesh(vertices, faces[~collapsed(faces)]), [CRACK])
+        vertices, faces = np.ascontiguousarray(zipped.vertices), np.ascontiguousarray(zipped.faces)
+        rim = on_rim(faces, len(vertices))
+    labels = shell_labels(faces, len(vertices))
     rims = _rims(vertices, faces[rim[faces].any(axis=1)] if rim.any() else faces[:0], rim)
     if labels.any():
         faces = faces[~_sealed_voids(Mesh(vertices, faces), labels, rim, rims)[labels[faces[:, 0]]]]
@@ -101,7 +108,7 @@ def _rims(vertices: Floats, faces: Ints, rim: Bools) -> Rims:
     surplus = np.bincount(edge, np.where(starts < ends, 1, -1)).astype(np.int64)
     pairs = np.sort(np.column_stack([starts[first], ends[first]]), axis=1)
     pairs = np.repeat(np.where(surplus[:, None] > 0, pairs, pairs[:, ::-1]), np.abs(surplus), axis=0)
-    return build_rims(vertices, pairs, components(len(vertices), pairs[:, 0], pairs[:, 1])[pairs[:, 0]])
+    return build_rims(vertices, pairs)
 
 
 def _sealed_voids(mesh: Mesh, labels: Ints, rim: Bools, rims: Rims) -> Bools:
@@ -113,6 +120,6 @@ def _sealed_voids(mesh: Mesh, labels: Ints, rim: Bools, rims: Rims) -> Bools:
     if void.any():
         walls = void[shell_of_face]
         tree, _ = build_tree(mesh.vertices, mesh.faces[~walls])
-        buried = winding_numbers(tree, rims, mesh.vertices[mesh.faces[walls]].mean(axis=1)) > 0.5
-        void &= np.bincount(shell_of_face[walls], buried - 0.5, len(void)) > 0
+        buried = winding_numbers(tree, rims, mesh.vertices[mesh.faces[walls]].mean(axis=1)) > 0.95
+        void &= np.bincount(shell_of_face[walls], buried - 0.8, len(void)) > 0
     return np.asarray(void)

@@ -7,6 +7,7 @@ import numpy as np
 
 from afb_dag.collision.proof.vectors import (
     Vec,
+    add,
     along,
     closest_on_triangle,
     compiled,
@@ -35,12 +36,21 @@ class Tree(NamedTuple):
     links: Ints
 
 
-def build_tree(vertices: Floats, faces: Ints) -> tuple[Tree, Ints]:
-    """The tree, and the faces in its order."""
-    order, links = _split(sum(np.take(vertices, faces[:, corner], axis=0) for corner in range(3)))
+def build_tree(vertices: Floats, faces: Ints, places: Floats | None = None) -> tuple[Tree, Ints]:
+    """The tree, and the faces in its order. They are grouped by their `places`, which are their centres by default."""
+    order, links = _split(_corner_sums(vertices, faces) if places is None else places)
     faces = np.take(faces, order, axis=0)
     triangles = np.take(vertices, faces, axis=0)
     return Tree(triangles, _bound(triangles, links), links), faces
+
+
+@compiled
+def _corner_sums(vertices: Floats, faces: Ints) -> Floats:
+    sums = np.empty((len(faces), 3))
+    for face in range(len(faces)):
+        a, b, c = row(vertices, faces[face, 0]), row(vertices, faces[face, 1]), row(vertices, faces[face, 2])
+        put(sums, face, add(add(a, b), c))
+    return sums
 
 
 @compiled

@@ -52,7 +52,7 @@ class Shaper:
         corners = polytope_corners(planes)
         corners = corners[np.abs(corners).max(axis=1) < 0.5]
         for body in filter(None, (reference, self.solid)):
-            corners = corners[body.winding(corners) > 0.53]
+            corners = corners[body.winding(corners) > 0.54]
         return np.concatenate([np.compress(used, reference.mesh.vertices, axis=0), parts.reshape(-1, 3), corners])
 
     def supports_in(self, planes: Floats, wishes: bool) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from afb_dag.collision.proof.missing import Shell, pack, shell_distances
 from afb_dag.collision.proof.shapes import plane_heights
-from afb_dag.collision.search.cells import BOX, Cell, Cover
+from afb_dag.collision.search.cells import BOX, TREND, Cell, Cover
 from afb_dag.collision.search.clouds import cloud
 from afb_dag.collision.search.pieces import FIRST_CORNERS, NO_POINTS, Piece, Shaper
 from afb_dag.collision.search.sampling import Samples, tolerances_at, witnesses_for
@@ -19,7 +19,8 @@ TURNING_ATTEMPTS = 2
 
 def realise(shaper: Shaper, cover: Cover, samples: Samples, most: int) -> list[Piece] | None:
     """A piece per cell, in the order of the cover's cells as the proofs leave them. None beyond `most` pieces."""
-    pending, pieces = cover.cells[::-1], []
+    pending, pieces = sorted(cover.cells, key=lambda cell: len(cell.held)), []
+    done = np.zeros(len(cover.counts), dtype=bool)
     while pending:
         cell = pending.pop()
         needed = cover.needed(cell)
@@ -34,9 +35,11 @@ def realise(shaper: Shaper, cover: Cover, samples: Samples, most: int) -> list[P
         if piece is not None:
             cover.add(cover.cell(planes))
             pieces.append(piece)
+            done[cover.cells[-1].held] = True
         elif planes is not None:
             pending += _halves(cover, planes, needed)
-        if len(pieces) + len(pending) > most:
+        # The largest cells go first, so the count that their share of the targets foretells is an underestimate.
+        if len(pieces) + len(pending) > most or len(pieces) > TREND + most * done.mean():
             return None
     return pieces
 

@@ -65,7 +65,7 @@ def sink(tree: Tree, rims: Rims, points: Floats, depths: Floats) -> tuple[Floats
         put(normals, index, normal)
         for inward in (scaled(normal, -1.0), normal):
             target = along(point, inward, free_run(tree, point, inward, 2 * depths[index]) / 2)
-            if winding(tree, rims, target, 0.0)[0] > 0.6:
+            if winding(tree, rims, target, 0.0)[0] > 0.7:
                 put(targets, index, target)
                 put(normals, index, scaled(inward, -1.0))
                 break

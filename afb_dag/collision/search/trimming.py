@@ -44,7 +44,7 @@ def _cuts(cover: Cover, cell: Cell, margins: Floats) -> list[Floats]:
 def _directions(normals: Floats, points: Floats) -> Floats:
     """A panel is cut only square, so that it stays a box."""
     cosines = normals @ normals.T
-    for face in np.flatnonzero(cosines.min(axis=1) < -1 + 1e-9):
+    for face in np.flatnonzero(cosines.min(axis=1, initial=1.0) < -1 + 1e-9):
         if len(square := np.flatnonzero(np.abs(cosines[face]) < 1e-5)):
             first, second = normals[face], normals[square[0]]
             return BOX @ np.array([first, second, np.cross(first, second)])

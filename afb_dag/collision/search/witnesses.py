@@ -10,7 +10,6 @@ import numpy as np
 from afb_dag.collision.proof.tree import Tree, nearest
 from afb_dag.collision.proof.vectors import (
     Vec,
-    add,
     along,
     compiled,
     highest,
@@ -22,30 +21,27 @@ from afb_dag.collision.proof.vectors import (
     scaled,
     sub,
 )
-from afb_dag.collision.proof.winding import Rims, winding
+from afb_dag.collision.proof.winding import EXACT_EDGES, Rims, winding
 from afb_dag.model.arrays import Floats
 
-MOUTH = 0.545
+MOUTH = 0.55
 """The winding number at which witnesses close an opening. It is a little above what the proof needs."""
+RAGGED_MOUTH = 0.64
+"""The same where there are many open edges. Each winding number is costly there, and a wide margin needs fewer."""
 
 
 @internal
 def _intrusion(tree: Tree, rims: Rims, zone: Floats, level: float, point: Vec, hint: int) -> tuple[float, Vec, int]:
     """About how deep the point is in forbidden space, the direction in which that grows, and the nearest triangle."""
     distance, hint, foot = nearest(tree, point, hint)
-    number = winding(tree, rims, point, 0.0)[0]
-    side = 1.0 if number < MOUTH else -1.0
+    number, _, gradient = winding(tree, rims, point, 0.0)
+    mouth = MOUTH if len(rims.edges) <= EXACT_EDGES else RAGGED_MOUTH
+    side = 1.0 if number < mouth else -1.0
     depth, normal = side * distance - level, scaled(normalised(sub(point, foot)), side)
-    if 0.15 < number < 0.9 and distance > level / 2:
-        step = distance / 20
-        slope = (
-            number - winding(tree, rims, add(point, (step, 0.0, 0.0)), 0.0)[0],
-            number - winding(tree, rims, add(point, (0.0, step, 0.0)), 0.0)[0],
-            number - winding(tree, rims, add(point, (0.0, 0.0, step)), 0.0)[0],
-        )
-        to_mouth = (MOUTH - number) * step / (length(slope) + 1e-30)
-        if side * to_mouth < side * depth and (side > 0 or distance > level):
-            depth, normal = to_mouth, normalised(slope)
+    if 0.15 < number < 0.95 and distance > (level / 2 if side > 0 else level):
+        to_mouth = (mouth - number) / (length(gradient) + 1e-30)
+        if side * to_mouth < side * depth:
+            depth, normal = to_mouth, scaled(normalised(gradient), -1.0)
     above, plane = highest(zone, point)
     if -above < depth:
         depth, normal = -above, scaled(row(zone, plane), -1.0)
@@ -59,7 +55,7 @@ def _settle(
     """Step onto the boundary. From outside, the steps end in its creases, which is where hulls touch it."""
     for _ in range(5):
         point = along(point, normal, -depth)
-        if depth > 0 and len(rims.loops) == 0:
+        if depth > 0 and len(rims.edges) == 0:
             return True, point, normal
         depth, onward, hint = _intrusion(tree, rims, zone, level, point, hint)
         if abs(depth) < 0.03 * level:
