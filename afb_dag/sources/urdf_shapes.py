@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.look import Surface, Texture
 from afb_dag.model.scene import Part
+from afb_dag.model.shapes import PrimitiveKind
 from afb_dag.sources.conversion import transform_part
 from afb_dag.sources.model_bodies import Palette, ellipsoid_part, is_flat, primitive_part
 from afb_dag.sources.model_findings import not_represented
@@ -82,7 +84,7 @@ class Shapes:
             message = f"The link {link} has a {kind} of size zero, which is left out."
             self.findings.append(Finding("empty_shape", "info", message, place=link))
             return [], ()
-        return [primitive_part(name, kind, size, placed)], ()
+        return [primitive_part(name, cast(PrimitiveKind, kind), size, placed)], ()
 
     def _mesh(self, name: str, element: Element, mesh: Element) -> tuple[list[Part], tuple[Surface, ...]]:
         reading = self._meshes.read(self._path(text(mesh, "filename")), looks=element.tag == "visual")

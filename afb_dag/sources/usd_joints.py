@@ -1,5 +1,6 @@
 """UsdPhysics joints as a tree. A joint that would close a loop becomes a `Loop`."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from afb_dag.sources.usd_joint_values import coordinates, twist
 from afb_dag.sources.usd_prims import Survey, authored
 
 _FLOAT32_NOISE = 2e-6
+_LIMIT_SLACK = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +163,7 @@ def _zeroed(joints: Sequence[Joint], gap: Floats, offsets: dict[str, float]) -> 
     shift = np.eye(4)
     for joint in joints:
         if joint.kind == "prismatic" or (joint.kind == "revolute" and turns == 1):
-            value = float(gap[:3, 3] @ joint.axis) if joint.kind == "prismatic" else twist(joint, gap[:3, :3])
+            value = _travel(joint, gap) if joint.kind == "prismatic" else twist(joint, gap[:3, :3])
             offsets[joint.name] = value if abs(value) > _FLOAT32_NOISE else 0.0
             shift = shift @ joint_motion(joint, offsets[joint.name])
     if turns == 3:
@@ -177,6 +179,14 @@ def _zeroed(joints: Sequence[Joint], gap: Floats, offsets: dict[str, float]) -> 
         for joint in joints
         for offset in [offsets.get(joint.name, 0.0)]
     ]
+
+
+def _travel(joint: Joint, gap: Floats) -> float:
+    """The slide along the joint's axis. Beyond the limits it is no pose of the joint, but a misplaced anchor."""
+    value = float(gap[:3, 3] @ joint.axis)
+    low, high = sorted(joint.limits or (-math.inf, math.inf))
+    slack = _LIMIT_SLACK * min(high - low, abs(value))
+    return value if low - slack <= value <= high + slack else 0.0
 
 
 def _loop(edge: _Edge, findings: list[Finding]) -> Loop | None:

@@ -90,6 +90,14 @@ def test_a_pose_part_way_through_the_motion_becomes_zero_and_a_gap_stays(stage):
         assert_allclose((on_child - on_parent)[:3], np.column_stack([np.zeros((3, 3)), gap]), atol=1e-12)
 
 
+def test_a_slide_beyond_its_limits_keeps_its_anchors_apart(stage):
+    add_body(stage, "a"), add_body(stage, "b", (-0.1, 0, 0))
+    add_joint(stage, "Prismatic", "slide", "a", "b", lowerLimit=0, upperLimit=1)
+    scene = scene_of(stage)
+    on_parent, on_child = joint_frames(scene, joints(scene)["slide"])
+    assert joints(scene)["slide"].limits == (0, 1) and (on_child - on_parent)[0, 3] == pytest.approx(-0.1)
+
+
 def test_a_joint_written_from_child_to_world_keeps_the_meaning_of_its_coordinate(stage):
     add_body(stage, "a")
     add_joint(stage, "Prismatic", "slide", "a", None, lowerLimit=0, upperLimit=1)
