@@ -90,6 +90,8 @@ def _motion(subject: Subject, colliders: Check, joints: Check) -> Check:
         return Check("motion", "not_run", "no joint moves")
     if failed := [result.name for result in (colliders, joints) if result.status == "failed"]:
         return Check("motion", "not_run", f"the {' and '.join(failed)} must be corrected first")
+    if any(finding.code == "implausible_size" for finding in scene.findings):
+        return Check("motion", "not_run", "the sweep's millimetres mean nothing at this size")
     if not all(math.isfinite(end) for joint in scene.mechanism.joints for end in joint.limits or ()):
         return Check("motion", "not_run", "a joint has a limit on one side only")
     if sum(bool(body.parts) for body in scene.bodies) < 2:

@@ -69,6 +69,13 @@ def test_flat_and_hairline_colliders_do_not_stop_the_checks(tmp_path):
     assert report.checks[-1].status == "passed" and "collider_flat" in found(report, "warning")
 
 
+def test_a_stage_in_the_wrong_unit_is_reported_and_not_swept(tmp_path):
+    path = write_usd(tmp_path, Box())
+    path.write_text(path.read_text().replace("metersPerUnit = 1.0", "metersPerUnit = 1000"))
+    report = check(path)
+    assert "implausible_size" in found(report, "warning") and report.checks[-1].status == "not_run"
+
+
 def test_a_small_breach_is_only_a_warning(tmp_path):
     report = check(write_urdf(tmp_path, Box(centre=(0.0, -0.1, 0.03), limits=(-6.0, 0.0))))
     assert report.passed and {"centre_outside_hull", "joint_collision"} <= found(report, "warning")
