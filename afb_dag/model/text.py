@@ -1,8 +1,12 @@
 """Users' bytes as text."""
 
-from bs4.dammit import UnicodeDammit
+import json
+
+_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
 
 def decode(data: bytes) -> str:
-    """By the byte order mark, or else the first encoding that fits. A statistical guess can garble valid UTF-8."""
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+    """Unicode, in which a byte that is no UTF-8 is Windows-1252. A statistical guess can garble valid UTF-8."""
+    encoding = json.detect_encoding(data)
+    text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
+    return text if text.isascii() else text.translate(_WINDOWS_1252)

@@ -18,7 +18,6 @@ _IMPORT = re.compile(r"^\s*(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*
 _MODULE_AS_TEXT = re.compile(r"[\"'](afb_dag(?:\.\w+)+)[\"']")
 _DISTRIBUTIONS = {
     "PIL": ("pillow",),
-    "bs4": ("beautifulsoup4",),
     "igl": ("libigl",),
     "numba": ("numba", "llvmlite"),
     "pxr": ("usd-core",),
