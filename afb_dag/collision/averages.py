@@ -28,7 +28,8 @@ def averages(start: Reference, goal: Reference, regions: Sequence[tuple[Floats, 
 
     Each region has samples of its own, so a small one with a large weight is measured as well as the rest.
     """
-    weights, distances, angles, earlier = [], [], [], []
+    weights, distances, angles = [], [], []
+    earlier: list[Floats] = []
     for planes, weight in (*regions, (EVERYWHERE, 1.0)):
         triangles = start.within(planes)
         mesh = Mesh(triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3))

@@ -10,9 +10,9 @@ from afb_dag.geometry.topology import collapsed
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.colliders import Collider
 
-PATCH = 0.04
+PATCH = 0.05
 """The longest edge of a patch of one colour, as a share of the body's longest side."""
-MOST_FACES = 40_000
+MOST_FACES = 18_000
 
 
 def draw_collider(source: Mesh, collider: Collider) -> bytes:
@@ -23,7 +23,7 @@ def draw_collider(source: Mesh, collider: Collider) -> bytes:
     camera = fit_camera(np.vstack([source.vertices, *(mesh.vertices for mesh in meshes)]))
     red = f"red {collider.tolerance_m * 1000:.3g} mm"
     labels = [f"{len(meshes)} x {collider.method}", f"collider, {red}", f"surface, {red}"]
-    return png(side_by_side([render(view, camera, size=224) for view in views], labels))
+    return png(side_by_side([render(view, camera, size=200) for view in views], labels))
 
 
 def heat_maps(source: Mesh, collider: Collider) -> tuple[Painted, Painted]:
@@ -41,8 +41,8 @@ def _heat_map(surface: Reference, other: Reference, tolerance: float) -> Painted
 
 
 def _coarse(mesh: Mesh) -> Floats:
-    """The triangles that remain when the points within about a pixel or two are merged."""
-    cells = np.floor(mesh.vertices * 100).astype(np.int64) @ [1 << 20, 1 << 10, 1]
+    """The triangles that remain when the points within a few pixels are merged."""
+    cells = np.floor(mesh.vertices * 64).astype(np.int64) @ [1 << 20, 1 << 10, 1]
     _, first, cell_of = np.unique(cells, return_index=True, return_inverse=True)
     faces = cell_of[mesh.faces]
     return mesh.vertices[first][faces[~collapsed(faces)]]

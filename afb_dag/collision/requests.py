@@ -1,6 +1,6 @@
 """Turns an item's settings into what one body's collider must achieve, in that body's frame."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from scipy.spatial import HalfspaceIntersection
@@ -64,9 +64,10 @@ def body_request(
     )
 
 
-def unused_volumes(settings: ColliderSettings, requests: Iterable[ColliderRequest]) -> list[str]:
+def unused_volumes(settings: ColliderSettings, requests: Collection[ColliderRequest]) -> list[str]:
     """The names of the declared volumes that lie near none of the bodies."""
-    used = {volume.name for request in requests for volume in (*request.regions, *request.keep_clear)}
+    used = {region.name for request in requests for region in request.regions}
+    used |= {volume.name for request in requests for volume in request.keep_clear}
     names = [region.name or f"region_{number}" for number, region in enumerate(settings.regions, 1)]
     names += [volume.name or f"keep_clear_{number}" for number, volume in enumerate(settings.keep_clear, 1)]
     return [name for name in names if name not in used]

@@ -35,7 +35,8 @@ def collider_validation(
     collider_limits: ColliderLimits,
 ) -> Result[None]:
     """Each collider's error against the source surface, in both directions, and whether its clearances are free."""
-    evidence, files = {}, {}
+    evidence = {}
+    files: dict[str, bytes] = {}
     findings: list[Finding] = []
     for body, shapes in collider.items():
         mesh = repaired_mesh[body]

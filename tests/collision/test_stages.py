@@ -67,7 +67,7 @@ def test_the_default_is_two_percent_and_passes_with_evidence_and_a_picture():
     assert made.record["body"].tolerance_m == pytest.approx(0.00216)
     assert (made.figures["hulls"], codes(checked)) == (4, [])
     assert checked.evidence["body"].volume_ratio == pytest.approx(1, abs=1e-3)
-    assert Image.open(io.BytesIO(checked.files[checked.evidence["body"].picture])).width == 672
+    assert Image.open(io.BytesIO(checked.files[checked.evidence["body"].picture])).width == 600
 
 
 def test_an_appearance_mesh_has_no_collider():

@@ -3,18 +3,23 @@
 A cloud is a float32 array of four rows: x, y, z and one value per point. Only its first `count` columns are in use.
 """
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 from numba import njit
 
 from afb_dag.collision.proof.vectors import Vec
-from afb_dag.model.arrays import Floats, Floats32
+from afb_dag.model.arrays import Floats, Floats32, Ints
 
 vectorised = njit(cache=True, error_model="numpy", fastmath=True, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+as_int = cast(Callable[[object], int], np.int64)
+"""Gives numba a plain 64-bit integer where it would infer a literal or an unsigned one."""
 FAR = np.float32(1e9)
 ZERO = np.float32(0.0)
 
 
-def cloud(points: Floats, values: Floats | float) -> Floats32:
+def cloud(points: Floats, values: Ints | float) -> Floats32:
     packed = np.empty((4, len(points)), dtype=np.float32)
     packed[:3], packed[3] = points.T, values
     return packed
@@ -74,7 +79,7 @@ def gather(points: Floats32, count: int, keys: Floats32, limit: float, kept: Flo
             for axis in range(4):
                 kept[axis, total] = points[axis, index]
             total += np.uint64(1)
-    return np.int64(total)
+    return as_int(total)
 
 
 @vectorised
@@ -102,11 +107,11 @@ def select(points: Floats32, planes: Floats, margin: float) -> tuple[Floats32, i
 def closest(points: Floats32, count: int, centre: Vec, metric: tuple[Vec, Vec, Vec]) -> int:
     """The point nearest to the centre, under a symmetric metric."""
     (x, y, z), (xx, xy, xz), (_, yy, yz) = _single(centre), _single(metric[0]), _single(metric[1])
-    zz, best = np.float32(metric[2][2]), np.int64(0x7FFFFFFFFFFFFFFF)
+    zz, best = np.float32(metric[2][2]), as_int(0x7FFFFFFFFFFFFFFF)
     for index in range(count):
         a, b, c = points[0, index] - x, points[1, index] - y, points[2, index] - z
         mixed = a * (xy * b + xz * c) + yz * b * c
         key = np.float32(abs(xx * a * a + yy * b * b + zz * c * c + mixed + mixed))
         # A positive float orders as its bits do, so one integer minimum finds the index too.
-        best = min(best, np.int64(key.view(np.int32)) << 32 | index)
+        best = min(best, as_int(key.view(np.int32)) << 32 | index)
     return best & 0xFFFFFFFF

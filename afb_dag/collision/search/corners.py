@@ -20,7 +20,7 @@ from afb_dag.collision.proof.vectors import (
     scaled,
     sub,
 )
-from afb_dag.collision.search.clouds import vectorised
+from afb_dag.collision.search.clouds import as_int, vectorised
 from afb_dag.model.arrays import Floats, Ints
 
 MAX_CORNERS = 34
@@ -58,7 +58,7 @@ def with_corner(shell: Shell, corner: Floats) -> Shell:
 @vectorised
 def _support(points: Floats, direction: Vec) -> int:
     """The point farthest along a unit direction. Among equals, a slight pull outwards picks a true corner."""
-    best = np.int64(-(1 << 62))
+    best = as_int(-(1 << 62))
     for index in range(points.shape[1]):
         x, y, z = points[0, index], points[1, index], points[2, index]
         value = x * (direction[0] + 1e-6 * x) + y * (direction[1] + 1e-6 * y) + z * (direction[2] + 1e-6 * z) + 12.0
@@ -75,7 +75,7 @@ def _point(points: Floats, index: int) -> Vec:
 @compiled
 def _simplex(points: Floats) -> tuple[tuple[int, int, int, int], float, Vec]:
     """Four extreme points, and the span of all points across the first three, with that direction."""
-    a = b = np.int64(0)
+    a = b = as_int(0)
     for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)):
         low, high = _support(points, scaled(axis, -1.0)), _support(points, axis)
         if length(sub(_point(points, high), _point(points, low))) > length(sub(_point(points, b), _point(points, a))):
@@ -101,27 +101,25 @@ def _hull(
     faces = np.empty((rows, 4), np.int64)  # Three corners, and the point farthest beyond the face or -1.
     triangles, planes, gaps = np.empty((rows, 3, 3)), np.empty((rows, 4)), np.empty(rows)
     a, b, c, d = start
-    count = np.int64(0)
-    for face in ((a, b, c), (b, a, d), (c, b, d), (a, c, d)):
-        _put_face(points, faces, triangles, planes, count, face)
+    count = as_int(0)
+    for side in ((a, b, c), (b, a, d), (c, b, d), (a, c, d)):
+        _put_face(points, faces, triangles, planes, count, side)
         count += 1
     for pin in range(pins):
         if count < 2 * most - 4:
             count = _insert(points, faces, triangles, planes, count, pin, gaps)
     for _ in range(most * most):
-        best = np.int64(0)
+        best = as_int(0)
         for face in range(count):
             if faces[face, 3] < 0:
                 faces[face, 3] = _support(points, row(planes, face))
-                gaps[face] = polytope_distance(
-                    triangles, planes, np.int64(0), count, _point(points, faces[face, 3]), 9.0
-                )
+                gaps[face] = polytope_distance(triangles, planes, as_int(0), count, _point(points, faces[face, 3]), 9.0)
             if gaps[face] > gaps[best]:
                 best = face
         if gaps[best] <= error or count >= 2 * most - 4:
             break
         point, before = faces[best, 3], gaps[best]
-        gaps[best] = polytope_distance(triangles, planes, np.int64(0), count, _point(points, point), 9.0)
+        gaps[best] = polytope_distance(triangles, planes, as_int(0), count, _point(points, point), 9.0)
         if gaps[best] >= 0.8 * before:
             count = _insert(points, faces, triangles, planes, count, point, gaps)
     used, total = np.empty(3 * count, np.int64), 0
@@ -154,7 +152,7 @@ def _insert(
     points: Floats, faces: Ints, triangles: Floats, planes: Floats, count: int, point: int, gaps: Floats
 ) -> int:
     """Replace the faces that see the point by a fan from it, and return the new number of faces."""
-    edges, edge_count, kept = np.empty((3 * count, 2), np.int64), 0, np.int64(0)
+    edges, edge_count, kept = np.empty((3 * count, 2), np.int64), 0, as_int(0)
     for face in range(count):
         if height(planes, face, _point(points, point)) > FLAT:
             for corner in range(3):

@@ -32,7 +32,7 @@ def realise(shaper: Shaper, cover: Cover, samples: Samples, most: int) -> list[P
         planes, piece = _proven(
             shaper, cover, cell.planes, wanted, samples.surface[needed[needed < len(samples.surface)]]
         )
-        if piece is not None:
+        if planes is not None and piece is not None:
             cover.add(cover.cell(planes))
             pieces.append(piece)
             done[cover.cells[-1].held] = True

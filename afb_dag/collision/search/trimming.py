@@ -4,7 +4,7 @@ import numpy as np
 
 from afb_dag.collision.search.cells import BOX, Cell, Cover
 from afb_dag.collision.search.sampling import Samples, interior_step
-from afb_dag.model.arrays import Floats
+from afb_dag.model.arrays import Floats, Floats32
 
 MARGIN = 1.2
 """What is kept around a needed target, in sample spacings."""
@@ -41,7 +41,7 @@ def _cuts(cover: Cover, cell: Cell, margins: Floats) -> list[Floats]:
     return cuts
 
 
-def _directions(normals: Floats, points: Floats) -> Floats:
+def _directions(normals: Floats, points: Floats32) -> Floats:
     """A panel is cut only square, so that it stays a box."""
     cosines = normals @ normals.T
     for face in np.flatnonzero(cosines.min(axis=1, initial=1.0) < -1 + 1e-9):
