@@ -22,7 +22,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 LIST = "assets.txt"
-EXPLAINED: dict[str, str] = {}
+EXPLAINED = {"simcheck geometry.scale": "the source declares this size, and a unit is never guessed."}
 """Errors that are not faults of a package, by judge and rule. docs/packages.md gives the evidence."""
 
 

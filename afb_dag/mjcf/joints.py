@@ -18,6 +18,8 @@ from afb_dag.model.settings.tasks import Tuning, added_to_joint
 # MuJoCo's defaults let a falling lid pass its limit by three degrees, and a door creep against its friction.
 FIRM_SOLREF = (0.004, 1.0)
 FIRM_SOLIMP = (0.99, 0.999, 0.001)
+STICKING_SOLIMP = (0.9999, 0.9999, 0.001)
+"""Creep goes as one minus the impedance over the inertia, so a light link needs the highest that MuJoCo allows."""
 
 
 def add_joint(body: Element, joint: Joint, tuning: Sequence[Tuning]) -> None:
@@ -39,7 +41,7 @@ def add_joint(body: Element, joint: Joint, tuning: Sequence[Tuning]) -> None:
         solreflimit=FIRM_SOLREF,
         solimplimit=FIRM_SOLIMP,
         solreffriction=FIRM_SOLREF,
-        solimpfriction=FIRM_SOLIMP,
+        solimpfriction=STICKING_SOLIMP,
     )
 
 

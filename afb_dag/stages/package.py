@@ -55,7 +55,10 @@ def package(
     proposals = proposals_file(name, [phy_layer, art_layer, sem_layer], bool(review.pending))
     files = {path: content for result in results.values() for path, content in result.files.items()} | proposals
 
-    findings = check_usd(records, files) + (check_mjcf(records, files, tuning, memo) if physical else [])
+    metadata = simready_metadata(name, source_name, about, source_geometry, mass_record, review)
+    findings = check_usd(records, files | root_file(name, files, "unchecked", metadata))
+    if physical:
+        findings += check_mjcf(records, files, tuning, memo)
     status, figures = status_of(results, findings, bool(proposals)), verdicts(results)
 
     evidence = evidence_files({**results, "package": Result(status, tuple(findings), figures)})
@@ -64,6 +67,5 @@ def package(
     if physical:
         manifest["simulation"] = simulation_manifest(name, runtime, runtimes.get(runtime, Runtime()), tuning)
         manifest["validation"] = validation_manifest(results["scenarios"].evidence)
-    metadata = simready_metadata(name, source_name, about, source_geometry, mass_record, review)
     added = proposals | root_file(name, files, status, metadata) | evidence | {MANIFEST: to_json(manifest)}
     return Result(status, tuple(findings), figures, files=added | checksum_files(files | added))

@@ -138,6 +138,14 @@ def test_a_lid_touches_its_base_only_where_the_joint_says_so(build, fixed, colli
     assert bool(simulate(built.model(), 0.002).ncon) == collide
 
 
+def test_a_joint_does_not_creep_under_less_than_its_friction(build):
+    model = build(hinged(friction=5.0)).model()
+    model.opt.gravity = 0
+    data = mujoco.MjData(model)
+    data.qfrc_applied = 4.0
+    assert abs(simulate(model, 0.5, data).qpos[0]) < 1e-3
+
+
 def test_the_two_ends_of_a_gimbal_do_not_collide(build):
     base, frame, lid = box_body("base"), Body("frame", ()), box_body("lid", at=(0.05, 0, 0.01))
     joints = (
