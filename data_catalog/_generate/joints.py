@@ -1,9 +1,10 @@
 """Two articulated examples, each an OBJ with named parts whose joints are authored in item.yaml."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from manifold3d import Manifold
+
+from data_catalog._generate.saving import save_item
 
 LIDDED_BOX = """\
 # An example: the box is drawn by a script, and its friction is an assumed value.
@@ -53,8 +54,8 @@ joints:
 
 
 def write(root: Path) -> None:
-    _save(root / "lidded_box", LIDDED_BOX, _lidded_box())
-    _save(root / "drawer", DRAWER, _drawer())
+    save_item(root / "lidded_box", LIDDED_BOX, _lidded_box())
+    save_item(root / "drawer", DRAWER, _drawer())
 
 
 def _lidded_box() -> dict[str, Manifold]:
@@ -85,16 +86,3 @@ def _block(low: tuple[float, float, float], high: tuple[float, float, float]) ->
 def _rod(start: float, length: float, radius: float) -> Manifold:
     """On the hinge's axis."""
     return Manifold.cylinder(length, radius, quality=16).rotate((0, 90, 0)).translate((start, 75, 80))
-
-
-def _save(folder: Path, manifest: str, parts: Mapping[str, Manifold]) -> None:
-    lines, count = [], 1
-    for name, solid in parts.items():
-        mesh = solid.to_mesh64()
-        lines.append(f"o {name}")
-        lines += ["v {:g} {:g} {:g}".format(*point.round(4) + 0.0) for point in mesh.vert_properties]
-        lines += ["f {} {} {}".format(*face + count) for face in mesh.tri_verts]
-        count += len(mesh.vert_properties)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"{folder.name}.obj").write_text("\n".join(lines) + "\n")
-    (folder / "item.yaml").write_text(manifest)
