@@ -6,11 +6,10 @@ import numpy as np
 
 from afb_dag.collision.proof.clipping import surface_within
 from afb_dag.collision.proof.excess import Goal, Outcome, deepest
-from afb_dag.collision.proof.sweeps import on_rim, shell_labels
+from afb_dag.collision.proof.sweeps import on_rim, shell_labels, shell_volumes
 from afb_dag.collision.proof.tree import Tree, build_tree, nearest_to_each
 from afb_dag.collision.proof.winding import EXACT_EDGES, Rims, build_rims, winding_numbers
 from afb_dag.geometry.canonical import canonical, compact
-from afb_dag.geometry.meshes import area_vectors
 from afb_dag.geometry.topology import Edges, collapsed
 from afb_dag.geometry.welding import weld
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
@@ -91,11 +90,8 @@ def build_reference(mesh: Mesh, scaling: Scaling | None = None) -> Reference:
         zipped = weld(Mesh(vertices, faces[~collapsed(faces)]), [CRACK])
         vertices, faces = np.ascontiguousarray(zipped.vertices), np.ascontiguousarray(zipped.faces)
         rim = on_rim(faces, len(vertices))
-    labels = shell_labels(faces, len(vertices))
     rims = _rims(vertices, faces[rim[faces].any(axis=1)] if rim.any() else faces[:0], rim)
-    if labels.any():
-        faces = faces[~_sealed_voids(Mesh(vertices, faces), labels, rim, rims)[labels[faces[:, 0]]]]
-    tree, faces = build_tree(vertices, faces)
+    tree, faces = _without_sealed_voids(vertices, faces, rim, rims)
     return Reference(compact(Mesh(vertices, faces)), scaling, tree, rims)
 
 
@@ -111,15 +107,16 @@ def _rims(vertices: Floats, faces: Ints, rim: Bools) -> Rims:
     return build_rims(vertices, pairs)
 
 
-def _sealed_voids(mesh: Mesh, labels: Ints, rim: Bools, rims: Rims) -> Bools:
-    """The closed shells that face against the rest and lie in its material. One that stands free is a part."""
-    shell_of_face = labels[mesh.faces[:, 0]]
-    content = np.einsum("nd,nd->n", mesh.vertices[mesh.faces[:, 0]], area_vectors(mesh))
-    volumes = np.bincount(shell_of_face, content, labels.max() + 1)
+def _without_sealed_voids(vertices: Floats, faces: Ints, rim: Bools, rims: Rims) -> tuple[Tree, Ints]:
+    """A void is a closed shell that faces against the rest and lies in its material. One that stands free is a part."""
+    labels = shell_labels(faces, len(vertices))
+    volumes = shell_volumes(vertices, faces, labels, labels.max() + 1)
     void = (volumes * np.sign(volumes.sum()) < -1e-15) & (np.bincount(labels, rim) == 0)
-    if void.any():
-        walls = void[shell_of_face]
-        tree, _ = build_tree(mesh.vertices, mesh.faces[~walls])
-        buried = winding_numbers(tree, rims, mesh.vertices[mesh.faces[walls]].mean(axis=1)) > 0.95
-        void &= np.bincount(shell_of_face[walls], buried - 0.8, len(void)) > 0
-    return np.asarray(void)
+    if not void.any():
+        return build_tree(vertices, faces)
+    shell_of_face = labels[faces[:, 0]]
+    tree, kept = build_tree(vertices, np.compress(~void[shell_of_face], faces, axis=0))
+    walls = np.flatnonzero(void[labels])
+    buried = winding_numbers(tree, rims, vertices[walls]) > 0.95
+    sealed = void & (np.bincount(labels[walls], buried - 0.8, len(void)) > 0)
+    return (tree, kept) if (sealed == void).all() else build_tree(vertices, faces[~sealed[shell_of_face]])

@@ -14,6 +14,7 @@ from afb_dag.collision.proof.vectors import (
     dot,
     internal,
     length,
+    row,
     scaled,
     sub,
 )
@@ -75,6 +76,16 @@ def shell_labels(faces: Ints, vertex_count: int) -> Ints:
         parents[vertex] = count if is_root else parents[parents[vertex]]
         count += is_root
     return parents
+
+
+@compiled
+def shell_volumes(vertices: Floats, faces: Ints, labels: Ints, count: int) -> Floats:
+    """The signed volume of each shell, about the origin."""
+    volumes = np.zeros(count)
+    for face in range(len(faces)):
+        a, b, c = row(vertices, faces[face, 0]), row(vertices, faces[face, 1]), row(vertices, faces[face, 2])
+        volumes[labels[faces[face, 0]]] += dot(a, cross(b, c)) / 6
+    return volumes
 
 
 @internal

@@ -6,9 +6,9 @@ from afb_dag.collision.search.cells import BOX, Cell, Cover
 from afb_dag.collision.search.sampling import Samples, interior_step
 from afb_dag.model.arrays import Floats, Floats32
 
-MARGIN = 1.2
+MARGIN = 1.0
 """What is kept around a needed target, in sample spacings."""
-WORTH = 0.08
+WORTH = 0.05
 """A cut adds corners, so it must take off at least this share of the cell's targets."""
 _STEPS = np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1.0, 13, axis=0)
 DIRECTIONS = _STEPS / np.linalg.norm(_STEPS, axis=1, keepdims=True)
