@@ -4,9 +4,10 @@ from pathlib import Path
 
 from manifold3d import Manifold
 
-from data_catalog._generate import masses
+from data_catalog._generate.saving import approve, save_item
 
 CASE = """\
+# An example of a released, articulated item. The masses are made up.
 # An example of a fully described item. The weighing is made up, and approvals.json is signed with the example key.
 unit: mm
 up_axis: Z
@@ -26,7 +27,9 @@ bodies:
     parts: [lid]
     mass: {kg: 0.02, uncertainty_kg: 0.001, method: measured, evidence: weighing.txt}
 joints:
-  hinge: {type: revolute, parent: tray, child: lid, anchor_m: [0, 0.04, 0.04], axis: -x, limits_deg: [0, 100], friction_nm: 0.01}
+  hinge:
+    {type: revolute, parent: tray, child: lid, anchor_m: [0, 0.04, 0.04], axis: -x, limits_deg: [0, 100],
+     friction_nm: 0.01}
 grasps:
   - {name: across, position_m: [0, -0.02, 0.022], approach: [0, 1, -1], closing: [1, 0, 0]}
 """
@@ -35,5 +38,5 @@ grasps:
 def write(root: Path) -> None:
     tray = Manifold.cube((60, 80, 40)).translate((-30, -40, 0)) - Manifold.cube((54, 74, 40)).translate((-27, -37, 3))
     lid = Manifold.cube((60, 80, 4)).translate((-30, -40, 40.2))
-    masses._item(root / "case", CASE, {"tray": tray, "lid": lid}, "kitchen scale, 1 g steps: tray 50 g, lid 20 g\n")
-    masses._approve(root, "case")
+    save_item(root / "case", CASE, {"tray": tray, "lid": lid}, "kitchen scale, 1 g steps: tray 50 g, lid 20 g\n")
+    approve(root, "case")

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-import trimesh
 from manifold3d import Manifold
+
+from data_catalog._generate.saving import save_item
 
 MANIFEST = """\
 # An example: the jug is drawn by a script, and its mass and its observation are made-up values.
-source: jug.stl
+source: jug.obj
 unit: mm
 up_axis: Z
 material: polypropylene
@@ -30,8 +31,4 @@ observations:
 def write(root: Path) -> None:
     handle = Manifold.cube((42, 14, 76)).translate((40, -7, 22)) - Manifold.cube((40, 20, 60)).translate((32, -10, 30))
     hollow = Manifold.cylinder(110, 42, quality=48).translate((0, 0, 4))
-    mesh = (Manifold.cylinder(110, 45, quality=48) + handle - hollow).to_mesh64()
-    folder = root / "jug"
-    folder.mkdir(parents=True, exist_ok=True)
-    trimesh.Trimesh(mesh.vert_properties, mesh.tri_verts).export(folder / "jug.stl")
-    (folder / "item.yaml").write_text(MANIFEST)
+    save_item(root / "jug", MANIFEST, {"jug": Manifold.cylinder(110, 45, quality=48) + handle - hollow})
