@@ -16,7 +16,7 @@ _MAX_LISTED = 30
 
 
 def partition_metadata(store: Store, asset: AssetState, step: Step, computed: bool) -> dict[str, Any]:
-    metadata: dict[str, Any] = {**step.figures, "computed": computed, "record_checksum": asset.record}
+    metadata: dict[str, Any] = {**step.figures, "computed": computed, "checksum": asset.version}
     if asset.files:
         metadata["input_checksums"] = dg.MetadataValue.json(dict(list(asset.files.items())[:_MAX_LISTED]))
     if step.findings:

@@ -1,5 +1,7 @@
 """The `afb` command. Each subcommand imports what it needs when it runs, so that help answers at once."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -40,6 +42,9 @@ def make_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Collecting garbage takes a fifth of the time of large imports, and most of that of leaving them.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Names may hold letters that the terminal lacks.
     try:

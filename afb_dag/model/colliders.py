@@ -1,15 +1,11 @@
 """What a collider must achieve, and the collider itself. Everything is in the body's frame."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from afb_dag.model.arrays import Mesh
+from afb_dag.model.collider_options import COACD_TIME_LIMIT_S, MAX_HULLS, ColliderMethod
 from afb_dag.model.shapes import Convex
 from afb_dag.model.solids import Solid
-
-ColliderMethod = Literal["auto", "coacd", "hull", "primitives", "source"]
-MAX_HULLS = 512
-COACD_TIME_LIMIT_S = 300.0
 
 
 @dataclass(frozen=True, eq=False)

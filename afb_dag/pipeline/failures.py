@@ -1,8 +1,10 @@
 """Records an item that has no package."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from afb_dag.model.errors import AfbError, InputError, TransientError
+from afb_dag.model.findings import Finding
 from afb_dag.model.plain import to_plain
 from afb_dag.pipeline.code import Code
 from afb_dag.pipeline.jobs import Job
@@ -29,8 +31,16 @@ def record_failure(
         status="blocked" if any(isinstance(error, InputError) for error in errors.values()) else "failed",
         fingerprint=inputs,
         files=dict(files or {}),
-        findings=[*to_plain(list(dict.fromkeys(error.finding for error in errors.values()))), *findings],
+        findings=[*to_plain(list(dict.fromkeys(_located(job, *failure) for failure in errors.items()))), *findings],
         broken=list(errors),
         attempts=attempts,
     )
     save_state(layout, name, state, dict(assets or {}))
+
+
+def _located(job: Job, asset: str, error: AfbError) -> Finding:
+    """Readers do not know the source's name, since copies share their results."""
+    finding, source = error.finding, job.item.source
+    if asset != "source_geometry" or job.item.problem or source.rpartition("/")[2] in finding.message:
+        return finding
+    return replace(finding, message=f"{source}: {finding.message}")

@@ -2,6 +2,7 @@
 
 import errno
 import faulthandler
+import gc
 import json
 import os
 import signal
@@ -22,6 +23,7 @@ def main() -> None:
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     faulthandler.enable()
+    gc.set_threshold(50_000)  # The default spends a fifth of the time of large imports on collections.
     code = load_code(Path(sys.argv[1]))
     for line in sys.stdin.buffer:
         job = Job.from_line(line)

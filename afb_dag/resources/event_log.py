@@ -11,7 +11,7 @@ _BUSY_TIMEOUT_S = 120
 
 
 class PooledEventLog(ConsolidatedSqliteEventLogStorage):
-    """The stock storage makes an engine, compiles its SQL and syncs the disk for each event, at four times the cost."""
+    """For each event, the stock storage makes an engine, inspects the schema, compiles its SQL and syncs the disk."""
 
     @cached_property
     def _engine(self) -> sqlalchemy.Engine:
@@ -28,6 +28,20 @@ class PooledEventLog(ConsolidatedSqliteEventLogStorage):
     def _connect(self) -> Iterator[sqlalchemy.Connection]:
         with self._engine.begin() as connection:
             yield connection
+
+    @cached_property
+    def _tables(self) -> list[str]:
+        return sqlalchemy.inspect(self._engine).get_table_names()
+
+    def has_table(self, table_name: str) -> bool:
+        return table_name in self._tables
+
+    @cached_property
+    def _has_index_columns(self) -> bool:
+        return self.has_asset_key_index_cols()
+
+    def _has_asset_key_index_cols_on_connection(self, conn: sqlalchemy.Connection) -> bool:
+        return self._has_index_columns
 
     def dispose(self) -> None:
         super().dispose()

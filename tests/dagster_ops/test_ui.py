@@ -16,7 +16,7 @@ def test_the_ui_shows_lineage_and_partitions_rebuilds_an_edit_and_stops_cleanly(
             page.goto(f"http://127.0.0.1:{port}/assets/collider?view=lineage&lineageScope=upstream")
             page.get_by_text("repaired_mesh").first.wait_for()
             page.goto(f"http://127.0.0.1:{port}/assets/mesh_validation?view=partitions&partition=c")
-            page.get_by_text("record_checksum").first.wait_for()
+            page.get_by_text("source_is_solid").first.wait_for()
             page.get_by_text("Show Markdown").first.click()
             page.locator("img[src^='data:image/png'][alt=picture]").wait_for()
         wait_for(lambda: layer.exists() and layer.read_bytes() != before)

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from afb_dag.model.colliders import COACD_TIME_LIMIT_S, MAX_HULLS, ColliderMethod
+from afb_dag.model.collider_options import COACD_TIME_LIMIT_S, MAX_HULLS, ColliderMethod
 from afb_dag.model.settings.base import AnyCase, Positive, Settings, Vector
 
 
