@@ -8,6 +8,7 @@ from afb_dag.model.arrays import Mesh
 from tests.collision.bodies import sampled_errors
 
 
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # trimesh, on the scans' normals
 @pytest.mark.parametrize(
     ("path", "coacd_hulls"),
     [

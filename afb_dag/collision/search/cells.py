@@ -9,8 +9,14 @@ from afb_dag.collision.search.growth import grow, heights
 from afb_dag.model.arrays import Floats, Floats32, Ints
 
 SEEDS = 3
+"""Cells grown for each that is chosen. The best few of the others wait for a later turn."""
 RESTARTS = 5
 PATIENCE = 24
+"""Steps without progress after which the neighbours of a removed cell give up."""
+FAILURES = 2
+RESTART_CHANCE = 0.3
+WIDE_VIEW, VIEW, NARROW_VIEW = 6.0, 4.0, 3.0
+"""How far beyond itself a cell looks, in sample spacings: when it is new, when it is refined, and in the search."""
 TREND = 16
 """The last cells from whose gains the final count is foreseen. Gains only shrink, so that is an underestimate."""
 BOX = np.vstack([np.eye(3), -np.eye(3)])
@@ -63,22 +69,14 @@ class Cover:
         return np.compress(self.counts == 0, self.targets, axis=1)
 
     def grown(
-        self, targets: Floats32, planes: Floats, restarts: int, sweeps: int = 1, margin: float = 4.0
+        self, targets: Floats32, planes: Floats, restarts: int, sweeps: int = 1, margin: float = VIEW
     ) -> tuple[Floats, float]:
-        return grow(
-            targets,
-            self._witnesses,
-            self._normals,
-            planes,
-            margin * self.spacing,
-            restarts,
-            sweeps,
-            100 * self._random.random(),
-        )
+        phase = 100 * self._random.random()
+        return grow(targets, self._witnesses, self._normals, planes, margin * self.spacing, restarts, sweeps, phase)
 
     def sprout(self, targets: Floats32, seed: Floats) -> tuple[Floats, float]:
         start = np.column_stack([BOX, BOX @ seed + 1e-6])
-        return self.grown(targets, start, RESTARTS, 1, 6.0)
+        return self.grown(targets, start, RESTARTS, margin=WIDE_VIEW)
 
     def fill(self, most: int) -> bool:
         """Add cells until every target is held. False as soon as that will clearly take more than `most`."""
@@ -96,6 +94,7 @@ class Cover:
             planes, weight = max(options[0], self.grown(bare, options[0][0], 0, 3), key=lambda option: option[1])
             waiting = [planes for planes, _ in options[1:6]]
             if weight < 0.5:
+                # No cell holds these seeds. They are set aside, and the proof of cover will come back to them.
                 self.counts[np.flatnonzero(self.counts == 0)[seeds]] += 2
             else:
                 self.add(self.cell(planes))
@@ -104,7 +103,7 @@ class Cover:
     def thin_out(self) -> None:
         """Take out the least needed cell and let its neighbours take over its targets, for as long as that works."""
         failures, tried = 0, set()
-        while len(self.cells) > 1 and failures < 2:
+        while len(self.cells) > 1 and failures < FAILURES:
             cells, counts = list(self.cells), self.counts.copy()
             spare = min(self.cells, key=lambda cell: (cell in tried, len(self.needed(cell))))
             self.remove(spare)
@@ -115,6 +114,7 @@ class Cover:
         self.targets[3] = 1
 
     def _take_over(self) -> bool:
+        """Regrow cells near the bare targets. A target gains weight while it is bare, until some cell prefers it."""
         fewest, idle = len(self.counts), 0
         self.targets[3] = 1 + (self.targets[3] - 1) * 0.5
         while len(bare := np.flatnonzero(self.counts == 0)):
@@ -125,11 +125,12 @@ class Cover:
             point = np.append(self.targets[:3, self._random.choice(bare)], -1.0)
             starts = np.cumsum([0] + [len(cell.planes) for cell in self.cells[:-1]])
             apart = np.maximum.reduceat(np.concatenate([cell.planes for cell in self.cells]) @ point, starts)
-            self.improve(self.cells[np.argmin(apart + self._random.random(len(apart)) * 3.0 * self.spacing)])
+            self._improve(self.cells[np.argmin(apart + self._random.random(len(apart)) * NARROW_VIEW * self.spacing)])
         return True
 
-    def improve(self, cell: Cell) -> None:
+    def _improve(self, cell: Cell) -> None:
         self.remove(cell)
         before = self.targets[3, cell.held[self.counts[cell.held] == 0]].sum()
-        planes, weight = self.grown(self.bare(), cell.planes, int(self._random.random() < 0.3), 2, 3.0)
+        restarts = int(self._random.random() < RESTART_CHANCE)
+        planes, weight = self.grown(self.bare(), cell.planes, restarts, sweeps=2, margin=NARROW_VIEW)
         self.add(self.cell(planes) if weight >= before else cell)

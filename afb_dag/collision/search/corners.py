@@ -63,7 +63,8 @@ def _support(points: Floats, direction: Vec) -> int:
         x, y, z = points[0, index], points[1, index], points[2, index]
         value = x * (direction[0] + 1e-6 * x) + y * (direction[1] + 1e-6 * y) + z * (direction[2] + 1e-6 * z) + 12.0
         # Between 8 and 16 a float orders as its bits do, and its last ones make room for the index.
-        best = max(best, np.float64(value).view(np.int64) << 12 >> 1 & 0x7FFFFFFFFF000000 | index)
+        key = as_int(np.float64(value).view(np.int64))
+        best = max(best, key << 12 >> 1 & 0x7FFFFFFFFF000000 | index)
     return best & 0xFFFFFF
 
 

@@ -31,12 +31,13 @@ def solve(demands: Demands, solid: Reference | None, most: int, rounded: bool) -
         return pieces
     samples = sample(demands, shifted(outline.planes, tolerance / 4), solid)
     cover = Cover(np.vstack([samples.targets, shaper.supports.required]), samples.witnesses, samples.spacing)
-    if not cover.fill(most + most // 2 + 4):
+    before_pruning = most + most // 2 + 4
+    if not cover.fill(before_pruning):
         return None
     cover.thin_out()
     snap_to_flats(cover, samples)
     trim(cover, samples)
-    if (pieces := realise(shaper, cover, samples, most + most // 2 + 4)) is None:
+    if (pieces := realise(shaper, cover, samples, before_pruning)) is None:
         return None
     mender = Mender(shaper, cover)
     return mender.closed(mender.pruned(pieces, samples), most)
