@@ -70,15 +70,7 @@ def mechanism(
     excluded = {name: keys.joint for name, keys in latches.items() if keys.out_of_scope}
     findings += _frictionless(built)
     findings += [_proposed(name, proposal) for name, proposal in proposals.items()]
-    findings += [
-        Finding(
-            "latch_out_of_scope",
-            "info",
-            f"The latch {name} on {joint} is declared out of scope, and is not simulated.",
-            place=joint,
-        )
-        for name, joint in excluded.items()
-    ]
+    findings += [_out_of_scope(name, joint) for name, joint in excluded.items()]
     return Result(
         replace(built, claims=mechanism_claims(scene, built, checksums, evidence, proposals.keys())),
         tuple(findings),
@@ -123,3 +115,8 @@ def _proposed(name: str, proposal: "JointProposal") -> Finding:
     if proposal.alternatives:
         message += f" The part is symmetric, so {proposal.alternatives} other hinges fit as well."
     return Finding("joint_from_motion", "info", message, "Check it in the picture before you approve it.", place=name)
+
+
+def _out_of_scope(latch: str, joint: str) -> Finding:
+    message = f"The latch {latch} on {joint} is declared out of scope, and is not simulated."
+    return Finding("latch_out_of_scope", "info", message, place=joint)
