@@ -5,8 +5,10 @@ them in our worker processes, and yields an event for each partition itself.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
 from afb_dag.assets.reporter import Event, Reporter, sync_partitions, unreported
 from afb_dag.assets.specs import asset_specs, check_specs
@@ -36,6 +38,12 @@ def run_config(names: list[str] | None, assets: list[str] | None = None, rehash:
     return {"ops": {STEP_NAME: {"config": {"names": names, "assets": assets, "rehash": rehash}}}}
 
 
+def configured_names(run: dg.DagsterRun) -> list[str] | None:
+    """The items that a run was launched for; None is all of them."""
+    config: Any = run.run_config
+    return config.get("ops", {}).get(STEP_NAME, {}).get("config", {}).get("names")
+
+
 def item_assets(code: Code) -> dg.AssetsDefinition:
     @dg.multi_asset(
         name=STEP_NAME,
@@ -61,7 +69,7 @@ def item_assets(code: Code) -> dg.AssetsDefinition:
     return build_items
 
 
-def build_job(assets: dg.AssetsDefinition) -> "dg.UnresolvedAssetJobDefinition":  # type: ignore[name-defined]
+def build_job(assets: dg.AssetsDefinition) -> UnresolvedAssetJobDefinition:
     return dg.define_asset_job(
         JOB_NAME,
         [assets],

@@ -15,7 +15,7 @@ def status(library: Library, out: Out = None, as_json: AsJson = False) -> None:
     from afb_dag.pipeline.plan import Plan
     from afb_dag.pipeline.reports import item_report
 
-    plan, items = Plan(library, out), []
+    plan, items = Plan(library, out), list[dict[str, Any]]()
     for name in plan.items:
         fields = vars(item_report(str(plan.layout.out), name, plan.states.get(name)))
         stale = plan.reasons(name) if name in plan.stale else {}

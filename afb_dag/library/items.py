@@ -1,6 +1,6 @@
 """A library's items, as discovery finds them. These are plain values, so that using them needs no pydantic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 
@@ -22,7 +22,7 @@ class Item:
 
     @classmethod
     def from_plain(cls, fields: dict[str, Any]) -> "Item":
-        return cls(**fields | {"linked": tuple(map(cls.from_plain, fields["linked"]))})
+        return replace(cls(**fields), linked=tuple(map(cls.from_plain, fields["linked"])))
 
 
 @dataclass(frozen=True)

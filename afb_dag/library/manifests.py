@@ -67,7 +67,7 @@ def place_of(path: Sequence[str], layers: Sequence[Layer]) -> str:
     return layers[-1].file
 
 
-def _typed_path(values: Any, location: Sequence[str | int]) -> list[str]:
+def _typed_path(values: Any, location: Sequence[Any]) -> list[str]:
     """The location without the names that pydantic adds for the alternatives of a union."""
     path = []
     for step in location:

@@ -47,7 +47,7 @@ def _views(
     entry: Entry, item: ItemManifest, fallback: ItemManifest, library: LibraryManifest, layers: Sequence[Layer]
 ) -> Views:
     declared = () if isinstance(item.grasps, str) else item.grasps
-    grippers = {item.gripper, *(user.gripper for user in (*item.tasks.values(), *declared))}
+    grippers = {item.gripper, *(task.gripper for task in item.tasks.values()), *(grasp.gripper for grasp in declared)}
     runtimes = {item.runtime, *(task.runtime for task in item.tasks.values())}
     named = {_material_key(name) for name in _material_names(_plain(item))}
     source_name = posixpath.basename(entry.source)

@@ -77,7 +77,7 @@ def read_stages() -> list[Stage]:
 def with_upstream(stages: Mapping[str, Stage], assets: Iterable[str]) -> list[str]:
     """The assets and all that they rest on, in running order."""
     needed = set(assets)
-    for name in reversed(stages):
+    for name in reversed(list(stages)):
         if name in needed:
             needed.update(stages[name].upstream)
     return [name for name in stages if name in needed]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from afb_dag.assets.items import JOB_NAME, STEP_NAME, run_config
+from afb_dag.assets.items import JOB_NAME, configured_names, run_config
 from afb_dag.assets.reporter import sync_partitions, unreported
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
@@ -81,12 +81,8 @@ def _wanted(instance: dg.DagsterInstance, plan: Plan) -> list[str] | None:
     plan.remember()
     if not due and not plan.removed and catalog_is_current(plan.layout, plan.states):
         return None
-    running = [
-        run.run_config.get("ops", {}).get(STEP_NAME, {}).get("config", {})
-        for run in unfinished_runs(instance, JOB_NAME)
-    ]  # type: ignore[attr-defined]
-    for config in running:
-        due -= set(plan.items if config.get("names") is None else config["names"])
+    running = [configured_names(run) for run in unfinished_runs(instance, JOB_NAME)]
+    due = due.difference(*(plan.items if names is None else names for names in running))
     names = sorted(name for name in due if not any(_unsettled(plan, path) for path in _files(plan, name)))
     sync_partitions(instance, plan)
     return names if names or (not running and (plan.removed or not due)) else None
