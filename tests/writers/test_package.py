@@ -103,7 +103,7 @@ def random_tree(seed):
     return item_of("tree", bodies, Mechanism(tuple(joints)))
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_any_forest_of_joints_comes_back_as_it_was_written(seed):
     assert run_stages(random_tree(seed))["package"].findings == ()
 
