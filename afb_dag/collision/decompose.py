@@ -17,7 +17,7 @@ from afb_dag.model.colliders import MAX_HULLS, ColliderRequest
 from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.shapes import Convex, Hull, Primitive
 
-ADVICE_HULLS = 64
+ADVICE_HULLS = 48
 """The search for an attainable tolerance stops above this many hulls, so that a failure stays quick."""
 FINEST = 1e-5
 """The smallest tolerance, as a share of the longest side. Below it, float32 files could not hold the result."""
@@ -82,7 +82,7 @@ def _too_many(request: ColliderRequest, reference: Reference, solid: Reference |
         if (pieces := _attempt(eased, reference, solid, rounded)) is None:
             break
         attained = f"{tolerance * scale:.3g}{unit} is attainable, with {len(pieces)}."
-        if len(pieces) > min(0.7 * request.max_hulls, ADVICE_HULLS) or tolerance < 0.004 * size:
+        if len(pieces) > min(0.7 * request.max_hulls, ADVICE_HULLS) or tolerance < 0.007 * size:
             break
     if attained:
         remedy = "Raise the tolerance or max_hulls, or ask for the tight tolerance only in a small region."
