@@ -9,12 +9,12 @@ two ends. That bounds the depth over the whole step, and the step is halved unti
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from afb_dag.geometry.compiling import compiled, inlined
+from afb_dag.geometry.vectors import Vec, cross, dot, sub
 from afb_dag.model.arrays import Floats
 
-Vector = tuple[float, float, float]
-Triangle = tuple[Vector, Vector, Vector]
+Triangle = tuple[Vec, Vec, Vec]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ def crossings(
     return np.asarray(_search(still.triangles, still.boxes, moving.triangles, moving.boxes, poses, floor, every))
 
 
-@njit(cache=True)
+@compiled
 def _search(
     still: Floats, still_boxes: Floats, moving: Floats, moving_boxes: Floats, poses: Floats, floor: float, every: bool
 ) -> Floats:
@@ -94,12 +94,12 @@ def _search(
     return found[:count]
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _girth(boxes: Floats, node: int) -> float:
     return float(boxes[node, 3] + boxes[node, 4] + boxes[node, 5])
 
 
-@njit(cache=True)
+@compiled
 def _boxes_apart(still: Floats, a: int, moving: Floats, b: int, poses: Floats, floor: float) -> bool:
     """Whether a shift of `floor` along a coordinate axis parts the boxes throughout the step."""
     if still[a, 3] < 0 or moving[b, 3] < 0:
@@ -117,7 +117,7 @@ def _boxes_apart(still: Floats, a: int, moving: Floats, b: int, poses: Floats, f
     return False
 
 
-@njit(cache=True)
+@compiled
 def _deepest(
     still: Triangle, start: Triangle, end: Triangle, floor: float, precision: float, spans: Floats
 ) -> tuple[float, float]:
@@ -136,7 +136,7 @@ def _deepest(
     return best, best_time
 
 
-@njit(cache=True)
+@compiled
 def _depth_and_bound(still: Triangle, early: Triangle, late: Triangle, floor: float) -> tuple[float, float]:
     """The depth halfway between two placements, and a bound on it all the way. It gives up once below `floor`."""
     middle = _between(early, late, 0.5)
@@ -146,9 +146,9 @@ def _depth_and_bound(still: Triangle, early: Triangle, late: Triangle, floor: fl
             first, second = (_edge(still, 0), _edge(still, 1)) if index == 0 else (_edge(middle, 0), _edge(middle, 1))
         else:
             first, second = _edge(still, (index - 2) // 3), _edge(middle, (index - 2) % 3)
-        axis = _cross(first, second)
-        length = np.sqrt(_dot(axis, axis))
-        if length * length <= 1e-24 * _dot(first, first) * _dot(second, second):
+        axis = cross(first, second)
+        length = np.sqrt(dot(axis, axis))
+        if length * length <= 1e-24 * dot(first, first) * dot(second, second):
             if index < 2:
                 return -np.inf, -np.inf
             continue
@@ -161,47 +161,47 @@ def _depth_and_bound(still: Triangle, early: Triangle, late: Triangle, floor: fl
     return depth, bound
 
 
-@njit(cache=True)
-def _crossing_line(first: Triangle, second: Triangle) -> tuple[Vector, Vector]:
+@compiled
+def _crossing_line(first: Triangle, second: Triangle) -> tuple[Vec, Vec]:
     """The ends of the segment that two crossing triangles share."""
-    normals = _cross(_edge(first, 0), _edge(first, 1)), _cross(_edge(second, 0), _edge(second, 1))
-    along = _cross(normals[0], normals[1])
+    normals = cross(_edge(first, 0), _edge(first, 1)), cross(_edge(second, 0), _edge(second, 1))
+    along = cross(normals[0], normals[1])
     a0, a1 = _section(first, normals[1], second[0], along)
     b0, b1 = _section(second, normals[0], first[0], along)
-    return a0 if _dot(a0, along) > _dot(b0, along) else b0, a1 if _dot(a1, along) < _dot(b1, along) else b1
+    return a0 if dot(a0, along) > dot(b0, along) else b0, a1 if dot(a1, along) < dot(b1, along) else b1
 
 
-@njit(cache=True)
-def _section(triangle: Triangle, normal: Vector, on_plane: Vector, along: Vector) -> tuple[Vector, Vector]:
+@compiled
+def _section(triangle: Triangle, normal: Vec, on_plane: Vec, along: Vec) -> tuple[Vec, Vec]:
     """Where the triangle's edges pass through a plane, in order along a direction."""
     low = high = triangle[0]
     least, most = np.inf, -np.inf
     for k in range(3):
         p, q = triangle[k], triangle[(k + 1) % 3]
-        above, next_above = _dot(_minus(p, on_plane), normal), _dot(_minus(q, on_plane), normal)
+        above, next_above = dot(sub(p, on_plane), normal), dot(sub(q, on_plane), normal)
         if (above > 0) != (next_above > 0):
             point = _blend(p, q, above / (above - next_above))
-            if _dot(point, along) < least:
-                low, least = point, _dot(point, along)
-            if _dot(point, along) > most:
-                high, most = point, _dot(point, along)
+            if dot(point, along) < least:
+                low, least = point, dot(point, along)
+            if dot(point, along) > most:
+                high, most = point, dot(point, along)
     return low, high
 
 
-@njit(cache=True)
+@compiled
 def _triangle(triangles: Floats, index: int) -> Triangle:
     t = triangles[index]
     return (t[0, 0], t[0, 1], t[0, 2]), (t[1, 0], t[1, 1], t[1, 2]), (t[2, 0], t[2, 1], t[2, 2])
 
 
-@njit(cache=True)
+@compiled
 def _placed(poses: Floats, index: int, triangle: Triangle) -> Triangle:
     pose = poses[index]
     return _moved(pose, triangle[0]), _moved(pose, triangle[1]), _moved(pose, triangle[2])
 
 
-@njit(cache=True)
-def _moved(pose: Floats, p: Vector) -> Vector:
+@compiled
+def _moved(pose: Floats, p: Vec) -> Vec:
     return (
         pose[0, 0] * p[0] + pose[0, 1] * p[1] + pose[0, 2] * p[2] + pose[0, 3],
         pose[1, 0] * p[0] + pose[1, 1] * p[1] + pose[1, 2] * p[2] + pose[1, 3],
@@ -209,37 +209,22 @@ def _moved(pose: Floats, p: Vector) -> Vector:
     )
 
 
-@njit(cache=True)
+@compiled
 def _between(start: Triangle, end: Triangle, time: float) -> Triangle:
     return _blend(start[0], end[0], time), _blend(start[1], end[1], time), _blend(start[2], end[2], time)
 
 
-@njit(cache=True)
-def _extent(triangle: Triangle, axis: Vector) -> tuple[float, float]:
-    a, b, c = _dot(triangle[0], axis), _dot(triangle[1], axis), _dot(triangle[2], axis)
+@compiled
+def _extent(triangle: Triangle, axis: Vec) -> tuple[float, float]:
+    a, b, c = dot(triangle[0], axis), dot(triangle[1], axis), dot(triangle[2], axis)
     return min(a, b, c), max(a, b, c)
 
 
-@njit(cache=True)
-def _edge(triangle: Triangle, k: int) -> Vector:
-    return _minus(triangle[(k + 1) % 3], triangle[k])
+@compiled
+def _edge(triangle: Triangle, k: int) -> Vec:
+    return sub(triangle[(k + 1) % 3], triangle[k])
 
 
-@njit(cache=True)
-def _blend(p: Vector, q: Vector, share: float) -> Vector:
+@compiled
+def _blend(p: Vec, q: Vec, share: float) -> Vec:
     return p[0] + share * (q[0] - p[0]), p[1] + share * (q[1] - p[1]), p[2] + share * (q[2] - p[2])
-
-
-@njit(cache=True)
-def _minus(p: Vector, q: Vector) -> Vector:
-    return p[0] - q[0], p[1] - q[1], p[2] - q[2]
-
-
-@njit(cache=True)
-def _dot(p: Vector, q: Vector) -> float:
-    return p[0] * q[0] + p[1] * q[1] + p[2] * q[2]
-
-
-@njit(cache=True)
-def _cross(p: Vector, q: Vector) -> Vector:
-    return p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]

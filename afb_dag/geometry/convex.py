@@ -4,6 +4,7 @@ import manifold3d
 import numpy as np
 
 from afb_dag.geometry.frames import transform_points
+from afb_dag.geometry.manifolds import from_manifold
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.shapes import Convex, Hull, Primitive
 
@@ -17,8 +18,8 @@ def hull_mesh(points: Floats) -> Mesh:
     distinct = np.unique(np.asarray(points, dtype=np.float64), axis=0)
     remote = len(distinct) and np.abs(distinct).max() > 1e3 * np.ptp(distinct, axis=0).max()
     centre = distinct[0] if remote else np.zeros(3)
-    mesh = manifold3d.Manifold.hull_points(distinct - centre).to_mesh64()
-    return Mesh(mesh.vert_properties[:, :3] + centre, np.array(mesh.tri_verts, dtype=np.int64))
+    hull = from_manifold(manifold3d.Manifold.hull_points(distinct - centre))
+    return Mesh(hull.vertices + centre, hull.faces)
 
 
 def convex_points(shape: Convex, segments: int = SEGMENTS) -> Floats:

@@ -1,8 +1,9 @@
 """The pairs of faces that floating-point arithmetic cannot prove to be apart, found with a tree of boxes."""
 
 import numpy as np
-from numba import njit
 
+from afb_dag.geometry.compiling import compiled, inlined
+from afb_dag.geometry.vectors import Vec, dot, sub
 from afb_dag.model.arrays import Floats, Ints, Mesh
 from afb_dag.model.errors import CheckError
 
@@ -10,8 +11,7 @@ _LEAF_FACES = 6
 _MAX_PAIRS = 5_000_000
 _ROUNDING = 2e-15
 """Bounds the relative error of the determinants below, with room to spare (Shewchuk's bound is 7.8e-16)."""
-Vector = tuple[float, float, float]
-Triangle = tuple[Vector, Vector, Vector]
+Triangle = tuple[Vec, Vec, Vec]
 Corners = tuple[int, int, int]
 
 
@@ -34,7 +34,7 @@ def near_pairs(mesh: Mesh) -> Ints:
     return order[pairs[:count]]
 
 
-@njit(cache=True)
+@compiled
 def _build_tree(corners: Floats, boxes: Floats, order: Ints, nodes: Ints, node_boxes: Floats) -> None:
     """Fill `boxes` and sort them, with `order`, into a tree. A node is its range and its first child, 0 in a leaf."""
     for face in range(len(boxes)):
@@ -72,7 +72,7 @@ def _build_tree(corners: Floats, boxes: Floats, order: Ints, nodes: Ints, node_b
         node += 1
 
 
-@njit(cache=True)
+@compiled
 def _search(
     nodes: Ints, node_boxes: Floats, boxes: Floats, corners: Floats, faces: Ints, stack: Ints, pairs: Ints
 ) -> int:
@@ -111,14 +111,14 @@ def _search(
     return count
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _overlap(boxes: Floats, i: int, others: Floats, j: int) -> bool:
     x = (boxes[i, 0] <= others[j, 3]) & (others[j, 0] <= boxes[i, 3])
     y = (boxes[i, 1] <= others[j, 4]) & (others[j, 1] <= boxes[i, 4])
     return x & y & (boxes[i, 2] <= others[j, 5]) & (others[j, 2] <= boxes[i, 5])
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _triangle(corners: Floats, f: int) -> Triangle:
     return (
         (corners[f, 0, 0], corners[f, 0, 1], corners[f, 0, 2]),
@@ -127,18 +127,18 @@ def _triangle(corners: Floats, f: int) -> Triangle:
     )
 
 
-@njit(cache=True)
+@compiled
 def _clears(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool:
     """Whether `b`, shared corners aside, is surely to one side of `a`'s plane or beyond one of `a`'s edges."""
-    u, v = _minus(a[1], a[0]), _minus(a[2], a[0])
+    u, v = sub(a[1], a[0]), sub(a[2], a[0])
     plus, minus = (u[1] * v[2], u[2] * v[0], u[0] * v[1]), (u[2] * v[1], u[0] * v[2], u[1] * v[0])
-    normal = _minus(plus, minus)
+    normal = sub(plus, minus)
     bound = (abs(plus[0]) + abs(minus[0]), abs(plus[1]) + abs(minus[1]), abs(plus[2]) + abs(minus[2]))
     own = sides = 0
     for k in range(3):
         if bt[k] != at[0] and bt[k] != at[1] and bt[k] != at[2]:
-            offset = _minus(b[k], a[0])
-            height, error = _dot(normal, offset), _dot(bound, (abs(offset[0]), abs(offset[1]), abs(offset[2])))
+            offset = sub(b[k], a[0])
+            height, error = dot(normal, offset), dot(bound, (abs(offset[0]), abs(offset[1]), abs(offset[2])))
             own += 1
             sides += int(height > _ROUNDING * error) - int(height < -_ROUNDING * error)
     if abs(sides) == own:
@@ -158,7 +158,7 @@ def _clears(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool:
     return False
 
 
-@njit(cache=True)
+@compiled
 def _opposite_wedges(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool:
     """Whether the faces leave a shared corner in opposite directions, as in a flat grid, whose edges line up."""
     for i in range(3):
@@ -167,22 +167,12 @@ def _opposite_wedges(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool
                 p, q = _direction(a[i], a[(i + 1) % 3]), _direction(a[i], a[(i + 2) % 3])
                 r, s = _direction(a[i], b[(k + 1) % 3]), _direction(a[i], b[(k + 2) % 3])
                 middle = (p[0] + q[0], p[1] + q[1], p[2] + q[2])
-                return max(_dot(middle, r), _dot(middle, s)) < -1e-9 and min(_dot(middle, p), _dot(middle, q)) > 1e-9
+                return max(dot(middle, r), dot(middle, s)) < -1e-9 and min(dot(middle, p), dot(middle, q)) > 1e-9
     return False
 
 
-@njit(cache=True)
-def _direction(start: Vector, end: Vector) -> Vector:
-    step = _minus(end, start)
-    length = np.sqrt(_dot(step, step)) + 1e-300
+@compiled
+def _direction(start: Vec, end: Vec) -> Vec:
+    step = sub(end, start)
+    length = np.sqrt(dot(step, step)) + 1e-300
     return step[0] / length, step[1] / length, step[2] / length
-
-
-@njit(cache=True)
-def _minus(p: Vector, q: Vector) -> Vector:
-    return p[0] - q[0], p[1] - q[1], p[2] - q[2]
-
-
-@njit(cache=True)
-def _dot(p: Vector, q: Vector) -> float:
-    return p[0] * q[0] + p[1] * q[1] + p[2] * q[2]

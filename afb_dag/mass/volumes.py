@@ -7,8 +7,9 @@ measured in the authored frame, so they are scaled with the item. Each public fu
 from collections.abc import Sequence
 
 import numpy as np
-from manifold3d import Manifold, Mesh64
+from manifold3d import Manifold
 
+from afb_dag.geometry.manifolds import from_manifold, to_manifold
 from afb_dag.geometry.meshes import extent, transform_mesh
 from afb_dag.mass.inertia import combine, transform_inertial, with_mass
 from afb_dag.mass.integrate import enclosed
@@ -35,17 +36,17 @@ def partition(
     A cutter is a part's surface in the body's frame, or an authored box as (2, 3) corners. Where two overlap, the
     earlier takes the overlap.
     """
-    rest = _manifold(solid.mesh)
+    rest = to_manifold(solid.mesh)
     least = SLIVER * rest.volume()
     shares = []
     for cutter in cutters:
         share, rest = rest.split(_part(cutter) if isinstance(cutter, Mesh) else _box(cutter, body_from_authored))
-        shares.append(enclosed(_mesh(share)) if share.volume() > least else None)
+        shares.append(enclosed(from_manifold(share)) if share.volume() > least else None)
     if rest.volume() <= least:
         return (*shares, None)
     if wall_m is None:
-        return (*shares, enclosed(_mesh(rest)))
-    return (*shares, shell(Solid(_mesh(rest)), body_from_authored, wall_m))
+        return (*shares, enclosed(from_manifold(rest)))
+    return (*shares, shell(Solid(from_manifold(rest)), body_from_authored, wall_m))
 
 
 def contents(solid: Solid, body_from_authored: Floats, level_m: float, wall_m: float | None) -> Inertial | None:
@@ -56,14 +57,14 @@ def contents(solid: Solid, body_from_authored: Floats, level_m: float, wall_m: f
     if level_m <= low[2] + margin:
         return None
     below = _box(np.array([low, [high[0], high[1], level_m]]), np.eye(4))
-    material = _manifold(boundary)
+    material = to_manifold(boundary)
     # A space that drains is joined to the surrounding air, which alone reaches below the solid.
     spaces = (below - material).decompose()
     pools = [space for space in spaces if space.bounding_box()[2] > low[2] + margin / 2 and space.volume() > 0]
     if wall_m is not None:
-        inside = _manifold(_hollow(boundary, wall_m)).trim_by_plane((0, 0, -1), -level_m)
+        inside = to_manifold(_hollow(boundary, wall_m)).trim_by_plane((0, 0, -1), -level_m)
         pools = [inside] if inside.volume() > sum(pool.volume() for pool in pools) else pools
-    held = [enclosed(_mesh(pool)) for pool in pools if pool.volume() > _PUDDLE * material.volume()]
+    held = [enclosed(from_manifold(pool)) for pool in pools if pool.volume() > _PUDDLE * material.volume()]
     return _placed(body_from_authored, combine(held)) if held else None
 
 
@@ -85,7 +86,7 @@ def _part(surface: Mesh) -> Manifold:
     from afb_dag.geometry.repair import repair
 
     solid = repair(surface).solid
-    return _manifold(solid.mesh) if solid else Manifold()
+    return to_manifold(solid.mesh) if solid else Manifold()
 
 
 def _as_authored(solid: Solid, body_from_authored: Floats) -> Mesh:
@@ -99,12 +100,3 @@ def _placed(body_from_authored: Floats, volume: Inertial) -> Inertial:
 
 def _box(corners: Floats, body_from_authored: Floats) -> Manifold:
     return Manifold.cube(corners[1] - corners[0]).translate(corners[0]).transform(body_from_authored[:3])
-
-
-def _manifold(mesh: Mesh) -> Manifold:
-    return Manifold(Mesh64(np.array(mesh.vertices, order="C"), np.array(mesh.faces, dtype=np.uint64, order="C")))
-
-
-def _mesh(manifold: Manifold) -> Mesh:
-    mesh = manifold.to_mesh64()
-    return Mesh(np.array(mesh.vert_properties[:, :3]), np.array(mesh.tri_verts, dtype=np.int64))

@@ -1,5 +1,5 @@
 # An example: the jug is drawn by a script, and its mass and its observation are made-up values.
-source: jug.stl
+source: jug.obj
 unit: mm
 up_axis: Z
 material: polypropylene

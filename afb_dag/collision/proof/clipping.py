@@ -3,17 +3,8 @@
 import numpy as np
 
 from afb_dag.collision.proof.tree import LEAF_SIZE, MAX_DEPTH, Tree
-from afb_dag.collision.proof.vectors import (
-    along,
-    compiled,
-    corners,
-    height,
-    internal,
-    put,
-    put_corners,
-    row,
-    sub,
-)
+from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.vectors import along, corners, height, put, put_corners, row, sub
 from afb_dag.model.arrays import Floats, Ints
 
 

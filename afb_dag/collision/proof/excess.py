@@ -13,15 +13,15 @@ import numpy as np
 from afb_dag.collision.proof.clipping import surface_within
 from afb_dag.collision.proof.polytope import cut, intersect, move
 from afb_dag.collision.proof.tree import Tree, nearest
-from afb_dag.collision.proof.vectors import (
+from afb_dag.collision.proof.winding import Rims, winding
+from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.vectors import (
     Vec,
     add,
     closest_on_triangle,
-    compiled,
     corners,
     cross,
     dot,
-    internal,
     length,
     normalised,
     put,
@@ -29,7 +29,6 @@ from afb_dag.collision.proof.vectors import (
     scaled,
     sub,
 )
-from afb_dag.collision.proof.winding import Rims, winding
 from afb_dag.model.arrays import Floats, Ints
 
 MAX_LEVELS = 200

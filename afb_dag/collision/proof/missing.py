@@ -10,15 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from afb_dag.collision.proof.excess import RELATIVE_GAP, Goal, Outcome, is_near
-from afb_dag.collision.proof.vectors import (
+from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.vectors import (
     Vec,
     add,
     closest_on_triangle,
-    compiled,
     corners,
     dot,
     height,
-    internal,
     length,
     put,
     put_corners,

@@ -6,7 +6,8 @@ rounding can bend the polytope by a rounding error but never break it. A corner 
 
 import numpy as np
 
-from afb_dag.collision.proof.vectors import Vec, along, compiled, dot, internal, put, row, sub
+from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.vectors import Vec, along, dot, put, row, sub
 from afb_dag.model.arrays import Floats, Ints
 
 CUBE_CORNERS = (

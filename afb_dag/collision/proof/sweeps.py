@@ -4,20 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from afb_dag.collision.proof.vectors import (
-    Vec,
-    add,
-    along,
-    compiled,
-    corners,
-    cross,
-    dot,
-    internal,
-    length,
-    row,
-    scaled,
-    sub,
-)
+from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.vectors import Vec, add, along, corners, cross, dot, length, row, scaled, sub
 from afb_dag.model.arrays import Bools, Floats, Ints
 
 

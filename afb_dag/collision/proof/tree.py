@@ -5,20 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from afb_dag.collision.proof.vectors import (
-    Vec,
-    add,
-    along,
-    closest_on_triangle,
-    compiled,
-    corners,
-    cross,
-    dot,
-    internal,
-    put,
-    row,
-    sub,
-)
+from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.vectors import Vec, add, along, closest_on_triangle, corners, cross, dot, put, row, sub
 from afb_dag.model.arrays import Floats, Ints
 
 LEAF_SIZE = 4

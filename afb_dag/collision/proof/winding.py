@@ -10,21 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from afb_dag.collision.proof.tree import MAX_DEPTH, Tree, build_tree, crossings_above
-from afb_dag.collision.proof.vectors import (
-    Vec,
-    add,
-    along,
-    closest_on_segment,
-    compiled,
-    corners,
-    cross,
-    dot,
-    internal,
-    length,
-    row,
-    scaled,
-    sub,
-)
+from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.vectors import Vec, add, along, closest_on_segment, corners, cross, dot, length, row, scaled, sub
 from afb_dag.model.arrays import Floats, Ints
 
 NUDGE = (0.7548776662e-9, 0.5698402910e-9, 0.0)

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from typing import cast
 
 import numpy as np
-from numba import njit
 
-from afb_dag.collision.proof.vectors import Vec
+from afb_dag.geometry.compiling import compiler
+from afb_dag.geometry.vectors import Vec
 from afb_dag.model.arrays import Floats, Floats32, Ints
 
-vectorised = njit(cache=True, error_model="numpy", fastmath=True, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+vectorised = compiler(fastmath=True, no_cpython_wrapper=True)
 as_int = cast(Callable[[object], int], np.int64)
 """Gives numba a plain 64-bit integer where it would infer a literal or an unsigned one."""
 FAR = np.float32(1e9)

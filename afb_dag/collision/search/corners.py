@@ -3,15 +3,15 @@
 import numpy as np
 
 from afb_dag.collision.proof.missing import Shell, polytope_distance
-from afb_dag.collision.proof.vectors import (
+from afb_dag.collision.search.clouds import as_int, vectorised
+from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.vectors import (
     Vec,
     along,
-    compiled,
     corners,
     cross,
     dot,
     height,
-    internal,
     length,
     normalised,
     put,
@@ -20,7 +20,6 @@ from afb_dag.collision.proof.vectors import (
     scaled,
     sub,
 )
-from afb_dag.collision.search.clouds import as_int, vectorised
 from afb_dag.model.arrays import Floats, Ints
 
 MAX_CORNERS = 34

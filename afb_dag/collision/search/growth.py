@@ -7,20 +7,6 @@ import math
 
 import numpy as np
 
-from afb_dag.collision.proof.vectors import (
-    Vec,
-    add,
-    along,
-    compiled,
-    cross,
-    dot,
-    internal,
-    normalised,
-    put,
-    row,
-    scaled,
-    sub,
-)
 from afb_dag.collision.search.clouds import (
     closest,
     column,
@@ -31,6 +17,8 @@ from afb_dag.collision.search.clouds import (
     tally,
     weight_below,
 )
+from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.vectors import Vec, add, along, cross, dot, normalised, put, row, scaled, sub
 from afb_dag.model.arrays import Floats, Floats32
 
 MAX_PLANES = 128

@@ -9,19 +9,9 @@ import math
 import numpy as np
 
 from afb_dag.collision.proof.tree import Tree, free_run, nearest
-from afb_dag.collision.proof.vectors import (
-    along,
-    compiled,
-    corners,
-    cross,
-    length,
-    normalised,
-    put,
-    row,
-    scaled,
-    sub,
-)
 from afb_dag.collision.proof.winding import Rims, winding
+from afb_dag.geometry.compiling import compiled
+from afb_dag.geometry.vectors import along, corners, cross, length, normalised, put, row, scaled, sub
 from afb_dag.model.arrays import Floats, Ints
 
 

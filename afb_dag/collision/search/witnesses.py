@@ -8,20 +8,9 @@ import math
 import numpy as np
 
 from afb_dag.collision.proof.tree import Tree, nearest
-from afb_dag.collision.proof.vectors import (
-    Vec,
-    along,
-    compiled,
-    highest,
-    internal,
-    length,
-    normalised,
-    put,
-    row,
-    scaled,
-    sub,
-)
 from afb_dag.collision.proof.winding import EXACT_EDGES, Rims, winding
+from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.vectors import Vec, along, highest, length, normalised, put, row, scaled, sub
 from afb_dag.model.arrays import Floats
 
 MOUTH = 0.55

@@ -2,17 +2,12 @@
 
 import math
 
-from numba import njit
-
+from afb_dag.geometry.compiling import internal
 from afb_dag.model.arrays import Floats
 
 Vec = tuple[float, float, float]
 Plane = tuple[float, float, float, float]
 """A unit normal and an offset. A point is inside where `normal . point <= offset`."""
-
-compiled = njit(cache=True, error_model="numpy", fastmath=False, no_cfunc_wrapper=True)
-internal = njit(cache=True, error_model="numpy", fastmath=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
-"""For functions that only compiled code calls. Leaving out the Python wrapper halves their compile time."""
 
 
 @internal
