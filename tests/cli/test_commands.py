@@ -121,7 +121,7 @@ def test_the_published_schema_is_current_and_accepts_the_examples(manifest):
     assert (ROOT / f"docs/schemas/{manifest}.json").read_text() == text, "run `make schemas`"
     validator = jsonschema.Draft202012Validator(json.loads(text))
     for path in (ROOT / "data_catalog").rglob(f"{manifest}.yaml"):
-        validator.validate(yaml.safe_load(path.read_text()))
+        validator.validate(json.loads(json.dumps(yaml.safe_load(path.read_text()), default=str)))
     assert not validator.is_valid({"unti": "mm"})
 
 
