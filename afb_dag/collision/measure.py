@@ -154,6 +154,7 @@ class _Gauge:
         return self._extreme(outcomes)
 
     def missing(self, zone: Zone) -> Extreme:
+        assert zone.surface is not None, "a keep-clear volume has no surface to cover"
         return self._extreme([farthest(pack(self.shells), zone.surface, _goal(zone))])
 
     def clearance(self, zone: Zone, volume: KeepClear, union: manifold3d.Manifold) -> Clearance:

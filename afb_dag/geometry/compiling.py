@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,3 +36,5 @@ compiled = compiler()
 internal = compiler(no_cpython_wrapper=True)
 """For functions that only compiled code calls. Leaving out the Python wrapper halves their compile time."""
 inlined = compiler(inline="always")
+as_int = cast(Callable[[object], int], np.int64)
+"""Gives numba a plain 64-bit integer where it would infer a literal or an unsigned one."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from afb_dag.collision.proof.tree import LEAF_SIZE, MAX_DEPTH, Tree
-from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.vectors import along, corners, height, put, put_corners, row, sub
 from afb_dag.model.arrays import Floats, Ints
 
@@ -59,14 +59,14 @@ def surface_within(tree: Tree, planes: Floats, enough: int) -> tuple[Ints, Float
         for index in range(first, first + count):
             for corner, point in enumerate(corners(triangles, index)):
                 put(polygon, corner, point)
-            sides = _clip_polygon(polygon, np.int64(3), planes, active, spare)
+            sides = _clip_polygon(polygon, as_int(3), planes, active, spare)
             if sides < 0:
                 whole[wholes] = index
                 wholes += 1
             if made + sides > len(parts):
                 parts = _doubled(parts)
             for corner in range(2, sides):
-                put_corners(parts, made, row(polygon, np.int64(0)), row(polygon, corner - 1), row(polygon, corner))
+                put_corners(parts, made, row(polygon, as_int(0)), row(polygon, corner - 1), row(polygon, corner))
                 made += 1
     return whole[:wholes], parts[:made]
 

@@ -14,7 +14,7 @@ from afb_dag.collision.proof.clipping import surface_within
 from afb_dag.collision.proof.polytope import cut, intersect, move
 from afb_dag.collision.proof.tree import Tree, nearest
 from afb_dag.collision.proof.winding import Rims, winding
-from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.vectors import (
     Vec,
     add,
@@ -68,7 +68,7 @@ def deepest(tree: Tree, rims: Rims, planes: Floats, goal: Goal, inside: float) -
         _put_plane(walls, index, row(planes, index), planes[index, 3])
     cells = np.empty((MAX_LEVELS + 2, 4), np.int64)  # First corner, corners, cuts so far, and a triangle nearby.
     cells[0, 0], cells[0, 1], cells[0, 2], cells[0, 3] = 0, count, 0, 0
-    found, bound, at, faults, faulty, top = 0.0, 0.0, (0.0, 0.0, 0.0), np.empty((MAX_FAULTS, 3)), 0, np.int64(count > 0)
+    found, bound, at, faults, faulty, top = 0.0, 0.0, (0.0, 0.0, 0.0), np.empty((MAX_FAULTS, 3)), 0, as_int(count > 0)
     while top and faulty < MAX_FAULTS:
         top -= 1
         first, count, level = cells[top, 0], cells[top, 1], cells[top, 2]
@@ -166,7 +166,7 @@ def _uncrossed(tree: Tree, walls: Floats, centre: Vec, shrink: float) -> bool:
     for index in range(len(walls)):
         normal = row(walls, index)
         _put_plane(inner, index, normal, walls[index, 3] * (1 - shrink) + dot(normal, centre) * shrink)
-    whole, parts = surface_within(tree, inner, np.int64(1))
+    whole, parts = surface_within(tree, inner, as_int(1))
     return len(whole) + len(parts) == 0
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from afb_dag.collision.proof.excess import RELATIVE_GAP, Goal, Outcome, is_near
-from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.vectors import (
     Vec,
     add,
@@ -101,7 +101,7 @@ def polytope_distance(triangles: Floats, planes: Floats, first: int, end: int, p
 @compiled
 def toward_shell(triangles: Floats, planes: Floats, point: Floats, limit: float) -> tuple[float, Vec]:
     """The distance to a polytope and the nearest point of it, unless it is farther than `limit`."""
-    return _foot(triangles, planes, np.int64(0), len(planes), (point[0], point[1], point[2]), limit)
+    return _foot(triangles, planes, as_int(0), len(planes), (point[0], point[1], point[2]), limit)
 
 
 @internal
@@ -123,7 +123,7 @@ def _nearest_shell(shells: Shells, point: Vec, hint: int, enough: float) -> tupl
 @compiled
 def shell_distances(shells: Shells, points: Floats, enough: float) -> tuple[Floats, Ints]:
     """Each point's distance to the nearest polytope, and which that is. Up to `enough`, any near one may answer."""
-    distances, which, hint = np.empty(len(points)), np.empty(len(points), np.int64), np.int64(0)
+    distances, which, hint = np.empty(len(points)), np.empty(len(points), np.int64), as_int(0)
     for index in range(len(points)):
         distances[index], hint = _nearest_shell(shells, row(points, index), hint, enough)
         which[index] = hint
@@ -135,11 +135,11 @@ def farthest(shells: Shells, surface: Floats, goal: Goal) -> Outcome:
     """`surface` is (n, 3, 3). It is quickest where consecutive triangles are neighbours."""
     triangles, planes, starts = shells.triangles, shells.planes, shells.starts
     found, bound, at, faults, faulty = 0.0, 0.0, (0.0, 0.0, 0.0), np.empty((MAX_FAULTS, 3)), 0
-    stack, shell = np.empty((MAX_LEVELS + 2, 3, 3)), np.int64(0)
+    stack, shell = np.empty((MAX_LEVELS + 2, 3, 3)), as_int(0)
     centre, distance = (0.0, 0.0, 0.0), math.inf
     for index in range(len(surface)):
         a, b, c = corners(surface, index)
-        put_corners(stack, np.int64(0), a, b, c)
+        put_corners(stack, as_int(0), a, b, c)
         top = 1
         while top and faulty < MAX_FAULTS:
             top -= 1

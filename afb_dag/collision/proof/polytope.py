@@ -6,7 +6,7 @@ rounding can bend the polytope by a rounding error but never break it. A corner 
 
 import numpy as np
 
-from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.vectors import Vec, along, dot, put, row, sub
 from afb_dag.model.arrays import Floats, Ints
 
@@ -69,8 +69,8 @@ def intersect(planes: Floats, spare: int) -> tuple[Floats, Ints, int]:
         for axis in range(3):
             points[index, axis], links[index, axis] = CUBE_CORNERS[index, axis], CUBE_LINKS[index, axis]
     for plane in range(len(planes)):
-        left = cut(points, links, np.int64(0), count, row(planes, plane), planes[plane, 3], count)
-        move(points, links, count, left, np.int64(0))
+        left = cut(points, links, as_int(0), count, row(planes, plane), planes[plane, 3], count)
+        move(points, links, count, left, as_int(0))
         count = left
     return points, links, count
 

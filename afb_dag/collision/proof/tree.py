@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.vectors import Vec, add, along, closest_on_triangle, corners, cross, dot, put, row, sub
 from afb_dag.model.arrays import Floats, Ints
 
@@ -145,7 +145,7 @@ def nearest(tree: Tree, point: Vec, hint: int) -> tuple[float, int, Vec]:
 @compiled
 def nearest_to_each(tree: Tree, points: Floats) -> tuple[Floats, Ints]:
     """Each point's distance to the surface, and its nearest triangle."""
-    distances, found, hint = np.empty(len(points)), np.empty(len(points), np.int64), np.int64(0)
+    distances, found, hint = np.empty(len(points)), np.empty(len(points), np.int64), as_int(0)
     for index in range(len(points)):
         distances[index], hint, _ = nearest(tree, row(points, index), hint)
         found[index] = hint

@@ -3,18 +3,13 @@
 A cloud is a float32 array of four rows: x, y, z and one value per point. Only its first `count` columns are in use.
 """
 
-from collections.abc import Callable
-from typing import cast
-
 import numpy as np
 
-from afb_dag.geometry.compiling import compiler
+from afb_dag.geometry.compiling import as_int, compiler
 from afb_dag.geometry.vectors import Vec
 from afb_dag.model.arrays import Floats, Floats32, Ints
 
 vectorised = compiler(fastmath=True, no_cpython_wrapper=True)
-as_int = cast(Callable[[object], int], np.int64)
-"""Gives numba a plain 64-bit integer where it would infer a literal or an unsigned one."""
 FAR = np.float32(1e9)
 ZERO = np.float32(0.0)
 

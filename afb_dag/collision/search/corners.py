@@ -3,8 +3,8 @@
 import numpy as np
 
 from afb_dag.collision.proof.missing import Shell, polytope_distance
-from afb_dag.collision.search.clouds import as_int, vectorised
-from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.collision.search.clouds import vectorised
+from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.vectors import (
     Vec,
     along,

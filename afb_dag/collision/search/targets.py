@@ -10,7 +10,7 @@ import numpy as np
 
 from afb_dag.collision.proof.tree import Tree, free_run, nearest
 from afb_dag.collision.proof.winding import Rims, winding
-from afb_dag.geometry.compiling import compiled
+from afb_dag.geometry.compiling import as_int, compiled
 from afb_dag.geometry.vectors import along, corners, cross, length, normalised, put, row, scaled, sub
 from afb_dag.model.arrays import Floats, Ints
 
@@ -45,7 +45,7 @@ def scatter(triangles: Floats, spacing: float) -> Floats:
 @compiled
 def sink(tree: Tree, rims: Rims, points: Floats, depths: Floats) -> tuple[Floats, Floats]:
     """The target under each surface point, and the outward normal there. A sheet's targets stay on it."""
-    targets, normals, hint = np.empty((len(points), 3)), np.empty((len(points), 3)), np.int64(0)
+    targets, normals, hint = np.empty((len(points), 3)), np.empty((len(points), 3)), as_int(0)
     for index in range(len(points)):
         point = row(points, index)
         hint = nearest(tree, point, hint)[1]

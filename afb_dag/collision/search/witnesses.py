@@ -9,7 +9,7 @@ import numpy as np
 
 from afb_dag.collision.proof.tree import Tree, nearest
 from afb_dag.collision.proof.winding import EXACT_EDGES, Rims, winding
-from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.vectors import Vec, along, highest, length, normalised, put, row, scaled, sub
 from afb_dag.model.arrays import Floats
 
@@ -56,7 +56,7 @@ def _settle(
 @compiled
 def witnesses_at(tree: Tree, rims: Rims, zone: Floats, level: float, points: Floats) -> Floats:
     """A witness near each forbidden point, as (n, 6). One that finds no boundary stays where it is."""
-    found, hint = np.empty((len(points), 6)), np.int64(0)
+    found, hint = np.empty((len(points), 6)), as_int(0)
     for index in range(len(points)):
         point = row(points, index)
         depth, normal, hint = _intrusion(tree, rims, zone, level, point, hint)
@@ -68,11 +68,9 @@ def witnesses_at(tree: Tree, rims: Rims, zone: Floats, level: float, points: Flo
 @compiled
 def witness_lattice(tree: Tree, rims: Rims, zone: Floats, level: float, outline: Floats, spacing: float) -> Floats:
     """Witnesses about `spacing` apart, within the planes of `outline`, from an octree that follows the boundary."""
-    found, count, hint = np.empty((1 << 19, 6)), 0, np.int64(0)
+    found, count, hint = np.empty((1 << 19, 6)), 0, as_int(0)
     stack, top = np.empty((256, 4)), 1
-    put(
-        stack, np.int64(0), (0.0013, 0.0021, 0.0017)
-    )  # Off centre, so that no cell's centre lies on a plane of symmetry.
+    put(stack, as_int(0), (0.0013, 0.0021, 0.0017))  # Off centre, so that no cell's centre lies on a plane of symmetry.
     stack[0, 3] = spacing * 2.0 ** math.ceil(math.log2(1.1 / spacing + 1))
     while top and count < len(found):
         top -= 1
