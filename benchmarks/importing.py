@@ -17,7 +17,7 @@ import yourdfpy
 from afb_dag.inspection.judge import check
 from afb_dag.model.files import Files
 from afb_dag.sources.formats import read_file
-from afb_dag.sources.urdf_paths import locate
+from afb_dag.sources.urdf.paths import locate
 
 
 def least_time(action: Callable[[], object], repeats: int) -> float:

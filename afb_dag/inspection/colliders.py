@@ -12,7 +12,7 @@ from afb_dag.inspection.subject import Subject, collider_points, rigid_groups, s
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Body
 from afb_dag.model.shapes import Convex, Primitive
-from afb_dag.sources.model_names import listing
+from afb_dag.sources.models.names import listing
 
 COARSE_SHARE = 0.1
 """An error above this share of the body's longest side is a warning."""

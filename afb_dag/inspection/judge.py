@@ -15,7 +15,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Body, Scene
 from afb_dag.sources.conversion import scene_bounds
 from afb_dag.sources.limits import check_file
-from afb_dag.sources.model_xml import root_tag
+from afb_dag.sources.models.documents import root_tag
 from afb_dag.sources.suffixes import USD_SUFFIXES
 
 _AFTER_LOADING = ("mass", "colliders", "joints", "motion")

@@ -13,10 +13,10 @@ from afb_dag.mass.checks import admissibility
 from afb_dag.model.arrays import Floats
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
-from afb_dag.sources.mjcf import body_names, engine_inertial, read_mjcf
-from afb_dag.sources.mjcf_geoms import collides, pose
-from afb_dag.sources.mjcf_spec import infers_inertial, one_line, quiet_mujoco, weighed_geoms
-from afb_dag.sources.model_names import listing, renaming
+from afb_dag.sources.mjcf.geoms import collides, pose
+from afb_dag.sources.mjcf.reader import body_names, engine_inertial, read_mjcf
+from afb_dag.sources.mjcf.spec import infers_inertial, one_line, quiet_mujoco, weighed_geoms
+from afb_dag.sources.models.names import listing, renaming
 
 
 def load_mjcf(path: Path) -> Subject:

@@ -22,7 +22,7 @@ from afb_dag.inspection.subject import Subject, solid_colliders
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.findings import Finding, Severity
 from afb_dag.model.scene import Body
-from afb_dag.sources.model_bodies import primitive_mesh
+from afb_dag.sources.models.bodies import primitive_mesh
 
 JAMMED_SHARE, JAMMED_DEPTH_M = 0.05, 0.005
 """A joint is jammed by a collision that starts within this share of its range, and goes deeper than this."""

@@ -13,7 +13,7 @@ from afb_dag.model.scene import Body, Reading, Scene
 from afb_dag.model.settings.source import SourceSettings
 from afb_dag.model.shapes import Convex
 from afb_dag.sources.conversion import convert
-from afb_dag.sources.model_bodies import is_flat
+from afb_dag.sources.models.bodies import is_flat
 
 
 @dataclass(frozen=True, eq=False)

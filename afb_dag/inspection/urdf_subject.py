@@ -5,8 +5,8 @@ from pathlib import Path
 from afb_dag.inspection.subject import Subject, in_metres, rigid_groups
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
-from afb_dag.sources.model_names import listing
-from afb_dag.sources.urdf import read_urdf
+from afb_dag.sources.models.names import listing
+from afb_dag.sources.urdf.reader import read_urdf
 
 
 def load_urdf(path: Path) -> Subject:

@@ -15,11 +15,11 @@ from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Part
-from afb_dag.sources.model_bodies import collider_of
-from afb_dag.sources.model_names import listing, renaming
-from afb_dag.sources.usd import approximation, read_usd
-from afb_dag.sources.usd_bodies import Owner, StatedMass, stated_mass
-from afb_dag.sources.usd_prims import Placed, authored
+from afb_dag.sources.models.bodies import collider_of
+from afb_dag.sources.models.names import listing, renaming
+from afb_dag.sources.usd.bodies import Owner, StatedMass, stated_mass
+from afb_dag.sources.usd.prims import Placed, authored
+from afb_dag.sources.usd.reader import approximation, read_usd
 
 WATER_KG_M3 = 1000.0
 _CONVEX = ("convexHull", "boundingCube", "boundingSphere")

@@ -21,7 +21,7 @@ from afb_dag.model.scene import Body, Scene
 from afb_dag.model.shapes import Convex
 from afb_dag.openusd.paths import PrimPaths
 from afb_dag.release.records import Records
-from afb_dag.sources.usd import read_stage
+from afb_dag.sources.usd.reader import read_stage
 
 
 def claimed_records(item: str, stage: Usd.Stage, claims: Mapping[str, Claim], configurations: Sequence[str]) -> Records:

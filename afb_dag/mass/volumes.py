@@ -83,7 +83,7 @@ def _hollow(boundary: Mesh, wall_m: float) -> Mesh:
 
 
 def _part(surface: Mesh) -> Manifold:
-    from afb_dag.geometry.repair import repair
+    from afb_dag.geometry.repair.solidify import repair
 
     solid = repair(surface).solid
     return to_manifold(solid.mesh) if solid else Manifold()

@@ -4,7 +4,6 @@ import difflib
 import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -138,20 +137,6 @@ class Plan:
             and state.fingerprint == fingerprint(self.items[name], self._graph_code)
             and (state.area is None or state.package_stamp == package_stamp(self.layout, state.area, name))
         )
-
-
-@dataclass(frozen=True)
-class ItemPaths:
-    folder: Path
-    source: Path
-    approvals: Path
-
-
-def find_item(library: str | Path, name: str, out: str | Path | None = None) -> ItemPaths:
-    plan = Plan(library, out)
-    item, root = plan.item(name), Path(plan.library.root)
-    folder = root / item.folder
-    return ItemPaths(folder, root / item.source, folder / item.views.get("approvals_file", "approvals.json"))
 
 
 def _size(path: str) -> int:

@@ -19,7 +19,7 @@ from afb_dag.model.results import Memo
 from afb_dag.model.settings.tasks import Tuning, added_to_joint
 from afb_dag.release.quantities import PRESENT, Quantity, Table, differences, tabulate
 from afb_dag.release.records import Records
-from afb_dag.sources.mjcf import read_model
+from afb_dag.sources.mjcf.reader import read_model
 
 
 def check_mjcf(records: Records, files: Mapping[str, bytes], tuning: Sequence[Tuning], memo: Memo) -> list[Finding]:

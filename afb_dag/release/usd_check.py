@@ -13,7 +13,7 @@ from afb_dag.openusd.paths import PrimPaths
 from afb_dag.release.quantities import PRESENT, Quantity, Table, differences, tabulate
 from afb_dag.release.records import Records
 from afb_dag.release.verdicts import has_error
-from afb_dag.sources.usd import read_stage
+from afb_dag.sources.usd.reader import read_stage
 
 
 def check_usd(records: Records, files: Mapping[str, bytes]) -> list[Finding]:

@@ -7,7 +7,7 @@ from afb_dag.model.files import Files
 from afb_dag.model.scene import Reading
 from afb_dag.sources.limits import check_file
 from afb_dag.sources.mesh_files import read_mesh
-from afb_dag.sources.model_xml import root_tag
+from afb_dag.sources.models.documents import root_tag
 from afb_dag.sources.suffixes import USD_SUFFIXES
 
 
@@ -16,15 +16,15 @@ def read_file(path: Path, files: Files, variants: Mapping[str, str] | None = Non
     check_file(path)
     suffix = path.suffix.lower()
     if suffix in USD_SUFFIXES:
-        from afb_dag.sources.usd import read_usd
+        from afb_dag.sources.usd.reader import read_usd
 
         return read_usd(path, files, variants or {})
     if suffix in (".urdf", ".xacro") or (suffix == ".xml" and root_tag(path) == "robot"):
-        from afb_dag.sources.urdf import read_urdf
+        from afb_dag.sources.urdf.reader import read_urdf
 
         return read_urdf(path, files)
     if suffix in (".mjcf", ".xml"):
-        from afb_dag.sources.mjcf import read_mjcf
+        from afb_dag.sources.mjcf.reader import read_mjcf
 
         return read_mjcf(path, files)
     return read_mesh(path, files)

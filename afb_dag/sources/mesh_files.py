@@ -5,15 +5,15 @@ from pathlib import Path
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
 from afb_dag.model.scene import Reading
-from afb_dag.sources.dae import read_dae
-from afb_dag.sources.gltf import read_gltf
+from afb_dag.sources.dae.reader import read_dae
+from afb_dag.sources.gltf.reader import read_gltf
 from afb_dag.sources.obj import read_obj
 from afb_dag.sources.off import read_off
-from afb_dag.sources.ply import read_ply
+from afb_dag.sources.ply.reader import read_ply
 from afb_dag.sources.step import read_step
 from afb_dag.sources.stl import read_stl
 from afb_dag.sources.suffixes import MESH_SUFFIXES, UNSUPPORTED
-from afb_dag.sources.threemf import read_3mf
+from afb_dag.sources.threemf.reader import read_3mf
 
 READERS = {
     ".obj": read_obj,

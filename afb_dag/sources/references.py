@@ -7,9 +7,9 @@ from pathlib import Path
 
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
-from afb_dag.sources.mjcf_files import load_document
-from afb_dag.sources.model_xml import parse_xml, root_tag
-from afb_dag.sources.urdf_paths import locate
+from afb_dag.sources.mjcf.files import load_document
+from afb_dag.sources.models.documents import parse_xml, root_tag
+from afb_dag.sources.urdf.paths import locate
 
 
 def is_model_xml(path: Path) -> bool:
@@ -46,7 +46,7 @@ def _mjcf_references(path: Path, files: Files) -> list[Path]:
 
 def _usd_references(path: Path, files: Files) -> list[Path]:
     # pxr takes longer to import than most libraries take to discover.
-    from afb_dag.sources.usd_stage import layer_dependencies
+    from afb_dag.sources.usd.stage import layer_dependencies
 
     return _existing(partial(files.require, name) for name in layer_dependencies(path) if name)
 

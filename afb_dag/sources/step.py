@@ -17,7 +17,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Reading
 from afb_dag.sources.conversion import transform_part
 from afb_dag.sources.faults import malformed, no_surface, truncated
-from afb_dag.sources.gltf import gltf_scene
+from afb_dag.sources.gltf.reader import gltf_scene
 from afb_dag.sources.limits import read_bytes
 from afb_dag.sources.parts import rigid_scene
 from afb_dag.sources.words import utf8

@@ -6,7 +6,7 @@ from dataclasses import replace
 from afb_dag.geometry.canonical import canonical
 from afb_dag.geometry.conformance import place
 from afb_dag.geometry.meshes import body_surface
-from afb_dag.geometry.repair import repair, unrepaired
+from afb_dag.geometry.repair.solidify import repair, unrepaired
 from afb_dag.model.claims import Claim
 from afb_dag.model.findings import Finding
 from afb_dag.model.names import unique_identifiers

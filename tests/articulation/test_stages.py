@@ -9,7 +9,7 @@ from afb_dag.articulation.clearance import clear_colliders
 from afb_dag.articulation.kinematics import joint_line
 from afb_dag.geometry.frames import frame, rotation_about
 from afb_dag.geometry.meshes import body_surface, transform_mesh
-from afb_dag.geometry.repair import repair
+from afb_dag.geometry.repair.solidify import repair
 from afb_dag.model.colliders import ColliderRequest
 from afb_dag.model.errors import CheckError
 from afb_dag.model.files import Files

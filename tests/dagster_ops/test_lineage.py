@@ -1,5 +1,6 @@
 import runpy
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import dagster as dg
@@ -33,7 +34,7 @@ def backfill(library, instance, assets, first, last):
 def test_the_workspace_loads_every_asset_described_and_grouped(tmp_path, monkeypatch):
     monkeypatch.setenv("AFB_LIBRARY", str(tmp_path / "not_there"))
     (location,) = yaml.safe_load((ROOT / "workspace.yaml").read_text())["load_from"]
-    defs = runpy.run_module(location["python_module"]["module_name"])[location["python_module"]["attribute"]]()
+    defs = getattr(import_module(location["python_module"]["module_name"]), location["python_module"]["attribute"])()
     dg.Definitions.validate_loadable(defs)
     specs = {spec.key.path[0]: spec for spec in defs.resolve_all_asset_specs()}
     assert specs.keys() == set(ASSETS)

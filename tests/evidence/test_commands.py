@@ -10,7 +10,7 @@ import pytest
 import afb_dag
 from afb_dag.evidence.keys import create_key
 from afb_dag.model.errors import UsageError
-from afb_dag.sources.mjcf import engine_inertial
+from afb_dag.sources.mjcf.reader import engine_inertial
 from tests.evidence.commands import run
 from tests.libraries import edit, published
 

@@ -7,8 +7,8 @@ import pytest
 from afb_dag.geometry.canonical import canonical, checksum
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import body_surface
-from afb_dag.geometry.rebuild import rebuild
-from afb_dag.geometry.repair import repair
+from afb_dag.geometry.repair.rebuild import rebuild
+from afb_dag.geometry.repair.solidify import repair
 from afb_dag.geometry.shells import reverse
 from afb_dag.geometry.verify import verify
 from afb_dag.model.arrays import Mesh

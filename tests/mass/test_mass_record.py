@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from afb_dag.geometry.frames import frame, rotation_about
 from afb_dag.geometry.meshes import body_surface
-from afb_dag.geometry.repair import repair
+from afb_dag.geometry.repair.solidify import repair
 from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.files import Files
 from afb_dag.model.mass import Inertial

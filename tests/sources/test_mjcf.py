@@ -10,7 +10,7 @@ from afb_dag.articulation.kinematics import body_poses
 from afb_dag.geometry.meshes import scene_surface
 from afb_dag.model.files import Files
 from afb_dag.model.joints import Latch, Mimic
-from afb_dag.sources.mjcf import read_mjcf, read_model
+from afb_dag.sources.mjcf.reader import read_mjcf, read_model
 from tests.sources.model_files import (
     WEDGE_OBJ,
     WEDGE_POINTS,
@@ -249,6 +249,8 @@ def test_a_texture_is_named_and_not_opened(tmp_path):
 
 
 def test_the_readers_load_nothing_heavy():
-    code = "import sys, afb_dag.sources.mjcf, afb_dag.sources.usd, afb_dag.sources.urdf; print(*sys.modules)"
+    code = (
+        "import sys; [__import__(f'afb_dag.sources.{x}.reader') for x in ('mjcf', 'usd', 'urdf')]; print(*sys.modules)"
+    )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"trimesh", "scipy", "numba", "pandas"} & set(loaded)

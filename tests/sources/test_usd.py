@@ -6,7 +6,7 @@ from pxr import Sdf, UsdUtils
 from afb_dag.geometry.meshes import face_areas, scene_surface
 from afb_dag.model.files import Files
 from afb_dag.model.names import SOLE_BODY
-from afb_dag.sources.usd import read_usd
+from afb_dag.sources.usd.reader import read_usd
 from tests.sources.model_files import bounds, codes, in_library, read, refusal, said, usda, volume, write
 
 WEDGE = """point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 2, 0), (0, 0, 3)]

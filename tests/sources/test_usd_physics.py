@@ -5,7 +5,7 @@ from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
 from scipy.spatial.transform import Rotation
 
 from afb_dag.articulation.kinematics import body_poses, joint_frames
-from afb_dag.sources.usd import read_stage
+from afb_dag.sources.usd.reader import read_stage
 from tests.sources.model_files import bodies, bounds, codes, joints, said
 
 

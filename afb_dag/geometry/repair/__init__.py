@@ -1,0 +1,1 @@
+"""The repairs that turn any triangles into a solid."""

@@ -1,0 +1,92 @@
+"""Decides, for each open shell, whether it is a solid with holes or a sheet that stands for a thin wall."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afb_dag.geometry.distance import MeshQueries
+from afb_dag.geometry.meshes import area_vectors, face_areas
+from afb_dag.geometry.repair.holes import Hole
+from afb_dag.geometry.shells import Shells
+from afb_dag.geometry.topology import components
+from afb_dag.geometry.triangles import centres, longest_side, normalised, spread
+from afb_dag.model.arrays import Bools, Floats, Mesh
+
+# Each threshold is the area of an opening's cap over that of its shell.
+_NECK = 0.04
+_MOUTH = 0.12
+_MOSTLY_OPEN = 0.6
+_SMALL = 0.1
+"""A shell under this share of the body's longest side is a detail, such as a screw's head, and no vessel."""
+_THIN = 0.003
+"""A shell that its caps would leave thinner than this share of its longest side encloses nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """For each shell: whether it is a sheet, and whether that is because a cap would close a cavity."""
+
+    sheets: Bools
+    vessels: Bools
+
+
+def judge_shells(shells: Shells, holes: list[Hole], up: Floats) -> Verdicts:
+    """Shells that a ring joins share one verdict."""
+    links = np.array([(hole.shells[0], shell) for hole in holes for shell in hole.shells], dtype=np.int64)
+    group = components(shells.count, *links.reshape(-1, 2).T)
+    areas, volumes = np.bincount(group, shells.areas), np.bincount(group, shells.volumes)
+    sizes, cap_areas = np.zeros(len(areas)), np.zeros(len(areas))
+    np.maximum.at(sizes, group, shells.sizes)
+    middles = (shells.bounds[0] + shells.bounds[1]) / 2
+    shell_of_vertex = np.zeros(len(shells.mesh.vertices), dtype=np.int64)
+    shell_of_vertex[shells.mesh.faces] = shells.labels[:, None]
+
+    caps = [Mesh(shells.mesh.vertices, hole.cap) for hole in holes]
+    owners = [group[hole.shells[0]] for hole in holes]
+    for cap, owner in zip(caps, owners, strict=True):
+        normals, arms = area_vectors(cap), centres(cap) - middles[shell_of_vertex[cap.faces]].mean(axis=1)
+        cap_areas[owner] += np.linalg.norm(normals, axis=1).sum()
+        volumes[owner] += np.einsum("nd,nd->", arms, normals) / 3
+    thin = (cap_areas > 0.8 * areas) & (2 * np.abs(volumes) < _THIN * sizes * (areas + cap_areas))
+
+    small = sizes < _SMALL * longest_side(shells.mesh)
+    vessels, everything = np.zeros(len(areas), dtype=bool), MeshQueries(shells.mesh)
+    for hole, cap, owner in zip(holes, caps, owners, strict=True):
+        share = face_areas(cap).sum() / areas[owner]
+        if share < _NECK or thin[owner] or vessels[owner] or small[owner] or len(hole.cap) > len(hole.rim):
+            continue
+        outward = np.sign(volumes[owner]) * normalised(area_vectors(cap).sum(axis=0))
+        rim = shells.mesh.vertices[hole.rim]
+        if _is_mouth(rim, outward, share, float(outward @ up)):
+            wall = Mesh(shells.mesh.vertices, shells.mesh.faces[shells.members[hole.shells[0]]])
+            vessels[owner] = _is_outermost(wall, rim, outward) and not _is_covered(cap, outward, everything)
+    return Verdicts((thin | vessels)[group] | (shells.closed & shells.flat), vessels[group])
+
+
+def _is_mouth(rim: Floats, outward: Floats, share: float, rise: float) -> bool:
+    """Whether an opening was meant, going by its size, its outline and how far up it faces (`rise`, -1 to 1)."""
+    level = np.ptp(rim @ outward) <= 0.01 * np.ptp(rim, axis=0).max()
+    if not level and share >= _MOSTLY_OPEN:
+        return True
+    sides = normalised(np.roll(rim, -1, axis=0) - rim)
+    corners = (np.einsum("nd,nd->n", sides, np.roll(sides, 1, axis=0)) < 0.99999).sum()
+    # Three or four corners are a missing polygon, and an opening underneath is a floor that nobody modelled.
+    if corners <= 4 or rise <= -0.5:
+        return False
+    if rise > 0.5:
+        return bool(share >= (_NECK if level else _MOUTH))
+    return bool(level and share >= _MOUTH)
+
+
+def _is_outermost(wall: Mesh, rim: Floats, outward: Floats) -> bool:
+    """False for a hole down in a cavity, where a scanner could not see."""
+    areas = face_areas(wall)
+    return bool(areas[centres(wall) @ outward > (rim @ outward).max()].sum() < 0.15 * areas.sum())
+
+
+def _is_covered(cap: Mesh, outward: Floats, everything: MeshQueries) -> bool:
+    """Whether other surface continues the enclosure: the winding number is 1/2 in a free opening, and 1 under a lid."""
+    chosen = spread(len(cap.faces), 64)
+    areas = face_areas(cap)[chosen]
+    numbers = everything.winding_number(centres(cap, chosen) + 0.01 * np.sqrt(areas.sum()) * outward)
+    return bool(areas @ (np.abs(numbers) > 0.7) > areas.sum() / 2)

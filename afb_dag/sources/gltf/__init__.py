@@ -1,0 +1,1 @@
+"""Reads glTF and GLB."""

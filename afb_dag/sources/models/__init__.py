@@ -1,0 +1,1 @@
+"""What the URDF, MJCF and USD readers share."""

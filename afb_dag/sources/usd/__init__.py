@@ -1,0 +1,1 @@
+"""Reads USD and USDZ, with UsdPhysics."""
