@@ -1,6 +1,6 @@
 """Builds a corpus cold, then with no change and after one edit, and lists each item's outcome.
 
-    python benchmarks/corpus.py CORPUS WORK_FOLDER [--group objects] [--jobs N]
+    python benchmarks/corpus.py CORPUS WORK_FOLDER [--group objects] [--one-core]
 
 CORPUS holds an index.csv with the columns group, name, path, unit and up_axis. Items get only their unit and up axis.
 """
@@ -8,6 +8,7 @@ CORPUS holds an index.csv with the columns group, name, path, unit and up_axis. 
 import argparse
 import csv
 import json
+import os
 import resource
 import shutil
 import subprocess
@@ -30,11 +31,9 @@ def make_library(corpus: Path, library: Path, groups: list[str]) -> list[str]:
     return [row["name"] for row in rows]
 
 
-def timed_build(label: str, library: Path, options: list[str]) -> list[dict]:
+def timed_build(label: str, library: Path) -> list[dict]:
     start, cpu = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    result = subprocess.run(
-        [sys.executable, "-m", "afb_dag", "build", library, "--json", *options], capture_output=True
-    )
+    result = subprocess.run([sys.executable, "-m", "afb_dag", "build", library, "--json"], capture_output=True)
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu
     print(f"{label}: {time.perf_counter() - start:.2f} s, {cpu:.2f} CPU-s", flush=True)
     return json.loads(result.stdout)["items"]
@@ -45,11 +44,13 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--group", nargs="+", default=["objects"])
-    parser.add_argument("--jobs")
+    parser.add_argument("--one-core", action="store_true", help="hold every process to one core")
     arguments = parser.parse_args()
-    library, options = arguments.folder / "library", ["--jobs", arguments.jobs] if arguments.jobs else []
+    if arguments.one_core:
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    library = arguments.folder / "library"
     names = make_library(arguments.corpus, library, arguments.group)
-    for item in timed_build(f"cold build of {len(names)} items", library, options):
+    for item in timed_build(f"cold build of {len(names)} items", library):
         codes = {finding["code"]: None for finding in item["findings"] if finding["severity"] != "info"}
         figures = item["figures"]
         print(
@@ -57,13 +58,13 @@ def main() -> None:
             figures.get("hulls", ""),
             *codes,
         )
-    timed_build("no change", library, options)
+    timed_build("no change", library)
     manifest = library / names[-1] / "item.yaml"
     original = manifest.read_text()
     manifest.write_text(f"{original}mass: {{kg: 0.5}}\n")
-    timed_build(f"the mass of {names[-1]} edited", library, options)
+    timed_build(f"the mass of {names[-1]} edited", library)
     manifest.write_text(original)
-    timed_build("the edit undone", library, options)
+    timed_build("the edit undone", library)
 
 
 if __name__ == "__main__":

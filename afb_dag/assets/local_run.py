@@ -50,10 +50,21 @@ def _run(build: Build) -> str | None:
             result = job.execute_in_process(
                 config, instance, raise_on_error=False, tags={"afb/started_by": "afb build"}
             )
-            for event in result.get_step_failure_events():
-                failure = event.step_failure_data
-                if failure.error and not failure.user_failure_data:
-                    return (failure.error.cause or failure.error).message.strip()
+            if problem := _own_failure(result):
+                return problem
         if len(build.names) == len(plan.items) or not unreported(instance, plan.states):
             write_json(plan.layout.dagster_marker, states_version(plan.states))
+    return None
+
+
+def _own_failure(result: dg.ExecuteInProcessResult) -> str | None:
+    """Why the run failed, unless that was only because an item did. Dagster makes a failure of Ctrl-C too."""
+    for event in result.all_events:
+        error = getattr(event.event_specific_data, "error", None)
+        if error and not getattr(event.event_specific_data, "user_failure_data", None):
+            cause = error.cause or error
+            if {error.cls_name, cause.cls_name} & {"DagsterExecutionInterruptedError", "KeyboardInterrupt"}:
+                raise KeyboardInterrupt
+            if event.is_step_failure:
+                return str(cause.message).strip()
     return None

@@ -1,10 +1,12 @@
 """Finds a library's items. Only what changed since the last call is parsed again."""
 
+import glob
 import os
 import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from afb_dag.library.entries import list_entries
@@ -54,9 +56,11 @@ class Discovery:
         self._context = digest(self._content(self._library_file), flags)
         self.answers: dict[str, Any] = {}
 
-    def run(self) -> Library:
+    def run(self, out: Path) -> Library:
+        """Nothing in the output folder `out` is an item."""
         options = Options(**self._ask(f"options {self._context}", "options"))
-        listing, sheet = scan(self._root, options.ignore), top_level_file(self._root, "items.csv")
+        ignored = [*options.ignore, glob.escape(os.path.relpath(out, self._root))]
+        listing, sheet = scan(self._root, ignored), top_level_file(self._root, "items.csv")
         rows = [Layer(**row) for row in self._ask(f"sheet {self._content(sheet)}", "sheet", sheet)] if sheet else []
         manifests = {
             path: Layer(**self._ask(f"manifest {self._content(path)}", "manifest", path)) for path in listing.manifests
@@ -68,7 +72,8 @@ class Discovery:
 
     def _sources(self, candidates: list[str]) -> dict[str, list[str]]:
         sources: dict[str, list[str]] = {}
-        names = digest(candidates)  # A reference counts only once its target exists.
+        # A reference counts only once its target exists, and an MJCF refers to what its includes do.
+        names = digest([self._content(path) if path.lower().endswith(".xml") else path for path in candidates])
         for path in candidates:
             is_model = path.lower().endswith(_MODELS)
             found = self._ask(f"references {self._content(path)} {names}", "references", path) if is_model else []

@@ -18,16 +18,6 @@ ROUNDING = 1e-6
 _TENSOR_REMEDY = "Check the tensor's unit (kg m²), its axes, and that it is taken about the centre of mass."
 
 
-def check_inertial(
-    inertial: Inertial, surface: Mesh | None, place: str, limits: MassLimits | None = None, volume_m3: float = 0.0
-) -> tuple[Finding, ...]:
-    """All findings on one body. `surface` is any mesh in the inertial's frame; `volume_m3` is its solid's, if known."""
-    findings = admissibility(inertial, place)
-    if findings or surface is None or not len(surface.faces):
-        return findings
-    return plausibility(inertial, outline(surface), place, limits or MassLimits(), volume_m3)
-
-
 def outline(surface: Mesh) -> Mesh:
     """The convex hull. That of a flat surface may have no faces."""
     points = surface.vertices[np.bincount(surface.faces.ravel(), minlength=len(surface.vertices)) > 0]

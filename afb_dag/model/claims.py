@@ -38,9 +38,6 @@ class Review:
     claims: tuple[Claim, ...] = ()
     accepted: tuple[str, ...] = ()
 
-    def accepts(self, kind: ClaimKind, subject: str) -> bool:
-        return f"{kind}:{subject}" in self.accepted
-
     @property
     def pending(self) -> tuple[Claim, ...]:
         """The claims that keep the item a draft."""

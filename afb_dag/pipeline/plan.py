@@ -17,7 +17,7 @@ from afb_dag.pipeline.disk import read_json, write_json
 from afb_dag.pipeline.graph import ASSETS
 from afb_dag.pipeline.jobs import Job
 from afb_dag.pipeline.layout import Layout
-from afb_dag.pipeline.publish import package_stamp
+from afb_dag.pipeline.publish import package_stamp, packages_other_than
 from afb_dag.pipeline.staleness import file_changes, fingerprint, stale_assets
 from afb_dag.pipeline.state import built_names, load_assets, load_state
 
@@ -51,7 +51,7 @@ class Plan:
         self._known = known if known.get("context") == self._context else {"checksums": {}, "answers": {}}
         self._checksums = Checksums({} if rehash else self._known["checksums"])
         self._discovery = Discovery(root, self.flags, self._checksums, self._known["answers"])
-        self.library = self._discovery.run()
+        self.library = self._discovery.run(self.layout.out)
         self.items = self.library.items
         self.states = {name: state for name in self.items if (state := load_state(self.layout, name))}
         self._files = Files(root, allowed=self.library.allowed, checksum=self._checksums)
@@ -60,7 +60,8 @@ class Plan:
     @cached_property
     def removed(self) -> list[str]:
         """Items that were built and are no longer in the library."""
-        return [name for name in built_names(self.layout) if name not in self.items]
+        known = self.items.keys()
+        return sorted((set(built_names(self.layout)) - known) | packages_other_than(self.layout, known))
 
     @cached_property
     def stale(self) -> set[str]:

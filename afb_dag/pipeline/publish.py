@@ -7,7 +7,7 @@ which our files are deleted and all others are moved back. A build that dies in 
 import filecmp
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,6 +39,15 @@ def withdraw(layout: Layout, name: str, areas: Iterable[str] = AREAS) -> None:
     for area in areas:
         _retire(layout, area, name)
         _dissolve(layout, area, name)
+
+
+def packages_other_than(layout: Layout, names: Set[str]) -> set[str]:
+    """Published packages of ours, whose state may have been deleted. A user's renamed copy of one is not ours."""
+    folders = (layout.out / area for area in AREAS)
+    others = (
+        folder / name for folder in folders if folder.is_dir() for name in os.listdir(folder) if name not in names
+    )
+    return {path.name for path in others if (path / CHECKSUMS).exists() and (path / f"{path.name}.usda").exists()}
 
 
 def package_stamp(layout: Layout, area: str, name: str) -> str:

@@ -21,7 +21,7 @@ def main() -> None:
     # Native libraries print to descriptor 1, so the channel moves away from it.
     channel = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the pool stops us, which it then takes for no crash.
     faulthandler.enable()
     gc.set_threshold(50_000)  # The default spends a fifth of the time of large imports on collections.
     code = load_code(Path(sys.argv[1]))

@@ -1,13 +1,19 @@
 import numpy as np
 import pytest
 
-from afb_dag.mass.checks import check_inertial
+from afb_dag.mass.checks import admissibility, outline, plausibility
 from afb_dag.mass.inertia import combine
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.mass import Inertial
+from afb_dag.model.settings.mass import MassLimits
 from tests.mass.builders import SIDES, box, box_tensor, mesh_of
 
 SURFACE = mesh_of(box())
+
+
+def check_inertial(inertial, surface, place):
+    impossible = admissibility(inertial, place)
+    return impossible or plausibility(inertial, outline(surface), place, MassLimits(), 0.0)
 
 
 def found(mass=2.0, centre=(0, 0, 0), tensor=None, surface=SURFACE):

@@ -17,6 +17,7 @@ from afb_dag.model.errors import UsageError
 from afb_dag.pipeline.gc import collect_garbage
 from afb_dag.pipeline.plan import MAX_ATTEMPTS, Plan
 from tests.libraries import AFB, add_box, afb, box_obj, edit, published, write
+from tests.servers import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -160,6 +161,29 @@ def test_a_missing_or_unmounted_library_withdraws_nothing(built, reference, tmp_
             afb_dag.build(built, out)
         built.mkdir(exist_ok=True)
     assert published(out) == published(reference / "build")
+
+
+def test_without_its_state_a_build_still_knows_its_packages_from_items_and_from_copies(reference, tmp_path):
+    library = shutil.copytree(reference, tmp_path / "library", ignore=shutil.ignore_patterns(".afb"))
+    shutil.copytree(library / "build/drafts/victim", library / "build/drafts/my_copy")
+    shutil.rmtree(library / "victim")
+    plan = Plan(library)
+    assert (list(plan.items), plan.removed) == (["bystander"], ["victim"])
+
+
+def test_ctrl_c_stops_a_build_without_a_traceback_or_a_failed_item(fresh):
+    for index in range(60):
+        add_box(fresh, f"more{index}", size=(0.1, 0.1, 0.05 + index / 1000))
+    # A process that was started in the background inherits an ignored SIGINT.
+    options = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    build = subprocess.Popen([*AFB, "build", fresh], stderr=subprocess.PIPE, text=True, **options)
+    wait_for(lambda: len(list(fresh.glob("build/drafts/*"))) > 8)
+    os.killpg(build.pid, signal.SIGINT)
+    assert "Traceback" not in build.communicate()[1]
+    plan = Plan(fresh)
+    assert build.returncode == 130
+    assert plan.stale
+    assert {state.status for state in plan.states.values()} == {"draft"}
 
 
 def test_gc_frees_only_what_no_item_rests_on(built):

@@ -249,8 +249,7 @@ def test_a_texture_is_named_and_not_opened(tmp_path):
 
 
 def test_the_readers_load_nothing_heavy():
-    code = (
-        "import sys; [__import__(f'afb_dag.sources.{x}.reader') for x in ('mjcf', 'usd', 'urdf')]; print(*sys.modules)"
-    )
+    readers = ", ".join(f"afb_dag.sources.{name}.reader" for name in ("mjcf", "usd", "urdf"))
+    code = f"import sys, {readers}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"trimesh", "scipy", "numba", "pandas"} & set(loaded)
