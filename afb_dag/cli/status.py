@@ -38,16 +38,21 @@ def status(library: Library, out: Out = None, as_json: AsJson = False) -> None:
         print(f"\nNo longer in the library, and withdrawn by the next build: {', '.join(plan.removed)}")
     statuses = Counter(item["status"] for item in items)
     print(f"\n{count(len(items), 'item')}: {', '.join(f'{number} {name}' for name, number in statuses.most_common())}.")
-    print("`afb build` brings them up to date." if stale_items or plan.removed else "Nothing is stale.")
+    print(
+        f"`afb build{plan.typed_flags}` brings them up to date." if stale_items or plan.removed else "Nothing is stale."
+    )
 
 
 def _print_causes(items: list[dict[str, Any]]) -> None:
     """Items that are stale for the same reason, as after a change of tolerance, are listed together."""
     groups: dict[tuple[str, tuple[str, ...]], list[str]] = {}
     for item in items:
+        causes: dict[tuple[str, ...], list[str]] = {}
         for reason in dict.fromkeys(reason for reasons in item["stale"].values() for reason in reasons):
             assets = tuple(asset for asset, reasons in item["stale"].items() if reason in reasons)
-            groups.setdefault((reason, assets), []).append(item["name"])
+            causes.setdefault(assets, []).append(reason)
+        for assets, reasons in causes.items():
+            groups.setdefault(("; ".join(reasons), assets), []).append(item["name"])
     for (reason, assets), names in list(groups.items())[:_MAX_LISTED]:
         others = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
         print(f"\n{count(len(names), 'item')} stale: {reason}")

@@ -42,11 +42,12 @@ def _row(item: ItemReport) -> list[str]:
 
 
 def _print_findings(items: list[ItemReport]) -> None:
-    """Every item's errors, and the warnings of those that were just built. Equal ones are printed once."""
+    """Every item's errors, and a warning of each kind for those just built. Equal ones are printed once."""
     names: dict[tuple[str, str], list[str]] = {}
     for item in items:
         warnings = [finding for finding in item.findings if finding.severity == "warning" and item.computed]
-        for finding in (item.errors or warnings)[:_MAX_FINDINGS]:
+        first_of_each = list({finding.code: finding for finding in reversed(warnings)}.values())[::-1]
+        for finding in (item.errors or first_of_each)[:_MAX_FINDINGS]:
             names.setdefault((finding.severity, f"{finding.message} {finding.remedy}"), []).append(item.name)
     for (severity, text), sharing in sorted(names.items(), key=lambda entry: entry[0][0] == "error"):
         others = f" and {len(sharing) - 3} more" if len(sharing) > 3 else ""

@@ -95,6 +95,11 @@ class Plan:
         ]
 
     @property
+    def typed_flags(self) -> str:
+        """The flags as they must be given to `afb build` again, after a space."""
+        return "".join(f" --{key.replace('_', '-')} {value}" for key, value in self.flags.items())
+
+    @property
     def store(self) -> str:
         location = self.library.options.store
         if location is None:

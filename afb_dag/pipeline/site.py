@@ -37,7 +37,9 @@ def write_site(plan: Plan, arguments: str, listener: Callable[[str, str, str], N
         raise UsageError("not_built", f"Nothing has been built in {layout.out}.", "Run `afb build` first.")
     stale = {name: _reasons(plan, name) for name in plan.stale & plan.states.keys()}
     code = plan.code.modules["afb_dag.report.item_page"]
-    wanted = {name: digest(code, arguments, state.version, stale.get(name)) for name, state in plan.states.items()}
+    wanted = {
+        name: digest(code, arguments, plan.flags, state.version, stale.get(name)) for name, state in plan.states.items()
+    }
     with locked(layout.lock("report")):
         made = read_json(layout.state / "report.json") or {}
         due = [name for name in wanted if made.get(name) != wanted[name] or not _has(layout, name, "index.html")]
@@ -81,7 +83,9 @@ def _write_page(plan: Plan, name: str, arguments: str, stale: list[str]) -> None
     results: dict[str, Any] = Outputs(plan.layout.out).results(name)
     findings = item_report("", name, state).findings
     files = item_files(
-        Subject(name, state.status, arguments, state.area, state.figures, findings, stale, chain, results)
+        Subject(
+            name, state.status, arguments, plan.typed_flags, state.area, state.figures, findings, stale, chain, results
+        )
     )
     publish(plan.layout, name, _PAGES, files | checksum_files(files))
 

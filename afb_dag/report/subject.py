@@ -26,6 +26,7 @@ class Subject:
     name: str
     status: str
     arguments: str
+    build_flags: str
     area: str | None
     figures: Mapping[str, Figure]
     findings: Sequence[Finding]
