@@ -9,6 +9,7 @@ import subprocess
 import time
 from contextlib import contextmanager, suppress
 
+import psutil
 import pytest
 
 
@@ -37,6 +38,15 @@ def wait_for(condition, seconds=300):
         assert time.monotonic() < deadline, f"still waiting for {condition}"
         time.sleep(0.2)
     return value
+
+
+def build_workers(pid=None):
+    """Our worker processes below a process. Its other children may end while they are looked at."""
+    workers = []
+    for child in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.Error):
+            workers += [child] if "afb_dag.pipeline.worker" in child.cmdline() else []
+    return workers
 
 
 @contextmanager

@@ -18,6 +18,7 @@ run_launcher:
 concurrency:
   runs:
     max_concurrent_runs: 2  # one for each Celery worker
-run_monitoring:  # fails the run of a worker that died, so that the sensor launches its items again
+run_monitoring:  # fails a run that a worker took and never started, so that the sensor launches its items again
   enabled: true
+  start_timeout_seconds: 90
   poll_interval_seconds: 10

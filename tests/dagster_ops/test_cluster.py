@@ -10,13 +10,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import dagster as dg
-import psutil
 import pytest
 
 import afb_dag
 from afb_dag.pipeline.plan import Plan
 from tests.libraries import add_box, published, write
-from tests.servers import free_port, program, running, wait_for
+from tests.servers import build_workers, free_port, program, running, wait_for
 
 ROOT = Path(__file__).parents[2]
 
@@ -33,12 +32,6 @@ def postgres(log):
         serve = [binaries / "postgres", "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", folder, "-F"]
         with running(serve, log, port, cwd=folder, **owner):
             yield f"postgresql+psycopg2://afb@127.0.0.1:{port}/postgres"
-
-
-def building(worker):
-    return any(
-        "afb_dag.pipeline.worker" in child.cmdline() for child in psutil.Process(worker.pid).children(recursive=True)
-    )
 
 
 def test_two_celery_workers_finish_a_library_although_one_is_killed(tmp_path, monkeypatch):
@@ -65,7 +58,7 @@ def test_two_celery_workers_finish_a_library_although_one_is_killed(tmp_path, mo
         stack.enter_context(
             running([sys.executable, "-m", "dagster._daemon", "run", "-w", ROOT / "workspace.yaml"], log)
         )
-        victim = wait_for(lambda: next(filter(building, workers), None))
+        victim = wait_for(lambda: next((worker for worker in workers if build_workers(worker.pid)), None))
         os.killpg(victim.pid, signal.SIGKILL)
         wait_for(lambda: (library / "build/catalog.parquet").exists() and not Plan(library).stale)
         wait_for(lambda: all(run.is_finished for run in instance.get_runs()))

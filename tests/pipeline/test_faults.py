@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -17,7 +18,7 @@ from afb_dag.model.errors import UsageError
 from afb_dag.pipeline.gc import collect_garbage
 from afb_dag.pipeline.plan import MAX_ATTEMPTS, Plan
 from tests.libraries import AFB, add_box, afb, box_obj, edit, published, write
-from tests.servers import wait_for
+from tests.servers import build_workers, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +49,12 @@ def assert_heals(library, reference):
 
 
 def signal_worker(number):
-    """A listener that signals the only worker whenever the victim's mass is begun."""
+    """A listener that signals the only worker whenever it begins a step of the victim."""
 
     def listener(name, event, asset):
-        if (name, event, asset) == ("victim", "started", "mass_record"):
-            (worker,) = (child for child in psutil.Process().children() if "afb_dag.pipeline.worker" in child.cmdline())
-            worker.send_signal(number)
+        for worker in build_workers() if (name, event) == ("victim", "started") else ():
+            with suppress(psutil.NoSuchProcess):
+                worker.send_signal(number)
 
     return listener
 
