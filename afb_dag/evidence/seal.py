@@ -1,10 +1,10 @@
 """The list of a package's checksums, which also states the version of the package format."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from afb_dag.model.digests import sha256
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import file_sha256
 from afb_dag.model.findings import Finding
@@ -17,7 +17,7 @@ RESTORE = "Take a fresh copy of the package from its build."
 
 def checksum_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
     """The file to add to a package that holds exactly `files`."""
-    checksums = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
+    checksums = {path: sha256(content) for path, content in files.items()}
     return {CHECKSUMS: to_json({"format_version": PACKAGE_FORMAT, "sha256": checksums})}
 
 

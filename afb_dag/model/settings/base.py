@@ -22,6 +22,12 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _listed(value: Any) -> Any:
+    return () if value is None else (value,) if isinstance(value, str) else value
+
+
+OneOrMore = BeforeValidator(_listed)
+"""Annotates a list of words, so that users may type a single one bare."""
 AnyCase = BeforeValidator(_lower)
 """Annotates a choice among lower-case words, so that users may type it in any case."""
 Positive = Annotated[float, Field(gt=0)]

@@ -7,13 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from afb_dag.model.settings.base import Settings
+from afb_dag.model.settings.base import OneOrMore, Settings
 
 _KEY_HEADER = b"\0\0\0\x0bssh-ed25519\0\0\0\x20"
-
-
-def _listed(value: Any) -> Any:
-    return () if value is None else (value,) if isinstance(value, str) else value
 
 
 def _words(value: Any) -> Any:
@@ -32,7 +28,7 @@ def public_key(line: str) -> str:
     return f"ssh-ed25519 {base64.b64encode(blob).decode()}"
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Names = Annotated[tuple[str, ...], OneOrMore]
 """One name, or a list of them."""
 AnyWords = BeforeValidator(_words)
 """Annotates a choice among snake-case words, so that users may type it with capitals, spaces or hyphens."""

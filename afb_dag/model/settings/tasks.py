@@ -1,21 +1,17 @@
 """Settings for runtimes, grippers, grasps and tasks."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from afb_dag.model.settings.base import AnyCase, NonNegative, Positive, Settings, Vector
+from afb_dag.model.settings.base import AnyCase, NonNegative, OneOrMore, Positive, Settings, Vector
 
 
 def _not_zero(vector: Vector) -> Vector:
     if not any(vector):
         raise ValueError("a direction cannot be [0, 0, 0]")
     return vector
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
 
 
 def _check_square(approach: Vector, closing: Vector) -> None:
@@ -25,7 +21,6 @@ def _check_square(approach: Vector, closing: Vector) -> None:
 
 
 Direction = Annotated[Vector, AfterValidator(_not_zero)]
-OneOrMore = BeforeValidator(_listed)
 Timestep = Annotated[float, Field(ge=1e-5, le=0.05)]
 Integrator = Annotated[Literal["euler", "rk4", "implicit", "implicitfast"], AnyCase]
 Solver = Annotated[Literal["newton", "cg", "pgs"], AnyCase]
