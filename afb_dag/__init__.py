@@ -6,18 +6,18 @@ from typing import Any
 _HOMES = {
     "AfbError": "model.errors",
     "ITEMS": "assets.specs",
-    "Outputs": "pipeline.outputs",
+    "Outputs": "engine.outputs",
     "UsageError": "model.errors",
-    "apply_sample": "mass.randomise",
+    "apply_sample": "physics.mass.randomise",
     "build": "api",
-    "check": "inspection.judge",
-    "decompose": "collision.decompose",
-    "joint_from_meshes": "articulation.from_motion",
-    "joint_from_poses": "articulation.from_motion",
+    "check": "checks.inspection.judge",
+    "decompose": "physics.collision.decompose",
+    "joint_from_meshes": "physics.articulation.from_motion",
+    "joint_from_poses": "physics.articulation.from_motion",
     "library_definitions": "definitions",
-    "load_catalog": "pipeline.catalog",
-    "sample": "pipeline.samples",
-    "verify_package": "inspection.verify",
+    "load_catalog": "engine.catalog",
+    "sample": "randomisation",
+    "verify_package": "checks.verification.verify",
 }
 """The module of each public name. It is imported on first use, so that `import afb_dag` loads nothing heavy."""
 __all__ = sorted(_HOMES)

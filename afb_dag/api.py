@@ -4,15 +4,15 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
+from afb_dag.engine.batch import Listener
+from afb_dag.engine.build import Build
+from afb_dag.engine.catalog import states_version
+from afb_dag.engine.disk import read_json
+from afb_dag.engine.plan import Plan
+from afb_dag.engine.reports import BuildReport
+from afb_dag.engine.selection import Selection, checked_assets
+from afb_dag.formats.suffixes import SUFFIXES
 from afb_dag.model.errors import UsageError
-from afb_dag.pipeline.batch import Listener
-from afb_dag.pipeline.build import Build
-from afb_dag.pipeline.catalog import states_version
-from afb_dag.pipeline.disk import read_json
-from afb_dag.pipeline.plan import Plan
-from afb_dag.pipeline.reports import BuildReport
-from afb_dag.pipeline.selection import Selection, checked_assets
-from afb_dag.sources.suffixes import SUFFIXES
 
 
 def build(

@@ -7,11 +7,11 @@ from pathlib import Path
 import dagster as dg
 
 from afb_dag.assets.items import build_job, item_assets
+from afb_dag.engine.code import load_code
+from afb_dag.engine.layout import Layout
 from afb_dag.io_managers.records import IO_MANAGER_KEY, RecordIOManager
 from afb_dag.model.errors import UsageError
 from afb_dag.model.settings.library import LibraryManifest
-from afb_dag.pipeline.code import load_code
-from afb_dag.pipeline.layout import Layout
 from afb_dag.resources.library import RESOURCE_KEY, LibraryResource
 from afb_dag.sensors.watch import library_sensor, rehash_schedule
 

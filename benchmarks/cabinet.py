@@ -16,7 +16,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from afb_dag.pipeline.outputs import Outputs
+from afb_dag.engine.outputs import Outputs
 from benchmarks.collider_peers import CorpusObject, run_peer, stored_run
 
 CUBE_HALF_M = 0.015

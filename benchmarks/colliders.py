@@ -16,11 +16,11 @@ from statistics import geometric_mean
 import manifold3d
 import numpy as np
 
-from afb_dag.collision.decompose import decompose
-from afb_dag.collision.measure import largest_errors
-from afb_dag.collision.requests import DEFAULT_TOLERANCE
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.shapes import Hull
+from afb_dag.physics.collision.decompose import decompose
+from afb_dag.physics.collision.measure import largest_errors
+from afb_dag.physics.collision.requests import DEFAULT_TOLERANCE
 from benchmarks.collider_peers import PEERS, CorpusObject, Run, corpus_objects, run_peer, stored_run
 from benchmarks.collider_pile import pile_step_ms
 

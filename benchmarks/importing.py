@@ -14,10 +14,10 @@ from pathlib import Path
 import mujoco
 import yourdfpy
 
-from afb_dag.inspection.judge import check
+from afb_dag.checks.inspection.judge import check
+from afb_dag.formats.reading import read_file
+from afb_dag.formats.urdf.read.paths import locate
 from afb_dag.model.files import Files
-from afb_dag.sources.formats import read_file
-from afb_dag.sources.urdf.paths import locate
 
 
 def least_time(action: Callable[[], object], repeats: int) -> float:

@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 
-from tests.articulation.test_from_motion import PARTS, errors, scanned_hinge
+from tests.physics.articulation.test_from_motion import PARTS, errors, scanned_hinge
 
 CASES = 10
 

@@ -17,9 +17,9 @@ from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.frames import frame, rotation_from_quaternion
 from afb_dag.geometry.meshes import transform_mesh
 from afb_dag.geometry.repair.solidify import repair
-from afb_dag.mass.integrate import enclosed
-from afb_dag.mass.volumes import shell
 from afb_dag.model.arrays import Mesh
+from afb_dag.physics.mass.integrate import enclosed
+from afb_dag.physics.mass.volumes import shell
 
 POINTS = 400_000
 

@@ -21,11 +21,11 @@ import dagster as dg
 
 import afb_dag
 from afb_dag.assets.reporter import state_key
-from afb_dag.pipeline.catalog import update_catalog
-from afb_dag.pipeline.plan import Plan
-from afb_dag.pipeline.publish import package_stamp
-from afb_dag.pipeline.staleness import fingerprint
-from afb_dag.pipeline.state import load_assets, load_states, save_state
+from afb_dag.engine.catalog import update_catalog
+from afb_dag.engine.plan import Plan
+from afb_dag.engine.publish import package_stamp
+from afb_dag.engine.staleness import fingerprint
+from afb_dag.engine.state import load_assets, load_states, save_state
 from afb_dag.resources.instance import open_instance
 
 AFB = [sys.executable, "-m", "afb_dag"]

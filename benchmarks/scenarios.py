@@ -15,18 +15,18 @@ from statistics import median
 import numpy as np
 
 import afb_dag
+from afb_dag.engine.outputs import Outputs
 from afb_dag.model.files import Files
 from afb_dag.model.grasps import Grasp
 from afb_dag.model.results import uncached
 from afb_dag.model.settings.tasks import Runtime, ScenarioLimits
-from afb_dag.pipeline.outputs import Outputs
-from afb_dag.scenarios.grasping.calibration import find_hand
-from afb_dag.scenarios.grasping.cell import Cell
-from afb_dag.scenarios.grasping.episodes import lift_and_shake
-from afb_dag.scenarios.grasping.fitting import Candidate
-from afb_dag.scenarios.grasping.trying import perturbed
-from afb_dag.scenarios.journal import attempt
-from afb_dag.scenarios.subject import Records, Subject
+from afb_dag.simulation.grasping.calibration import find_hand
+from afb_dag.simulation.grasping.cell import Cell
+from afb_dag.simulation.grasping.episodes import lift_and_shake
+from afb_dag.simulation.grasping.fitting import Candidate
+from afb_dag.simulation.grasping.trying import perturbed
+from afb_dag.simulation.journal import attempt
+from afb_dag.simulation.subject import Records, Subject
 from afb_dag.stages.grasps import grasps
 from afb_dag.stages.scenarios import scenarios
 

@@ -17,11 +17,11 @@ from typing import get_type_hints
 import numpy as np
 from pydantic import TypeAdapter
 
+from afb_dag.engine.outputs import Outputs
+from afb_dag.engine.plan import Plan
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Part, Scene
-from afb_dag.pipeline.outputs import Outputs
-from afb_dag.pipeline.plan import Plan
 
 STAGES = ("geo_layer", "phy_layer", "art_layer", "sem_layer", "mjcf_model", "package")
 _QUARTERS = [[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from afb_dag.pipeline.plan import Plan
+from afb_dag.engine.plan import Plan
 
 AFB = [sys.executable, "-m", "afb_dag"]
 _FACES = ((1, 2, 4, 3), (5, 7, 8, 6), (1, 5, 6, 2), (3, 4, 8, 7), (1, 3, 7, 5), (2, 6, 8, 4))

@@ -45,7 +45,7 @@ def build_workers(pid=None):
     workers = []
     for child in psutil.Process(pid).children(recursive=True):
         with suppress(psutil.Error):
-            workers += [child] if "afb_dag.pipeline.worker" in child.cmdline() else []
+            workers += [child] if "afb_dag.engine.worker" in child.cmdline() else []
     return workers
 
 

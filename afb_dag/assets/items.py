@@ -12,11 +12,11 @@ from dagster._core.definitions.unresolved_asset_job_definition import Unresolved
 
 from afb_dag.assets.reporter import Event, Reporter, sync_partitions, unreported
 from afb_dag.assets.specs import asset_specs, check_specs
+from afb_dag.engine.build import Build
+from afb_dag.engine.code import Code
+from afb_dag.engine.graph import ASSETS
+from afb_dag.engine.selection import checked_assets
 from afb_dag.model.errors import AfbError
-from afb_dag.pipeline.build import Build
-from afb_dag.pipeline.code import Code
-from afb_dag.pipeline.graph import ASSETS
-from afb_dag.pipeline.selection import checked_assets
 from afb_dag.resources.library import RESOURCE_KEY
 from afb_dag.resources.liveness import heartbeat
 

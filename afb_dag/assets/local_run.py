@@ -9,10 +9,10 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from afb_dag.assets.items import JOB_NAME, build_job, item_assets, run_config
 from afb_dag.assets.reporter import unreported
+from afb_dag.engine.build import Build
+from afb_dag.engine.catalog import states_version
+from afb_dag.engine.disk import write_json
 from afb_dag.io_managers.records import IO_MANAGER_KEY, RecordIOManager
-from afb_dag.pipeline.build import Build
-from afb_dag.pipeline.catalog import states_version
-from afb_dag.pipeline.disk import write_json
 from afb_dag.resources.instance import open_instance
 from afb_dag.resources.library import RESOURCE_KEY
 from afb_dag.resources.liveness import unfinished_runs

@@ -7,9 +7,9 @@ from typing import Any
 
 import dagster as dg
 
-from afb_dag.pipeline.state import AssetState
-from afb_dag.pipeline.steps import Step
-from afb_dag.pipeline.store import Store
+from afb_dag.engine.state import AssetState
+from afb_dag.engine.steps import Step
+from afb_dag.engine.store import Store
 
 _MAX_PICTURE_BYTES = 200_000
 _MAX_LISTED = 30

@@ -8,12 +8,12 @@ from dagster._core.events import AssetMaterializationPlannedData
 
 from afb_dag.assets.metadata import findings_text, partition_metadata
 from afb_dag.assets.specs import CHECK_NAME, GATES, ITEMS, code_version, parents
+from afb_dag.engine.outputs import Outputs
+from afb_dag.engine.plan import Plan
+from afb_dag.engine.state import AssetState, ItemState, load_assets
+from afb_dag.engine.steps import Step
+from afb_dag.engine.store import DamagedCacheError
 from afb_dag.model.digests import digest
-from afb_dag.pipeline.outputs import Outputs
-from afb_dag.pipeline.plan import Plan
-from afb_dag.pipeline.state import AssetState, ItemState, load_assets
-from afb_dag.pipeline.steps import Step
-from afb_dag.pipeline.store import DamagedCacheError
 
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 _KEYS_PER_QUERY = 5000

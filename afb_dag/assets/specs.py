@@ -4,9 +4,9 @@ import warnings
 
 import dagster as dg
 
+from afb_dag.engine.code import Code
+from afb_dag.engine.graph import DECLARATIONS, Stage
 from afb_dag.io_managers.records import IO_MANAGER_KEY
-from afb_dag.pipeline.code import Code
-from afb_dag.pipeline.graph import DECLARATIONS, Stage
 
 ITEMS = dg.DynamicPartitionsDefinition(name="afb_items")
 GATES = tuple(declaration.name for declaration in DECLARATIONS if declaration.gate)

@@ -14,8 +14,8 @@ from afb_dag.model.errors import UsageError
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-    from afb_dag.pipeline.approval import Request
-    from afb_dag.pipeline.plan import Plan
+    from afb_dag.approval.signing import Request
+    from afb_dag.engine.plan import Plan
 
 PASSPHRASE_VARIABLE = "AFB_KEY_PASSPHRASE"
 Claims = Annotated[
@@ -42,10 +42,10 @@ def approve(
 ) -> None:
     """Show the pending claims of items, sign them, and rebuild."""
     from afb_dag.api import refresh
+    from afb_dag.approval.signing import add_approvals, request
     from afb_dag.cli.progress import show_progress
-    from afb_dag.pipeline.approval import add_approvals, request
-    from afb_dag.pipeline.outputs import Outputs
-    from afb_dag.pipeline.plan import Plan
+    from afb_dag.engine.outputs import Outputs
+    from afb_dag.engine.plan import Plan
 
     if bool(names) == every:
         raise UsageError("no_items", "Name the items to approve, or give --all.", "`afb status` lists them.")
@@ -83,8 +83,8 @@ def revoke(
     reason: Annotated[str, typer.Option(help="Why. It is kept in the approvals file.")] = "",
 ) -> None:
     """Revoke the approvals of items, and withdraw their packages from released/."""
-    from afb_dag.pipeline.approval import revoke_approvals
-    from afb_dag.pipeline.plan import Plan
+    from afb_dag.approval.signing import revoke_approvals
+    from afb_dag.engine.plan import Plan
 
     plan = Plan(library, out)
     chosen = list(dict.fromkeys(plan.item(name).name for name in names))
@@ -97,7 +97,7 @@ def revoke(
 
 
 def _show(request: "Request") -> None:
-    from afb_dag.evidence.wording import claim_lines
+    from afb_dag.approval.wording import claim_lines
 
     waiting = request.signable or request.refused or request.errors
     typer.secho(f"{request.name} is {request.status}" + ("" if waiting else ", with nothing to approve"), bold=True)
@@ -119,7 +119,7 @@ def _rebuild(library: Path, out: Path | None, names: Sequence[str]) -> list[str]
 
 
 def _load_key(path: Path, yes: bool) -> "Ed25519PrivateKey":
-    from afb_dag.evidence.keys import load_key
+    from afb_dag.approval.keys import load_key
 
     def passphrase() -> str:
         if given := os.environ.get(PASSPHRASE_VARIABLE):
@@ -133,7 +133,7 @@ def _load_key(path: Path, yes: bool) -> "Ed25519PrivateKey":
 
 
 def _own_key(plan: "Plan", yes: bool) -> "Ed25519PrivateKey":
-    from afb_dag.evidence.keys import create_key, default_key_path
+    from afb_dag.approval.keys import create_key, default_key_path
 
     path = default_key_path()
     if path.exists():
@@ -151,9 +151,9 @@ def _own_key(plan: "Plan", yes: bool) -> "Ed25519PrivateKey":
 
 def _trusted_name(plan: "Plan", key: "Ed25519PrivateKey", name: str, yes: bool) -> str:
     """The name under which the library trusts the key, which is enrolled if the library trusts nobody yet."""
-    from afb_dag.evidence.enrolment import reviewer_lines
-    from afb_dag.evidence.keys import fingerprint, public_line
-    from afb_dag.pipeline.approval import enrol, trusted_reviewers
+    from afb_dag.approval.enrolment import reviewer_lines
+    from afb_dag.approval.keys import fingerprint, public_line
+    from afb_dag.approval.signing import enrol, trusted_reviewers
 
     public, trusted = public_line(key), trusted_reviewers(plan)
     if public in trusted:

@@ -13,7 +13,7 @@ import typer
 from afb_dag.cli.options import AsJson
 
 if TYPE_CHECKING:
-    from afb_dag.inspection.report import Check, Report
+    from afb_dag.checks.inspection.report import Check, Report
 
 SHOWN_PER_CODE = 3
 _LABELS = {"passed": ("ok", "green"), "failed": ("FAILED", "red"), "not_run": ("not run", None)}
@@ -28,7 +28,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Judge the masses, colliders and joints of an existing model, as it is. Exits 1 when a check fails."""
-    from afb_dag.inspection import judge
+    from afb_dag.checks.inspection import judge
     from afb_dag.model.plain import to_json, to_plain
 
     notice = threading.Timer(PATIENCE_S, typer.echo, [_STILL_WORKING], {"err": True})
@@ -62,7 +62,7 @@ def _print_check(result: "Check") -> None:
 
 
 def _print_verdict(file: Path, report: "Report") -> None:
-    from afb_dag.inspection.report import counted
+    from afb_dag.checks.inspection.report import counted
 
     facts = [report.format]
     if report.bodies:

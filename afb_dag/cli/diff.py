@@ -17,8 +17,8 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show which items changed status or figures between two builds."""
-    from afb_dag.pipeline.changes import compare_builds
-    from afb_dag.pipeline.layout import Layout
+    from afb_dag.engine.changes import compare_builds
+    from afb_dag.engine.layout import Layout
 
     difference = compare_builds(Layout.of(library, out), before, after)
     if as_json:

@@ -10,8 +10,8 @@ from afb_dag.cli.options import Library, Out
 from afb_dag.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from afb_dag.pipeline.explanation import Trace
-    from afb_dag.pipeline.plan import Plan
+    from afb_dag.approval.explanation import Trace
+    from afb_dag.engine.plan import Plan
 
 
 def explain(
@@ -25,10 +25,10 @@ def explain(
     as_json: Annotated[bool, typer.Option("--json", help="Print the traces as JSON.")] = False,
 ) -> None:
     """Trace an item's values to their records, evidence, approvals and geometry. Computes nothing."""
+    from afb_dag.approval.explanation import traces
+    from afb_dag.engine.outputs import Outputs
+    from afb_dag.engine.plan import Plan
     from afb_dag.model.plain import to_json
-    from afb_dag.pipeline.explanation import traces
-    from afb_dag.pipeline.outputs import Outputs
-    from afb_dag.pipeline.plan import Plan
 
     plan = Plan(library, out)
     outputs = Outputs(plan.layout.out)
@@ -69,7 +69,7 @@ def _matching(found: list["Trace"], value: str) -> list["Trace"]:
 
 
 def _trace_lines(trace: "Trace") -> Iterator[str]:
-    from afb_dag.evidence.wording import claim_lines
+    from afb_dag.approval.wording import claim_lines
 
     rows = [("record", f"{trace.record}, in evidence/{trace.record}.json")]
     if trace.claim and trace.review:
@@ -88,8 +88,8 @@ def _trace_lines(trace: "Trace") -> Iterator[str]:
 
 def _asset_lines(plan: "Plan", name: str) -> Iterator[str]:
     """Each asset with its version, and the assets and files that it was computed from."""
+    from afb_dag.engine.state import load_assets
     from afb_dag.model.files import MISSING
-    from afb_dag.pipeline.state import load_assets
 
     for asset, entry in load_assets(plan.layout, name).items():
         files = [f"{file} ({checksum[:8]})" for file, checksum in entry.files.items() if checksum != MISSING]

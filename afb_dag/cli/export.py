@@ -19,7 +19,7 @@ def export(
 ) -> None:
     """Bring an item up to date, and write its USD with all textures as one USDZ file."""
     from afb_dag.api import refresh
-    from afb_dag.openusd.usdz import usdz_bytes
+    from afb_dag.formats.usd.write.usdz import usdz_bytes
 
     target = to if to and not to.is_dir() else (to or Path()) / f"{name}.usdz"
     if target.suffix.lower() != ".usdz":

@@ -19,10 +19,10 @@ def gc(
     ] = None,
 ) -> None:
     """Remove the cached records that no current item uses. Packages and approvals are never touched."""
+    from afb_dag.engine.gc import collect_garbage
+    from afb_dag.engine.layout import Layout
+    from afb_dag.engine.outputs import Outputs
     from afb_dag.model.errors import UsageError
-    from afb_dag.pipeline.gc import collect_garbage
-    from afb_dag.pipeline.layout import Layout
-    from afb_dag.pipeline.outputs import Outputs
 
     outs = [Layout.of(library, out).out, *(keep or ())]
     for folder in outs:

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from pathlib import Path
 from xml.etree import ElementTree
 
+from afb_dag.engine.reports import BuildReport
 from afb_dag.model.errors import UsageError
-from afb_dag.pipeline.reports import BuildReport
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from afb_dag.pipeline.batch import Listener
+from afb_dag.engine.batch import Listener
 
 
 class _Progress:

@@ -9,8 +9,8 @@ from afb_dag.cli.tables import count
 def report(library: Library, out: Out = None) -> None:
     """Write the HTML report of the last build. It works offline, from its folder."""
     from afb_dag.cli.progress import show_progress
-    from afb_dag.pipeline.plan import Plan
-    from afb_dag.pipeline.site import write_site
+    from afb_dag.engine.plan import Plan
+    from afb_dag.report.site import write_site
 
     arguments = shlex.join([str(library), *(["--out", str(out)] if out else [])])
     with show_progress() as listener:

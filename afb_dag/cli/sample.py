@@ -21,9 +21,9 @@ def sample(
     ] = None,
 ) -> None:
     """Draw a table of masses, inertias and frictions for domain randomisation."""
+    from afb_dag import randomisation as samples
     from afb_dag.api import refresh
-    from afb_dag.pipeline import samples
-    from afb_dag.pipeline.layout import Layout
+    from afb_dag.engine.layout import Layout
 
     refresh(library, out, only=[name])
     table = samples.sample(Layout.of(library, out).out, name, count, seed, configuration)

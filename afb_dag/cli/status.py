@@ -12,8 +12,8 @@ _MAX_LISTED = 40
 
 def status(library: Library, out: Out = None, as_json: AsJson = False) -> None:
     """Say what is stale, and which changed input made it so. Computes nothing."""
-    from afb_dag.pipeline.plan import Plan
-    from afb_dag.pipeline.reports import item_report
+    from afb_dag.engine.plan import Plan
+    from afb_dag.engine.reports import item_report
 
     plan, items = Plan(library, out), list[dict[str, Any]]()
     for name in plan.items:

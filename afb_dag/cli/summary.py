@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from afb_dag.cli.tables import count, print_table, status_text
-from afb_dag.pipeline.reports import BuildReport, ItemReport
+from afb_dag.engine.reports import BuildReport, ItemReport
 
 _MAX_ROWS = 60
 _MAX_FINDINGS = 4

@@ -25,8 +25,8 @@ def ui(
     watch: Annotated[bool, typer.Option(help="Rebuild what changes. Turn it off to backfill by hand.")] = True,
 ) -> None:
     """Browse lineage and launch backfills in Dagster, with the sensor and the schedule running."""
+    from afb_dag.engine.plan import Plan
     from afb_dag.model.errors import TransientError, UsageError
-    from afb_dag.pipeline.plan import Plan
 
     plan = Plan(library, out)
     if _listening(port):

@@ -15,8 +15,8 @@ def verify(
     ] = None,
 ) -> None:
     """Check a package's checksums, signatures and physics values, from its own files."""
-    from afb_dag.evidence.keys import fingerprint, read_public_keys
-    from afb_dag.inspection.verify import verify_package
+    from afb_dag.approval.keys import fingerprint, read_public_keys
+    from afb_dag.checks.verification.verify import verify_package
 
     result = verify_package(package, set().union(*map(read_public_keys, trust)) if trust else None)
     for finding in result.findings:

@@ -25,10 +25,10 @@ def view(
     import mujoco.viewer
 
     from afb_dag.api import refresh
-    from afb_dag.mjcf.preview import preview_model
+    from afb_dag.engine.layout import Layout
+    from afb_dag.engine.outputs import Outputs
+    from afb_dag.formats.mjcf.write.preview import preview_model
     from afb_dag.model.exports import mjcf_path
-    from afb_dag.pipeline.layout import Layout
-    from afb_dag.pipeline.outputs import Outputs
 
     refresh(library, out, only=[name])
     outputs = Outputs(Layout.of(library, out).out)

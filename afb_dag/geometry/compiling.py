@@ -1,6 +1,7 @@
 """Compiles functions with numba, and keeps the result on disk for as long as it is right."""
 
 import hashlib
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -8,28 +9,37 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_PACKAGE = Path(__file__).parents[1]
 
 
 def compiler(**options: object) -> Callable[[Function], Function]:
-    """Numba watches only a function's own file, not those of the functions that it calls and builds in.
+    """Numba watches only a function's own file, not the functions and constants that it imports and builds in.
 
-    Its cache goes by the function's name, so the name takes on a checksum of all the code that it could call.
+    Its cache goes by the function's name, so the name takes on a checksum of all the code that it could use.
     """
 
     def compile_function(function: Function) -> Function:
-        function.__qualname__ += f"_{_checksum(function.__module__.split('.')[1])}"
+        function.__qualname__ += f"_{_checksum(function.__module__)}"
         return cast(Function, njit(cache=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function))
 
     return compile_function
 
 
 @cache
-def _checksum(package: str) -> str:
-    paths = [_PACKAGE / "geometry/vectors.py", *sorted((_PACKAGE / package).rglob("*.py"))]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:8]
+def _checksum(module_name: str) -> str:
+    """Covers the module's text, the constants that it imports, and the modules whose compiled functions it imports."""
+    module = sys.modules[module_name]
+    checksum = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    for value in list(vars(module).values()):
+        if is_jitted(value) and value.py_func.__module__ != module_name:
+            checksum.update(_checksum(value.py_func.__module__).encode())
+        elif isinstance(value, int | float | tuple):
+            checksum.update(repr(value).encode())
+        elif isinstance(value, np.ndarray):
+            checksum.update(value.tobytes())
+    return checksum.hexdigest()[:8]
 
 
 compiled = compiler()

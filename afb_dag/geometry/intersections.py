@@ -35,7 +35,7 @@ def self_intersections(mesh: Mesh, degenerate: Bools) -> Ints:
     if len(mesh.faces) <= _FEW_FACES:
         pairs = np.column_stack(np.triu_indices(len(mesh.faces), 1))
     else:
-        from afb_dag.geometry.near_pairs import near_pairs  # Loading numba takes longer than a small mesh does.
+        from afb_dag.geometry.spatial.near_pairs import near_pairs  # Loading numba takes longer than a small mesh does.
 
         pairs = np.sort(near_pairs(mesh), axis=1)
     found = [pairs[:0]]

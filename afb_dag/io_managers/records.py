@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from afb_dag.pipeline.outputs import Outputs
+from afb_dag.engine.outputs import Outputs
 
 IO_MANAGER_KEY = "afb_records"
 

@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from afb_dag.formats.suffixes import SUFFIXES
 from afb_dag.library.items import Entry, Layer
 from afb_dag.library.naming import assign, file_options, folder_options, name_fault, storable
 from afb_dag.model.findings import Finding
-from afb_dag.sources.suffixes import SUFFIXES
 
 
 def list_entries(

@@ -43,7 +43,7 @@ class Reader:
 
     def references(self, path: str) -> list[str] | None:
         """The sources that a model file refers to, or None for an XML file that is no model."""
-        from afb_dag.sources.references import is_model_xml, referenced_files
+        from afb_dag.formats.references import is_model_xml, referenced_files
 
         file = Path(self._root, path)
         if file.suffix.lower() == ".xml" and not is_model_xml(file):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
+from afb_dag.formats.suffixes import SUFFIXES, UNSUPPORTED
 from afb_dag.model.errors import UsageError
-from afb_dag.sources.suffixes import SUFFIXES, UNSUPPORTED
 
 STATE_FOLDER = ".afb"
 """Marks an output folder, in which nothing is an item."""

@@ -4,7 +4,7 @@ import io
 
 from PIL import Image
 
-from afb_dag.evidence.wording import claim_lines
+from afb_dag.approval.wording import claim_lines
 from afb_dag.model.claims import Review
 from afb_dag.report import plots
 from afb_dag.report.subject import Subject

@@ -9,15 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from afb_dag.articulation.contract import check_contract
-from afb_dag.articulation.kinematics import joint_line, moving_joints
-from afb_dag.articulation.linkage import Linkage
-from afb_dag.collision.picture import heat_maps
 from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import concatenate
-from afb_dag.geometry.render import palette
-from afb_dag.mass.inertia import principal_axes
+from afb_dag.geometry.render.render import palette
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.colliders import Collider
 from afb_dag.model.joints import Mechanism
@@ -25,6 +20,11 @@ from afb_dag.model.look import Surface
 from afb_dag.model.mass import Inertial, MassRecord
 from afb_dag.model.scene import Body, Part, Scene
 from afb_dag.model.settings.joints import JointLimits
+from afb_dag.physics.articulation.contract import check_contract
+from afb_dag.physics.articulation.kinematics import joint_line, moving_joints
+from afb_dag.physics.articulation.linkage import Linkage
+from afb_dag.physics.collision.picture import heat_maps
+from afb_dag.physics.mass.inertia import principal_axes
 from afb_dag.report.subject import Subject
 
 _TEXTURE_PX = 1024

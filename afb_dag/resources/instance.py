@@ -6,8 +6,8 @@ from pathlib import Path
 
 import dagster as dg
 
-from afb_dag.pipeline.disk import locked, write_atomic, write_json
-from afb_dag.pipeline.layout import Layout
+from afb_dag.engine.disk import locked, write_atomic, write_json
+from afb_dag.engine.layout import Layout
 
 _OURS = "# Written by afb on every build. Remove this line to keep your own changes.\n"
 

@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 
 import dagster as dg
 
-from afb_dag.pipeline.build import Build
-from afb_dag.pipeline.plan import Plan
+from afb_dag.engine.build import Build
+from afb_dag.engine.plan import Plan
 
 RESOURCE_KEY = "afb_library"
 

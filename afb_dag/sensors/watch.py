@@ -8,12 +8,12 @@ import dagster as dg
 
 from afb_dag.assets.items import JOB_NAME, configured_names, run_config
 from afb_dag.assets.reporter import sync_partitions, unreported
+from afb_dag.engine.catalog import catalog_is_current
+from afb_dag.engine.checksums import changed_within
+from afb_dag.engine.disk import stamp
+from afb_dag.engine.plan import MAX_ATTEMPTS, Plan
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
-from afb_dag.pipeline.catalog import catalog_is_current
-from afb_dag.pipeline.checksums import changed_within
-from afb_dag.pipeline.disk import stamp
-from afb_dag.pipeline.plan import MAX_ATTEMPTS, Plan
 from afb_dag.resources.library import LibraryResource
 from afb_dag.resources.liveness import unfinished_runs
 

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from afb_dag.formats.usd.write.articulation import write_articulation
+from afb_dag.formats.usd.write.opinions import Opinions
+from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.model.claims import Review
 from afb_dag.model.exports import OwnedLayer
 from afb_dag.model.findings import Finding
@@ -9,9 +12,6 @@ from afb_dag.model.joints import Mechanism
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
-from afb_dag.openusd.articulation import write_articulation
-from afb_dag.openusd.opinions import Opinions
-from afb_dag.openusd.paths import PrimPaths
 
 
 def art_layer(

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from afb_dag.articulation.clearance import clear_colliders
-from afb_dag.collision.requests import body_request, unused_volumes
 from afb_dag.model.colliders import Collider, TaskRegions
 from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
@@ -15,6 +13,8 @@ from afb_dag.model.settings.item import Profile
 from afb_dag.model.settings.tasks import GraspSettings
 from afb_dag.model.shapes import Hull
 from afb_dag.model.solids import RepairedMesh
+from afb_dag.physics.articulation.clearance import clear_colliders
+from afb_dag.physics.collision.requests import body_request, unused_volumes
 
 
 def collider(

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from afb_dag.collision.measure import Measurement, measure_collider
-from afb_dag.collision.picture import draw_collider
-from afb_dag.collision.verdicts import judge_collider
-from afb_dag.mass.integrate import integrate
 from afb_dag.model.colliders import Collider
 from afb_dag.model.findings import Finding
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.settings.collider import ColliderLimits
 from afb_dag.model.solids import RepairedMesh
+from afb_dag.physics.collision.measure import Measurement, measure_collider
+from afb_dag.physics.collision.picture import draw_collider
+from afb_dag.physics.collision.verdicts import judge_collider
+from afb_dag.physics.mass.integrate import integrate
 
 DISTANCE = "Euclidean, to the unrepaired source surface without its sealed voids; maxima are bounds, averages sampled"
 

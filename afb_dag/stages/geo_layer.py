@@ -1,8 +1,8 @@
 """The stage that writes `geo.usda`."""
 
+from afb_dag.formats.usd.write.geometry import bodies_layer, geometry_files
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
-from afb_dag.openusd.geometry import bodies_layer, geometry_files
 
 
 def geo_layer(source_geometry: Scene, *, name: str) -> Result[str]:

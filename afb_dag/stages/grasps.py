@@ -40,10 +40,10 @@ def grasps(
     if profile == "appearance_mesh" or (grasps in ("none", ()) and not any(t.needs_grasp for t in tasks.values())):
         return Result(())
     # This stage reruns after every mass edit, and most items have no grasp to load libigl for.
-    from afb_dag.scenarios.grasping.affordances import find_affordances
-    from afb_dag.scenarios.grasping.calibration import find_hand
-    from afb_dag.scenarios.grasping.wishes import Wishes
-    from afb_dag.scenarios.subject import Records, Subject
+    from afb_dag.simulation.grasping.affordances import find_affordances
+    from afb_dag.simulation.grasping.calibration import find_hand
+    from afb_dag.simulation.grasping.wishes import Wishes
+    from afb_dag.simulation.subject import Records, Subject
 
     records = Records(source_geometry, mechanism, repaired_mesh, collider, mass_record, material_record)
     context = runtimes.get(runtime, Runtime())

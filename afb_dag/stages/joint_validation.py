@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from afb_dag.articulation.contract import check_contract
-from afb_dag.articulation.kinematics import moving_joints
 from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import MjcfModel, OwnedLayer
 from afb_dag.model.joints import Mechanism
@@ -14,6 +12,8 @@ from afb_dag.model.scene import Scene
 from afb_dag.model.settings.joints import JointLimits
 from afb_dag.model.settings.tasks import Tuning
 from afb_dag.model.solids import RepairedMesh
+from afb_dag.physics.articulation.contract import check_contract
+from afb_dag.physics.articulation.kinematics import moving_joints
 
 
 def joint_validation(
@@ -39,8 +39,8 @@ def joint_validation(
     if mjcf_model is None or not moving_joints(mechanism) or any(fault.severity == "error" for fault in contract):
         return Result(None, contract)
     # Imported here because they load USD, MuJoCo and numba, none of which a rigid item needs at this stage.
-    from afb_dag.openusd.opinions import physics_files
-    from afb_dag.scenarios.joint_proof import prove_joints
+    from afb_dag.formats.usd.write.opinions import physics_files
+    from afb_dag.simulation.joints.proof import prove_joints
 
     surfaces = {body: repaired.source for body, repaired in repaired_mesh.items()}
     shapes = {body: made.shapes for body, made in collider.items()}

@@ -2,12 +2,6 @@
 
 from collections.abc import Mapping
 
-from afb_dag.mass.allocation import Allocation, add_contents, allocate
-from afb_dag.mass.amounts import Rescale
-from afb_dag.mass.host import Host
-from afb_dag.mass.source_values import lost_mass_warnings
-from afb_dag.mass.statement import body_mass, mass_findings, with_faults
-from afb_dag.materials.parts import by_body, by_part
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
@@ -19,6 +13,12 @@ from afb_dag.model.settings.item import OnRescale, Profile
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import MaterialDefinition, PartSettings
 from afb_dag.model.solids import RepairedMesh
+from afb_dag.physics.mass.allocation import Allocation, add_contents, allocate
+from afb_dag.physics.mass.amounts import Rescale
+from afb_dag.physics.mass.host import Host
+from afb_dag.physics.mass.source_values import lost_mass_warnings
+from afb_dag.physics.mass.statement import body_mass, mass_findings, with_faults
+from afb_dag.physics.materials.parts import by_body, by_part
 
 
 def mass_record(

@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from afb_dag.evidence.claims import joint_checksum
-from afb_dag.materials.contact import state_contact
-from afb_dag.materials.library import find_material
-from afb_dag.materials.nonvisual import Scope, property_claims, state_claims
-from afb_dag.materials.parts import by_body, by_part
+from afb_dag.model.bindings import joint_checksum
 from afb_dag.model.claims import Claim
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
@@ -23,6 +19,10 @@ from afb_dag.model.settings.materials import (
 )
 from afb_dag.model.settings.tasks import Task
 from afb_dag.model.solids import RepairedMesh
+from afb_dag.physics.materials.contact import state_contact
+from afb_dag.physics.materials.library import find_material
+from afb_dag.physics.materials.nonvisual import Scope, property_claims, state_claims
+from afb_dag.physics.materials.parts import by_body, by_part
 
 
 def material_record(

@@ -4,11 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from afb_dag.articulation.assembly import with_base, with_free_followers, with_joints, with_latches
-from afb_dag.articulation.claims import mechanism_claims
-from afb_dag.articulation.contract import check_contract
-from afb_dag.articulation.kinematics import moving_joints
-from afb_dag.evidence.claims import bind_evidence
+from afb_dag.model.bindings import bind_evidence
 from afb_dag.model.errors import CheckError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
@@ -19,9 +15,13 @@ from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Base, Profile
 from afb_dag.model.settings.joints import JointLimits, JointSettings, LatchSettings
 from afb_dag.model.solids import RepairedMesh
+from afb_dag.physics.articulation.assembly import with_base, with_free_followers, with_joints, with_latches
+from afb_dag.physics.articulation.claims import mechanism_claims
+from afb_dag.physics.articulation.contract import check_contract
+from afb_dag.physics.articulation.kinematics import moving_joints
 
 if TYPE_CHECKING:
-    from afb_dag.articulation.from_motion import JointProposal
+    from afb_dag.physics.articulation.from_motion import JointProposal
 
 _UNWRITABLE = (
     "joint_rotation_not_unit",
@@ -54,7 +54,7 @@ def mechanism(
     proposals: dict[str, JointProposal] = {}
     if any(keys.from_motion for keys in joints.values()):
         # Imported here, like the sweep below, because a rigid item needs neither.
-        from afb_dag.sources.motion_files import with_proposals
+        from afb_dag.formats.motion_files import with_proposals
 
         joints, proposals = with_proposals(scene, joints, item_files, memo)
     built = with_latches(scene, with_base(scene, with_joints(scene, joints), base), latches)
@@ -82,8 +82,8 @@ def mechanism(
 def _swept(
     scene: Scene, built: Mechanism, meshes: Mapping[str, RepairedMesh], limits: JointLimits, memo: Memo
 ) -> Mechanism:
-    from afb_dag.articulation.linkage import Linkage
-    from afb_dag.articulation.sweep import Sweeper
+    from afb_dag.physics.articulation.linkage import Linkage
+    from afb_dag.physics.articulation.sweep import Sweeper
 
     surfaces = {name: repaired.source for name, repaired in meshes.items()}
     swept = Sweeper(Linkage(scene, built), surfaces, limits, memo).from_rest()

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from afb_dag.mjcf.meshes import visual_files
-from afb_dag.mjcf.naming import Names
-from afb_dag.mjcf.writer import write_mjcf
+from afb_dag.formats.mjcf.naming import Names
+from afb_dag.formats.mjcf.write.meshes import visual_files
+from afb_dag.formats.mjcf.write.writer import write_mjcf
+from afb_dag.formats.urdf.write.writer import write_urdf
 from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import MjcfModel, Visual, mjcf_path
 from afb_dag.model.grasps import Grasp
@@ -17,7 +18,6 @@ from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
 from afb_dag.model.settings.tasks import Runtime, Tuning
-from afb_dag.urdf.writer import write_urdf
 
 
 def mjcf_model(

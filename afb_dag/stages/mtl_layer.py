@@ -1,17 +1,17 @@
 """The stage that writes how an item looks."""
 
-from afb_dag.materials.looks import plan_looks, surface_indices
-from afb_dag.materials.materialx import materialx_document
-from afb_dag.materials.textures import TextureShelf
+from afb_dag.formats.usd.write.layers import layer_files
+from afb_dag.formats.usd.write.looks import looks_layer
+from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.look import Surface
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
-from afb_dag.openusd.layers import layer_files
-from afb_dag.openusd.looks import looks_layer
-from afb_dag.openusd.paths import PrimPaths
+from afb_dag.physics.materials.looks import plan_looks, surface_indices
+from afb_dag.physics.materials.materialx import materialx_document
+from afb_dag.physics.materials.textures import TextureShelf
 
 
 def mtl_layer(

@@ -2,8 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from afb_dag.evidence.seal import checksum_files
-from afb_dag.materials.assignment import assign_contacts
+from afb_dag.approval.seal import checksum_files
+from afb_dag.checks.manifest import MANIFEST, physics_manifest, simulation_manifest, validation_manifest
+from afb_dag.checks.readback.mjcf_check import check_mjcf
+from afb_dag.checks.readback.records import Records
+from afb_dag.checks.readback.usd_check import check_usd
+from afb_dag.checks.verdicts import Results, evidence_files, status_of, verdicts
+from afb_dag.formats.usd.write.opinions import proposals_file
+from afb_dag.formats.usd.write.root import root_file, simready_metadata
 from afb_dag.model.claims import Review
 from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import OwnedLayer
@@ -17,13 +23,7 @@ from afb_dag.model.settings.about import About
 from afb_dag.model.settings.item import Profile
 from afb_dag.model.settings.tasks import Runtime, Tuning
 from afb_dag.model.solids import RepairedMesh
-from afb_dag.openusd.opinions import proposals_file
-from afb_dag.openusd.root import root_file, simready_metadata
-from afb_dag.release.manifest import MANIFEST, physics_manifest, simulation_manifest, validation_manifest
-from afb_dag.release.mjcf_check import check_mjcf
-from afb_dag.release.records import Records
-from afb_dag.release.usd_check import check_usd
-from afb_dag.release.verdicts import Results, evidence_files, status_of, verdicts
+from afb_dag.physics.materials.assignment import assign_contacts
 
 
 def package(

@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 
-from afb_dag.materials.assignment import assign_contacts
+from afb_dag.formats.usd.write.colliders import write_colliders
+from afb_dag.formats.usd.write.masses import write_masses
+from afb_dag.formats.usd.write.opinions import Opinions
+from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.model.claims import Review
 from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import OwnedLayer
@@ -11,10 +14,7 @@ from afb_dag.model.materials import MaterialRecord
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
-from afb_dag.openusd.colliders import write_colliders
-from afb_dag.openusd.masses import write_masses
-from afb_dag.openusd.opinions import Opinions
-from afb_dag.openusd.paths import PrimPaths
+from afb_dag.physics.materials.assignment import assign_contacts
 
 
 def phy_layer(

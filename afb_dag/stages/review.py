@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from afb_dag.evidence.approvals import PUBLISHED_APPROVALS, Approval, approvals_bytes, read_approvals
-from afb_dag.evidence.claims import published_evidence
-from afb_dag.evidence.keys import fingerprint
-from afb_dag.evidence.standing import Standing, standing
-from afb_dag.evidence.structure import assembly_claims, tuning_claims
+from afb_dag.approval.approvals import PUBLISHED_APPROVALS, Approval, approvals_bytes, read_approvals
+from afb_dag.approval.keys import fingerprint
+from afb_dag.approval.standing import Standing, standing
+from afb_dag.approval.structure import assembly_claims, tuning_claims
+from afb_dag.model.bindings import published_evidence
 from afb_dag.model.claims import Claim, Review
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding

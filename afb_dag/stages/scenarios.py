@@ -22,10 +22,10 @@ from afb_dag.model.settings.tasks import (
     Tuning,
 )
 from afb_dag.model.solids import RepairedMesh
-from afb_dag.scenarios.fitness import assess, without_physics
-from afb_dag.scenarios.grasping.calibration import find_hand
-from afb_dag.scenarios.subject import Records
-from afb_dag.scenarios.suite import Demands, Suite
+from afb_dag.simulation.fitness import assess, without_physics
+from afb_dag.simulation.grasping.calibration import find_hand
+from afb_dag.simulation.subject import Records
+from afb_dag.simulation.suite import Demands, Suite
 
 
 def scenarios(

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from afb_dag.formats.usd.write.opinions import Opinions
+from afb_dag.formats.usd.write.paths import PrimPaths
+from afb_dag.formats.usd.write.semantics import write_grasps, write_labels, write_material_labels
 from afb_dag.geometry.meshes import scene_surface
-from afb_dag.geometry.render import Painted, png, render
-from afb_dag.materials.looks import plan_looks
+from afb_dag.geometry.render.render import Painted, png, render
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.claims import Review
 from afb_dag.model.exports import OwnedLayer
@@ -14,9 +16,7 @@ from afb_dag.model.look import Surface
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.about import About
-from afb_dag.openusd.opinions import Opinions
-from afb_dag.openusd.paths import PrimPaths
-from afb_dag.openusd.semantics import write_grasps, write_labels, write_material_labels
+from afb_dag.physics.materials.looks import plan_looks
 
 
 def sem_layer(

@@ -1,11 +1,11 @@
 """The stage that reads an item's source."""
 
+from afb_dag.formats.conversion import convert, scene_bounds
+from afb_dag.formats.reading import read_file
 from afb_dag.model.files import Files
 from afb_dag.model.results import Figure, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.source import SourceSettings
-from afb_dag.sources.conversion import convert, scene_bounds
-from afb_dag.sources.formats import read_file
 
 
 def source_geometry(source_files: Files, *, source: SourceSettings) -> Result[Scene]:

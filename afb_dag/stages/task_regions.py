@@ -29,10 +29,10 @@ def task_regions(
     if profile == "appearance_mesh" or (grasps in ("none", ()) and not tasks):
         return Result({})
     # Most items have no task, and then need neither MuJoCo nor libigl here.
-    from afb_dag.scenarios.grasping.calibration import find_hand
-    from afb_dag.scenarios.grasping.wishes import Wishes
-    from afb_dag.scenarios.regions import grasp_lanes, keep_clear, task_lanes
-    from afb_dag.scenarios.subject import assemblies
+    from afb_dag.simulation.grasping.calibration import find_hand
+    from afb_dag.simulation.grasping.wishes import Wishes
+    from afb_dag.simulation.regions import grasp_lanes, keep_clear, task_lanes
+    from afb_dag.simulation.subject import assemblies
 
     wishes = Wishes(source_geometry, mechanism, assemblies(source_geometry, mechanism, repaired_mesh))
     lanes = [

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from afb_dag.evidence.keys import public_line
+from afb_dag.approval.keys import public_line
 from data_catalog._generate import joints, masses, packages, rigid, tasks
 from data_catalog._generate.saving import EXAMPLE_KEY, EXAMPLE_REVIEWER
 

@@ -10,9 +10,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from manifold3d import Manifold
 
 import afb_dag
-from afb_dag.evidence.approvals import approvals_bytes, sign
-from afb_dag.evidence.keys import public_line
-from afb_dag.pipeline.outputs import Outputs
+from afb_dag.approval.approvals import approvals_bytes, sign
+from afb_dag.approval.keys import public_line
+from afb_dag.engine.outputs import Outputs
 
 EXAMPLE_KEY = Ed25519PrivateKey.from_private_bytes(hashlib.sha256(b"afb-dag example key").digest())
 """Anyone can derive it, so only the example library may trust it."""

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from afb_dag.geometry import near_pairs
 from afb_dag.geometry.canonical import canonical
 from afb_dag.geometry.intersections import piercings, self_intersections
+from afb_dag.geometry.spatial import near_pairs
 from afb_dag.geometry.triangles import shape_measures
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.errors import CheckError

@@ -7,8 +7,19 @@ import pytest
 from PIL import Image
 
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.raster import rasterise
-from afb_dag.geometry.render import BACKGROUND, BLUE, RED, Marks, Painted, fit_camera, heat, png, render, side_by_side
+from afb_dag.geometry.render.raster import rasterise
+from afb_dag.geometry.render.render import (
+    BACKGROUND,
+    BLUE,
+    RED,
+    Marks,
+    Painted,
+    fit_camera,
+    heat,
+    png,
+    render,
+    side_by_side,
+)
 from afb_dag.model.arrays import Mesh
 from tests.geometry.solids import ball, box, join, sheet, torus, tumbled
 
@@ -64,5 +75,5 @@ def test_a_point_and_an_edge_on_sheet_can_be_drawn():
 
 
 def test_drawing_loads_nothing_heavy():
-    code = "import sys, afb_dag.geometry.render; sys.exit(bool({'scipy', 'igl', 'numba'} & set(sys.modules)))"
+    code = "import sys, afb_dag.geometry.render.render; sys.exit(bool({'scipy', 'igl', 'numba'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

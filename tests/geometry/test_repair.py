@@ -4,6 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from afb_dag.formats.reading import read_file
 from afb_dag.geometry.canonical import canonical, checksum
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import body_surface
@@ -14,7 +15,6 @@ from afb_dag.geometry.verify import verify
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.files import Files
 from afb_dag.model.settings.mesh import RepairSettings
-from afb_dag.sources.formats import read_file
 from tests.geometry.solids import (
     ball,
     box,

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from afb_dag.geometry.frames import frame, rotation_about
-from afb_dag.geometry.render import ORANGE, RED
+from afb_dag.geometry.render.render import ORANGE, RED
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.plain import to_json
 from afb_dag.model.results import uncached

@@ -1,0 +1,1 @@
+"""Claims, keys, signatures and explanations."""

@@ -1,0 +1,1 @@
+"""Judges saved files: our own packages, and other people's models."""

@@ -1,0 +1,74 @@
+"""A file as its engine would see it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from afb_dag.formats.conversion import convert
+from afb_dag.formats.multibody.bodies import is_flat
+from afb_dag.geometry.convex import convex_points
+from afb_dag.geometry.frames import transform_points
+from afb_dag.model.arrays import Floats
+from afb_dag.model.findings import Finding
+from afb_dag.model.scene import Body, Reading, Scene
+from afb_dag.model.settings.source import SourceSettings
+from afb_dag.model.shapes import Convex
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """`scene` is in metres, and its inertials are the engine's. `loading` and `mass` are that format's own findings.
+
+    The bodies in `not_convex` have a collision mesh that the engine follows, so its hull says nothing about them.
+    `collides_with_itself` is False where the format leaves that to the loader.
+    `has_two_anchors` is True where a joint states its anchor in each body, so that the contract can compare them.
+    """
+
+    scene: Scene
+    summary: str
+    loading: tuple[Finding, ...] = ()
+    mass: tuple[Finding, ...] = ()
+    not_convex: frozenset[str] = frozenset()
+    collides_with_itself: bool = True
+    has_two_anchors: bool = False
+
+
+def in_metres(reading: Reading, suffix: str) -> Scene:
+    """The scene in the file's own axes, so that the places in findings can be looked up in it."""
+    if reading.metres_per_unit == 1 and not any(body.parts for body in reading.scene.bodies):
+        return reading.scene
+    return convert(replace(reading, up_axis="Z"), SourceSettings(suffix=suffix))
+
+
+def solid_colliders(body: Body) -> tuple[Convex, ...]:
+    """Those that have a volume. Only an engine that collides triangles can use the others."""
+    return tuple(shape for shape in body.colliders if not is_flat(convex_points(shape, 8)))
+
+
+def rigid_groups(scene: Scene) -> dict[str, list[Body]]:
+    """For each body, all that fixed joints weld to it, itself and bare frames included."""
+    tops = {body.name: body.name for body in scene.bodies}
+    for joint in scene.mechanism.joints:
+        if joint.kind == "fixed" and joint.parent is not None:
+            tops[joint.child] = tops[joint.parent]
+    members = defaultdict(list)
+    for body in scene.bodies:
+        members[tops[body.name]].append(body)
+    return {name: members[top] for name, top in tops.items()}
+
+
+def visual_points(bodies: list[Body], frame_of: Body) -> Floats:
+    return _gathered([(body, part.mesh.vertices) for body in bodies for part in body.parts], frame_of)
+
+
+def collider_points(bodies: list[Body], frame_of: Body) -> Floats:
+    return _gathered([(body, convex_points(shape, 16)) for body in bodies for shape in body.colliders], frame_of)
+
+
+def _gathered(pieces: list[tuple[Body, Floats]], frame_of: Body) -> Floats:
+    moved = [
+        transform_points(np.asarray(np.linalg.solve(frame_of.item_from_body, body.item_from_body)), points)
+        for body, points in pieces
+    ]
+    return np.vstack([np.empty((0, 3)), *moved])

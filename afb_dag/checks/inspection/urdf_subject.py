@@ -1,0 +1,26 @@
+"""A URDF file. It has no one engine, so what it leaves open is reported and not filled in."""
+
+from pathlib import Path
+
+from afb_dag.checks.inspection.subject import Subject, in_metres, rigid_groups
+from afb_dag.formats.multibody.names import listing
+from afb_dag.formats.urdf.read.reader import read_urdf
+from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
+
+
+def load_urdf(path: Path) -> Subject:
+    scene = in_metres(read_urdf(path, Files.around(path)), path.suffix)
+    groups = rigid_groups(scene)
+    bare = [body.name for body in scene.bodies if body.parts and not any(other.inertial for other in groups[body.name])]
+    message = (
+        f"No mass is stated for {listing(bare)}. Each engine fills in its own: "
+        "MuJoCo takes the colliders as water, and PyBullet takes 1 kg."
+    )
+    unstated = Finding("mass_left_to_engine", "warning", message, "Give each link an <inertial>.")
+    return Subject(
+        scene,
+        "the links form a tree, and every mesh is readable",
+        mass=(unstated,) if bare else (),
+        collides_with_itself=False,
+    )

@@ -1,0 +1,1 @@
+"""Reopens a package's models, and compares them with the records."""

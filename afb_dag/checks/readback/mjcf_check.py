@@ -1,0 +1,114 @@
+"""Compile the saved MJCF, and compare it with the records."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+
+from afb_dag.checks.readback.quantities import PRESENT, Quantity, Table, differences, tabulate
+from afb_dag.checks.readback.records import Records
+from afb_dag.formats.mjcf.load import load_failure, mesh_points, physical_xml, visual_xml
+from afb_dag.formats.mjcf.naming import Names
+from afb_dag.formats.mjcf.read.reader import read_model
+from afb_dag.formats.mjcf.write.contacts import sliding_friction
+from afb_dag.formats.mjcf.write.joints import as_force_drive
+from afb_dag.model.arrays import Floats
+from afb_dag.model.exports import mjcf_path, shape_name, unpacked
+from afb_dag.model.findings import Finding
+from afb_dag.model.joints import Joint, Mechanism
+from afb_dag.model.names import identifier
+from afb_dag.model.results import Memo
+from afb_dag.model.settings.tasks import Tuning, added_to_joint
+
+
+def check_mjcf(records: Records, files: Mapping[str, bytes], tuning: Sequence[Tuning], memo: Memo) -> list[Finding]:
+    """The visuals are compiled apart from the rest, so that a change of mass does not load them again."""
+    findings = []
+    for configuration in (None, *records.mass.configurations):
+        file = mjcf_path(records.item, configuration)
+        xml = files[file].decode()
+        try:
+            model = mujoco.MjModel.from_xml_string(physical_xml(xml))
+            if configuration is None:
+                used = {path: files[path] for path in files if path.startswith("mjcf/") and f'"{path[5:]}"' in xml}
+                findings += differences(*_visuals(records, memo(visual_bounds, visual_xml(xml), used)), file)
+        except ValueError as error:
+            return [load_failure(file, error).finding]
+        findings += differences(*_physics(model, records, configuration, tuning), file)
+    return findings
+
+
+def visual_bounds(xml: str, files: Mapping[str, bytes]) -> dict[str, Floats]:
+    """The corners of the box around each body's visual geoms, in its frame, once MuJoCo has loaded their files."""
+    with unpacked({**files, "mjcf/visuals.xml": xml.encode()}) as folder:
+        try:
+            model = mujoco.MjModel.from_xml_path(str(folder / "mjcf/visuals.xml"))
+        except ValueError as error:
+            raise ValueError(str(error).replace(f"{folder}/", "")) from None
+        finally:
+            # MuJoCo keeps assets by path, and these paths will not be seen again.
+            mujoco.mj_clearCache(mujoco.mj_getCache())
+    corners: dict[str, list[Floats]] = {}
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    for geom in range(model.ngeom):
+        placed = mesh_points(model, data, geom)
+        corners.setdefault(model.body(model.geom_bodyid[geom]).name, []).extend([placed.min(1), placed.max(1)])
+    return {body: np.array([np.min(ends, axis=0), np.max(ends, axis=0)]) for body, ends in corners.items()}
+
+
+def _visuals(records: Records, bounds: Mapping[str, Floats]) -> tuple[Table, Table]:
+    expected = {}
+    for body in records.scene.bodies:
+        if body.parts:
+            points = np.vstack([part.mesh.vertices for part in body.parts]).T.copy()
+            expected[records.names[body.name]] = np.array([points.min(axis=1), points.max(axis=1)])
+    wanted, found = (
+        {f"the visual surface of {body}": Quantity(box, records.reach_m) for body, box in boxes.items()}
+        for boxes in (expected, bounds)
+    )
+    return wanted, found
+
+
+def _physics(
+    model: mujoco.MjModel, records: Records, configuration: str | None, tuning: Sequence[Tuning]
+) -> tuple[Table, Table]:
+    scene = read_model(model).scene
+    names = Names.of(records.item, records.scene)
+    # A carrier has no mass, and the body that is welded to it stands for both.
+    carriers = {identifier(names.carrier(body)) for body in names.bodies} & {
+        b.name for b in scene.bodies if not b.inertial
+    }
+    bodies = [body for body in scene.bodies if body.name not in carriers]
+    joints = tuple(joint for joint in scene.mechanism.joints if joint.parent not in carriers)
+    found = tabulate(bodies, replace(scene.mechanism, joints=joints), records.reach_m)
+    expected = tabulate(records.bodies(configuration), _as_written(model, records, tuning), records.reach_m)
+
+    excluded = [(model.body(both >> 16).name, model.body(both & 0xFFFF).name) for both in model.exclude_signature]
+    for table, pairs in ((expected, records.filtered), (found, excluded)):
+        table |= {f"the filter between {min(pair)} and {max(pair)}": PRESENT for pair in pairs}
+    for body, shapes in records.shapes.items():
+        for index, (shape, contact) in enumerate(shapes):
+            geom = names.in_body(body, shape_name(index, shape))
+            expected[f"the friction of {geom}"] = Quantity(sliding_friction(contact))
+    found |= {f"the friction of {model.geom(i).name}": Quantity(model.geom_friction[i, 0]) for i in range(model.ngeom)}
+    return expected, found
+
+
+def _as_written(model: mujoco.MjModel, records: Records, tuning: Sequence[Tuning]) -> Mechanism:
+    """The mechanism with its tuning added, and with force drives, the only kind that MuJoCo has."""
+
+    def tuned(joint: Joint) -> Joint:
+        if joint.kind == "fixed":
+            return joint
+        damping, armature = added_to_joint(tuning, joint.name, joint.kind)
+        drive = joint.drive and as_force_drive(joint.drive, {joint.name: 1.0}, lambda: model)
+        return replace(joint, damping=joint.damping + damping, armature=joint.armature + armature, drive=drive)
+
+    mechanism = records.exported_mechanism
+    tendons = tuple(
+        replace(tendon, drive=tendon.drive and as_force_drive(tendon.drive, dict(tendon.joints), lambda: model))
+        for tendon in mechanism.tendons
+    )
+    return replace(mechanism, joints=tuple(map(tuned, mechanism.joints)), tendons=tendons)

@@ -1,0 +1,64 @@
+"""The records that a package was written from, in the form that a reader gives them back."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from afb_dag.model.exports import exported_inertial
+from afb_dag.model.joints import Mechanism
+from afb_dag.model.mass import MassRecord
+from afb_dag.model.names import exported_body_names
+from afb_dag.model.scene import Body, Scene
+from afb_dag.physics.articulation.contact_filter import filtered_pairs
+from afb_dag.physics.materials.assignment import Shapes
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    item: str
+    scene: Scene
+    mechanism: Mechanism
+    shapes: Shapes
+    mass: MassRecord
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return exported_body_names(self.item, (body.name for body in self.scene.bodies))
+
+    @cached_property
+    def reach_m(self) -> float:
+        """A bound on every coordinate that is written, in any frame."""
+        offsets = [np.abs(body.item_from_body[:3, 3]).max() for body in self.scene.bodies]
+        sizes = [np.abs(part.mesh.vertices).max() for body in self.scene.bodies for part in body.parts]
+        return float(max(offsets) + max(sizes))
+
+    @cached_property
+    def filtered(self) -> list[tuple[str, str]]:
+        return [(self.names[a], self.names[b]) for a, b in filtered_pairs(self.scene, self.mechanism)]
+
+    def bodies(self, configuration: str | None) -> list[Body]:
+        """Under their exported names, with their colliders and mass."""
+        masses = {**self.mass.bodies, **(self.mass.configurations[configuration] if configuration else {})}
+        return [
+            Body(
+                self.names[body.name],
+                (),
+                body.item_from_body,
+                tuple(shape for shape, _ in self.shapes.get(body.name, ())),
+                exported_inertial(masses, body.name),
+            )
+            for body in self.scene.bodies
+        ]
+
+    @cached_property
+    def exported_mechanism(self) -> Mechanism:
+        joints = tuple(
+            replace(joint, parent=joint.parent and self.names[joint.parent], child=self.names[joint.child])
+            for joint in self.mechanism.joints
+        )
+        loops = tuple(
+            replace(loop, bodies=(self.names[loop.bodies[0]], self.names[loop.bodies[1]]))
+            for loop in self.mechanism.loops
+        )
+        return replace(self.mechanism, joints=joints, loops=loops)

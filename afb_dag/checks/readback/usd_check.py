@@ -1,0 +1,96 @@
+"""Reopen the composed USD, validate it, and compare it with the records."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from pxr import Usd, UsdGeom, UsdPhysics, UsdShade, UsdValidation
+
+from afb_dag.checks.readback.quantities import PRESENT, Quantity, Table, differences, tabulate
+from afb_dag.checks.readback.records import Records
+from afb_dag.checks.verdicts import has_error
+from afb_dag.formats.usd.read.reader import read_stage
+from afb_dag.formats.usd.write.layers import open_stage
+from afb_dag.formats.usd.write.masses import VARIANT_SET, variant_names
+from afb_dag.formats.usd.write.paths import PrimPaths
+from afb_dag.model.exports import shape_name
+from afb_dag.model.findings import Finding
+
+
+def check_usd(records: Records, files: Mapping[str, bytes]) -> list[Finding]:
+    with open_stage(records.item, files) as stage:
+        findings = [*validate(stage), *differences(*_surfaces(stage, records), f"{records.item}.usda")]
+        if records.shapes and not has_error(findings):
+            findings += compare_physics(stage, records)
+    return findings
+
+
+def compare_physics(stage: Usd.Stage, records: Records) -> list[Finding]:
+    """Contact values, and the bodies and joints of every configuration. Variants are selected in the session layer."""
+    file = f"{records.item}.usda"
+    findings = differences(*_contacts(stage, records), file)
+    for configuration, variant in variant_names(records.mass).items():
+        if configuration:
+            with Usd.EditContext(stage, stage.GetSessionLayer()):
+                stage.GetDefaultPrim().GetVariantSet(VARIANT_SET).SetVariantSelection(variant)
+        findings += differences(*_physics(stage, records, configuration), file)
+    return list(dict.fromkeys(findings))
+
+
+def validate(stage: Usd.Stage) -> Iterator[Finding]:
+    """The errors and warnings of every validator that USD ships, which include a missing layer or texture."""
+    context = UsdValidation.ValidationContext(UsdValidation.ValidationRegistry().GetOrLoadAllValidators())
+    folder = stage.GetRootLayer().realPath.rpartition("/")[0]
+    # The validators run in parallel, and quote the folder that the stage is in.
+    reports = sorted(
+        (report.GetMessage().replace(f"{folder}/", ""), report.GetType() == UsdValidation.ValidationErrorType.Error)
+        for report in context.Validate(stage)
+    )
+    for message, is_error in reports:
+        yield Finding("usd_invalid", "error" if is_error else "warning", f"UsdValidation: {message}")
+
+
+def _surfaces(stage: Usd.Stage, records: Records) -> tuple[Table, Table]:
+    paths = PrimPaths.of(records.item, records.scene)
+    units = UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage)
+    expected = {"its units and up axis": Quantity([1, 1, True])}
+    found = {"its units and up axis": Quantity([*units, UsdGeom.GetStageUpAxis(stage) == "Z"])}
+    for body in records.scene.bodies:
+        for part in body.parts:
+            label, mesh = f"the mesh {part.name}", UsdGeom.Mesh.Get(stage, paths.part(body.name, part.name))
+            expected[label] = PRESENT
+            if (
+                mesh
+                and np.array_equal(mesh.GetPointsAttr().Get(), part.mesh.vertices.astype(np.float32))
+                and np.array_equal(mesh.GetFaceVertexIndicesAttr().Get(), part.mesh.faces.ravel())
+            ):
+                found[label] = PRESENT
+    return expected, found
+
+
+def _contacts(stage: Usd.Stage, records: Records) -> tuple[Table, Table]:
+    paths = PrimPaths.of(records.item, records.scene)
+    expected, found = {}, {}
+    for body, shapes in records.shapes.items():
+        for index, (shape, contact) in enumerate(shapes):
+            label = f"the contact values of shape {index} of {records.names[body]}"
+            expected[label] = Quantity([contact.static_friction, contact.dynamic_friction, contact.restitution])
+            prim = stage.GetPrimAtPath(paths.collider(body, shape_name(index, shape)))
+            if prim and (material := UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial("physics")[0]):
+                names = ("staticFriction", "dynamicFriction", "restitution")
+                found[label] = Quantity([material.GetPrim().GetAttribute(f"physics:{name}").Get() for name in names])
+    return expected, found
+
+
+def _physics(stage: Usd.Stage, records: Records, configuration: str | None) -> tuple[Table, Table]:
+    scene = read_stage(stage, visuals=False).scene
+    expected = tabulate(records.bodies(configuration), records.exported_mechanism, records.reach_m)
+    found = tabulate(scene.bodies, scene.mechanism, records.reach_m)
+    for table, mechanism, pairs in (
+        (expected, records.mechanism, records.filtered),
+        (found, scene.mechanism, scene.mechanism.filtered_pairs),
+    ):
+        table |= {f"the filter between {min(pair)} and {max(pair)}": PRESENT for pair in pairs}
+        for joint in mechanism.joints:
+            if joint.drive and (joint.drive.stiffness or joint.drive.damping):
+                table[f"the {joint.drive.mode} drive of {joint.name}"] = PRESENT
+    return expected, found

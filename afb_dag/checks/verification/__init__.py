@@ -1,0 +1,1 @@
+"""`afb verify`: whether a package says what was signed."""

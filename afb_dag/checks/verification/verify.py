@@ -1,0 +1,135 @@
+"""Checks a package from its own files: checksums, signatures, and that it says what was signed."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from afb_dag.approval.approvals import PUBLISHED_APPROVALS, Approval, Statement, read_approvals
+from afb_dag.approval.keys import fingerprint
+from afb_dag.approval.seal import RESTORE, check_seal
+from afb_dag.checks.verification.physics import check_physics
+from afb_dag.checks.verification.stage import mismatch, opened, stated_status
+from afb_dag.model.bindings import changes, differing, published_evidence
+from afb_dag.model.claims import Claim
+from afb_dag.model.errors import InputError, UsageError
+from afb_dag.model.files import file_sha256
+from afb_dag.model.findings import Finding
+from afb_dag.physics.mass.amounts import ACCEPTED_METHODS
+
+_CLAIM = TypeAdapter(Claim)
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`status` is the one that the package states, and `signed` are its authentic approvals."""
+
+    status: str
+    signed: tuple[Statement, ...]
+    findings: tuple[Finding, ...]
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings
+
+
+def verify_package(package: str | Path, trusted: Collection[str] | None = None) -> Verification:
+    """`trusted` holds public keys as `ssh-ed25519 AAAA...`. Without it, any key's authentic signature counts."""
+    package = Path(package)
+    if not package.is_dir():
+        raise UsageError("not_a_package", f"{package} is not a folder.", "Name one, such as build/released/NAME.")
+    try:
+        if broken := check_seal(package):
+            return Verification("unknown", (), tuple(broken))
+        return _verify_content(package, trusted)
+    except InputError as error:
+        return Verification("unknown", (), (error.finding,))
+
+
+def _verify_content(package: Path, trusted: Collection[str] | None) -> Verification:
+    """The checksum list is not signed, so a forger can rewrite it and every record. Only signatures are believed."""
+    files = {path.relative_to(package).as_posix(): path.read_bytes() for path in package.rglob("*") if path.is_file()}
+    approvals = read_approvals(package / PUBLISHED_APPROVALS)
+    findings = [finding for approval in approvals for finding in _approval_faults(approval, package, trusted)]
+    statements = tuple(approval.statement for approval in approvals if approval.authentic)
+    signed = {statement.claim.id: statement.claim for statement in statements}
+    records = {name: _parsed(name, data) for name, data in files.items() if Path(name).match("evidence/*.json")}
+    findings += [fault for name, record in records.items() for fault in _record_faults(name, record, signed)]
+    recorded = (_as_claim(entry) for record in records.values() for entry in _entries(record))
+    claims = {claim.id: claim for claim in recorded if claim} | signed
+    with opened(files) as (item, stage):
+        status = stated_status(stage, records)
+        if status == "released":
+            findings += _unsigned(claims, signed)
+        findings += check_physics(item, stage, files, claims, signed.keys())
+    return Verification(status, statements, tuple(dict.fromkeys(findings)))
+
+
+def _approval_faults(approval: Approval, package: Path, trusted: Collection[str] | None) -> Iterator[Finding]:
+    statement, claim = approval.statement, approval.statement.claim
+    if not approval.authentic:
+        yield Finding("signature_invalid", "error", f"The signature of {claim.id} does not match its text.", RESTORE)
+        return
+    if trusted is not None and statement.key not in trusted:
+        message = f"{claim.id} is signed by {fingerprint(statement.key)}, which is not a trusted key."
+        yield Finding("key_untrusted", "error", message, "Ask the key's owner to confirm it, then add it to the list.")
+    if claim.kind == "mass" and not (claim.evidence and set(claim.method.split(" + ")) <= set(ACCEPTED_METHODS)):
+        yield mismatch(f"{claim.id} is signed, but its method ({claim.method}) or its evidence cannot be accepted.")
+    for name, checksum in claim.evidence.items():
+        copy = package / published_evidence(name, checksum)
+        if not copy.is_file() or file_sha256(copy) != checksum:
+            yield mismatch(f"The package's copy of {name} is not the evidence that {claim.id} was signed with.")
+
+
+def _unsigned(claims: Mapping[str, Claim], signed: Mapping[str, Claim]) -> Iterator[Finding]:
+    """The claims that the records use, and those that signed claims rest on."""
+    needed = [claim.id for claim in claims.values() if not claim.optional]
+    for claim in signed.values():
+        rests_on = claim.values.get({"mass": "repairs", "assembly": "joints"}.get(claim.kind, ""))
+        needed += map(str, rests_on) if isinstance(rests_on, list) else ()
+    for claim_id in needed:
+        if claim_id not in signed:
+            message = f"The package says that it is released, but {claim_id} has no valid approval."
+            yield Finding("approval_missing", "error", message, RESTORE)
+
+
+def _parsed(name: str, data: bytes) -> object:
+    try:
+        return json.loads(data)
+    except ValueError as error:
+        raise InputError("package_unreadable", f"{name} is not JSON.", RESTORE) from error
+
+
+def _record_faults(name: str, record: object, signed: Mapping[str, Claim]) -> Iterator[Finding]:
+    """A record may hold a whole claim, or, as the manifest does, a claim's id beside some of its numbers."""
+    for entry in _entries(record):
+        claim = _as_claim(entry)
+        if claim and claim.id in signed and (changed := changes(signed[claim.id], claim)):
+            yield mismatch(f"{name} differs from the signed claim {claim.id}: {' and '.join(changed)}.")
+        elif cited := signed.get(str(entry.get("claim"))):
+            numbers = {key: value for key, value in cited.values.items() if key in entry and _is_numeric(value)}
+            for key, _, _ in differing(numbers, {key: entry[key] for key in numbers}):
+                yield mismatch(f"{name} differs from the signed claim {cited.id} in {key}.")
+
+
+def _is_numeric(value: object) -> bool:
+    return all(map(_is_numeric, value)) if isinstance(value, list) else isinstance(value, float)
+
+
+def _entries(record: object) -> Iterator[dict[str, Any]]:
+    """Every object in an evidence record, however deep."""
+    if isinstance(record, dict):
+        yield record
+    if isinstance(record, dict | list):
+        for member in record.values() if isinstance(record, dict) else record:
+            yield from _entries(member)
+
+
+def _as_claim(entry: dict[str, Any]) -> Claim | None:
+    try:
+        return _CLAIM.validate_python(entry) if "geometry_checksum" in entry else None
+    except ValidationError:
+        return None

@@ -1,0 +1,1 @@
+"""The graph, the planner, the content-addressed store, the workers and publishing."""

@@ -1,0 +1,69 @@
+"""One item from its job to its published package and its state. This runs in a worker."""
+
+from collections.abc import Callable
+
+from afb_dag.engine.code import Code
+from afb_dag.engine.disk import locked
+from afb_dag.engine.failures import record_failure
+from afb_dag.engine.jobs import Job
+from afb_dag.engine.publish import package_stamp, publish, withdraw
+from afb_dag.engine.runner import ItemRun, SourceEditedError
+from afb_dag.engine.staleness import fingerprint, stale_assets
+from afb_dag.engine.state import AssetState, ItemState, load_assets, load_state, save_state
+from afb_dag.engine.steps import StoredFiles
+from afb_dag.engine.store import DamagedCacheError, Store
+from afb_dag.model.errors import AfbError
+from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
+from afb_dag.model.plain import to_plain
+
+_TRIES = 3
+
+
+def build_item(job: Job, code: Code, tell: Callable[[str, str], None]) -> None:
+    """Start again, trusting nothing in the cache, if an object proves damaged or a source changes meanwhile."""
+    store = Store(job.store)
+    with locked(job.layout.item_lock(job.item.name)):
+        for attempt in range(_TRIES):
+            run = ItemRun(job, job.item, store, code, verify=job.verify or attempt > 0)
+            try:
+                run.evaluate(job.assets, tell)
+                tell("started", "package")
+                _conclude(job, run, store, code)
+                return
+            except (DamagedCacheError, SourceEditedError) as error:
+                problem: AfbError = error
+        record_failure(job, code, {"source_geometry": problem})
+
+
+def _conclude(job: Job, run: ItemRun, store: Store, code: Code) -> None:
+    layout, name = job.layout, job.item.name
+    if not run.errors and len(run.results) < len(code.stages):
+        assets = load_assets(layout, name) | run.assets
+        if stale := stale_assets(job.item, assets, code, Files(job.library, allowed=job.allowed)):
+            _leave_stale(job, assets, list(stale))
+            return
+        run.evaluate(code.stages, lambda event, asset: None)  # All hits: nothing else was stale.
+    findings = [finding for result in run.results.values() for finding in result.step.findings]
+    if run.errors:
+        record_failure(job, code, run.errors, run.files, run.assets, findings)
+        return
+    status, figures = run.results["package"].record, run.results["catalog"].record
+    checksums = {path: checksum for result in run.results.values() for path, checksum in result.step.files.items()}
+    area = "released" if status == "released" else "drafts"
+    publish(layout, name, area, StoredFiles(store, checksums))
+    inputs, stamp = fingerprint(job.item, code.of_graph), package_stamp(layout, area, name)
+    save_state(layout, name, ItemState(status, inputs, run.files, findings, figures, area, stamp), run.assets)
+
+
+def _leave_stale(job: Job, assets: dict[str, AssetState], stale: list[str]) -> None:
+    """After a backfill of some assets. A draft stays for use, but nothing known to be stale stays released."""
+    layout, name = job.layout, job.item.name
+    withdraw(layout, name, ["released"])
+    before = load_state(layout, name) or ItemState("stale")
+    message = f"These assets were not selected, and are stale: {', '.join(stale)}."
+    finding = Finding("partly_built", "info", message, "Build it again without `--asset`.")
+    area = "drafts" if before.area == "drafts" else None
+    save_state(
+        layout, name, ItemState("stale", findings=[to_plain(finding)], figures=before.figures, area=area), assets
+    )

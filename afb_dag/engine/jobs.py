@@ -1,0 +1,40 @@
+"""The order that a worker receives for one item."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from afb_dag.engine.layout import Layout
+from afb_dag.library.items import Item
+from afb_dag.model.files import Files
+
+
+@dataclass(frozen=True)
+class Job:
+    """Bring `assets` of `item` up to date. With `verify`, every cached object is checked before it is trusted."""
+
+    item: Item
+    assets: list[str]
+    library: str
+    out: str
+    store: str
+    allowed: list[str]
+    step_timeout_s: float
+    memory_gb: float
+    verify: bool = False
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(Path(self.out))
+
+    def source_checksum(self) -> dict[str, str]:
+        """The one input file that is known without running a stage."""
+        return {self.item.source: Files(self.library, allowed=self.allowed).look(self.item.source)[1]}
+
+    def to_line(self) -> bytes:
+        return json.dumps(asdict(self)).encode() + b"\n"
+
+    @classmethod
+    def from_line(cls, line: bytes) -> "Job":
+        fields = json.loads(line)
+        return cls(**fields | {"item": Item.from_plain(fields["item"])})

@@ -1,0 +1,149 @@
+"""Evaluates the graph for one item: each stage is a cache hit, or it runs."""
+
+import importlib
+import os
+import posixpath
+import traceback
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, get_type_hints
+
+from afb_dag.engine.checksums import Checksums
+from afb_dag.engine.code import Code
+from afb_dag.engine.graph import FILE_SCOPES, LINKED_ASSET, Stage, with_upstream
+from afb_dag.engine.jobs import Job
+from afb_dag.engine.staleness import stage_settings, upstream_versions
+from afb_dag.engine.state import AssetState
+from afb_dag.engine.steps import Step, StepCache, StoredResult, StoreMemo
+from afb_dag.engine.store import DamagedCacheError, Store
+from afb_dag.library.items import Item
+from afb_dag.model.digests import digest
+from afb_dag.model.errors import AfbError, CheckError, InputError, TransientError
+from afb_dag.model.files import Files
+
+
+class SourceEditedError(TransientError):
+    """A file changed while a stage was reading it, so the result belongs to no one version of it."""
+
+    def __init__(self, path: str) -> None:
+        message = f"{os.path.basename(path)} kept changing during the build."
+        super().__init__("source_changing", message, "Build again once it is completely written.")
+
+
+class ItemRun:
+    """After `evaluate`, each asset that could start is in `results` or in `errors`."""
+
+    def __init__(self, job: Job, item: Item, store: Store, code: Code, verify: bool) -> None:
+        self._job, self._item, self._store, self._code, self._verify = job, item, store, code, verify
+        self._cache = StepCache(store, verify)
+        self._checksums = Checksums()
+        self.results: dict[str, StoredResult] = {}
+        self.assets: dict[str, AssetState] = {}
+        self.errors: dict[str, AfbError] = {}
+        self.files: dict[str, str] = {}
+
+    def evaluate(self, assets: Iterable[str], tell: Callable[[str, str], None]) -> None:
+        """`tell` hears of each asset that is `started`, and of each that is `computed`."""
+        for name in with_upstream(self._code.stages, assets):
+            stage = self._code.stages[name]
+            if all(upstream in self.results for upstream in stage.upstream):
+                try:
+                    self._evaluate_stage(stage, tell)
+                except (DamagedCacheError, SourceEditedError):
+                    raise
+                except AfbError as error:
+                    self.errors[name] = error
+        self._require_unedited()
+
+    def _evaluate_stage(self, stage: Stage, tell: Callable[[str, str], None]) -> None:
+        settings, upstream = stage_settings(stage, self._item), upstream_versions(stage, self.assets)
+        scopes = {scope: self._open(scope) for scope in FILE_SCOPES if scope in stage.parameters}
+        code, files = self._code.of_stage(stage.name), dict[str, str]()
+        try:
+            linked = self._linked_results(files, tell) if "linked" in stage.parameters else {}
+            # The entry's checksum keeps apart the file lists of sources that share their settings.
+            entry = None if stage.upstream else scopes["source_files"].look("")[1]
+            key = digest(
+                stage.name,
+                code,
+                self._own_settings(stage),
+                upstream,
+                entry,
+                {n: r.step.record for n, r in linked.items()},
+            )
+            step = self._cache.find(key, scopes)
+            if step is None:
+                step = self._run(stage, {**scopes, "linked": {name: r.record for name, r in linked.items()}}, tell)
+                self._require_unedited()
+                self._cache.save(key, scopes, step)
+        finally:
+            for scope, opened in scopes.items():
+                files |= {self._in_library(scope, name): checksum for name, checksum in opened.observed.items()}
+            self.files |= files
+        self.results[stage.name] = StoredResult(self._store, step)
+        self.assets[stage.name] = AssetState(step.version, step.record, code, settings, upstream, files)
+
+    def _run(self, stage: Stage, provided: dict[str, Any], tell: Callable[[str, str], None]) -> Step:
+        tell("started", stage.name)
+        memo = StoreMemo(self._store, self._code)
+        provided |= {"memo": memo, "results": {name: self.results[name] for name in stage.results}}
+        try:
+            function = getattr(importlib.import_module(stage.module), stage.name)
+            arguments = [provided[name] if name in provided else self.results[name].record for name in stage.parameters]
+            settings = {
+                name: _adapter(function, name).validate_python(self._item.views[name]) for name in stage.settings
+            }
+            step = Step.of(self._store, function(*arguments, **settings), memo.used)
+        except (AfbError, OSError, MemoryError):
+            raise
+        except Exception as error:  # A fault of ours in one item must not stop the others.
+            traceback.print_exc()
+            raise CheckError(
+                "internal_error",
+                f"The step {stage.name} met a case that it cannot handle ({type(error).__name__}: {error}).",
+                f"Please report it, with the log {self._job.layout.log}.",
+            ) from error
+        # Putting memoised values together into a result that these settings gave before is no work.
+        seen = digest("seen", self._code.of_stage(stage.name), self._own_settings(stage), step.version)
+        if not memo.used or memo.worked or not self._store.recall(seen):
+            tell("computed", stage.name)
+            if memo.used:
+                self._store.remember(seen, step.version)
+        return step
+
+    def _linked_results(self, files: dict[str, str], tell: Callable[[str, str], None]) -> dict[str, StoredResult]:
+        """The saved models of the items that this one uses as grippers. Their files count as this asset's."""
+        results = {}
+        for item in self._item.linked:
+            run = ItemRun(self._job, item, self._store, self._code, self._verify)
+            run.evaluate([LINKED_ASSET], lambda event, asset: tell("started", asset))
+            files |= run.files
+            for error in run.errors.values():
+                raise InputError("gripper_unusable", f"The gripper {item.name} does not build: {error}")
+            results[item.name] = run.results[LINKED_ASSET]
+        return results
+
+    def _own_settings(self, stage: Stage) -> dict[str, Any]:
+        return {name: self._item.views[name] for name in stage.settings}
+
+    def _base(self, scope: str) -> tuple[str, str]:
+        return posixpath.split(self._item.source) if scope == "source_files" else (self._item.folder, "")
+
+    def _open(self, scope: str) -> Files:
+        folder, entry = self._base(scope)
+        return Files(os.path.join(self._job.library, folder), entry, self._job.allowed, self._checksums)
+
+    def _in_library(self, scope: str, name: str) -> str:
+        folder, entry = self._base(scope)
+        return posixpath.normpath(posixpath.join(folder, name or entry))
+
+    def _require_unedited(self) -> None:
+        for path in self._checksums.edited():
+            raise SourceEditedError(path)
+
+
+@cache
+def _adapter(function: Callable[..., Any], parameter: str) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(get_type_hints(function, include_extras=True)[parameter])

@@ -1,0 +1,99 @@
+"""Which assets of an item are out of date, and which changed input made them so."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from afb_dag.engine.code import Code
+from afb_dag.engine.graph import Stage
+from afb_dag.engine.state import AssetState
+from afb_dag.library.items import Item
+from afb_dag.model.digests import digest
+from afb_dag.model.files import MISSING, Files
+
+_MANIFEST_KEYS = {
+    "source": "",
+    "collider_settings": "collider",
+    "declared_grasps": "grasps",
+    "custom_materials": "materials",
+    "mesh_limits": "acceptance.mesh",
+    "collider_limits": "acceptance.collider",
+    "mass_limits": "acceptance.mass",
+    "joint_limits": "acceptance.joints",
+    "scenario_limits": "acceptance.scenarios",
+    "body_colliders": "bodies",
+    "body_masses": "bodies",
+    "body_materials": "bodies",
+    "body_contacts": "bodies",
+}
+"""What users call those views that have another name."""
+
+
+def fingerprint(item: Item, graph_code: str) -> str:
+    """Covers all that an item's outcome depends on, except the content of files."""
+    return digest(item.checksum, graph_code)
+
+
+def stage_settings(stage: Stage, item: Item) -> dict[str, Any]:
+    """The settings that a stage reads, and where its files and grippers are."""
+    places = {
+        "source_files": ("source_path", item.source),
+        "item_files": ("item_folder", item.folder),
+        "linked": ("gripper_items", {linked.name: linked.checksum for linked in item.linked}),
+    }
+    return {name: item.views[name] for name in stage.settings} | dict(
+        places[p] for p in stage.parameters if p in places
+    )
+
+
+def upstream_versions(stage: Stage, assets: Mapping[str, AssetState]) -> dict[str, str]:
+    return {name: assets[name].version if stage.results else assets[name].record for name in stage.upstream}
+
+
+def stale_assets(item: Item, assets: Mapping[str, AssetState], code: Code, files: Files) -> dict[str, list[str]]:
+    """The reasons for each stale asset. One that only rests on a stale asset may still turn out to be unchanged."""
+    stale: dict[str, list[str]] = {}
+    for name, stage in code.stages.items():
+        if name not in assets:
+            stale[name] = ["it has not been built"]
+            continue
+        known = assets[name]
+        reasons = list(_setting_changes(known.settings, stage_settings(stage, item)))
+        reasons += file_changes(known.files, files)
+        if known.code != code.of_stage(name):
+            reasons.append("its code, or a library that it uses, changed")
+        if not reasons:
+            inherited = [reason for upstream in stage.upstream for reason in stale.get(upstream, ())]
+            current = {} if inherited else upstream_versions(stage, assets)
+            rebuilt = [f"{other} was rebuilt" for other in current if current[other] != known.upstream.get(other)]
+            reasons = inherited or rebuilt
+        if reasons:
+            stale[name] = list(dict.fromkeys(reasons))
+    return stale
+
+
+def file_changes(known: Mapping[str, str], files: Files) -> list[str]:
+    changes = []
+    for name, then in known.items():
+        now = files.look(name)[1]
+        if now != then:
+            changes.append(
+                f"{name} {'was removed' if now == MISSING else 'was added' if then == MISSING else 'changed'}"
+            )
+    return changes
+
+
+def _setting_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    for view, value in new.items():
+        key = _MANIFEST_KEYS.get(view, view)
+        if json.dumps(old.get(view)) != json.dumps(value):
+            yield from list(_differences(key, old.get(view), value)) or [f"{key or view} changed"]
+
+
+def _differences(key: str, old: Any, new: Any) -> Iterator[str]:
+    if isinstance(old or {}, dict) and isinstance(new or {}, dict) and (old or new):
+        for name in {**(old or {}), **(new or {})}:
+            yield from _differences(f"{key}.{name}".lstrip("."), (old or {}).get(name), (new or {}).get(name))
+    elif old != new:
+        before, after = ("unset" if value is None else json.dumps(value, ensure_ascii=False) for value in (old, new))
+        yield f"{key} changed from {before} to {after}" if len(before + after) < 80 else f"{key} changed"

@@ -1,1 +1,0 @@
-"""Claims, signatures and package verification."""

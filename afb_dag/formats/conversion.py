@@ -1,0 +1,134 @@
+"""From a file's own coordinates to the item's: unit, up axis, scale and origin, each applied once."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from afb_dag.formats.conversion_joints import convert_mechanism
+from afb_dag.formats.partition import partition
+from afb_dag.formats.screening import screened
+from afb_dag.formats.units import Z_UP_FROM, settle, size_findings
+from afb_dag.geometry.convex import transform_convex
+from afb_dag.geometry.frames import frame, transform_points
+from afb_dag.geometry.meshes import transform_mesh
+from afb_dag.model.arrays import Floats, Floats32
+from afb_dag.model.mass import Inertial
+from afb_dag.model.names import unique_identifiers
+from afb_dag.model.scene import Body, Part, Reading, Scene
+from afb_dag.model.settings.source import SourceSettings
+from afb_dag.model.shapes import Primitive
+
+
+def convert(reading: Reading, settings: SourceSettings) -> Scene:
+    """The scene in metres with Z up. Every frame, joint, inertial and collider of the source moves with it."""
+    stored = screened(reading.scene)
+    bounds = scene_bounds(stored)
+    conversion = settle(reading, settings, bounds[1] - bounds[0])
+    turn = Z_UP_FROM[conversion.stored_up_axis]
+    authored_from_stored = frame(turn * conversion.metres_per_unit)
+    # The turn only swaps axes, so it maps the bounding box exactly.
+    authored_bounds = np.sort(transform_points(authored_from_stored, bounds), axis=0)
+    scale = np.array(conversion.scale)
+    item_from_authored = frame(np.diag(scale), 0.0 - scale * _origin(settings, authored_bounds))
+    item_from_stored = item_from_authored @ authored_from_stored
+    bodies = tuple(_convert_body(body, item_from_stored, turn) for body in stored.bodies)
+    scene = replace(
+        stored,
+        bodies=bodies,
+        mechanism=convert_mechanism(stored, bodies, item_from_stored, conversion),
+        conversion=conversion,
+        item_from_authored=item_from_authored,
+        findings=stored.findings + size_findings(transform_points(item_from_authored, authored_bounds), conversion),
+    )
+    names = unique_identifiers(part.name or "mesh" for body in bodies for part in body.parts)
+    return partition(_with_part_names(scene, names), settings.body_parts, _part_names(scene))
+
+
+def scene_bounds(scene: Scene) -> Floats:
+    """The lowest and the highest corner of the visual surface's bounding box."""
+    corners = []
+    for body in scene.bodies:
+        for part in body.parts:
+            # With a row per axis, numpy finds the extremes ten times faster.
+            rows = body.item_from_body[:3, :3] @ part.mesh.vertices.T
+            corners += [rows.min(axis=1) + body.item_from_body[:3, 3], rows.max(axis=1) + body.item_from_body[:3, 3]]
+    return np.array([np.min(corners, axis=0), np.max(corners, axis=0)])
+
+
+def transform_part(target_from_source: Floats, part: Part) -> Part:
+    """Move a part by any affine transform. Under a mirror, faces and their corners' attributes are reversed."""
+    if np.array_equal(target_from_source, np.eye(4)):
+        return part
+    linear = target_from_source[:3, :3]
+    mirrored = np.linalg.det(linear) < 0
+
+    def reordered(values: Floats32 | None) -> Floats32 | None:
+        return np.ascontiguousarray(values[:, ::-1]) if mirrored and values is not None else values
+
+    normals = part.normals
+    if normals is not None:
+        # Normals move by the cofactors, which unlike the inverse exist for a flattening transform too.
+        cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]]) * (-1 if mirrored else 1)
+        cofactors /= np.abs(cofactors).max() or 1.0
+        normals = (normals.reshape(-1, 3) @ cofactors.T.astype(np.float32)).reshape(-1, 3, 3)
+        normals /= np.maximum(np.sqrt(np.einsum("mcd,mcd->mc", normals, normals)), 1e-30)[..., None]
+    shape = part.primitive and transform_convex(target_from_source, part.primitive)
+    return replace(
+        part,
+        mesh=transform_mesh(target_from_source, part.mesh),
+        uvs=reordered(part.uvs),
+        normals=reordered(normals),
+        colours=reordered(part.colours),
+        primitive=shape if isinstance(shape, Primitive) else None,
+    )
+
+
+def _origin(settings: SourceSettings, authored_bounds: Floats) -> Floats:
+    if settings.origin_m is not None:
+        return np.array(settings.origin_m)
+    x, y, z = authored_bounds.mean(axis=0)
+    return np.array(
+        {"source": (0, 0, 0), "centre": (x, y, z), "bottom": (x, y, authored_bounds[0, 2])}[settings.origin]
+    )
+
+
+def _convert_body(body: Body, item_from_stored: Floats, turn: Floats) -> Body:
+    """The body's frame stays rigid, and all stretching is baked into what it holds."""
+    old = body.item_from_body
+    if body.parts and np.array_equal(old, np.eye(4)):
+        pose, new_from_old = old, item_from_stored
+    else:
+        pose = frame(turn @ old[:3, :3], transform_points(item_from_stored, old[:3, 3]))
+        stretch = item_from_stored[:3, :3] @ turn.T
+        # A uniform stretch is written out, so that rounding in a body's pose never reaches its geometry checksum.
+        uniform = np.array_equal(stretch, stretch[0, 0] * np.eye(3))
+        new_from_old = frame(stretch if uniform else pose[:3, :3].T @ stretch @ pose[:3, :3])
+    return replace(
+        body,
+        parts=tuple(transform_part(new_from_old, part) for part in body.parts),
+        item_from_body=pose,
+        colliders=tuple(transform_convex(new_from_old, shape) for shape in body.colliders),
+        inertial=body.inertial and _transform_inertial(new_from_old, body.inertial),
+    )
+
+
+def _transform_inertial(new_from_old: Floats, inertial: Inertial) -> Inertial:
+    """Move every particle and keep its mass: the second moments C = tr(I)/2 - I become L C L^T."""
+    if np.array_equal(new_from_old, np.eye(4)):
+        return inertial
+    linear, tensor = new_from_old[:3, :3], inertial.inertia_kg_m2
+    moments = linear @ (np.trace(tensor) / 2 * np.eye(3) - tensor) @ linear.T
+    centre = transform_points(new_from_old, inertial.centre_m)
+    return replace(inertial, centre_m=centre, inertia_kg_m2=np.trace(moments) * np.eye(3) - moments)
+
+
+def _part_names(scene: Scene) -> list[str]:
+    return [part.name for body in scene.bodies for part in body.parts]
+
+
+def _with_part_names(scene: Scene, names: list[str]) -> Scene:
+    remaining = iter(names)
+    renamed = (
+        replace(body, parts=tuple(replace(part, name=next(remaining)) for part in body.parts)) for body in scene.bodies
+    )
+    return replace(scene, bodies=tuple(renamed))

@@ -1,0 +1,59 @@
+"""The saved XML, loaded for simulation."""
+
+from xml.etree.ElementTree import Element, fromstring, tostring
+
+import mujoco
+import numpy as np
+
+from afb_dag.formats.mjcf.write.runtime import set_runtime
+from afb_dag.model.arrays import Floats
+from afb_dag.model.errors import CheckError
+from afb_dag.model.exports import OUR_FAULT, MjcfModel
+from afb_dag.model.settings.tasks import Runtime
+
+
+def load_spec(model: MjcfModel, runtime: Runtime | None = None) -> mujoco.MjSpec:
+    """The model without its visual geoms, which have neither mass nor contacts and take longest to compile.
+
+    `runtime` replaces the settings that the model was saved with.
+    """
+    return mujoco.MjSpec.from_string(physical_xml(model.xml, runtime))
+
+
+def physical_xml(xml: str, runtime: Runtime | None = None) -> str:
+    root = fromstring(xml)
+    for assets in root.iter("asset"):
+        assets[:] = [asset for asset in assets if "vertex" in asset.attrib]
+    for body in root.iter("body"):
+        body[:] = [child for child in body if not _is_visual(child)]
+    if runtime:
+        set_runtime(root, runtime)
+    return tostring(root, encoding="unicode")
+
+
+def visual_xml(xml: str) -> str:
+    """What `physical_xml` drops, on bodies that neither move nor weigh and are all at the origin."""
+    root = fromstring(xml)
+    root[:] = [section for section in root if section.tag in ("default", "asset", "worldbody")]
+    for assets in root.iter("asset"):
+        assets[:] = [asset for asset in assets if "vertex" not in asset.attrib]
+    for body in root.iter("body"):
+        body[:] = [child for child in body if child.tag == "body" or _is_visual(child)]
+        body.attrib = {"name": body.attrib["name"]}
+    return tostring(root, encoding="unicode")
+
+
+def load_failure(file: str, error: ValueError) -> CheckError:
+    reason = str(error).partition("\n")[0].removeprefix("Error: ").rstrip(". ")
+    return CheckError("mjcf_invalid", f"MuJoCo cannot load {file}: {reason}.", OUR_FAULT)
+
+
+def mesh_points(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> Floats:
+    """A mesh geom's vertices in the world, as (3, n). MuJoCo stores them re-centred, and turned to principal axes."""
+    mesh = model.geom_dataid[geom]
+    points = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+    return np.asarray(data.geom_xmat[geom].reshape(3, 3) @ points.T + data.geom_xpos[geom, :, None])
+
+
+def _is_visual(element: Element) -> bool:
+    return element.get("class", "").endswith(".visual")

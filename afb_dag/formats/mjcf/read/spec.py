@@ -1,0 +1,249 @@
+"""Compile an MJCF for reading: MuJoCo resolves defaults, frames and angles, and we keep what it would alter.
+
+Its compiler moves meshes to their principal axes in float32, infers masses, refuses an impossible inertia and
+takes reversed limits for none. So those values are set aside first, and stand-ins are compiled in their place.
+"""
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import mujoco
+import numpy as np
+from lxml import etree
+
+from afb_dag.formats.conversion import transform_part
+from afb_dag.formats.faults import malformed
+from afb_dag.formats.limits import check_depth
+from afb_dag.formats.mjcf.read.files import Document, load_document
+from afb_dag.formats.multibody.bodies import mass_only
+from afb_dag.formats.multibody.findings import not_represented, scene_left_out
+from afb_dag.formats.multibody.meshes import MeshFiles
+from afb_dag.formats.screening import LARGEST_COORDINATE
+from afb_dag.geometry.frames import frame, rotation_from_quaternion
+from afb_dag.model.arrays import Floats
+from afb_dag.model.errors import InputError
+from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
+from afb_dag.model.look import Texture
+from afb_dag.model.mass import Inertial
+from afb_dag.model.scene import Part
+
+_NEUTRAL_COMPILER = (
+    '<compiler strippath="false" discardvisual="false" fusestatic="false" alignfree="false" balanceinertia="true" '
+    'boundmass="1e-9" boundinertia="1e-12"><lengthrange mode="none"/></compiler>'
+)
+_STAND_IN_MESH = ((2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1) * [0.01, 0.02, 0.03]).ravel()
+_DEFORMABLE = "//flexcomp | //deformable | //skin | equality/*[starts-with(name(), 'flex')]"
+
+
+@dataclass
+class Originals:
+    """What was set aside, by the ids of the compiled model. `textures` is by material and then by role."""
+
+    meshes: dict[int, list[Part]] = field(default_factory=dict)
+    textures: dict[int, dict[int, Texture]] = field(default_factory=dict)
+    inertials: dict[int, Inertial] = field(default_factory=dict)
+    reversed_joints: set[int] = field(default_factory=set)
+    findings: list[Finding] = field(default_factory=list)
+
+
+@contextmanager
+def quiet_mujoco() -> Iterator[None]:
+    """Left alone, MuJoCo prints its warnings and writes MUJOCO_LOG.TXT into the working directory."""
+    previous = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(lambda _: None)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        mujoco.set_mju_user_warning(previous)
+
+
+def one_line(error: ValueError) -> str:
+    """MuJoCo's message, to go inside a sentence."""
+    lines = re.sub(r"(XML )?Error: ", "", str(error)).splitlines()
+    return "; ".join(line.strip().rstrip(".,") for line in lines if line)
+
+
+def compile_for_reading(path: Path, files: Files) -> tuple[mujoco.MjModel, Originals]:
+    originals, images, submodels = Originals(), dict[str, Texture](), dict[str, bytes]()
+    document = load_document(path, files)
+    if document.root.tag != "mujoco":
+        raise InputError(
+            "invalid_mjcf",
+            f"The root element is <{document.root.tag}>, so this is neither an MJCF model nor a URDF.",
+            "Use the file that has <mujoco> or <robot> at its root.",
+        )
+    xml = _self_contained(document, files, images, submodels, originals.findings)
+    try:
+        with quiet_mujoco():
+            spec = mujoco.MjSpec.from_string(xml.decode(), include=submodels)
+            return _compile(spec, files, images, originals), originals
+    except ValueError as error:
+        message = f"MuJoCo refuses the model: {_explain(error, document, xml, files)}."
+        raise InputError("invalid_mjcf", message, "Correct it until MuJoCo loads it.") from None
+
+
+def _self_contained(
+    document: Document,
+    files: Files,
+    images: dict[str, Texture],
+    submodels: dict[str, bytes],
+    findings: list[Finding],
+    depth: int = 0,
+) -> bytes:
+    """The XML with every file name settled, so that MuJoCo opens nothing that has not passed through `files`."""
+    check_depth(depth)
+    root = document.root
+    for mesh in document.assets("mesh"):
+        mesh.set("name", mesh.get("name") or Path(mesh.get("file").replace("\\", "/")).stem)
+        mesh.set("file", str(document.locate(mesh, files)))
+    for texture in document.assets("texture"):
+        places = tuple(document.candidates(texture, files))
+        texture.set("name", texture.get("name") or Path(places[0]).stem)
+        texture.set("file", f"image_{len(images)}.png")
+        images[texture.get("file")] = Texture(Path(places[0]).name, places)
+    for model in document.assets("model"):
+        attached = load_document(document.locate(model, files), files)
+        content = _self_contained(attached, files, images, submodels, findings, depth + 1)
+        model.set("file", f"model_{len(submodels)}.xml")
+        submodels[model.get("file")] = content
+    for terrain in document.assets("hfield"):
+        terrain.set("name", terrain.get("name") or Path(terrain.get("file")).stem)
+        etree.strip_attributes(terrain, "file", "content_type")
+        terrain.attrib.update({"nrow": "2", "ncol": "2"})
+    if root.xpath(_DEFORMABLE):
+        findings.append(not_represented("flex and skin geometry", remedy="Only rigid bodies are packaged."))
+    findings += scene_left_out(
+        f"<{element.tag}>" for element in root.xpath("sensor[*] | keyframe[*] | //light | //camera")
+    )
+    for element in root.xpath(f"{_DEFORMABLE} | sensor | keyframe"):
+        element.getparent().remove(element)
+    root.append(etree.fromstring(_NEUTRAL_COMPILER))
+    # With one element on each line, MuJoCo's line numbers lead back to the user's files.
+    etree.indent(root, "")
+    return bytes(etree.tostring(root))
+
+
+def _explain(error: ValueError, document: Document, xml: bytes, files: Files) -> str:
+    pairs = zip(etree.fromstring(xml, etree.XMLParser(recover=True)).iter(), document.root.iter(), strict=True)
+    places = {
+        str(written.sourceline): document.place(element) for written, element in pairs if element in document.home
+    }
+    return re.sub(r"line (\d+)", lambda match: places.get(match[1], ""), one_line(error)).replace(
+        f"{files.folder}/", ""
+    )
+
+
+def _compile(spec: mujoco.MjSpec, files: Files, images: Mapping[str, Texture], originals: Originals) -> mujoco.MjModel:
+    textures = _set_textures_aside(spec, images)
+    meshes = _set_meshes_aside(spec, MeshFiles(files, originals.findings))
+    stated = [(body, _set_inertial_aside(body)) for body in spec.bodies[1:]]
+    backwards = [joint for joint in spec.joints if joint.range[0] > joint.range[1] and joint.limited]
+    for joint in backwards:
+        joint.range = joint.range[::-1].copy()
+    for joint in spec.joints:
+        joint.align = 0
+    model = spec.compile()
+    placing = (model.body_pos, model.body_quat, model.geom_pos, model.geom_quat, model.geom_size, model.jnt_pos)
+    if not all((np.abs(values) < LARGEST_COORDINATE).all() for values in (*placing, model.jnt_axis, model.qpos0)):
+        raise malformed("A position, orientation or size is NaN, infinite or absurdly large.", "Correct it.")
+    originals.textures = {material.id: roles for material, roles in textures}
+    originals.meshes = {mesh.id: parts for mesh, parts in meshes}
+    originals.reversed_joints = {joint.id for joint in backwards}
+    for body, values in stated:
+        if values:
+            turn = rotation_from_quaternion(model.body_iquat[body.id]) if values[2] else np.eye(3)
+            inertial = Inertial(values[0], model.body_ipos[body.id].copy(), turn @ values[1] @ turn.T)
+        else:
+            inertial = mass_only(_geom_masses(body))
+        if inertial.mass_kg:
+            originals.inertials[body.id] = inertial
+    if spec.compiler.settotalmass > 0:
+        originals.findings.append(not_represented("`settotalmass`", remedy="State the total as `mass` in item.yaml."))
+    return model
+
+
+def _set_textures_aside(
+    spec: mujoco.MjSpec, images: Mapping[str, Texture]
+) -> list[tuple[mujoco.MjsMaterial, dict[int, Texture]]]:
+    """Images are never opened here. A procedural or cube texture has no candidates."""
+    by_name = {
+        texture.name: images[texture.file]
+        if texture.file and texture.type == mujoco.mjtTexture.mjTEXTURE_2D
+        else Texture(texture.name)
+        for texture in spec.textures
+    }
+    aside = []
+    for material in spec.materials:
+        aside.append(
+            (material, {role: by_name[name] for role, name in enumerate(material.textures) if name in by_name})
+        )
+        material.textures = [""] * len(material.textures)
+    for texture in spec.textures:
+        spec.delete(texture)
+    return aside
+
+
+def _set_meshes_aside(spec: mujoco.MjSpec, mesh_files: MeshFiles) -> list[tuple[mujoco.MjsMesh, list[Part]]]:
+    used = {geom.meshname for geom in spec.geoms}
+    fitted = {geom.meshname for geom in spec.geoms if geom.type != mujoco.mjtGeom.mjGEOM_MESH}
+    # `dampratio`, stored as a positive damping bias, and `springdamper` are worked out from the real masses.
+    needs_masses = any(actuator.biasprm[2] > 0 for actuator in spec.actuators) or any(
+        joint.springdamper.any() for joint in spec.joints
+    )
+    aside = []
+    for mesh in spec.meshes:
+        if not mesh.file or mesh.file.lower().endswith(".msh") or mesh.name in fitted:
+            continue
+        if mesh.name in used:
+            turn = np.diag(mesh.scale) @ rotation_from_quaternion(mesh.refquat).T
+            parts = mesh_files.read(Path(mesh.file), looks=False).scene.bodies[0].parts
+            # MuJoCo ignores a mesh file's own materials and colours.
+            plain = [replace(part, face_surfaces=None, colours=None) for part in parts]
+            aside.append((mesh, [transform_part(frame(turn, -turn @ mesh.refpos), part) for part in plain]))
+        if not needs_masses:
+            mesh.file, mesh.content_type, mesh.uservert = "", "", _STAND_IN_MESH
+            mesh.scale, mesh.refpos, mesh.refquat = [1, 1, 1], [0, 0, 0], [1, 0, 0, 0]
+    return aside
+
+
+def _set_inertial_aside(body: mujoco.MjsBody) -> tuple[float, Floats, bool] | None:
+    """The stated mass and tensor, and whether the tensor is in the inertial frame. None where MuJoCo infers them."""
+    stated = None
+    if body.explicitinertial:
+        diagonal = bool(np.isnan(body.fullinertia[0]))
+        tensor = np.diag(body.inertia) if diagonal else body.fullinertia[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]]
+        stated = (float(body.mass), tensor, diagonal)
+        if not (body.mass >= 0 and np.isfinite(tensor).all() and np.linalg.eigvalsh(tensor)[0] > 1e-14):
+            body.mass, body.inertia, body.fullinertia = abs(body.mass), [1e-12] * 3, [np.nan, 0, 0, 0, 0, 0]
+    return None if infers_inertial(body) else stated
+
+
+def infers_inertial(body: mujoco.MjsBody) -> bool:
+    """Whether MuJoCo takes the body's mass properties from its geoms, even over an <inertial>."""
+    rule = body.compiler.inertiafromgeom
+    automatic = rule == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO and not body.explicitinertial
+    return bool((automatic or rule == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE) and weighed_geoms(body))
+
+
+def weighed_geoms(body: mujoco.MjsBody) -> list[mujoco.MjsGeom]:
+    """The geoms that MuJoCo would take the body's mass from."""
+    low, high = body.compiler.inertiagrouprange
+    return [
+        geom for geom in body.geoms if low <= geom.group <= high and (geom.density if _no_mass(geom) else geom.mass)
+    ]
+
+
+def _no_mass(geom: mujoco.MjsGeom) -> bool:
+    return bool(np.isnan(geom.mass))
+
+
+def _geom_masses(body: mujoco.MjsBody) -> float:
+    """The body's mass where every geom that counts states its own, and otherwise zero."""
+    geoms = weighed_geoms(body) if infers_inertial(body) else []
+    return 0.0 if any(map(_no_mass, geoms)) else float(sum(geom.mass for geom in geoms))

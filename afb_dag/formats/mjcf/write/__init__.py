@@ -1,0 +1,1 @@
+"""Writes a package's MJCF."""

@@ -1,0 +1,105 @@
+"""Read a URDF: its links are bodies, in the pose where every joint is at zero."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from afb_dag.formats.multibody.bodies import fresh_name, make_body, make_scene, mass_only
+from afb_dag.formats.multibody.documents import parse_xml
+from afb_dag.formats.multibody.findings import contact_not_carried, not_represented, scene_left_out
+from afb_dag.formats.multibody.names import listing
+from afb_dag.formats.urdf.read.joints import WORLD, filtered_pairs, read_tree
+from afb_dag.formats.urdf.read.shapes import Shapes
+from afb_dag.formats.urdf.read.values import Element, invalid, number, origin, tag, text
+from afb_dag.model.arrays import Floats
+from afb_dag.model.errors import InputError
+from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
+from afb_dag.model.joints import Joint, Mechanism
+from afb_dag.model.mass import Inertial
+from afb_dag.model.scene import Body, Reading
+
+_READ = {
+    "robot": {"link", "joint", "material", "drake:collision_filter_group"},
+    "inertial": {"origin", "mass", "inertia"},
+    "link": {"inertial", "visual", "collision"},
+    "joint": {"parent", "child", "origin", "axis", "limit", "dynamics", "mimic"},
+    "collision": {"origin", "geometry", "material"},
+}
+_CONSTRAINT = re.compile(r"joint\b|constraint|loop|bushing|spring|deformable")
+_CONTACT = re.compile(r"contact|proximity")
+_MACRO = re.compile(r"\$\{|\$\((arg|eval|env|optenv)\b")
+
+
+def read_urdf(path: Path, files: Files) -> Reading:
+    robot = parse_xml(path)
+    _require_plain_urdf(robot)
+    links = _links(robot)
+    tree = read_tree(robot, links)
+    shapes = Shapes(robot, files.relative(path.parent), files)
+    bodies = [_body(link, tree.poses[name], shapes) for name, link in links.items()]
+    joints = tree.joints
+    if WORLD in links and all(joint.child != WORLD for joint in joints):
+        world = bodies.pop(list(links).index(WORLD))
+        if world.parts:
+            bodies.insert(0, world)
+            name = fresh_name("world_fixed", {joint.name for joint in joints})
+            joints.insert(0, Joint(name, "fixed", None, WORLD, np.eye(4), np.eye(4), np.eye(3)[0]))
+    mechanism = Mechanism(tuple(joints), filtered_pairs=filtered_pairs(robot, links))
+    findings = [*tree.findings, *shapes.findings, *_unread(robot)]
+    return Reading(make_scene(bodies + tree.frames, mechanism, shapes.palette, findings), 1.0, "Z")
+
+
+def _require_plain_urdf(robot: Element) -> None:
+    if robot.tag != "robot":
+        raise invalid(robot, f"the root element is <{tag(robot)}>, and a URDF's is <robot>", "Export it as URDF.")
+    # Expanded files often keep the xacro namespace, and macros inside <gazebo> blocks, which are not read.
+    for element in robot.xpath("*[name() != 'gazebo' and name() != 'ros2_control']/descendant-or-self::*"):
+        if tag(element).startswith("xacro:") or any(map(_MACRO.search, element.attrib.values())):
+            raise InputError(
+                "unexpanded_xacro",
+                f"This is a xacro template, not yet a URDF: line {element.sourceline} has a macro.",
+                "Expand it with `xacro FILE -o model.urdf` (`pip install xacro`), and use the result.",
+            )
+
+
+def _links(robot: Element) -> dict[str, Element]:
+    links: dict[str, Element] = {}
+    for link in robot.iterfind("link"):
+        if links.setdefault(text(link, "name"), link) is not link:
+            raise invalid(link, f"there is already a link called {link.get('name')}", "Rename one of them.")
+    if not links:
+        raise invalid(robot, "the robot has no <link>", "Use the file that defines its links.")
+    return links
+
+
+def _body(link: Element, pose: Floats, shapes: Shapes) -> Body:
+    return make_body(text(link, "name"), pose, shapes.visuals(link), shapes.colliders(link), _inertial(link))
+
+
+def _inertial(link: Element) -> Inertial | None:
+    """A mass of zero is the usual way to state none."""
+    inertial = link.find("inertial")
+    if inertial is None or (mass := number(inertial.find("mass"), "value")) == 0:
+        return None
+    if (moments := inertial.find("inertia")) is None:
+        return mass_only(mass)
+    tensor = np.array(
+        [[number(moments, f"i{min(row, column)}{max(row, column)}") for column in "xyz"] for row in "xyz"]
+    )
+    placed = origin(inertial)
+    return Inertial(mass, placed[:3, 3].copy(), placed[:3, :3] @ tensor @ placed[:3, :3].T)
+
+
+def _unread(robot: Element) -> list[Finding]:
+    """Extensions. Those that constrain the bodies are warnings."""
+    owners = [robot, *robot.xpath("link | joint | link/collision | link/inertial")]
+    unread = [f"<{tag(element)}>" for owner in owners for element in owner if tag(element) not in _READ[owner.tag]]
+    unread += ["<gazebo><joint>" for _ in robot.xpath("gazebo/joint")]
+    findings = scene_left_out(name for name in unread if not _CONSTRAINT.search(name) and not _CONTACT.search(name))
+    if contacts := listing(filter(_CONTACT.search, unread)):
+        findings.append(contact_not_carried(f"values in {contacts}"))
+    if constraints := listing(filter(_CONSTRAINT.search, unread)):
+        findings.append(not_represented("an extension that constrains the links", constraints))
+    return findings

@@ -1,0 +1,133 @@
+"""Read a USD stage: its surfaces and looks, and the bodies and joints of UsdPhysics."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from pxr import Usd, UsdGeom, UsdPhysics
+
+from afb_dag.formats.conversion import transform_part
+from afb_dag.formats.faults import no_surface
+from afb_dag.formats.multibody.bodies import make_body, make_scene, mass_only, primitive_part
+from afb_dag.formats.multibody.findings import contact_not_carried, not_represented, scene_left_out
+from afb_dag.formats.usd.read.bodies import Owner, Owners, stated_mass
+from afb_dag.formats.usd.read.joints import read_joints
+from afb_dag.formats.usd.read.prims import Placed, survey_stage
+from afb_dag.formats.usd.read.shapes import Shapes
+from afb_dag.formats.usd.read.stage import admit_used_layers, open_stage, usd_errors
+from afb_dag.geometry.frames import frame
+from afb_dag.geometry.meshes import extent
+from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
+from afb_dag.model.mass import Inertial
+from afb_dag.model.scene import Body, Part, Reading
+from afb_dag.physics.mass.inertia import combine
+
+Weigh = Callable[[Owner, Mapping[Placed, Part], list[Finding]], Inertial | None]
+"""Gives a body's inertial from the body and its colliders, and may add findings."""
+
+
+def read_usd(path: Path, files: Files, variants: Mapping[str, str], weigh: Weigh | None = None) -> Reading:
+    """The stage as it is written, defects included. By default, bodies have only the masses that it states."""
+    with usd_errors():
+        stage, findings = open_stage(path, files, variants)
+        reading = read_stage(stage, files, weigh=weigh)
+        admit_used_layers(stage, files)
+    return replace(reading, scene=replace(reading.scene, findings=(*findings, *reading.scene.findings)))
+
+
+def read_stage(
+    stage: Usd.Stage, files: Files | None = None, visuals: bool = True, weigh: Weigh | None = None
+) -> Reading:
+    """An open stage, in its own unit and up axis.
+
+    Without `files`, surfaces have no texture maps. Without `visuals`, only the colliders' geometry is read.
+    """
+    survey = survey_stage(stage)
+    owners, shapes = Owners(stage, survey), Shapes(survey.time, files)
+    findings = _fallbacks(stage) + scene_left_out(owners.scenery + ["the animation after its start"] * survey.animated)
+    if any(placed.prim.HasAPI(UsdPhysics.MaterialAPI) for placed in survey.by_path.values()):
+        findings.append(contact_not_carried("physics materials"))
+    # A proxy stands in for render geometry, so it counts only where there is none.
+    rendered = any(shape.visible and shape.purpose in ("default", "render") for shape in survey.shapes)
+    purposes = () if not visuals else ("default", "render") if rendered else ("proxy",)
+    bodies = [_body(owner, shapes, purposes, weigh or _stated_inertial, findings) for owner in owners.bodies]
+    clouds = [UsdGeom.Points(shape.prim) for shape in survey.shapes if shape.prim.IsA(UsdGeom.Points)]
+    if clouds and not any(body.parts for body in bodies):
+        raise no_surface(sum(len(cloud.GetPointsAttr().Get(survey.time) or ()) for cloud in clouds))
+    mechanism, frames = read_joints(survey, owners, findings)
+    mechanism = replace(mechanism, filtered_pairs=tuple(sorted(owners.filtered_pairs(stage))))
+    scene = make_scene(bodies + frames, mechanism, shapes.palette, findings + shapes.findings)
+    return Reading(scene, UsdGeom.GetStageMetersPerUnit(stage), str(UsdGeom.GetStageUpAxis(stage)))
+
+
+def _fallbacks(stage: Usd.Stage) -> list[Finding]:
+    return [
+        Finding("usd_fallback", "warning", f"The stage states no {key}, which in USD means {meaning}.", remedy)
+        for key, meaning, remedy in (
+            ("metersPerUnit", "centimetres", "If that is wrong, set `unit` in item.yaml."),
+            ("upAxis", "that Y is up", "If that is wrong, set `up_axis` in item.yaml."),
+        )
+        if not stage.HasAuthoredMetadata(key)
+    ]
+
+
+def _body(owner: Owner, shapes: Shapes, purposes: Sequence[str], weigh: Weigh, findings: list[Finding]) -> Body:
+    visuals, colliders = [], {}
+    for shape in owner.shapes:
+        drawn = shape.visible and shape.purpose in purposes
+        rank = np.linalg.matrix_rank(shape.world_from_prim[:3, :3])
+        # A scale of zero is a common way to hide a prim.
+        if not (drawn or shape.collides) or rank < 2:
+            continue
+        if not (part := shapes.read(shape.prim, painted=drawn)):
+            continue
+        # A primitive that is scaled flat is only a mesh.
+        placed = transform_part(owner.local(shape), part if rank == 3 else replace(part, primitive=None))
+        visuals += [placed] if drawn else []
+        if shape.collides:
+            bounds = _bounding_shape(shape.prim, part)
+            colliders[shape] = transform_part(owner.local(shape), bounds) if bounds and rank == 3 else placed
+        if any("Deformable" in name for name in shape.prim.GetPrimTypeInfo().GetAppliedAPISchemas()):
+            findings.append(not_represented("deformable physics", owner.name, "The mesh is packaged as rigid."))
+    return make_body(owner.name, owner.pose, visuals, list(colliders.values()), weigh(owner, colliders, findings))
+
+
+def approximation(prim: Usd.Prim) -> str:
+    """How a collision mesh asks to be collided."""
+    api = UsdPhysics.MeshCollisionAPI(prim)
+    return str(api.GetApproximationAttr().Get()) if api else "none"
+
+
+def _bounding_shape(prim: Usd.Prim, part: Part) -> Part | None:
+    if (kind := approximation(prim)) not in ("boundingCube", "boundingSphere") or not prim.IsA(UsdGeom.Mesh):
+        return None
+    points = part.mesh.vertices
+    sides = extent(points)
+    centre = points.min(axis=0) + sides / 2
+    if kind == "boundingCube":
+        return primitive_part(part.name, "box", sides / 2, frame(position=centre)) if sides.all() else None
+    return primitive_part(part.name, "sphere", [np.linalg.norm(points - centre, axis=1).max()], frame(position=centre))
+
+
+def _stated_inertial(owner: Owner, colliders: Mapping[Placed, Part], findings: list[Finding]) -> Inertial | None:
+    """The body's own values, or else the sum of its colliders', if each states a mass. A density states none."""
+    pieces = [stated_mass(owner, owner.placed, findings)]
+    if pieces[0].mass is None:
+        pieces = [stated_mass(owner, shape, findings) for shape in colliders]
+    masses = [piece.mass for piece in pieces if piece.mass]
+    if not masses or len(masses) < len(pieces):
+        return None
+    whole = [
+        Inertial(piece.mass, piece.centre, piece.tensor)
+        for piece in pieces
+        if piece.mass and piece.centre is not None and piece.tensor is not None
+    ]
+    if len(whole) == len(pieces):
+        return whole[0] if len(whole) == 1 else combine(whole)
+    if any(piece.centre is not None or piece.tensor is not None for piece in pieces):
+        message = f"The body {owner.name} states only one of its centre of mass and inertia, so only its mass is kept."
+        remedy = "Author centerOfMass, diagonalInertia and principalAxes together."
+        findings.append(Finding("mass_partly_stated", "info", message, remedy, place=owner.name))
+    return mass_only(sum(masses))

@@ -1,0 +1,1 @@
+"""Pictures of meshes, drawn without a GPU."""

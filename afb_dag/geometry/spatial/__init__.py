@@ -1,0 +1,1 @@
+"""The spatial kernel: the triangle tree, winding numbers, clipping, polytopes and stable poses."""

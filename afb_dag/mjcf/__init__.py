@@ -1,1 +1,0 @@
-"""The MJCF writer and its read-back."""

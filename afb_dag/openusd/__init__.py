@@ -1,1 +1,0 @@
-"""The OpenUSD writer and its read-back."""

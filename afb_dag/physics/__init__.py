@@ -1,0 +1,1 @@
+"""Colliders, mass, joints and materials."""

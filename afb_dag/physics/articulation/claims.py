@@ -1,0 +1,63 @@
+"""What a reviewer signs for a mechanism: one claim per joint, latch, loop and tendon."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from afb_dag.model.bindings import joint_checksum
+from afb_dag.model.claims import Claim
+from afb_dag.model.joints import Joint, Latch, Loop, Mechanism, Tendon
+from afb_dag.model.plain import to_plain
+from afb_dag.model.scene import Scene
+from afb_dag.physics.articulation.kinematics import joint_line
+from afb_dag.physics.articulation.wording import coordinate_text, vector_text
+
+
+def mechanism_claims(
+    scene: Scene,
+    mechanism: Mechanism,
+    checksums: Mapping[str, str],
+    evidence: Mapping[str, Mapping[str, str]],
+    from_motion: Collection[str] = (),
+) -> tuple[Claim, ...]:
+    """Each claim rests on the geometry `checksums` of the bodies that it joins. `evidence` goes by its subject."""
+    joints = {joint.name: joint for joint in mechanism.joints}
+
+    def claim(record: Joint | Latch | Loop | Tendon, summary: str, method: str, bodies: Iterable[str | None]) -> Claim:
+        checksum = joint_checksum([checksums[body] for body in bodies if body and body in checksums])
+        return Claim("joint", record.name, summary, method, to_plain(record), checksum, evidence.get(record.name, {}))
+
+    claims = [
+        claim(
+            joint,
+            _summary(scene, joint),
+            "from_motion" if joint.name in from_motion else joint.origin,
+            (joint.parent, joint.child),
+        )
+        for joint in mechanism.joints
+    ]
+    for latch in mechanism.latches:
+        joint, state = joints[latch.joint], "engaged" if latch.engaged else "released"
+        summary = f"A latch holds {joint.name} at {coordinate_text(joint, latch.position)}, and starts {state}."
+        claims.append(claim(latch, summary, "declared", (joint.parent, joint.child)))
+    for loop in mechanism.loops:
+        summary = f"A ball joint closes a loop between {' and '.join(loop.bodies)} at {vector_text(loop.anchor_m)} m."
+        claims.append(claim(loop, summary, "source", loop.bodies))
+    for tendon in mechanism.tendons:
+        names = [name for name, _ in tendon.joints]
+        claims.append(
+            claim(tendon, f"A tendon couples {' and '.join(names)}.", "source", [joints[name].child for name in names])
+        )
+    return tuple(claims)
+
+
+def _summary(scene: Scene, joint: Joint) -> str:
+    parent = joint.parent or "the world"
+    if joint.kind == "fixed":
+        return f"{joint.child} is fixed to {parent}."
+    anchor, axis = (vector_text(vector) for vector in joint_line(scene, joint))
+    motion = (
+        f"turns on {parent} about {axis} through {anchor} m"
+        if joint.kind == "revolute"
+        else f"slides on {parent} along {axis}"
+    )
+    span = "from " + " to ".join(coordinate_text(joint, q) for q in joint.limits) if joint.limits else "without limits"
+    return f"{joint.child} {motion}, {span}."

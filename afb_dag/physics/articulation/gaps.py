@@ -1,0 +1,95 @@
+"""Gaps that open between the two sides of a joint as it moves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from afb_dag.geometry.distance import MeshQueries
+from afb_dag.geometry.meshes import concatenate, sample_surface, transform_mesh
+from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.results import Memo
+from afb_dag.physics.articulation.kinematics import ancestry, joint_line, roots
+from afb_dag.physics.articulation.linkage import Linkage
+
+STEPS = 8
+SAMPLES = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Gap:
+    """The least distance between a joint's two sides: as it usually is, and where it is widest, at the coordinate `at`.
+
+    The usual gap is that at rest. For a slide it is the median, since a drawer's front leaves the carcass at once.
+    `axis_distances_m` says how far the joint's axis passes from the parent's surface and from the child's.
+    """
+
+    joint: str
+    usual_m: float
+    widest_m: float
+    at: float
+    axis_distances_m: tuple[float, float]
+
+
+def joint_gaps(linkage: Linkage, surfaces: Mapping[str, Mesh], memo: Memo) -> list[Gap]:
+    """A gap per moving joint that has a surface on both sides. Welded bodies count as one."""
+    scene = linkage.scene
+    tops = roots(scene, linkage.mechanism)
+    groups: dict[str | None, object] = {None: (None, ())}
+    for body, chain in ancestry(scene, linkage.mechanism).items():
+        groups[body] = tops[body], tuple(joint.name for joint in chain if joint.kind != "fixed")
+    gaps = []
+    for joint in linkage.joints.values():
+        sides = [
+            [body for body in scene.bodies if body.name in surfaces and groups[body.name] == groups[end]]
+            for end in (joint.parent, joint.child)
+        ]
+        legs = [
+            leg for driver in linkage.drivers if joint.name in linkage.moved[driver] for leg in linkage.legs(driver)
+        ]
+        if not all(sides) or not legs:
+            continue
+        parent, child = (
+            concatenate(transform_mesh(body.item_from_body, surfaces[body.name]) for body in side) for side in sides
+        )
+        q = np.concatenate([linkage.coordinates(leg, STEPS)[joint.name] for leg in legs])
+        moves = [
+            np.concatenate([linkage.poses(leg, STEPS)[side[0].name] for leg in legs])
+            @ np.linalg.inv(side[0].item_from_body)
+            for side in sides
+        ]
+        distances, axis_distances = memo(measure_gap, parent, child, np.linalg.solve(*moves), *joint_line(scene, joint))
+        widest = int(np.argmax(distances))
+        usual = distances[0] if joint.kind == "revolute" else np.median(distances)
+        gaps.append(Gap(joint.name, float(usual), float(distances[widest]), float(q[widest]), axis_distances))
+    return gaps
+
+
+def measure_gap(
+    still: Mesh, moving: Mesh, poses: Floats, anchor: Floats, axis: Floats
+) -> tuple[Floats, tuple[float, float]]:
+    """The least distance at each of the moving mesh's `poses`, and that of a line from each mesh.
+
+    The nearest few of some surface points are carried to their local minima by projecting them back and forth.
+    """
+    queries, inverses = (MeshQueries(still), MeshQueries(moving)), np.linalg.inv(poses)
+
+    def nearest(side: int, points: Floats) -> tuple[Floats, Floats]:
+        """`points` are (pose, n, 3) in the other side's frame, and their projections come back in this side's."""
+        carry = inverses if side else poses
+        distances, _, projected = queries[side].closest(
+            points @ carry[:, :3, :3].swapaxes(1, 2) + carry[:, None, :3, 3]
+        )
+        return distances.reshape(points.shape[:2]), projected.reshape(points.shape)
+
+    least = np.full(len(poses), np.inf)
+    for side, mesh in ((0, moving), (1, still)):
+        points = np.vstack([mesh.vertices[:: 1 + len(mesh.vertices) // SAMPLES], sample_surface(mesh, SAMPLES)[0]])
+        distances, projected = nearest(side, np.broadcast_to(points, (len(poses), *points.shape)))
+        projected = np.take_along_axis(projected, np.argsort(distances, axis=1)[:, :16, None], axis=1)
+        for turn in range(1, 9):
+            distances, projected = nearest((side + turn) % 2, projected)
+        least = np.minimum(least, distances.min(axis=1))
+    along = (moving.vertices - anchor) @ axis
+    line = anchor + np.linspace(along.min(), along.max(), 200)[:, None] * axis
+    return least, (float(queries[0].distance(line).min()), float(queries[1].distance(line).min()))

@@ -1,0 +1,72 @@
+"""Changes only those hulls that would meet on a joint's path: fat ones are split, and touching ones are shaved."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
+
+from afb_dag.model.arrays import Floats
+from afb_dag.model.shapes import Convex
+from afb_dag.physics.articulation.body_pieces import BodyPieces, Side
+from afb_dag.physics.articulation.convex_contact import Conflict, Piece, find_conflict, swept_points
+from afb_dag.physics.articulation.hull_split import hull_of
+from afb_dag.physics.articulation.kinematics import inverse
+
+PLAY_M = 1e-4
+"""The least gap between hulls. At none, MuJoCo makes contacts whose friction brakes a joint that cannot yield."""
+SHAVED_M = 1e-3
+"""Hulls that overlap by no more than this, beyond what the visual parts do, are shaved without being split."""
+SHAVED_SHARE = 0.4
+"""No point of a hull is moved by more than this share of its body's tolerance."""
+EMPTY_SHARE = 0.1
+"""A hull is split only where at least this share of the contested space is free of its body."""
+MOST_CHANGES = 800
+MOST_FILTERED_SPLITS = 16
+"""Where a pair's contact is filtered anyway, clearing it is not worth more hulls than these."""
+
+Change = tuple[int, list[Piece]]
+"""Which of the two bodies gives way, and what replaces its piece."""
+
+
+def clear_pair(
+    still: Side, moving: Side, paths: Sequence[Floats], overlap_m: float, filtered: bool
+) -> tuple[tuple[Convex, ...] | None, ...]:
+    """The new shapes of each body, or None where it keeps its own. Each step of `paths` is `still_from_moving`."""
+    play = min(PLAY_M, max(still.tolerance_m, moving.tolerance_m) / 10)
+    bodies = BodyPieces(still, play), BodyPieces(moving, play)
+    budgets = [min(SHAVED_SHARE * body.side.tolerance_m, overlap_m + SHAVED_M + 2 * play) for body in bodies]
+    pending, changes = list(product(bodies[0].pieces, bodies[1].pieces)) if play else [], 0
+    while pending and changes < MOST_CHANGES:
+        pieces = pending.pop()
+        if not all(piece in body.pieces for piece, body in zip(pieces, bodies, strict=True)):
+            continue
+        conflict = next(filter(None, (find_conflict(*pieces, path, play) for path in paths)), None)
+        if conflict is None:
+            continue
+        split, shave = partial(_split, bodies, pieces, conflict), partial(_shave, budgets, pieces, conflict, play)
+        if change := (split() or shave()) if conflict.depth_m > overlap_m + SHAVED_M else (shave() or split()):
+            side, added = change[0], bodies[change[0]].swap(pieces[change[0]], change[1])
+            pending += product(added, bodies[1].pieces) if side == 0 else product(bodies[0].pieces, added)
+            changes += 1
+        if filtered and (bodies[0].splits + bodies[1].splits > MOST_FILTERED_SPLITS or changes > MOST_CHANGES // 8):
+            return None, None
+    return tuple(body.new_shapes() for body in bodies)
+
+
+def _split(bodies: Sequence[BodyPieces], pieces: Sequence[Piece], conflict: Conflict) -> Change | None:
+    """The piece that has less of its body in the contested space gives way."""
+    steps = conflict.step, inverse(conflict.step)
+    contested = [hull_of(pieces[side].points) ^ hull_of(swept_points(pieces[1 - side], steps[side])) for side in (0, 1)]
+    shares = [bodies[side].empty_share(pieces[side], contested[side]) for side in (0, 1)]
+    for side in sorted((0, 1), key=lambda side: -shares[side]):
+        if shares[side] > EMPTY_SHARE and (halves := bodies[side].split(pieces[side], contested[side])):
+            return side, halves
+    return None
+
+
+def _shave(budgets: Sequence[float], pieces: Sequence[Piece], conflict: Conflict, play: float) -> Change | None:
+    """The piece that needs the smaller shave gives way, and the larger body where they need the same."""
+    for side in sorted((0, 1), key=lambda side: round(conflict.cuts[side][1] / play)):
+        normal, depth = conflict.cuts[side]
+        if depth + play <= sum(budgets) and (shaved := pieces[side].shave(normal, depth + 2 * play, budgets[side])):
+            return side, [shaved]
+    return None

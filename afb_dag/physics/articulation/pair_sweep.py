@@ -1,0 +1,146 @@
+"""The overlap of two surfaces, closed or not, at rest and along paths of one against the other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from afb_dag.geometry.frames import transform_points
+from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.physics.articulation.crossing import crossings
+from afb_dag.physics.articulation.kinematics import inverse
+from afb_dag.physics.articulation.rest_overlap import rest_zones
+from afb_dag.physics.articulation.swept_surface import SweptSurface, spread
+
+TOUCH = 0.02
+"""An overlap below this share of the allowed one is only a touch."""
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """`share` runs from 0 to 1 along the path, and `point_m` is in the still body's frame."""
+
+    depth_m: float
+    share: float
+    point_m: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class PathSweep:
+    """`first` is where a collision begins, if there is one, and `grazing_m` the deepest overlap allowed before it."""
+
+    first: Overlap | None
+    deepest: Overlap | None
+    grazing_m: float
+
+
+@dataclass(frozen=True, eq=False)
+class PairSweep:
+    rest: Overlap | None
+    paths: tuple[PathSweep, ...]
+
+
+def sweep_pair(
+    still: Mesh, moving: Mesh, at_rest: Floats | None, paths: Sequence[Floats], allowance_m: float
+) -> PairSweep:
+    """`at_rest` and each step of each path are `still_from_moving`. Without `at_rest`, no overlap is excused."""
+    pair = SurfacePair(still, moving, at_rest, allowance_m)
+    return PairSweep(pair.rest, tuple(pair.sweep(path) for path in paths))
+
+
+class SurfacePair:
+    """Two surfaces, ready for many sweeps.
+
+    A collision is an overlap that exceeds the one at rest by the allowance. Where that at rest is itself more than
+    the allowance, its zone is left out, and it counts as one allowance elsewhere.
+    """
+
+    def __init__(self, still: Mesh, moving: Mesh, at_rest: Floats | None, allowance_m: float) -> None:
+        self._still, self._moving = SweptSurface(still, allowance_m), SweptSurface(moving, allowance_m)
+        self._allowance, self._touch = allowance_m, TOUCH * allowance_m
+        self.rest = None if at_rest is None else self._at_rest(at_rest)
+        self._grazing = self.rest.depth_m if self.rest else 0.0
+        if at_rest is not None and self._grazing > allowance_m:
+            self.rest = self._leave_out_zone(at_rest)
+            left = self._step(at_rest, at_rest, self._touch)
+            self._grazing = max(allowance_m, left.depth_m if left else 0.0)
+        self._limit = self._grazing + allowance_m
+
+    def collides(self, path: Floats, likely_share: float = 1.0) -> bool:
+        """The steps around `likely_share` of the path are tried first."""
+        order = np.argsort(np.abs(np.arange(len(path) - 1) - likely_share * (len(path) - 1)))
+        return any(self._step(path[k], path[k + 1], self._limit) for k in order)
+
+    def sweep(self, path: Floats) -> PathSweep:
+        steps = len(path) - 1
+        depths: list[float] = []
+        first: Overlap | None = None
+        deepest: Overlap | None = None
+        for k in range(steps):
+            hit = self._step(path[k], path[k + 1], deepest.depth_m if deepest else self._touch)
+            if hit and hit.depth_m > self._limit:
+                deepest = Overlap(hit.depth_m, (k + hit.share) / steps, hit.point_m)
+                first = first or self._onset(path, depths, deepest)
+            elif not first:
+                depths.append(hit.depth_m if hit else 0.0)
+        before = depths[: int(first.share * steps)] if first else depths
+        return PathSweep(first, deepest, max([self._grazing, *before]))
+
+    def _at_rest(self, pose: Floats) -> Overlap | None:
+        """Sample vertices find a piece that is buried whole, and so crosses nothing."""
+        on_still, on_moving = (spread(surface.mesh.vertices, 200) for surface in (self._still, self._moving))
+        return _deeper(self._step(pose, pose, self._touch), self._buried(pose, pose, on_still, on_moving, self._touch))
+
+    def _leave_out_zone(self, at_rest: Floats) -> Overlap | None:
+        still, moving = self._still, self._moving
+        crossed = crossings(still.tree, moving.tree, at_rest, at_rest, self._allowance, every=True)
+        triangles, depths = (still.tree.triangles, moving.tree.triangles), (still.depths, moving.depths)
+        assert self.rest is not None
+        zones, depth, place = rest_zones(triangles, depths, at_rest, crossed, self.rest.point_m, self._allowance)
+        self._still = SweptSurface(still.mesh, self._allowance, zones[0])
+        self._moving = SweptSurface(moving.mesh, self._allowance, zones[1])
+        return Overlap(depth, 0.0, place) if depth > self._allowance else self.rest
+
+    def _onset(self, path: Floats, depths: list[float], hit: Overlap) -> Overlap:
+        """Where the overlap that became a collision began to grow, given the `depths` of the steps before."""
+        k = len(depths)
+        while k and depths[k - 1] > max(depths[k - 2] if k > 1 else 0.0, self._grazing) + self._touch:
+            k -= 1
+        level = max(depths[k - 1] if k else 0.0, self._grazing) + self._touch
+        early, late, point = 0.0, 1.0, hit.point_m
+        for _ in range(12):
+            middle = (early + late) / 2
+            start, end = (path[k] + share * (path[k + 1] - path[k]) for share in (early, middle))
+            if found := self._step(start, end, level):
+                late, point = middle, found.point_m
+            else:
+                early = middle
+        return Overlap(level, (k + early) / (len(path) - 1), point)
+
+    def _step(self, start: Floats, end: Floats, floor: float) -> Overlap | None:
+        """The deepest overlap above `floor` on the straight way between two poses."""
+        rows = crossings(self._still.tree, self._moving.tree, start, end, -self._touch)
+        if not len(rows):
+            return None
+        depth, time, place = float(rows[-1, 0]), float(rows[-1, 1]), (rows[-1, 2:5] + rows[-1, 5:]) / 2
+        crossed = Overlap(depth, time, place) if depth > floor else None
+        # Triangles that are small, or whose edges line up, cross only slightly however deep the bodies go.
+        pose, places = start + time * (end - start), np.empty((0, 3))
+        if depth > self._touch and not (self._still.is_coarse and self._moving.is_coarse):
+            places = crossings(self._still.tree, self._moving.tree, pose, pose, self._touch, every=True)[:, 2:5]
+        probes = self._still.probes(places), self._moving.probes(transform_points(inverse(pose), places))
+        return _deeper(crossed, self._buried(start, end, *probes, floor))
+
+    def _buried(self, start: Floats, end: Floats, on_still: Floats, on_moving: Floats, floor: float) -> Overlap | None:
+        """The point of either body that gets deepest into the other on the way."""
+        in_moving = (transform_points(inverse(pose), on_still) for pose in (start, end))
+        depth, share, index = self._moving.deepest_on_way(*in_moving)
+        found = Overlap(depth, share, on_still[index]) if depth > floor else None
+        depth, share, index = self._still.deepest_on_way(*(transform_points(pose, on_moving) for pose in (start, end)))
+        if depth <= floor:
+            return found
+        return _deeper(found, Overlap(depth, share, transform_points(start + share * (end - start), on_moving[index])))
+
+
+def _deeper(first: Overlap | None, second: Overlap | None) -> Overlap | None:
+    return first if second is None or (first and first.depth_m >= second.depth_m) else second

@@ -1,0 +1,108 @@
+"""The sweep's verdict on a mechanism: a wrong one, joints that obstruct each other, gaps, or a fat collider."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from afb_dag.geometry.convex import convex_mesh
+from afb_dag.geometry.meshes import body_surface, concatenate
+from afb_dag.model.arrays import Mesh
+from afb_dag.model.findings import Finding
+from afb_dag.model.joints import Mechanism, Passage
+from afb_dag.model.results import Memo, uncached
+from afb_dag.model.scene import Scene
+from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.shapes import Convex
+from afb_dag.physics.articulation.contact_filter import filtered_pairs
+from afb_dag.physics.articulation.diagnosis import diagnose
+from afb_dag.physics.articulation.gaps import Gap, joint_gaps
+from afb_dag.physics.articulation.linkage import Leg, Linkage
+from afb_dag.physics.articulation.sweep import Collision, RestOverlap, Sweeper
+from afb_dag.physics.articulation.sweep_findings import (
+    blocked_ranges,
+    fat_collider,
+    obstructed_joints,
+    opening_gaps,
+    rest_overlap,
+    visual_collision,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class SweepProof:
+    """`ranges` are those of the independent joints. In `clear_ranges`, no visual parts collide."""
+
+    ranges: Mapping[str, tuple[float, float]]
+    clear_ranges: Mapping[str, tuple[float, float]]
+    rest_overlaps: tuple[RestOverlap, ...]
+    collisions: tuple[Collision, ...]
+    obstructions: tuple[Collision, ...]
+    collider_contacts: tuple[Collision, ...]
+    gaps: tuple[Gap, ...]
+    findings: tuple[Finding, ...]
+
+
+def prove_sweep(
+    scene: Scene,
+    mechanism: Mechanism,
+    limits: JointLimits,
+    colliders: Mapping[str, Sequence[Convex]] | None = None,
+    surfaces: Mapping[str, Mesh] | None = None,
+    memo: Memo = uncached,
+    every_pair: bool = True,
+) -> SweepProof:
+    """Sweep a mechanism that meets the contract. Colliders and surfaces go by body, and default to the scene's own.
+
+    Without `every_pair`, bodies that several joints move against each other are left out, as suits a robot.
+    """
+    surfaces = surfaces or {body.name: body_surface(body) for body in scene.bodies if body.parts}
+    colliders = colliders or {body.name: body.colliders for body in scene.bodies}
+    linkage = Linkage(scene, mechanism)
+    sweeper = Sweeper(linkage, surfaces, limits, memo)
+    swept = sweeper.from_rest(every_pair)
+    # Where a second joint or a loose body could move out of the way, the mechanism itself is not wrong.
+    wrong = [hit for hit in swept.collisions if sweeper.has_one_freedom(hit.bodies)]
+    obstructions = [hit for hit in swept.collisions if hit not in wrong]
+    obstructions += sweeper.obstructions(swept.collisions) if every_pair else []
+    hulls = {name: concatenate(map(convex_mesh, shapes)) for name, shapes in colliders.items() if shapes}
+    fat = tuple(_collider_contacts(Sweeper(linkage, hulls, limits, memo), swept.passages))
+    gaps = tuple(joint_gaps(linkage, surfaces, memo))
+    filtered = {frozenset(pair) for pair in filtered_pairs(scene, mechanism)}
+    findings = (
+        *_wrong_mechanism(sweeper, wrong),
+        *(fat_collider(linkage, hit, frozenset(hit.bodies) in filtered) for hit in fat),
+        *obstructed_joints(linkage, obstructions),
+        *blocked_ranges(linkage),
+        *opening_gaps(linkage, gaps, limits),
+        *(rest_overlap(overlap) for overlap in swept.overlaps if overlap.bodies in swept.filtered_pairs),
+    )
+    clear = _clear_ranges(linkage, swept.collisions)
+    return SweepProof(linkage.ranges, clear, swept.overlaps, tuple(wrong), tuple(obstructions), fat, gaps, findings)
+
+
+def _clear_ranges(linkage: Linkage, collisions: Sequence[Collision]) -> dict[str, tuple[float, float]]:
+    clear = dict(linkage.ranges)
+    for hit in collisions:
+        lower, upper = clear[hit.leg.joint]
+        upwards = hit.leg.end > linkage.rest[hit.leg.joint]
+        clear[hit.leg.joint] = (lower, min(upper, hit.first)) if upwards else (max(lower, hit.first), upper)
+    return clear
+
+
+def _wrong_mechanism(sweeper: Sweeper, collisions: Sequence[Collision]) -> Iterator[Finding]:
+    """One finding per joint, for the bodies that meet first."""
+    linkage, clear = sweeper.linkage, _clear_ranges(sweeper.linkage, collisions)
+    for name in dict.fromkeys(hit.leg.joint for hit in collisions):
+        own = [hit for hit in collisions if hit.leg.joint == name]
+        first = min(own, key=lambda hit: abs(hit.first - linkage.rest[hit.leg.joint]))
+        yield visual_collision(linkage, first, *diagnose(sweeper, first, clear[name]))
+
+
+def _collider_contacts(hulls: Sweeper, passages: Sequence[Passage]) -> Iterator[Collision]:
+    """The first place, for each pair, where colliders sink into each other although the visual parts pass."""
+    for pair, group in groupby(passages, key=lambda passage: passage.bodies):
+        if not all(name in hulls.surfaces for name in pair):
+            continue
+        legs = [Leg(passage.joint, passage.end) for passage in group]
+        allowed = hulls.limits.start_penetration_mm * 1e-3
+        yield from hulls.collisions(pair, legs, hulls.sweep(pair, legs, allowed, excuse_rest=False), allowed)[:1]

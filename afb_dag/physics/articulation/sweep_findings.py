@@ -1,0 +1,94 @@
+"""What the user is told about a sweep."""
+
+from collections.abc import Iterator, Sequence
+
+from afb_dag.model.findings import Finding, Severity
+from afb_dag.model.settings.joints import JointLimits
+from afb_dag.physics.articulation.gaps import Gap
+from afb_dag.physics.articulation.linkage import Linkage
+from afb_dag.physics.articulation.sweep import Collision, RestOverlap
+from afb_dag.physics.articulation.wording import coordinate_text, millimetres, vector_text
+
+
+def visual_collision(linkage: Linkage, hit: Collision, cause: str, key: str) -> Finding:
+    message = f"The visual parts of {' and '.join(hit.bodies)} collide {_event(linkage, hit)}. {cause}"
+    return _about(hit, "joint_collision", "error", message, f"Give {key} under `joints.{hit.leg.joint}`.")
+
+
+def fat_collider(linkage: Linkage, hit: Collision, filtered: bool) -> Finding:
+    message = (
+        f"The colliders of {' and '.join(hit.bodies)} meet {_event(linkage, hit)}, although their visual parts pass. "
+        + ("Their contact is filtered, so the joint still moves." if filtered else "The joint would jam there.")
+    )
+    remedy = "Use `collider: {method: auto}`, which keeps the swept volume clear; with that, raise `max_hulls`."
+    if filtered:
+        remedy = "To have them cleared at any cost in hulls, use `collider: {method: auto}` and `collide_with_parent`."
+    return _about(hit, "fat_collider", "warning" if filtered else "error", message, remedy)
+
+
+def obstructed_joints(linkage: Linkage, obstructions: Sequence[Collision]) -> Iterator[Finding]:
+    """One finding for each set of joints, however many bodies meet."""
+    by_joints: dict[tuple[str, ...], Collision] = {}
+    for hit in obstructions:
+        by_joints.setdefault(tuple(linkage.drivers_between(*hit.bodies)), hit)
+    for drivers, hit in by_joints.items():
+        held = {name: linkage.rest[name] for name in drivers if name != hit.leg.joint} | dict(hit.leg.others)
+        state = " and ".join(f"{name} at {coordinate_text(linkage.joints[name], q)}" for name, q in held.items())
+        message = f"With {state or 'loose bodies in place'}, {' and '.join(hit.bodies)} collide {_event(linkage, hit)}."
+        remedy = "If the real object does the same, nothing is wrong; a plan must then order the moves."
+        yield _about(hit, "joints_obstruct", "warning", message, remedy)
+
+
+def blocked_ranges(linkage: Linkage) -> Iterator[Finding]:
+    for name, (lower, upper) in linkage.ranges.items():
+        joint, declared = linkage.joints[name], linkage.declared_range(name)
+        if upper - lower < 0.95 * (declared[1] - declared[0]):
+            yield Finding(
+                "joint_range_blocked",
+                "warning" if upper > lower else "error",
+                f"The joint {name} moves only from {coordinate_text(joint, lower)} to {coordinate_text(joint, upper)}: "
+                "beyond that a follower meets its limit or a loop opens.",
+                "Check the followers' limits and the loops' anchors.",
+                place=name,
+            )
+
+
+def opening_gaps(linkage: Linkage, gaps: Sequence[Gap], limits: JointLimits) -> Iterator[Finding]:
+    for gap in gaps:
+        joint, opened_mm = linkage.joints[gap.joint], (gap.widest_m - gap.usual_m) * 1e3
+        fails = limits.max_gap_mm is not None and opened_mm > limits.max_gap_mm
+        if opened_mm <= limits.gap_mm and not fails:
+            continue
+        parent = joint.parent or "the base"
+        message = (
+            f"The gap between {parent} and {joint.child} opens from {millimetres(gap.usual_m)} to "
+            f"{millimetres(gap.widest_m)} when {joint.name} reaches {coordinate_text(joint, gap.at)}."
+        )
+        remedy = "If the part should stay in its guide, check the axis and shorten the limits."
+        if joint.kind == "revolute":
+            first, second = map(millimetres, gap.axis_distances_m)
+            message += f" The hinge may be displaced: it lies {first} from {parent} and {second} from {joint.child}."
+            remedy = "Move `anchor_m` to where the two meet, unless the real hinge is one that the mesh leaves out."
+        expected, actual = f"<= {limits.max_gap_mm if fails else limits.gap_mm} mm", f"{opened_mm:.2f} mm"
+        yield Finding("joint_gap", "error" if fails else "warning", message, remedy, expected, actual, joint.name)
+
+
+def rest_overlap(overlap: RestOverlap) -> Finding:
+    message = (
+        f"In the source, {' and '.join(overlap.bodies)} overlap at rest by {millimetres(overlap.depth_m)} at "
+        f"{vector_text(overlap.point_m)} m. Only what the motion adds to that is judged."
+    )
+    return Finding("rest_overlap", "info", message, actual=millimetres(overlap.depth_m), place=overlap.bodies[1])
+
+
+def _event(linkage: Linkage, hit: Collision) -> str:
+    joint = linkage.joints[hit.leg.joint]
+    return (
+        f"when {joint.name} reaches {coordinate_text(joint, hit.first)}, at {vector_text(hit.point_m)} m, "
+        f"and are {millimetres(hit.depth_m)} deep at {coordinate_text(joint, hit.deepest)}"
+    )
+
+
+def _about(hit: Collision, code: str, severity: Severity, message: str, remedy: str) -> Finding:
+    expected = f"<= {millimetres(hit.allowed_m)} more than at rest"
+    return Finding(code, severity, message, remedy, expected, millimetres(hit.depth_m), hit.leg.joint)

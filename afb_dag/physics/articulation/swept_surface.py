@@ -1,0 +1,108 @@
+"""One body's surface, closed or not, as a sweep needs it: triangles to cross, and points whose depth can be asked."""
+
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from afb_dag.geometry.distance import MeshQueries
+from afb_dag.geometry.meshes import face_areas
+from afb_dag.model.arrays import Bools, Floats, Mesh
+from afb_dag.physics.articulation.crossing import TriangleTree, triangle_tree
+from afb_dag.physics.articulation.rest_overlap import RestZone, thinned
+
+ENCLOSED = 0.9
+"""The winding number from which a point is in material. The inside of a box without a lid stays below it."""
+SMALL = 8.0
+"""A triangle narrower than this many allowances may be buried deeply without crossing anything deeply."""
+PROBES = 300
+
+_searches: WeakKeyDictionary[Mesh, tuple[TriangleTree, MeshQueries]] = WeakKeyDictionary()
+"""A body is in many pairs, and its search trees are the same in each."""
+
+
+class SweptSurface:
+    """The surface without its `zone` of overlap at rest. Everything is in the body's frame."""
+
+    def __init__(self, mesh: Mesh, allowance_m: float, zone: RestZone | None = None) -> None:
+        self.mesh, self._zone, self._allowance = mesh, zone, allowance_m
+        if mesh not in _searches:
+            _searches[mesh] = triangle_tree(mesh.vertices[mesh.faces]), MeshQueries(mesh)
+        self.tree, self._queries = _searches[mesh]
+        if zone:
+            self.tree = triangle_tree(zone.outside(self.tree.triangles))
+        self._bounds = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
+
+    def depths(self, points: Floats) -> Floats:
+        """How far each point lies in the material; zero outside it, or in the zone."""
+        inside = np.flatnonzero(((points > self._bounds[0]) & (points < self._bounds[1])).all(axis=1))
+        depths = np.zeros(len(points))
+        if len(inside):
+            inside = inside[np.abs(self._queries.winding_number(points[inside])) > ENCLOSED]
+            distances, _, nearest = self._queries.closest(points[inside])
+            depths[inside] = np.where(self._zone.holds(nearest), 0.0, distances) if self._zone else distances
+        return depths
+
+    def deepest_on_way(self, starts: Floats, ends: Floats) -> tuple[float, float, int]:
+        """The greatest depth of points that move on straight lines, the share of the way, and which point it is.
+
+        Each is tried at its end, and on both sides of where its line first meets the surface.
+        """
+        which = np.flatnonzero(
+            ((np.maximum(starts, ends) > self._bounds[0]) & (np.minimum(starts, ends) < self._bounds[1])).all(axis=1)
+        )
+        ways = ends - starts
+        lengths = np.linalg.norm(ways, axis=1)
+        far = which[lengths[which] > self._allowance]
+        meets = self._queries.first_hit(starts[far], ways[far] / lengths[far, None])[0]
+        far, meets = far[meets < lengths[far]], meets[meets < lengths[far]]
+        stops = np.array([meets / 2, meets + 1.5 * self._allowance, meets + 4 * self._allowance]) / lengths[far]
+        shares = np.concatenate([np.ones(len(which)), np.minimum(stops, 1.0).ravel()])
+        which = np.concatenate([which, np.tile(far, 3)])
+        if not len(which):
+            return 0.0, 0.0, 0
+        depths = self.depths(starts[which] + shares[:, None] * ways[which])
+        best = int(np.argmax(depths))
+        return float(depths[best]), float(shares[best]), int(which[best])
+
+    def probes(self, places: Floats) -> Floats:
+        """Points of the surface: some all over it, and many on small triangles around `places`."""
+        if not len(places) or self.is_coarse:
+            return self._sparse
+        near = self._small_points.query_ball_point(spread(places, 50), SMALL * self._allowance)
+        local = self._small_points.data[np.unique(np.concatenate([*near, []])).astype(np.int64)]
+        return np.vstack([self._sparse, spread(local, PROBES)])
+
+    @property
+    def is_coarse(self) -> bool:
+        return not self._small_points.n
+
+    @cached_property
+    def _sparse(self) -> Floats:
+        large = self.mesh.vertices[self.mesh.faces[~self._small]].mean(axis=1)
+        return self._outside_zone(np.vstack([spread(large, PROBES), spread(self._small_points.data, PROBES // 2)]))
+
+    @cached_property
+    def _small(self) -> Bools:
+        triangles = self.mesh.vertices[self.mesh.faces]
+        longest = np.linalg.norm(np.roll(triangles, -1, axis=1) - triangles, axis=2).max(axis=1)
+        return 2 * face_areas(self.mesh) < SMALL * self._allowance * longest
+
+    @cached_property
+    def _small_points(self) -> KDTree:
+        """The corners of the small triangles, and their middles, since a narrow face has all its corners on its rim."""
+        faces = self.mesh.faces[self._small]
+        points = np.vstack([self.mesh.vertices[faces].mean(axis=1), self.mesh.vertices[np.unique(faces)]])
+        return KDTree(self._outside_zone(thinned(points, self._allowance)))
+
+    def _outside_zone(self, points: Floats) -> Floats:
+        return points[~self._zone.holds(points)] if self._zone else points
+
+
+def spread(points: Floats, most: int) -> Floats:
+    """At most so many of the points, about evenly spaced, so that a dense detail does not crowd out the rest."""
+    spacing = float(np.ptp(points, axis=0).max()) / most + 1e-9 if len(points) > most else 0.0
+    while len(points) > most:
+        points, spacing = thinned(points, spacing), 1.5 * spacing
+    return points

@@ -1,0 +1,104 @@
+"""Approximate convex decomposition of any triangle mesh, with a proven error."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from afb_dag.geometry.convex import convex_points
+from afb_dag.geometry.frames import frame
+from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.colliders import MAX_HULLS, ColliderRequest
+from afb_dag.model.errors import CheckError, InputError
+from afb_dag.model.shapes import Convex, Hull, Primitive
+from afb_dag.physics.collision.proof.demands import Demands
+from afb_dag.physics.collision.proof.reference import Reference, Scaling, build_reference, welded
+from afb_dag.physics.collision.search.pieces import Piece
+from afb_dag.physics.collision.search.solve import solve
+
+ADVICE_HULLS = 48
+"""The search for an attainable tolerance stops above this many hulls, so that a failure stays quick."""
+FINEST = 1e-5
+"""The smallest tolerance, as a share of the longest side. Below it, float32 files could not hold the result."""
+
+
+def decompose(vertices: ArrayLike, faces: ArrayLike, tolerance: float, max_hulls: int = MAX_HULLS) -> list[Floats]:
+    """Convex hulls for a triangle mesh, closed or not, as one (n, 3) array of vertices each, in the mesh's units.
+
+    No point of a hull lies in free space farther than `tolerance` from the mesh, and no point of the mesh lies
+    farther than `tolerance` from the hulls. Raises `CheckError` where that takes more than `max_hulls`.
+    """
+    if not 0 < tolerance < np.inf:
+        raise InputError("collider_bad_input", f"The tolerance must be a positive number, not {tolerance}.")
+    request = ColliderRequest(welded(_checked(vertices, faces)), None, float(tolerance), max_hulls=max_hulls)
+    return [convex_points(shape) for shape in auto_shapes(request, rounded=False)]
+
+
+def auto_shapes(request: ColliderRequest, rounded: bool = True) -> tuple[Convex, ...]:
+    """The shapes of the method `auto`. Without `rounded`, they are all polytopes, and the mesh's unit is unknown."""
+    reference = build_reference(request.source)
+    solid = build_reference(request.solid.mesh, reference.scaling) if request.solid and reference.is_open else None
+    pieces = _attempt(request, reference, solid, rounded)
+    required = replace(request, keep_clear=tuple(volume for volume in request.keep_clear if volume.required))
+    if pieces is None and len(required.keep_clear) < len(request.keep_clear):
+        pieces = _attempt(required, reference, solid, rounded)
+    if pieces is None:
+        raise _too_many(required, reference, solid, rounded)
+    return tuple(in_body_frame(piece.shape, reference.scaling) for piece in pieces)
+
+
+def in_body_frame(shape: Convex, scaling: Scaling) -> Convex:
+    if isinstance(shape, Hull):
+        return Hull(scaling.body(shape.vertices))
+    placed = frame(shape.body_from_shape[:3, :3], scaling.body(shape.body_from_shape[:3, 3]))
+    return Primitive(shape.kind, tuple(side * scaling.size for side in shape.size_m), placed)
+
+
+def _attempt(
+    request: ColliderRequest, reference: Reference, solid: Reference | None, rounded: bool
+) -> Sequence[Piece] | None:
+    size = reference.scaling.size
+    if _tightest(request) < FINEST * size:
+        return None
+    demands = Demands.of(reference, min(request.tolerance_m, size), request.regions, request.keep_clear)
+    return solve(demands, solid, request.max_hulls, rounded)
+
+
+def _tightest(request: ColliderRequest) -> float:
+    return min([request.tolerance_m, *(region.tolerance_m for region in request.regions)])
+
+
+def _too_many(request: ColliderRequest, reference: Reference, solid: Reference | None, rounded: bool) -> CheckError:
+    """Finds a tolerance that can be met by meeting it, so that the advice is sure to work."""
+    size, asked = reference.scaling.size, _tightest(request)
+    scale, unit = (1000, " mm") if rounded else (1, "")
+    message = f"A tolerance of {asked * scale:.3g}{unit} needs more hulls than the limit of {request.max_hulls}."
+    tolerance, attained = 0.64 * size, ""
+    # From coarse to fine, because a coarse attempt is quick, and one that succeeds is quicker than one that fails.
+    while (tolerance := float(f"{tolerance / 2:.2g}")) > asked:
+        regions = tuple(replace(one, tolerance_m=max(one.tolerance_m, tolerance)) for one in request.regions)
+        eased = replace(request, tolerance_m=max(request.tolerance_m, tolerance), regions=regions)
+        if (pieces := _attempt(eased, reference, solid, rounded)) is None:
+            break
+        attained = f"{tolerance * scale:.3g}{unit} is attainable, with {len(pieces)}."
+        if len(pieces) > min(0.7 * request.max_hulls, ADVICE_HULLS) or tolerance < 0.007 * size:
+            break
+    if attained:
+        remedy = "Raise the tolerance or max_hulls, or ask for the tight tolerance only in a small region."
+        return CheckError("collider_too_many_hulls", f"{message} {attained}", remedy)
+    remedy = "Raise max_hulls, or shrink the keep-clear volumes so that they do not overlap the body."
+    return CheckError("collider_too_many_hulls", f"{message} No larger tolerance helps.", remedy)
+
+
+def _checked(vertices: ArrayLike, faces: ArrayLike) -> Mesh:
+    points, indices = np.asarray(vertices, dtype=np.float64), np.asarray(faces)
+    if points.shape[1:] != (3,) or indices.shape[1:] != (3,) or not indices.size:
+        problem = f"needs vertices of shape (n, 3) and faces of shape (m, 3), not {points.shape} and {indices.shape}"
+    elif indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= len(points):
+        problem = f"has faces that are not whole numbers from 0 to {len(points) - 1}"
+    elif not np.isfinite(points).all():
+        problem = "has a coordinate that is not finite"
+    else:
+        return Mesh(points, indices.astype(np.int64, copy=False))
+    raise InputError("collider_bad_input", f"The mesh {problem}.")

@@ -1,0 +1,174 @@
+"""Measures any collider against the source surface, in both directions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import manifold3d
+import numpy as np
+
+from afb_dag.geometry.convex import convex_points
+from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.colliders import Collider, KeepClear
+from afb_dag.model.errors import CheckError
+from afb_dag.model.shapes import Convex, Hull
+from afb_dag.physics.collision.averages import Averages, averages
+from afb_dag.physics.collision.engine_limits import hull_fault
+from afb_dag.physics.collision.proof.demands import PROVEN, Demands, Zone
+from afb_dag.physics.collision.proof.excess import Goal, Outcome
+from afb_dag.physics.collision.proof.missing import Shell, farthest, pack
+from afb_dag.physics.collision.proof.reference import Reference, Scaling, build_reference, welded
+from afb_dag.physics.collision.proof.shapes import enclosed, enclosing, support
+
+INSIDE = 0.503
+"""The winding number that counts as inside. Whatever the search has proven is clear of it."""
+RESOLVED = 0.2
+"""Errors below this share of the tolerance are bounded, but not sought."""
+
+
+@dataclass(frozen=True)
+class Extreme:
+    """The largest error lies between `found_m`, which is seen at `at_m` in the body's frame, and `bound_m`."""
+
+    found_m: float
+    bound_m: float
+    at_m: tuple[float, ...] | None
+
+
+@dataclass(frozen=True)
+class RegionError:
+    name: str
+    origin: str
+    tolerance_m: float
+    weight: float
+    excess: Extreme
+    missing: Extreme
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """`gap_m` parts the volume from the nearest shape. `intrusion` is the deepest of its free space that is taken."""
+
+    name: str
+    origin: str
+    required: bool
+    gap_m: float
+    allowance_m: float
+    intrusion: Extreme
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """`excess` is the deepest free space taken, and `missing` the farthest surface point left uncovered.
+
+    `sink_m` is how far the collider's lowest point is above the surface's. `unusable` names hulls that engines refuse.
+    """
+
+    method: str
+    shapes: int
+    tolerance_m: float
+    excess: Extreme
+    missing: Extreme
+    surface_to_collider: Averages
+    collider_to_surface: Averages
+    volume_m3: float
+    sink_m: float
+    regions: tuple[RegionError, ...]
+    clearances: tuple[Clearance, ...]
+    unusable: tuple[str, ...]
+
+
+def measure_collider(source: Mesh, collider: Collider) -> Measurement:
+    """The maxima are bounds, and the averages are sampled."""
+    reference = build_reference(welded(source))
+    scaling, count = reference.scaling, len(collider.regions)
+    everywhere, *zones = Demands.of(reference, collider.tolerance_m, collider.regions, collider.keep_clear).zones
+    union = joined(collider.shapes, scaling)
+    skin = skin_of(union, scaling)
+    gauge = _Gauge.of(reference, collider.shapes)
+    weighted = [(zone.planes, region.weight) for zone, region in zip(zones, collider.regions, strict=False)]
+    faults = [hull_fault(shape.vertices) if isinstance(shape, Hull) else None for shape in collider.shapes]
+    lowest = -max(support(shape, np.array([[0.0, 0.0, -1.0]]))[0] for shape in collider.shapes)
+    return Measurement(
+        collider.method,
+        len(collider.shapes),
+        collider.tolerance_m,
+        gauge.excess(everywhere),
+        gauge.missing(everywhere),
+        averages(reference, skin, weighted),
+        averages(skin, reference, weighted),
+        union.volume() * scaling.size**3,
+        float(lowest - source.vertices[:, 2].min()),
+        tuple(
+            RegionError(one.name, one.origin, one.tolerance_m, one.weight, gauge.excess(zone), gauge.missing(zone))
+            for zone, one in zip(zones, collider.regions, strict=False)
+        ),
+        tuple(gauge.clearance(*pair, union) for pair in zip(zones[count:], collider.keep_clear, strict=True)),
+        tuple(f"hull {number} {fault}" for number, fault in enumerate(faults) if fault),
+    )
+
+
+def largest_errors(source: Mesh, shapes: Sequence[Convex], tolerance_m: float) -> tuple[Extreme, Extreme]:
+    """Only the excess and the missing. The tolerance sets how finely they are resolved."""
+    reference = build_reference(welded(source))
+    gauge, everywhere = _Gauge.of(reference, shapes), Demands.of(reference, tolerance_m).zones[0]
+    return gauge.excess(everywhere), gauge.missing(everywhere)
+
+
+def joined(shapes: Sequence[Convex], scaling: Scaling) -> manifold3d.Manifold:
+    """The union of the shapes, in the local frame. Without it, buried faces would count as surface."""
+    solids = [manifold3d.Manifold.hull_points(scaling.local(convex_points(shape))) for shape in shapes]
+    union = manifold3d.Manifold.batch_boolean(solids, manifold3d.OpType.Add)
+    if union.is_empty():
+        raise CheckError("collider_unusable_hull", "The collider has no volume.", "Use the method auto.")
+    return union
+
+
+def skin_of(union: manifold3d.Manifold, scaling: Scaling) -> Reference:
+    mesh = union.to_mesh64()
+    body = Mesh(scaling.body(mesh.vert_properties[:, :3]), np.array(mesh.tri_verts, dtype=np.int64))
+    return build_reference(welded(body), scaling)
+
+
+@dataclass(frozen=True, eq=False)
+class _Gauge:
+    """A collider as polytopes inside its shapes, and as the planes of polytopes around them."""
+
+    reference: Reference
+    shells: Sequence[Shell]
+    outsides: Sequence[Floats]
+
+    @classmethod
+    def of(cls, reference: Reference, shapes: Sequence[Convex]) -> "_Gauge":
+        """A shape without volume collides with nothing, and is left out."""
+        scaling = reference.scaling
+        solid = [(shape, shell) for shape in shapes if len((shell := enclosed(shape, scaling)).planes)]
+        return cls(
+            reference, [shell for _, shell in solid], [enclosing(shape, scaling, shell) for shape, shell in solid]
+        )
+
+    def excess(self, zone: Zone) -> Extreme:
+        goal, outcomes = _goal(zone), []
+        for planes in self.outsides:
+            outcomes.append(self.reference.deepest(np.vstack([planes, zone.planes]), goal, INSIDE))
+            goal = goal._replace(floor=max(goal.floor, outcomes[-1].found + goal.gap))
+        return self._extreme(outcomes)
+
+    def missing(self, zone: Zone) -> Extreme:
+        assert zone.surface is not None, "a keep-clear volume has no surface to cover"
+        return self._extreme([farthest(pack(self.shells), zone.surface, _goal(zone))])
+
+    def clearance(self, zone: Zone, volume: KeepClear, union: manifold3d.Manifold) -> Clearance:
+        size = self.reference.scaling.size
+        solid = joined([volume.shape], self.reference.scaling)
+        gap = union.min_gap(solid, 2.0) * size
+        return Clearance(volume.name, volume.origin, volume.required, gap, zone.tolerance * size, self.excess(zone))
+
+    def _extreme(self, outcomes: Sequence[Outcome]) -> Extreme:
+        scaling, worst = self.reference.scaling, max(outcomes, key=lambda outcome: outcome.found)
+        bound = max(worst.found, *(outcome.bound for outcome in outcomes))
+        at = tuple(scaling.body(np.array(worst.at)).tolist()) if worst.found > 1e-9 else None
+        return Extreme(worst.found * scaling.size, bound * scaling.size, at)
+
+
+def _goal(zone: Zone) -> Goal:
+    return Goal(RESOLVED * zone.tolerance, 0.95 * (1 - PROVEN) * zone.tolerance)

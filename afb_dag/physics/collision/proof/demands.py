@@ -1,0 +1,112 @@
+"""What a collider must achieve, in the local frame, and the proofs that it does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from afb_dag.model.arrays import Floats
+from afb_dag.model.colliders import KeepClear, Region
+from afb_dag.model.shapes import Convex, Primitive
+from afb_dag.physics.collision.proof.excess import Goal
+from afb_dag.physics.collision.proof.missing import Shell, farthest, pack
+from afb_dag.physics.collision.proof.reference import EVERYWHERE, Reference
+from afb_dag.physics.collision.proof.shapes import enclosed, enclosing, shifted
+
+PROVEN = 0.98
+"""The share of a tolerance that is proven. The rest is room for float32 files and for the measurement's own gap."""
+FAULT = 0.96
+"""An error above this share is treated as a fault. The gap up to `PROVEN` is what makes a proof end."""
+INSIDE = 0.52
+"""The winding number that counts as inside. Tools that approximate it are off by less than the margin over 1/2."""
+FAULTS_APART = 0.008
+"""However fine the tolerance, the faults of one proof are spread this far, so that they show all of a flaw."""
+
+
+def touch_allowance_m(tolerance_m: float) -> float:
+    """How far a hull may stand proud of the surface where a keep-clear volume overlaps the body."""
+    return min(5e-5, tolerance_m / 20)
+
+
+@dataclass(frozen=True, eq=False)
+class Zone:
+    """A volume in which no free space deeper than `tolerance` may be taken. A keep-clear one asks for no cover."""
+
+    planes: Floats
+    tolerance: float
+    surface: Floats | None
+
+    @property
+    def goal(self) -> Goal:
+        return Goal(PROVEN * self.tolerance, 0.0, FAULT * self.tolerance, max(self.tolerance / 2, FAULTS_APART))
+
+    def touches(self, corners: Floats, margin: float = 0.0) -> bool:
+        """False only where a plane of the zone has all corners more than the margin outside it."""
+        return not ((corners @ self.planes[:, :3].T).min(axis=0) > self.planes[:, 3] + margin).any()
+
+
+@dataclass(frozen=True, eq=False)
+class Demands:
+    """The first of the `zones` is all space, with the body's own tolerance."""
+
+    reference: Reference
+    zones: tuple[Zone, ...]
+
+    @classmethod
+    def of(
+        cls,
+        reference: Reference,
+        tolerance_m: float,
+        regions: Sequence[Region] = (),
+        keep_clear: Sequence[KeepClear] = (),
+    ) -> "Demands":
+        size = reference.scaling.size
+        zones = [Zone(EVERYWHERE, tolerance_m / size, reference.tree.triangles)]
+        for region in regions:
+            planes = volume_planes(region.shape, reference)
+            zones.append(Zone(planes, min(region.tolerance_m, tolerance_m) / size, reference.within(planes)))
+        allowance = touch_allowance_m(tolerance_m) / size
+        zones += [Zone(volume_planes(volume.shape, reference), allowance, None) for volume in keep_clear]
+        return cls(reference, tuple(zones))
+
+    @property
+    def tolerance(self) -> float:
+        return self.zones[0].tolerance
+
+    @cached_property
+    def binding(self) -> tuple[Zone, ...]:
+        """The zones, without those that only give a weight."""
+        return (self.zones[0], *(zone for zone in self.zones if zone.tolerance < self.tolerance))
+
+    def tolerance_near(self, corners: Floats) -> float:
+        """The tightest tolerance for cover that applies around these points."""
+        return min(zone.tolerance for zone in self.binding if zone.surface is not None and zone.touches(corners))
+
+    def intrusions(self, planes: Floats, corners: Floats) -> list[tuple[Zone, Floats]]:
+        """Points of a polytope that lie too deep in free space, by zone. None proves that there are none."""
+        found = []
+        for zone in self.binding:
+            if zone.touches(corners):
+                faults = self.reference.deepest(np.vstack([planes, zone.planes]), zone.goal, INSIDE).faults
+                found += [(zone, faults)] if len(faults) else []
+        return found
+
+    def gaps(self, shells: Sequence[Shell], near: Floats = EVERYWHERE) -> list[tuple[Zone, Floats]]:
+        """Surface points that lie too far from the polytopes, by zone. None proves that there are none.
+
+        With the planes `near`, only the surface inside them is looked at.
+        """
+        found, packed = [], pack(shells)
+        for zone in self.binding:
+            if zone.surface is not None:
+                surface = self.reference.within(np.vstack([near, zone.planes])) if len(near) else zone.surface
+                faults = farthest(packed, surface, zone.goal).faults
+                found += [(zone, faults)] if len(faults) else []
+        return found
+
+
+def volume_planes(shape: Convex, reference: Reference) -> Floats:
+    """Planes around a volume. Coarse ones serve for a ball, since each costs time in every proof."""
+    segments = 24 if isinstance(shape, Primitive) and shape.kind != "cylinder" else 48
+    return shifted(enclosing(shape, reference.scaling, enclosed(shape, reference.scaling, segments)), 1e-7)

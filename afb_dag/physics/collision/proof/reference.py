@@ -1,0 +1,122 @@
+"""A source surface made ready for proofs: centred, scaled to a longest side of one, without its sealed voids."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afb_dag.geometry.canonical import canonical, compact
+from afb_dag.geometry.spatial.clipping import surface_within
+from afb_dag.geometry.spatial.tree import Tree, build_tree, nearest_to_each
+from afb_dag.geometry.spatial.winding import EXACT_EDGES, Rims, build_rims, winding_numbers
+from afb_dag.geometry.topology import Edges, collapsed
+from afb_dag.geometry.welding import weld
+from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
+from afb_dag.model.errors import InputError
+from afb_dag.physics.collision.proof.excess import Goal, Outcome, deepest
+from afb_dag.physics.collision.proof.sweeps import on_rim, shell_labels, shell_volumes
+
+EVERYWHERE = np.empty((0, 4))
+"""The planes of a volume without bounds."""
+ALL = 1 << 40
+CRACK = 2e-6
+"""Open edges this close together, as a share of the size, are one seam."""
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Between the body's frame and the local one, in which the mesh is centred and of size one."""
+
+    centre: Floats
+    size: float
+
+    @classmethod
+    def of(cls, points: Floats) -> "Scaling":
+        low, high = (np.array([extreme(column) for column in points.T]) for extreme in (np.min, np.max))
+        return cls((low + high) / 2, float((high - low).max()))
+
+    def local(self, points: Floats) -> Floats:
+        return np.ascontiguousarray((points - self.centre) / self.size)
+
+    def body(self, points: Floats) -> Floats:
+        return np.asarray(points) * self.size + self.centre
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """`mesh` is in the local frame, with its faces in the tree's order."""
+
+    mesh: Mesh
+    scaling: Scaling
+    tree: Tree
+    rims: Rims
+
+    @property
+    def is_open(self) -> bool:
+        return len(self.rims.edges) > 0
+
+    def winding(self, points: Floats) -> Floats:
+        return np.asarray(winding_numbers(self.tree, self.rims, np.ascontiguousarray(points)))
+
+    def nearest(self, points: Floats) -> tuple[Floats, Ints]:
+        """Each point's distance to the surface, and its nearest face."""
+        distances, faces = nearest_to_each(self.tree, np.ascontiguousarray(points))
+        return distances, faces
+
+    def deepest(self, planes: Floats, goal: Goal, inside: float) -> Outcome:
+        outcome: Outcome = deepest(self.tree, self.rims, planes, goal, inside)
+        return outcome
+
+    def within(self, planes: Floats) -> Floats:
+        """The surface inside the planes, as (n, 3, 3)."""
+        if not len(planes):
+            return self.tree.triangles
+        whole, parts = surface_within(self.tree, planes, ALL)
+        return np.concatenate([self.tree.triangles[whole], parts])
+
+
+def welded(mesh: Mesh) -> Mesh:
+    """The mesh as `build_reference` takes it. One that is closed as it stands needs no sorting."""
+    faces = np.ascontiguousarray(mesh.faces, dtype=np.int64)
+    return canonical(mesh) if on_rim(faces, len(mesh.vertices)).any() else compact(Mesh(mesh.vertices, faces))
+
+
+def build_reference(mesh: Mesh, scaling: Scaling | None = None) -> Reference:
+    """Equal points along open edges must be merged, and all points used."""
+    scaling = scaling or Scaling.of(mesh.vertices)
+    if scaling.size == 0 or collapsed(mesh.faces).all():
+        raise InputError("collider_bad_input", "The mesh has no triangle with three distinct corners.")
+    vertices, faces = scaling.local(mesh.vertices), np.ascontiguousarray(mesh.faces)
+    if np.count_nonzero(rim := on_rim(faces, len(vertices))) > EXACT_EDGES:
+        zipped = weld(Mesh(vertices, faces[~collapsed(faces)]), [CRACK])
+        vertices, faces = np.ascontiguousarray(zipped.vertices), np.ascontiguousarray(zipped.faces)
+        rim = on_rim(faces, len(vertices))
+    rims = _rims(vertices, faces[rim[faces].any(axis=1)] if rim.any() else faces[:0], rim)
+    tree, faces = _without_sealed_voids(vertices, faces, rim, rims)
+    return Reference(compact(Mesh(vertices, faces)), scaling, tree, rims)
+
+
+def _rims(vertices: Floats, faces: Ints, rim: Bools) -> Rims:
+    """Each edge, as often as more faces run along it one way than the other. `faces` are those that touch the rim."""
+    edges = Edges(faces[~collapsed(faces)])
+    loose = np.flatnonzero(~edges.balanced[edges.of_half] & rim[edges.starts] & rim[edges.ends])
+    starts, ends = edges.starts[loose], edges.ends[loose]
+    _, first, edge = np.unique(edges.of_half[loose], return_index=True, return_inverse=True)
+    surplus = np.bincount(edge, np.where(starts < ends, 1, -1)).astype(np.int64)
+    pairs = np.sort(np.column_stack([starts[first], ends[first]]), axis=1)
+    pairs = np.repeat(np.where(surplus[:, None] > 0, pairs, pairs[:, ::-1]), np.abs(surplus), axis=0)
+    return build_rims(vertices, pairs)
+
+
+def _without_sealed_voids(vertices: Floats, faces: Ints, rim: Bools, rims: Rims) -> tuple[Tree, Ints]:
+    """A void is a closed shell that faces against the rest and lies in its material. One that stands free is a part."""
+    labels = shell_labels(faces, len(vertices))
+    volumes = shell_volumes(vertices, faces, labels, labels.max() + 1)
+    void = (volumes * np.sign(volumes.sum()) < -1e-15) & (np.bincount(labels, rim) == 0)
+    if not void.any():
+        return build_tree(vertices, faces)
+    shell_of_face = labels[faces[:, 0]]
+    tree, kept = build_tree(vertices, np.compress(~void[shell_of_face], faces, axis=0))
+    walls = np.flatnonzero(void[labels])
+    buried = winding_numbers(tree, rims, vertices[walls]) > 0.95
+    sealed = void & (np.bincount(labels[walls], buried - 0.8, len(void)) > 0)
+    return (tree, kept) if (sealed == void).all() else build_tree(vertices, faces[~sealed[shell_of_face]])

@@ -1,0 +1,136 @@
+"""Chooses few cells that together hold every target: greedily first, then by a weighted local search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afb_dag.model.arrays import Floats, Floats32, Ints
+from afb_dag.physics.collision.search.clouds import cloud
+from afb_dag.physics.collision.search.growth import grow, heights
+
+SEEDS = 3
+"""Cells grown for each that is chosen. The best few of the others wait for a later turn."""
+RESTARTS = 5
+PATIENCE = 24
+"""Steps without progress after which the neighbours of a removed cell give up."""
+FAILURES = 2
+RESTART_CHANCE = 0.3
+WIDE_VIEW, VIEW, NARROW_VIEW = 6.0, 4.0, 3.0
+"""How far beyond itself a cell looks, in sample spacings: when it is new, when it is refined, and in the search."""
+TREND = 16
+"""The last cells from whose gains the final count is foreseen. Gains only shrink, so that is an underestimate."""
+BOX = np.vstack([np.eye(3), -np.eye(3)])
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """Planes that keep the witnesses out, and the targets that they hold."""
+
+    planes: Floats
+    held: Ints
+
+
+class Cover:
+    """The targets, the witnesses, and the cells so far. `counts` says how many cells hold each target."""
+
+    def __init__(self, targets: Floats, witnesses: Floats, spacing: float) -> None:
+        self.spacing = spacing
+        self.targets = cloud(targets, 1.0)
+        self.counts = np.zeros(len(targets), dtype=np.int64)
+        self.cells: list[Cell] = []
+        self._witnesses = cloud(witnesses[:, :3], np.arange(len(witnesses)))
+        self._normals = np.ascontiguousarray(witnesses[:, 3:])
+        self._random = np.random.default_rng(0)
+
+    def add_witnesses(self, witnesses: Floats) -> None:
+        added = cloud(witnesses[:, :3], len(self._normals) + np.arange(len(witnesses)))
+        self._witnesses = np.hstack([self._witnesses, added])
+        self._normals = np.vstack([self._normals, witnesses[:, 3:]])
+
+    def keeps_out(self, planes: Floats) -> bool:
+        """Whether no witness is inside the planes."""
+        return bool((heights(self._witnesses, planes) > 0).all())
+
+    def cell(self, planes: Floats) -> Cell:
+        return Cell(planes, np.flatnonzero(heights(self.targets, planes) <= 0))
+
+    def add(self, cell: Cell) -> None:
+        self.cells.append(cell)
+        self.counts[cell.held] += 1
+
+    def remove(self, cell: Cell) -> None:
+        self.cells.remove(cell)
+        self.counts[cell.held] -= 1
+
+    def needed(self, cell: Cell) -> Ints:
+        return cell.held[self.counts[cell.held] == 1]
+
+    def bare(self) -> Floats32:
+        return np.compress(self.counts == 0, self.targets, axis=1)
+
+    def grown(
+        self, targets: Floats32, planes: Floats, restarts: int, sweeps: int = 1, margin: float = VIEW
+    ) -> tuple[Floats, float]:
+        phase = 100 * self._random.random()
+        return grow(targets, self._witnesses, self._normals, planes, margin * self.spacing, restarts, sweeps, phase)
+
+    def sprout(self, targets: Floats32, seed: Floats) -> tuple[Floats, float]:
+        start = np.column_stack([BOX, BOX @ seed + 1e-6])
+        return self.grown(targets, start, RESTARTS, margin=WIDE_VIEW)
+
+    def fill(self, most: int) -> bool:
+        """Add cells until every target is held. False as soon as that will clearly take more than `most`."""
+        waiting: list[Floats] = []
+        left: list[int] = []
+        while (bare := self.bare()).size:
+            left.append(bare.shape[1])
+            rate = (left[-TREND] - left[-1]) / (TREND - 1) if len(left) >= TREND else np.inf
+            if len(self.cells) + left[-1] / (2 * rate) >= most:
+                return False
+            seeds = self._random.choice(bare.shape[1], min(SEEDS, 1 + bare.shape[1] // 20), replace=False)
+            options = [self.sprout(bare, bare[:3, seed].astype(np.float64)) for seed in seeds]
+            options += [(planes, float((heights(bare, planes) <= 0).sum())) for planes in waiting]
+            options.sort(key=lambda option: -option[1])
+            planes, weight = max(options[0], self.grown(bare, options[0][0], 0, 3), key=lambda option: option[1])
+            waiting = [planes for planes, _ in options[1:6]]
+            if weight < 0.5:
+                # No cell holds these seeds. They are set aside, and the proof of cover will come back to them.
+                self.counts[np.flatnonzero(self.counts == 0)[seeds]] += 2
+            else:
+                self.add(self.cell(planes))
+        return True
+
+    def thin_out(self) -> None:
+        """Take out the least needed cell and let its neighbours take over its targets, for as long as that works."""
+        failures, tried = 0, set()
+        while len(self.cells) > 1 and failures < FAILURES:
+            cells, counts = list(self.cells), self.counts.copy()
+            spare = min(self.cells, key=lambda cell: (cell in tried, len(self.needed(cell))))
+            self.remove(spare)
+            if not self._take_over():
+                self.cells, self.counts = cells, counts
+                failures += 1
+                tried.add(spare)
+        self.targets[3] = 1
+
+    def _take_over(self) -> bool:
+        """Regrow cells near the bare targets. A target gains weight while it is bare, until some cell prefers it."""
+        fewest, idle = len(self.counts), 0
+        self.targets[3] = 1 + (self.targets[3] - 1) * 0.5
+        while len(bare := np.flatnonzero(self.counts == 0)):
+            fewest, idle = (len(bare), 0) if len(bare) < 0.9 * fewest else (fewest, idle + 1)
+            if idle > PATIENCE:
+                return False
+            self.targets[3, bare] += 1.0
+            point = np.append(self.targets[:3, self._random.choice(bare)], -1.0)
+            starts = np.cumsum([0] + [len(cell.planes) for cell in self.cells[:-1]])
+            apart = np.maximum.reduceat(np.concatenate([cell.planes for cell in self.cells]) @ point, starts)
+            self._improve(self.cells[np.argmin(apart + self._random.random(len(apart)) * NARROW_VIEW * self.spacing)])
+        return True
+
+    def _improve(self, cell: Cell) -> None:
+        self.remove(cell)
+        before = self.targets[3, cell.held[self.counts[cell.held] == 0]].sum()
+        restarts = int(self._random.random() < RESTART_CHANCE)
+        planes, weight = self.grown(self.bare(), cell.planes, restarts, sweeps=2, margin=NARROW_VIEW)
+        self.add(self.cell(planes) if weight >= before else cell)

@@ -1,0 +1,175 @@
+"""A convex hull with few corners: the point that lies farthest outside is added until the rest are near enough."""
+
+import numpy as np
+
+from afb_dag.geometry.compiling import as_int, compiled, internal
+from afb_dag.geometry.vectors import (
+    Vec,
+    along,
+    corners,
+    cross,
+    dot,
+    height,
+    length,
+    normalised,
+    put,
+    put_corners,
+    row,
+    scaled,
+    sub,
+)
+from afb_dag.model.arrays import Floats, Ints
+from afb_dag.physics.collision.proof.missing import Shell, polytope_distance
+from afb_dag.physics.collision.search.clouds import vectorised
+
+MAX_CORNERS = 34
+"""The most at which even a fully triangulated hull has no more than 64 faces."""
+MOST_PINS = 26
+FLAT = 1e-9
+
+
+def few_corner_hull(points: Floats, pins: Floats, error: float, thickness: float, most: int = MAX_CORNERS) -> Shell:
+    """A hull within about `error` of the points, where `most` corners allow it. The `pins` go in first, in order.
+
+    Points that lie in a plane or on a line are given the thickness, since no engine takes a flat hull.
+    """
+    points = np.concatenate([pins, points])
+    for _ in range(4):
+        columns = np.ascontiguousarray(points.T)
+        start, span, across = _simplex(columns)
+        if span > thickness / 5:
+            break
+        shift = np.array(across) * thickness / 2
+        points, pins = np.stack([points - shift, points + shift], axis=1).reshape(-1, 3), np.repeat(pins, 2, axis=0)
+    # Thin points need a finer hull, or it would collapse into a wedge.
+    triangles, planes, used = _hull(columns, start, min(len(pins), MOST_PINS), min(error, span / 3), most)
+    return Shell(points[used], triangles, planes)
+
+
+def with_corner(shell: Shell, corner: Floats) -> Shell:
+    """The hull of all corners of a polytope, and one more."""
+    points = np.vstack([shell.corners, corner])
+    columns = np.ascontiguousarray(points.T)
+    triangles, planes, used = _hull(columns, _simplex(columns)[0], len(points), np.inf, len(points) + 1)
+    return Shell(points[used], triangles, planes)
+
+
+@vectorised
+def _support(points: Floats, direction: Vec) -> int:
+    """The point farthest along a unit direction. Among equals, a slight pull outwards picks a true corner."""
+    best = as_int(-(1 << 62))
+    for index in range(points.shape[1]):
+        x, y, z = points[0, index], points[1, index], points[2, index]
+        value = x * (direction[0] + 1e-6 * x) + y * (direction[1] + 1e-6 * y) + z * (direction[2] + 1e-6 * z) + 12.0
+        # Between 8 and 16 a float orders as its bits do, and its last ones make room for the index.
+        key = as_int(np.float64(value).view(np.int64))
+        best = max(best, key << 12 >> 1 & 0x7FFFFFFFFF000000 | index)
+    return best & 0xFFFFFF
+
+
+@internal
+def _point(points: Floats, index: int) -> Vec:
+    return points[0, index], points[1, index], points[2, index]
+
+
+@compiled
+def _simplex(points: Floats) -> tuple[tuple[int, int, int, int], float, Vec]:
+    """Four extreme points, and the span of all points across the first three, with that direction."""
+    a = b = as_int(0)
+    for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)):
+        low, high = _support(points, scaled(axis, -1.0)), _support(points, axis)
+        if length(sub(_point(points, high), _point(points, low))) > length(sub(_point(points, b), _point(points, a))):
+            a, b = low, high
+    origin = _point(points, a)
+    line = normalised(along(sub(_point(points, b), origin), (1.0, 0.0, 0.0), 1e-15))
+    c, across = a, normalised(cross(line, (0.0, 0.0, 1.0) if abs(line[2]) < 0.7 else (1.0, 0.0, 0.0)))
+    widest = FLAT
+    for index in range(points.shape[1]):
+        area = cross(line, sub(_point(points, index), origin))
+        if dot(area, area) > widest * widest:
+            c, widest, across = index, length(area), normalised(area)
+    low, high = _support(points, scaled(across, -1.0)), _support(points, across)
+    below, above = dot(across, sub(origin, _point(points, low))), dot(across, sub(_point(points, high), origin))
+    return (a, b, c, low) if below > above else (b, a, c, high), below + above, across
+
+
+@compiled
+def _hull(
+    points: Floats, start: tuple[int, int, int, int], pins: int, error: float, most: int
+) -> tuple[Floats, Floats, Ints]:
+    rows = 4 * most + 16
+    faces = np.empty((rows, 4), np.int64)  # Three corners, and the point farthest beyond the face or -1.
+    triangles, planes, gaps = np.empty((rows, 3, 3)), np.empty((rows, 4)), np.empty(rows)
+    a, b, c, d = start
+    count = as_int(0)
+    for side in ((a, b, c), (b, a, d), (c, b, d), (a, c, d)):
+        _put_face(points, faces, triangles, planes, count, side)
+        count += 1
+    for pin in range(pins):
+        if count < 2 * most - 4:
+            count = _insert(points, faces, triangles, planes, count, pin, gaps)
+    for _ in range(most * most):
+        best = as_int(0)
+        for face in range(count):
+            if faces[face, 3] < 0:
+                faces[face, 3] = _support(points, row(planes, face))
+                gaps[face] = polytope_distance(triangles, planes, as_int(0), count, _point(points, faces[face, 3]), 9.0)
+            if gaps[face] > gaps[best]:
+                best = face
+        if gaps[best] <= error or count >= 2 * most - 4:
+            break
+        point, before = faces[best, 3], gaps[best]
+        gaps[best] = polytope_distance(triangles, planes, as_int(0), count, _point(points, point), 9.0)
+        if gaps[best] >= 0.8 * before:
+            count = _insert(points, faces, triangles, planes, count, point, gaps)
+    used, total = np.empty(3 * count, np.int64), 0
+    for face in range(count):
+        for corner in range(3):
+            new = True
+            for seen in range(total):
+                new &= used[seen] != faces[face, corner]
+            used[total] = faces[face, corner]
+            total += new
+    for face in range(count):
+        for corner in range(total):
+            planes[face, 3] = max(planes[face, 3], dot(row(planes, face), _point(points, used[corner])))
+    return triangles[:count], planes[:count], used[:total]
+
+
+@internal
+def _put_face(
+    points: Floats, faces: Ints, triangles: Floats, planes: Floats, index: int, face: tuple[int, int, int]
+) -> None:
+    a, b, c = _point(points, face[0]), _point(points, face[1]), _point(points, face[2])
+    faces[index, 0], faces[index, 1], faces[index, 2], faces[index, 3] = face[0], face[1], face[2], -1
+    put_corners(triangles, index, a, b, c)
+    put(planes, index, normalised(cross(sub(b, a), sub(c, a))))
+    planes[index, 3] = dot(row(planes, index), a)
+
+
+@internal
+def _insert(
+    points: Floats, faces: Ints, triangles: Floats, planes: Floats, count: int, point: int, gaps: Floats
+) -> int:
+    """Replace the faces that see the point by a fan from it, and return the new number of faces."""
+    edges, edge_count, kept = np.empty((3 * count, 2), np.int64), 0, as_int(0)
+    for face in range(count):
+        if height(planes, face, _point(points, point)) > FLAT:
+            for corner in range(3):
+                edges[edge_count, 0], edges[edge_count, 1] = faces[face, corner], faces[face, (corner + 1) % 3]
+                edge_count += 1
+            continue
+        for entry in range(4):
+            faces[kept, entry], planes[kept, entry] = faces[face, entry], planes[face, entry]
+        a, b, c = corners(triangles, face)
+        put_corners(triangles, kept, a, b, c)
+        gaps[kept] = gaps[face]
+        kept += 1
+    for edge in range(edge_count):
+        on_horizon = kept < len(faces)
+        for other in range(edge_count):
+            on_horizon &= edges[edge, 0] != edges[other, 1] or edges[edge, 1] != edges[other, 0]
+        if on_horizon:
+            _put_face(points, faces, triangles, planes, kept, (edges[edge, 0], edges[edge, 1], point))
+            kept += 1
+    return kept

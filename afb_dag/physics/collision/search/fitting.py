@@ -1,0 +1,69 @@
+"""Boxes, spheres, cylinders and capsules around a set of points."""
+
+import numpy as np
+
+from afb_dag.geometry.frames import frame, rotation_with_z
+from afb_dag.model.arrays import Floats
+from afb_dag.model.shapes import Primitive
+from afb_dag.physics.collision.proof.missing import Shell
+from afb_dag.physics.collision.proof.shapes import support
+
+
+def looseness(shape: Primitive, hull: Shell) -> float:
+    """How far the primitive stands off the hull's faces, at most."""
+    return float((support(shape, hull.planes[:, :3]) - hull.planes[:, 3]).max())
+
+
+def is_boxy(hull: Shell) -> bool:
+    """A quick test that spares most fits: nearly all of the area is parallel or square to the largest face."""
+    areas = _areas(hull)
+    cosines = np.abs(hull.planes[:, :3] @ hull.planes[areas.argmax(), :3])
+    return bool(areas[(cosines < 0.1) | (cosines > 0.995)].sum() > 0.8 * areas.sum())
+
+
+def fit_box(hull: Shell, points: Floats) -> Primitive:
+    """The smallest box that lies flat on one of the hull's largest faces and along one of its edges."""
+    edges = (hull.triangles - hull.triangles[:, [1, 2, 0]]).reshape(-1, 3)
+    ups = hull.planes[np.argsort(-_areas(hull), kind="stable")[:3], :3]
+    sides = np.cross(ups[:, None], edges).reshape(-1, 3)
+    sizes = np.linalg.norm(sides, axis=1)
+    usable = sizes > 1e-3 * sizes.max()
+    ups, sides = np.repeat(ups, len(edges), axis=0)[usable], sides[usable] / sizes[usable, None]
+    frames = np.stack([sides, np.cross(ups, sides), ups], axis=1)
+    spans = np.ptp(hull.corners @ frames.reshape(-1, 3).T, axis=0).reshape(-1, 3)
+    axes = frames[spans.prod(axis=1).argmin()].T
+    if np.abs(axes).max(axis=0).min() > 1 - 1e-11:
+        axes = np.eye(3)
+    along = axes.T @ points.T
+    low, high = along.min(axis=1), along.max(axis=1)
+    return Primitive("box", tuple(((high - low) / 2).tolist()), frame(axes, axes @ (low + high) / 2))
+
+
+def fit_round(hull: Shell, points: Floats) -> list[Primitive]:
+    """A sphere, and a cylinder and a capsule along each likely axis, all through the hull's centre."""
+    middle = hull.corners.mean(axis=0)
+    arms = hull.triangles - middle
+    volumes, sums = np.linalg.det(arms), arms.sum(axis=1)
+    shift = volumes @ sums / (4 * volumes.sum())
+    moments = np.einsum("n,nki,nkj->ij", volumes, arms, arms) + np.einsum("n,ni,nj->ij", volumes, sums, sums)
+    principal = np.linalg.eigh(moments / (20 * volumes.sum()) - np.outer(shift, shift))[1].T
+    centre, normals = middle + shift, hull.planes[:, :3]
+    flattest = normals[((normals @ normals.T > 1 - 1e-9) @ _areas(hull)).argmax()]
+    arms = points - centre
+    squared = np.einsum("nd,nd->n", arms, arms)
+    shapes = [Primitive("sphere", (float(np.sqrt(squared.max())),), frame(position=centre))]
+    for axis in (flattest, principal[0], principal[2]):
+        along = arms @ axis
+        across = np.maximum(squared - along**2, 0.0)
+        radius, middle_along = float(np.sqrt(across.max())), (along.max() + along.min()) / 2
+        placed, along = frame(rotation_with_z(axis), centre + middle_along * axis), np.abs(along - middle_along)
+        shapes.append(Primitive("cylinder", (radius, float(along.max())), placed))
+        half_length = float((along - np.sqrt(across.max() - across)).max())
+        if half_length > radius / 20:
+            shapes.append(Primitive("capsule", (radius, half_length), placed))
+    return shapes
+
+
+def _areas(hull: Shell) -> Floats:
+    a, b, c = hull.triangles.swapaxes(0, 1)
+    return np.asarray(np.linalg.norm(np.cross(b - a, c - a), axis=1))

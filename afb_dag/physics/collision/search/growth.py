@@ -1,0 +1,162 @@
+"""Grows a convex cell, given by its planes, that holds much weight of targets and no witness.
+
+Targets are a cloud whose values are weights. Witnesses are a cloud whose values are rows of `normals`.
+"""
+
+import math
+
+import numpy as np
+
+from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.vectors import Vec, add, along, cross, dot, normalised, put, row, scaled, sub
+from afb_dag.model.arrays import Floats, Floats32
+from afb_dag.physics.collision.search.clouds import (
+    closest,
+    column,
+    gather,
+    heights_over,
+    lowest,
+    select,
+    tally,
+    weight_below,
+)
+
+MAX_PLANES = 128
+CLEARANCE = 1e-6
+"""Keeps a witness outside its plane despite float32 rounding."""
+GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+Metric = tuple[Vec, Vec, Vec]
+
+
+@compiled
+def grow(
+    targets: Floats32,
+    witnesses: Floats32,
+    normals: Floats,
+    start: Floats,
+    margin: float,
+    restarts: int,
+    sweeps: int,
+    phase: float,
+) -> tuple[Floats, float]:
+    """The best cell found near the cell `start`, and its weight.
+
+    Each round looks only `margin` beyond the last cell. A restart draws new planes around the ellipsoid of the targets
+    that the last cell held. With none, the planes of `start` are only turned and added to.
+    """
+    planes, best, most = start, start, -1.0
+    for attempt in range(max(restarts, 1)):
+        near_targets, _ = select(targets, planes, margin)
+        near_witnesses, _ = select(witnesses, planes, margin)
+        centre, metric, _ = _ellipsoid(near_targets, planes)
+        planes = _separate(
+            near_targets, near_witnesses, normals, planes[: 0 if restarts else len(planes)], centre, metric
+        )
+        for sweep in range(sweeps):
+            planes = _turn_planes(near_targets, near_witnesses, planes, phase + attempt + 0.37 * sweep)
+        weight = _ellipsoid(near_targets, planes)[2]
+        if weight <= most * 1.01 and attempt > 1:
+            break
+        if weight > most:
+            best, most, held = planes, weight, near_targets
+    centre, metric, _ = _ellipsoid(held, best)
+    best = _separate(held, witnesses, normals, best, centre, metric)
+    return best, _ellipsoid(targets, best)[2]
+
+
+@compiled
+def heights(points: Floats32, planes: Floats) -> Floats32:
+    return heights_over(points, points.shape[1], planes)
+
+
+@internal
+def _ellipsoid(targets: Floats32, planes: Floats) -> tuple[Vec, Metric, float]:
+    """The centre of the targets in the cell, a multiple of their inverse covariance, and their weight."""
+    inside, count = select(targets, planes, 0.0)
+    weight, centre = 1e-30, (0.0, 0.0, 0.0)
+    for index in range(count):
+        weight, centre = weight + inside[3, index], along(centre, column(inside, index), np.float64(inside[3, index]))
+    centre = scaled(centre, 1 / weight)
+    x = y = z = (0.0, 0.0, 0.0)
+    for index in range(count):
+        arm = sub(column(inside, index), centre)
+        pull = scaled(arm, inside[3, index] / weight)
+        x, y, z = along(x, arm, pull[0]), along(y, arm, pull[1]), along(z, arm, pull[2])
+    blur = 0.004 * (x[0] + y[1] + z[2]) + 1e-10
+    x, y, z = add(x, (blur, 0.0, 0.0)), add(y, (0.0, blur, 0.0)), add(z, (0.0, 0.0, blur))
+    x, y, z = scaled(x, 1 / blur), scaled(y, 1 / blur), scaled(z, 1 / blur)
+    return centre, (cross(y, z), cross(z, x), cross(x, y)), weight
+
+
+@internal
+def _separate(
+    targets: Floats32, witnesses: Floats32, normals: Floats, first: Floats, centre: Vec, metric: Metric
+) -> Floats:
+    """Add a plane for the nearest witness that is left, until none is."""
+    planes, count = np.empty((len(first) + MAX_PLANES, 4)), len(first)
+    for index in range(count):
+        put(planes, index, row(first, index))
+        planes[index, 3] = first[index, 3]
+    (targets, held), (witnesses, left) = select(targets, first, 0.0), select(witnesses, first, 0.0)
+    while left and count < len(planes):
+        index = closest(witnesses, left, centre, metric)
+        point, own = column(witnesses, index), row(normals, int(witnesses[3, index]))
+        arm = sub(point, centre)
+        normal = normalised((dot(metric[0], arm), dot(metric[1], arm), dot(metric[2], arm)))
+        # The witness's own plane follows a flat face exactly, so it wins unless it costs clearly more.
+        kept = weight_below(targets, held, normal, dot(normal, point))
+        if dot(own, arm) >= 0 and weight_below(targets, held, own, dot(own, point)) >= 0.9 * kept:
+            normal = own
+        put(planes, count, normal)
+        planes[count, 3] = dot(normal, point) - CLEARANCE
+        held = gather(targets, held, heights_over(targets, held, planes[count : count + 1]), 0.0, targets)
+        left = gather(witnesses, left, heights_over(witnesses, left, planes[count : count + 1]), 0.0, witnesses)
+        count += 1
+    return planes[:count]
+
+
+@internal
+def _turn_planes(targets: Floats32, witnesses: Floats32, planes: Floats, phase: float) -> Floats:
+    """Turn each plane to hold the most weight, while it rests on the witnesses that no other plane keeps out."""
+    target_count, witness_count = targets.shape[1], witnesses.shape[1]
+    target_cuts, witness_cuts = np.zeros(target_count, np.float32), np.zeros(witness_count, np.float32)
+    for index in range(len(planes)):
+        tally(targets, target_count, row(planes, index), planes[index, 3], 1.0, target_cuts)
+        tally(witnesses, witness_count, row(planes, index), planes[index, 3], 1.0, witness_cuts)
+    at_stake, duty = np.empty((4, target_count), np.float32), np.empty((4, witness_count), np.float32)
+    turned, count = np.empty((len(planes), 4)), 0
+    for index in range(len(planes) - 1, -1, -1):
+        normal, offset = row(planes, index), planes[index, 3]
+        tally(targets, target_count, normal, offset, -1.0, target_cuts)
+        tally(witnesses, witness_count, normal, offset, -1.0, witness_cuts)
+        duties = gather(witnesses, witness_count, witness_cuts, 0.5, duty)
+        if duties == 0:
+            continue
+        stakes = gather(targets, target_count, target_cuts, 0.5, at_stake)
+        normal = _best_normal(at_stake, stakes, duty, duties, normal, phase + index)
+        offset = lowest(duty, duties, normal) - CLEARANCE
+        tally(targets, target_count, normal, offset, 1.0, target_cuts)
+        tally(witnesses, witness_count, normal, offset, 1.0, witness_cuts)
+        put(turned, count, normal)
+        turned[count, 3] = offset
+        count += 1
+    return turned[:count]
+
+
+@internal
+def _best_normal(targets: Floats32, stakes: int, witnesses: Floats32, duties: int, normal: Vec, phase: float) -> Vec:
+    """A pattern search that keeps going the way that helped, and otherwise turns and shortens its step."""
+    everything = weight_below(targets, stakes, normal, 1e9)
+    most = weight_below(targets, stakes, normal, lowest(witnesses, duties, normal) - CLEARANCE)
+    step, angle = 0.4, 2.1 * phase
+    while step > 0.015 and most < everything:
+        u = normalised(
+            cross(normal, (0.6, 0.48, 0.64) if abs(normal[2]) < 0.3 or abs(normal[0]) < 0.3 else (0.0, 0.8, -0.6))
+        )
+        trial = normalised(along(along(normal, u, step * math.cos(angle)), cross(normal, u), step * math.sin(angle)))
+        weight = weight_below(targets, stakes, trial, lowest(witnesses, duties, trial) - CLEARANCE)
+        if weight > most:
+            normal, most = trial, weight
+        else:
+            step, angle = 0.82 * step, angle + GOLDEN_ANGLE
+    return normal

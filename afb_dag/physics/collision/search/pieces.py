@@ -1,0 +1,100 @@
+"""Turns a cell into a proven convex shape: the hull, with few corners, of the part of the body that it holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afb_dag.geometry.spatial.clipping import surface_within
+from afb_dag.geometry.spatial.polytope import polytope_corners
+from afb_dag.model.arrays import Floats
+from afb_dag.model.shapes import Convex, Hull, Primitive
+from afb_dag.physics.collision.proof.demands import Demands, Zone
+from afb_dag.physics.collision.proof.missing import Shell
+from afb_dag.physics.collision.proof.reference import ALL, Reference, Scaling
+from afb_dag.physics.collision.proof.shapes import around, enclosed, enclosing, plane_heights, support
+from afb_dag.physics.collision.search.corners import MAX_CORNERS, few_corner_hull
+from afb_dag.physics.collision.search.fitting import fit_box, fit_round, is_boxy, looseness
+from afb_dag.physics.collision.search.resting import Supports
+
+CORNER_ERROR = 0.25
+"""The share of the tolerance that is spent on having fewer corners."""
+FIRST_CORNERS = MAX_CORNERS - 3
+"""The others are kept for closing gaps."""
+FIT = 0.25
+"""A primitive fits where it stands off the hull by no more than this share of the tolerance."""
+LOCAL = Scaling(np.zeros(3), 1.0)
+NO_POINTS = np.empty((0, 3))
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """A shape that is proven to take no free space too deep, and a polytope inside it. Both are in the local frame."""
+
+    shape: Convex
+    shell: Shell
+
+
+@dataclass(frozen=True, eq=False)
+class Shaper:
+    """Makes the pieces of one body. `solid` is given where the source is open. `rounded` allows round primitives."""
+
+    demands: Demands
+    supports: Supports
+    solid: Reference | None
+    rounded: bool
+
+    def held_points(self, planes: Floats) -> Floats:
+        """Points whose hull is that of the part of the body inside the planes."""
+        reference = self.demands.reference
+        whole, parts = surface_within(reference.tree, planes, ALL)
+        used = np.zeros(len(reference.mesh.vertices), dtype=bool)
+        used[np.take(reference.mesh.faces, whole, axis=0)] = True
+        corners = polytope_corners(planes)
+        corners = corners[np.abs(corners).max(axis=1) < 0.5]
+        for body in filter(None, (reference, self.solid)):
+            corners = corners[body.winding(corners) > 0.54]
+        return np.concatenate([np.compress(used, reference.mesh.vertices, axis=0), parts.reshape(-1, 3), corners])
+
+    def supports_in(self, planes: Floats, wishes: bool) -> Floats:
+        points = np.vstack([self.supports.required, self.supports.wanted if wishes else NO_POINTS])
+        return points[plane_heights(planes, points) <= 1e-6]
+
+    def hull(
+        self, points: Floats, pins: Floats = NO_POINTS, share: float = CORNER_ERROR, most: int = FIRST_CORNERS
+    ) -> Shell:
+        zones = self.demands.binding
+        tolerance = self.demands.tolerance if len(zones) == 1 else self.demands.tolerance_near(points)
+        thickness = min(self.demands.tolerance / 20, *(zone.tolerance / 2 for zone in zones))
+        return few_corner_hull(points, pins, share * tolerance, thickness, most)
+
+    def intrusions(self, hull: Shell) -> list[tuple[Zone, Floats]]:
+        return self.demands.intrusions(hull.planes, hull.corners)
+
+    def piece(self, hull: Shell, points: Floats) -> Piece:
+        """The proven hull of the points as a piece, or a box where one fits."""
+        box = self.primitive(hull, [fit_box(hull, np.vstack([points, hull.corners]))]) if is_boxy(hull) else None
+        return box or Piece(Hull(hull.corners), hull)
+
+    def whole_primitive(self, points: Floats) -> Piece | None:
+        """A primitive for a whole shell of the source, where one fits."""
+        hull = self.hull(points, share=FIT / 8, most=256)
+        points = np.vstack([points, hull.corners])
+        hull = hull._replace(planes=around(hull.planes, points))
+        return self.primitive(hull, [fit_box(hull, points), *(fit_round(hull, points) if self.rounded else ())])
+
+    def primitive(self, hull: Shell, shapes: list[Primitive]) -> Piece | None:
+        """The tightest of the shapes around the hull, if it fits, is proven, and leaves the body's stand as it is."""
+        shape = min(shapes, key=lambda one: looseness(one, hull))
+        tolerance = self.demands.tolerance_near(hull.corners)
+        # However small it is, a bar with a few flat sides must not become one that rolls.
+        if looseness(shape, hull) > min(FIT * tolerance, min(shape.size_m) / (5 if shape.kind == "box" else 30)):
+            return None
+        floor = self.supports.floor
+        rolls = shape.kind != "box" and (
+            shape.kind != "cylinder" or abs(shape.body_from_shape[:3, 2] @ floor[:3]) < 0.1
+        )
+        if not rolls and support(shape, floor[None, :3])[0] > floor[3] + tolerance / 1000:
+            return None
+        inner = enclosed(shape, LOCAL)
+        outer = enclosing(shape, LOCAL, inner)
+        return None if self.demands.intrusions(outer, polytope_corners(outer)) else Piece(shape, inner)

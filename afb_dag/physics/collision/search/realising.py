@@ -1,0 +1,112 @@
+"""Turns cells into proven pieces. Each fault that a proof finds becomes a witness, for this cell and later ones."""
+
+import numpy as np
+
+from afb_dag.model.arrays import Floats, Floats32, Ints
+from afb_dag.model.shapes import Hull
+from afb_dag.physics.collision.proof.missing import Shell, pack, shell_distances
+from afb_dag.physics.collision.proof.shapes import plane_heights
+from afb_dag.physics.collision.search.cells import BOX, TREND, Cell, Cover
+from afb_dag.physics.collision.search.clouds import cloud
+from afb_dag.physics.collision.search.pieces import FIRST_CORNERS, NO_POINTS, Piece, Shaper
+from afb_dag.physics.collision.search.sampling import Samples, tolerances_at, witnesses_for
+
+MOST_ATTEMPTS = 40
+FEWEST_TO_SPLIT = 8
+TURNING_ATTEMPTS = 2
+"""After these, planes are only added, so that no fault can come back."""
+
+
+def realise(shaper: Shaper, cover: Cover, samples: Samples, most: int) -> list[Piece] | None:
+    """A piece per cell, in the order of the cover's cells as the proofs leave them. None beyond `most` pieces."""
+    pending, pieces = sorted(cover.cells, key=lambda cell: len(cell.held)), []
+    done = np.zeros(len(cover.counts), dtype=bool)
+    while pending:
+        cell = pending.pop()
+        needed = cover.needed(cell)
+        wanted = np.take(cover.targets, cell.held, axis=1)
+        wanted[3] = np.where(cover.counts[cell.held] > 1, 0.05, np.where(cell.held >= len(samples.targets), 20, 1))
+        cover.remove(cell)
+        if not len(needed):
+            continue
+        planes, piece = _proven(
+            shaper, cover, cell.planes, wanted, samples.surface[needed[needed < len(samples.surface)]]
+        )
+        if planes is not None and piece is not None:
+            cover.add(cover.cell(planes))
+            pieces.append(piece)
+            done[cover.cells[-1].held] = True
+        elif planes is not None:
+            pending += _halves(cover, planes, needed)
+        # The largest cells go first, so the count that their share of the targets foretells is an underestimate.
+        if len(pieces) + len(pending) > most or len(pieces) > TREND + most * done.mean():
+            return None
+    return pieces
+
+
+def patch(shaper: Shaper, cover: Cover, points: Floats, reach: float) -> Piece:
+    """A piece that comes within reach of the first surface point, and holds as many of the others as it can."""
+    seed, wanted = points[:1], cloud(points, 1.0)
+    wanted[3, 0] = 2 * len(points)
+    planes = cover.sprout(wanted, seed[0])[0]
+    held, size = np.vstack([seed, points[plane_heights(planes, points) <= 0]]), 2 * cover.spacing
+    bounds = np.column_stack([BOX, (held @ BOX.T).max(axis=0) + size])
+    piece = _proven(shaper, cover, np.vstack([planes, bounds]), wanted, NO_POINTS, seed)[1]
+    while piece is None or shell_distances(pack([piece.shell]), seed, 0.0)[0][0] > reach:
+        # This ends, because a cube that is small enough stays within every tolerance of the surface.
+        hull = shaper.hull(shaper.held_points(np.column_stack([BOX, BOX @ seed[0] + size])), seed)
+        piece, size = None if shaper.intrusions(hull) else Piece(Hull(hull.corners), hull), size / 2
+    return piece
+
+
+def _proven(
+    shaper: Shaper, cover: Cover, planes: Floats, wanted: Floats32, duty: Floats, pins: Floats = NO_POINTS
+) -> tuple[Floats | None, Piece | None]:
+    """Cut a cell back until its hull is proven, keeping as much of `wanted` as that allows.
+
+    There is no piece where the hull has too few corners to reach the surface points `duty`, and there are no planes
+    either where nothing of the cell is left.
+    """
+    inner = wanted[:3].T.astype(np.float64)
+    for attempt in range(MOST_ATTEMPTS):
+        held = inner[plane_heights(planes, inner) <= 0]
+        if not len(held):
+            break
+        points = np.vstack([shaper.held_points(planes), held])
+        hull = _reaching_hull(shaper, planes, points, duty, pins[plane_heights(planes, pins) <= 0])
+        if hull is None:
+            return planes, None
+        if not (intrusions := shaper.intrusions(hull)):
+            return planes, shaper.piece(hull, points)
+        for zone, faults in intrusions:
+            cover.add_witnesses(witnesses_for(shaper.demands, zone, faults))
+        count = len(planes)
+        planes = cover.grown(wanted, planes, restarts=0, sweeps=2 * (attempt < TURNING_ATTEMPTS))[0]
+        if attempt > TURNING_ATTEMPTS + 1:
+            planes[count:, 3] -= 0.02 * attempt * shaper.demands.tolerance_near(hull.corners)
+    return None, None
+
+
+def _reaching_hull(shaper: Shaper, planes: Floats, points: Floats, duty: Floats, pins: Floats) -> Shell | None:
+    """Where corners run short, the supports of the body's other poses are given up first."""
+    for wishes in (True, False):
+        hull = shaper.hull(points, np.vstack([pins, shaper.supports_in(planes, wishes)]))
+        if len(hull.corners) < FIRST_CORNERS:
+            return hull
+        duty = duty[plane_heights(planes, duty) <= 0]
+        shares = shell_distances(pack([hull]), duty, 0.0)[0] / tolerances_at(shaper.demands, duty)
+        if len(duty) < FEWEST_TO_SPLIT or shares.max() < (0.7 if wishes else 0.95):
+            return hull
+    return None
+
+
+def _halves(cover: Cover, planes: Floats, needed: Ints) -> list[Cell]:
+    """The cell, cut across the longest axis of the targets that it is needed for."""
+    points = cover.targets[:3, needed].T.astype(np.float64)
+    centre = points.mean(axis=0)
+    normal = np.linalg.eigh((points - centre).T @ (points - centre))[1][:, 2]
+    cut = np.append(normal, normal @ centre)
+    halves = [cover.cell(np.vstack([planes, side])) for side in (cut, -cut)]
+    for half in halves:
+        cover.add(half)
+    return halves

@@ -1,0 +1,62 @@
+"""Targets: points that cells should hold, so that their hulls cover the surface.
+
+A target lies a little under the surface, but no deeper than the middle of its wall. A cell may thus stay short of
+the surface by part of the tolerance, and a thin wall still has no gap.
+"""
+
+import math
+
+import numpy as np
+
+from afb_dag.geometry.compiling import as_int, compiled
+from afb_dag.geometry.spatial.tree import Tree, free_run, nearest
+from afb_dag.geometry.spatial.winding import Rims, winding
+from afb_dag.geometry.vectors import along, corners, cross, length, normalised, put, row, scaled, sub
+from afb_dag.model.arrays import Floats, Ints
+
+
+def thinned(points: Floats, spacing: float) -> Ints:
+    """The indices, in order, of the first point in each cell of a grid."""
+    cells = np.floor(points / spacing + 0.37).astype(np.int64) + (1 << 20)
+    return np.sort(np.unique(cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2], return_index=True)[1])
+
+
+@compiled
+def scatter(triangles: Floats, spacing: float) -> Floats:
+    """Points about `spacing` apart. A long thin triangle gets its share by length, so that no wire is missed."""
+    shares, total = np.empty(len(triangles)), 0.0
+    for index in range(len(triangles)):
+        a, b, c = corners(triangles, index)
+        area = length(cross(sub(b, a), sub(c, a))) / 2
+        longest = max(length(sub(b, a)), length(sub(c, b)), length(sub(a, c)))
+        total += max(area / spacing**2, (longest / spacing - 1) / 8)
+        shares[index] = total
+    points, index = np.empty((max(math.ceil(total), 1), 3)), 0
+    for sample in range(len(points)):
+        while index + 1 < len(triangles) and shares[index] < sample + 0.5:
+            index += 1
+        a, b, c = corners(triangles, index)
+        u, v = (sample + 1) * 0.7548776662466927 % 1, (sample + 1) * 0.5698402909980532 % 1
+        u, v = (1 - u, 1 - v) if u + v > 1 else (u, v)
+        put(points, sample, along(along(a, sub(b, a), u), sub(c, a), v))
+    return points
+
+
+@compiled
+def sink(tree: Tree, rims: Rims, points: Floats, depths: Floats) -> tuple[Floats, Floats]:
+    """The target under each surface point, and the outward normal there. A sheet's targets stay on it."""
+    targets, normals, hint = np.empty((len(points), 3)), np.empty((len(points), 3)), as_int(0)
+    for index in range(len(points)):
+        point = row(points, index)
+        hint = nearest(tree, point, hint)[1]
+        a, b, c = corners(tree.triangles, hint)
+        normal = normalised(cross(sub(b, a), sub(c, a)))
+        put(targets, index, point)
+        put(normals, index, normal)
+        for inward in (scaled(normal, -1.0), normal):
+            target = along(point, inward, free_run(tree, point, inward, 2 * depths[index]) / 2)
+            if winding(tree, rims, target, 0.0)[0] > 0.7:
+                put(targets, index, target)
+                put(normals, index, scaled(inward, -1.0))
+                break
+    return targets, normals

@@ -1,0 +1,102 @@
+"""Witnesses: points on the boundary of the space that hulls must not enter, each with the normal into that space.
+
+A point is forbidden where it is in a zone, outside the body, and farther than `level` from the surface.
+"""
+
+import math
+
+import numpy as np
+
+from afb_dag.geometry.compiling import as_int, compiled, internal
+from afb_dag.geometry.spatial.tree import Tree, nearest
+from afb_dag.geometry.spatial.winding import EXACT_EDGES, Rims, winding
+from afb_dag.geometry.vectors import Vec, along, highest, length, normalised, put, row, scaled, sub
+from afb_dag.model.arrays import Floats
+
+MOUTH = 0.55
+"""The winding number at which witnesses close an opening. It is a little above what the proof needs."""
+RAGGED_MOUTH = 0.64
+"""The same where there are many open edges. Each winding number is costly there, and a wide margin needs fewer."""
+
+
+@internal
+def _intrusion(tree: Tree, rims: Rims, zone: Floats, level: float, point: Vec, hint: int) -> tuple[float, Vec, int]:
+    """About how deep the point is in forbidden space, the direction in which that grows, and the nearest triangle."""
+    distance, hint, foot = nearest(tree, point, hint)
+    number, _, gradient = winding(tree, rims, point, 0.0)
+    mouth = MOUTH if len(rims.edges) <= EXACT_EDGES else RAGGED_MOUTH
+    side = 1.0 if number < mouth else -1.0
+    depth, normal = side * distance - level, scaled(normalised(sub(point, foot)), side)
+    if 0.15 < number < 0.95 and distance > (level / 2 if side > 0 else level):
+        to_mouth = (mouth - number) / (length(gradient) + 1e-30)
+        if side * to_mouth < side * depth:
+            depth, normal = to_mouth, scaled(normalised(gradient), -1.0)
+    above, plane = highest(zone, point)
+    if -above < depth:
+        depth, normal = -above, scaled(row(zone, plane), -1.0)
+    return depth, normal, hint
+
+
+@internal
+def _settle(
+    tree: Tree, rims: Rims, zone: Floats, level: float, point: Vec, depth: float, normal: Vec, hint: int
+) -> tuple[bool, Vec, Vec]:
+    """Step onto the boundary. From outside, the steps end in its creases, which is where hulls touch it."""
+    for _ in range(5):
+        point = along(point, normal, -depth)
+        if depth > 0 and len(rims.edges) == 0:
+            return True, point, normal
+        depth, onward, hint = _intrusion(tree, rims, zone, level, point, hint)
+        if abs(depth) < 0.03 * level:
+            return length(normal) > 0.5, point, normal
+        normal = onward
+    return False, point, normal
+
+
+@compiled
+def witnesses_at(tree: Tree, rims: Rims, zone: Floats, level: float, points: Floats) -> Floats:
+    """A witness near each forbidden point, as (n, 6). One that finds no boundary stays where it is."""
+    found, hint = np.empty((len(points), 6)), as_int(0)
+    for index in range(len(points)):
+        point = row(points, index)
+        depth, normal, hint = _intrusion(tree, rims, zone, level, point, hint)
+        settled, moved, turned = _settle(tree, rims, zone, level, point, depth, normal, hint)
+        _record(found, index, moved if settled else point, turned if settled else normal)
+    return found
+
+
+@compiled
+def witness_lattice(tree: Tree, rims: Rims, zone: Floats, level: float, outline: Floats, spacing: float) -> Floats:
+    """Witnesses about `spacing` apart, within the planes of `outline`, from an octree that follows the boundary."""
+    found, count, hint = np.empty((1 << 19, 6)), 0, as_int(0)
+    stack, top = np.empty((256, 4)), 1
+    put(stack, as_int(0), (0.0013, 0.0021, 0.0017))  # Off centre, so that no cell's centre lies on a plane of symmetry.
+    stack[0, 3] = spacing * 2.0 ** math.ceil(math.log2(1.1 / spacing + 1))
+    while top and count < len(found):
+        top -= 1
+        centre, side = row(stack, top), stack[top, 3]
+        leaf = side < 1.5 * spacing
+        reach = 0.6 * side if leaf else 0.87 * (side - spacing) + 0.6 * spacing
+        if highest(outline, centre)[0] > reach or highest(zone, centre)[0] > reach:
+            continue
+        depth, normal, hint = _intrusion(tree, rims, zone, level, centre, hint)
+        if abs(depth) > reach:
+            continue
+        if leaf:
+            settled, point, normal = _settle(tree, rims, zone, level, centre, depth, normal, hint)
+            if settled and highest(outline, point)[0] < spacing / 2:
+                _record(found, count, point, normal)
+                count += 1
+            continue
+        for octant in range(8):
+            corner = (octant % 2 - 0.5, octant // 2 % 2 - 0.5, octant // 4 - 0.5)
+            put(stack, top, along(centre, corner, side / 2))
+            stack[top, 3] = side / 2
+            top += 1
+    return found[:count]
+
+
+@internal
+def _record(found: Floats, index: int, point: Vec, normal: Vec) -> None:
+    put(found, index, point)
+    found[index, 3], found[index, 4], found[index, 5] = normal

@@ -1,0 +1,79 @@
+"""How much of a source file's own inertial can be believed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from afb_dag.model.findings import Finding
+from afb_dag.model.mass import Inertial
+from afb_dag.model.scene import Scene
+from afb_dag.physics.mass.checks import admissibility, density_finding, distribution_finding, solid_density_finding
+from afb_dag.physics.mass.host import Host
+from afb_dag.physics.mass.inertia import with_mass
+
+
+@dataclass(frozen=True, eq=False)
+class SourceValues:
+    """The mass and the one-kilogram distribution, each where it is sound, and the fault that ruled out the rest."""
+
+    mass_kg: float | None = None
+    shape: Inertial | None = None
+    fault: Finding | None = None
+
+
+def source_values(host: Host) -> SourceValues:
+    inertial = host.body.inertial
+    if inertial is None:
+        return SourceValues()
+    impossible = admissibility(inertial, host.place)
+    if impossible and impossible[0].code == "mass_not_positive":
+        return SourceValues(fault=impossible[0])
+    scaled = with_mass(inertial, inertial.mass_kg * host.rescale.mass_weight("the masses in the source file"))
+    if fault := _mass_fault(host, scaled.mass_kg):
+        return SourceValues(fault=fault)
+    if not inertial.inertia_kg_m2.any():
+        missing = Finding("inertia_missing", "warning", f"The inertia of {host.place} is missing or zero.")
+        return SourceValues(inertial.mass_kg, fault=missing)
+    fault = impossible[0] if impossible else distribution_finding(scaled, host.hull, host.place, host.limits)
+    return SourceValues(inertial.mass_kg, None if fault else with_mass(inertial, 1.0), fault)
+
+
+def replacement_warning(host: Host, values: SourceValues) -> tuple[Finding, ...]:
+    """What to tell a user who stated nothing in place of the source's faulty values."""
+    if values.fault is None:
+        return ()
+    proposal = "Its mass is kept, and spread evenly" if values.mass_kg else "A prior density is used instead"
+    return (
+        Finding(
+            "source_inertial_replaced",
+            "warning",
+            f"In the source file: {values.fault.message} {proposal}.",
+            "Correct the source, or state the values under `mass` in item.yaml.",
+            values.fault.expected,
+            values.fault.actual,
+            host.place,
+        ),
+    )
+
+
+def lost_mass_warnings(scene: Scene, total_kg: float) -> Iterator[Finding]:
+    """A frame without a surface gets no mass. Most carry only a token one, which is not worth a word."""
+    for body in scene.bodies:
+        if not body.parts and body.inertial and body.inertial.mass_kg > 0.01 * total_kg:
+            yield Finding(
+                "frame_mass_left_out",
+                "warning",
+                f"The source gives {body.inertial.mass_kg:.4g} kg to {body.name}, a bare frame, so it is left out.",
+                "If that mass is real, add it to another body as an insert, under `bodies.NAME.mass.components`.",
+                place=body.name,
+            )
+
+
+def _mass_fault(host: Host, mass_kg: float) -> Finding | None:
+    """A link's visual surface is often only its cover, so its hull bounds the density from above."""
+    too_dense = density_finding(mass_kg, host.hull, host.place, host.limits)
+    if too_dense and too_dense.code == "density_too_high":
+        return too_dense
+    too_light = (
+        solid_density_finding(mass_kg, host.filled.mass_kg, host.place, host.limits) if host.repaired.solid else None
+    )
+    return too_light if too_light and too_light.code == "density_too_low" else None

@@ -1,0 +1,74 @@
+"""The contact branch: friction and restitution for one pairing, condition and model."""
+
+from afb_dag.model.bindings import bind_evidence
+from afb_dag.model.claims import Claim
+from afb_dag.model.errors import CheckError, InputError
+from afb_dag.model.files import Files
+from afb_dag.model.materials import Contact
+from afb_dag.model.settings.materials import ContactSettings
+from afb_dag.physics.materials.library import Material
+
+COEFFICIENTS = ("static_friction", "dynamic_friction", "restitution")
+
+
+def state_contact(
+    subject: str, material: Material, settings: ContactSettings, geometry_checksum: str, item_files: Files
+) -> Contact:
+    """The stated coefficients, with the material's priors for the others."""
+    stated = {key: span for key in COEFFICIENTS if (span := getattr(settings, key))}
+    spans = {key: stated.get(key) or material.prior(key).span for key in COEFFICIENTS}
+    sources = {key: "item.yaml" if key in stated else material.prior(key).source for key in COEFFICIENTS}
+    if spans["dynamic_friction"][1] > spans["static_friction"][1]:
+        _reconcile(subject, material, stated, spans, sources)
+    if stated and settings.method not in (None, "estimated") and not settings.evidence:
+        obstacle = f"`contact.method` is {settings.method}, so give `contact.evidence`; or remove the method."
+    else:
+        obstacle = ""
+    if settings.method and not stated:
+        raise InputError(
+            "contact_no_values",
+            f"The contact of {subject} has the method {settings.method} but no coefficient.",
+            f"Give {', '.join(COEFFICIENTS)}, or remove the method.",
+        )
+    static, dynamic, restitution = (spans[key][1] for key in COEFFICIENTS)
+    methods = {(settings.method or "stated") if key in stated else "material_prior" for key in COEFFICIENTS}
+    values = {
+        **{key: span[1] for key, span in spans.items()},
+        "ranges": {key: [span[0], span[2]] for key, span in spans.items()},
+        "sources": sources,
+        "material": material.name,
+        "against": settings.against,
+        "condition": settings.condition,
+        "model": settings.model,
+    }
+    summary = (
+        f"friction {static:g} static, {dynamic:g} dynamic, restitution {restitution:g}: "
+        f"{material.name} material against {settings.against}"
+    )
+    evidence = bind_evidence(settings.evidence, item_files)
+    claim = Claim(
+        "contact", subject, summary, " + ".join(sorted(methods)), values, geometry_checksum, evidence, obstacle
+    )
+    return Contact(static, dynamic, restitution, claim, spans)
+
+
+def _reconcile(
+    subject: str,
+    material: Material,
+    stated: dict[str, tuple[float, float, float]],
+    spans: dict[str, tuple[float, float, float]],
+    sources: dict[str, str],
+) -> None:
+    """Where only one friction was given, the other gives way to it, so that dynamic is never above static."""
+    given = [key for key in COEFFICIENTS[:2] if key in stated] or [
+        key for key in COEFFICIENTS[:2] if key in material.priors
+    ]
+    if len(given) != 1:
+        raise CheckError(
+            "friction_order",
+            f"The dynamic friction of {subject}, {spans['dynamic_friction'][1]:g}, is above its static friction, "
+            f"{spans['static_friction'][1]:g}.",
+            "Correct them under `contact`, or in the material's definition. They may be swapped.",
+        )
+    other = "dynamic_friction" if given == ["static_friction"] else "static_friction"
+    spans[other], sources[other] = spans[given[0]], f"taken equal to {given[0]}"

@@ -1,1 +1,0 @@
-"""The graph, the planner, the content-addressed store and the worker pool."""

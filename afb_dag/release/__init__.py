@@ -1,1 +1,0 @@
-"""The last checks of a package, its verdicts and its manifest."""

@@ -1,0 +1,107 @@
+"""Writes the HTML report of the last build. Only the pages of items that changed are made again."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from afb_dag.approval.seal import checksum_files
+from afb_dag.engine.catalog import catalog_row
+from afb_dag.engine.disk import locked, read_json, write_atomic, write_json
+from afb_dag.engine.layout import Layout
+from afb_dag.engine.plan import Plan
+from afb_dag.engine.publish import publish, withdraw
+from afb_dag.engine.reports import item_report
+from afb_dag.engine.state import load_assets
+from afb_dag.model.digests import digest
+from afb_dag.model.errors import UsageError
+from afb_dag.model.files import MISSING
+from afb_dag.report.library_page import library_files
+from afb_dag.report.subject import Link, Subject
+
+_PAGES = "report/items"
+
+
+@dataclass(frozen=True)
+class Site:
+    index: Path
+    pages: int
+    written: list[str]
+
+
+def write_site(plan: Plan, arguments: str, listener: Callable[[str, str, str], None]) -> Site:
+    """`arguments` are how the pages' commands name the library and the output folder."""
+    layout = plan.layout
+    if not plan.states:
+        raise UsageError("not_built", f"Nothing has been built in {layout.out}.", "Run `afb build` first.")
+    stale = {name: _reasons(plan, name) for name in plan.stale & plan.states.keys()}
+    code = plan.code.modules["afb_dag.report.item_page"]
+    wanted = {
+        name: digest(code, arguments, plan.flags, state.version, stale.get(name)) for name, state in plan.states.items()
+    }
+    with locked(layout.lock("report")):
+        made = read_json(layout.state / "report.json") or {}
+        due = [name for name in wanted if made.get(name) != wanted[name] or not _has(layout, name, "index.html")]
+        for name in due:
+            listener(name, "queued", "")
+        try:
+            for name in made.keys() - wanted.keys():
+                withdraw(layout, name, [_PAGES])
+                del made[name]
+            for name in due:
+                _write_page(plan, name, arguments, stale.get(name, []))
+                made[name] = wanted[name]
+                listener(name, "finished", "")
+        finally:
+            write_json(layout.state / "report.json", made)
+        rows = [_row(plan, name) for name in plan.states]
+        for path, data in library_files(os.path.basename(plan.library.root), rows).items():
+            write_atomic(layout.out / "report" / path, data)
+    return Site(layout.out / "report" / "index.html", len(wanted), due)
+
+
+def _reasons(plan: Plan, name: str) -> list[str]:
+    return list(dict.fromkeys(reason for reasons in plan.reasons(name).values() for reason in reasons))
+
+
+def _has(layout: Layout, name: str, file: str) -> bool:
+    return os.path.exists(f"{layout.out}/{_PAGES}/{name}/{file}")
+
+
+def _write_page(plan: Plan, name: str, arguments: str, stale: list[str]) -> None:
+    # These load the geometry libraries, which a report with nothing new can do without.
+    from afb_dag.engine.outputs import Outputs
+    from afb_dag.report.item_page import item_files
+
+    state, stages = plan.states[name], plan.code.stages
+    chain = [
+        Link(asset, stages[asset].description, entry.version, stages[asset].records, _present(entry.files))
+        for asset, entry in load_assets(plan.layout, name).items()
+        if asset in stages and asset != "catalog"
+    ]
+    results: dict[str, Any] = Outputs(plan.layout.out).results(name)
+    findings = item_report("", name, state).findings
+    files = item_files(
+        Subject(
+            name, state.status, arguments, plan.typed_flags, state.area, state.figures, findings, stale, chain, results
+        )
+    )
+    publish(plan.layout, name, _PAGES, files | checksum_files(files))
+
+
+def _present(files: dict[str, str]) -> dict[str, str]:
+    return {path: checksum for path, checksum in files.items() if checksum != MISSING}
+
+
+def _row(plan: Plan, name: str) -> dict[str, object]:
+    state = plan.states[name]
+    row = {
+        key: value for key, value in catalog_row(name, state).items() if key not in ("usd", "mjcf", "package_checksum")
+    }
+    return row | {
+        "status": "stale" if name in plan.stale else state.status,
+        "longest_m": max((row[f"size_{axis}_m"] for axis in "xyz"), default=None) if "size_x_m" in row else None,
+        "problem": next((finding["message"][:160] for finding in state.findings if finding["severity"] == "error"), ""),
+        "pictured": _has(plan.layout, name, "thumbnail.png"),
+    }

@@ -1,0 +1,129 @@
+"""Running a suite, and reporting task fitness, physical correspondence and tuning as separate results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from afb_dag.geometry.frames import quaternion_from_rotation
+from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
+from afb_dag.model.results import Figure, Result
+from afb_dag.model.settings.tasks import Observation, ScenarioLimits, Task
+from afb_dag.physics.articulation.kinematics import moving_joints
+from afb_dag.simulation.journal import LARGE_FILM, SMALL_FILM, Context, Entry, Journal, Outcome, attempt, repeats
+from afb_dag.simulation.needs import require_name, task_assembly, task_gripper
+from afb_dag.simulation.observations import Correspondence, correspond, correspondence_findings
+from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.suite import Suite
+from afb_dag.simulation.tuning import Hypothesis, tuning_findings, weigh
+from afb_dag.simulation.verdicts import judge
+
+
+@dataclass(frozen=True)
+class PoseEntry:
+    """Put the item's origin at `position_m` with this turn, and it rests on z = 0."""
+
+    probability: float
+    position_m: tuple[float, ...]
+    quaternion_wxyz: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class TaskEntry:
+    outcome: Outcome
+    context: str
+    gripper: str | None
+    scenarios: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Fitness:
+    """The published evidence. `not_tested_alone` are the loose bodies that only the rest scenario saw."""
+
+    scenarios: tuple[Entry, ...]
+    contexts: dict[str, Context]
+    stable_poses: dict[str, tuple[PoseEntry, ...]]
+    not_tested_alone: tuple[str, ...]
+    tasks: dict[str, TaskEntry]
+    observations: tuple[Correspondence, ...]
+    tuning: tuple[Hypothesis, ...]
+    limits: ScenarioLimits
+
+
+def assess(suite: Suite, observations: Sequence[Observation], item_files: Files) -> Result[None]:
+    demands, assemblies, journal = suite.demands, suite.records.assemblies, Journal("scenarios")
+    joints = [joint.name for joint in moving_joints(suite.records.mechanism)]
+    for name in (name for entry in demands.tuning for name in entry.joints):
+        require_name("moving joint", name, joints, "The tuning")
+    jobs = suite.jobs()
+    trials = [attempt(job.run) for job in jobs]
+    entries, findings = [], []
+    for job, trial in zip(jobs, trials, strict=True):
+        repeatable = repeats(trial, job.run) if job.tasks else None
+        film = SMALL_FILM if job.by_default else LARGE_FILM
+        entry = journal.record(job.name, job.subject, trial, job.label, film, job.tasks)
+        entries.append(replace(entry, repeatable=repeatable))
+        findings += judge(job, trial, repeatable)
+
+    main = suite.subject(task_assembly("", Task(), assemblies), demands.runtime)
+    observed = tuple(correspond(observation, main, item_files, journal) for observation in observations)
+    weighed = tuple(weigh(one, joints, trials, suite.without(i).jobs()) for i, one in enumerate(demands.tuning))
+    findings += [finding for one in observed for finding in correspondence_findings(one)]
+    findings += [finding for one in weighed for finding in tuning_findings(one)]
+    poses = {job.subject.assembly.name: _poses(job.subject) for job in jobs if job.name == "placement"}
+    evidence = Fitness(
+        tuple(entries),
+        journal.contexts,
+        poses,
+        tuple(one.name for one in assemblies if not one.fixed and one.name not in poses),
+        {name: _task_entry(suite, name, task, entries) for name, task in demands.tasks.items()},
+        observed,
+        weighed,
+        demands.limits,
+    )
+    return Result(None, tuple(findings), _figures(evidence), evidence, journal.files)
+
+
+def without_physics(tasks: Mapping[str, Task], observations: Sequence[Observation]) -> Result[None]:
+    """An appearance mesh has no model, so a task that asks for a scenario cannot pass."""
+    remedy = "Use the profile simulation_closed_surface, or remove the task."
+    findings = tuple(
+        Finding("task_failed", "error", f"The item is not fit for '{name}': an appearance mesh has no physics.", remedy)
+        for name, task in tasks.items()
+        if task.chosen
+    )
+    fitness = "failed" if findings else "not_run" if tasks else "not_declared"
+    correspondence = "not_run" if observations else "not_registered"
+    return Result(None, findings, {"task_fitness": fitness, "physical_correspondence": correspondence})
+
+
+def _task_entry(suite: Suite, name: str, task: Task, entries: Sequence[Entry]) -> TaskEntry:
+    own, demands = [entry for entry in entries if name in entry.tasks], suite.demands
+    return TaskEntry(
+        "passed" if all(entry.outcome == "passed" and entry.repeatable for entry in own) else "failed",
+        task.runtime or demands.runtime,
+        task_gripper(name, task, demands.declared_grasps, demands.gripper) if task.needs_grasp else None,
+        tuple(dict.fromkeys(entry.name for entry in own)),
+    )
+
+
+def _poses(subject: Subject) -> tuple[PoseEntry, ...]:
+    return tuple(
+        PoseEntry(
+            round(pose.probability, 4),
+            tuple((pose.world_from_item[:3, 3].round(6) + 0.0).tolist()),
+            tuple((quaternion_from_rotation(pose.world_from_item[:3, :3]).round(9) + 0.0).tolist()),
+        )
+        for pose in subject.resting.poses
+    )
+
+
+def _figures(evidence: Fitness) -> dict[str, Figure]:
+    def overall(passes: Sequence[bool], absent: str) -> str:
+        return absent if not passes else "passed" if all(passes) else "failed"
+
+    return {
+        "scenarios_failed": sum(entry.outcome == "failed" for entry in evidence.scenarios),
+        "task_fitness": overall([task.outcome == "passed" for task in evidence.tasks.values()], "not_declared"),
+        "fit_for": ", ".join(name for name, task in evidence.tasks.items() if task.outcome == "passed"),
+        "physical_correspondence": overall([one.agrees for one in evidence.observations], "not_registered"),
+    }

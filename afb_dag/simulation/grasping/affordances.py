@@ -1,0 +1,144 @@
+"""An item's grasps and push maps, with their claims, findings and evidence."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from afb_dag.geometry.meshes import concatenate
+from afb_dag.model.claims import Claim
+from afb_dag.model.grasps import Grasp
+from afb_dag.model.names import unique_identifiers
+from afb_dag.model.plain import to_plain
+from afb_dag.model.results import Memo, Result
+from afb_dag.model.settings.tasks import Gripper, ScenarioLimits
+from afb_dag.simulation.grasping.hands import Hand
+from afb_dag.simulation.grasping.pushes import PushMap, push_map, push_picture
+from afb_dag.simulation.grasping.report import Tried, grasp_findings, grasp_picture
+from afb_dag.simulation.grasping.trying import State, Trier
+from afb_dag.simulation.grasping.wishes import Wish, Wishes
+from afb_dag.simulation.journal import LARGE_FILM, Context, Entry, Journal
+from afb_dag.simulation.subject import Subject
+
+
+@dataclass(frozen=True)
+class GraspEntry:
+    """In the item's frame. `run` is kept for each declared grasp, and for the best of each search."""
+
+    name: str
+    declared: bool
+    gripper: str
+    body: str
+    joint: str | None
+    position_m: list[float]
+    approach: list[float]
+    closing: list[float]
+    width_mm: float
+    opening_mm: float
+    state: State
+    detail: str
+    confidence: float
+    run: Entry | None
+
+
+@dataclass(frozen=True)
+class Affordances:
+    """The published evidence."""
+
+    grasps: tuple[GraspEntry, ...]
+    grippers: dict[str, Gripper]
+    contexts: dict[str, Context]
+    push_maps: tuple[PushMap, ...]
+    limits: ScenarioLimits
+
+
+def find_affordances(
+    whole: Subject, wishes: Wishes, planned: Sequence[Wish], hand_of: Callable[[str], Hand], memo: Memo
+) -> Result[tuple[Grasp, ...]]:
+    subjects = {assembly: replace(whole, assembly=assembly) for assembly in wishes.assemblies}
+    tried: list[Tried] = []
+    findings = []
+    for wish in planned:
+        subject, hand = subjects[wish.assembly], hand_of(wish.gripper)
+        candidates = wishes.candidates(wish, hand, subject.inertial.centre_m, memo)
+        attempts = list(Trier(subject, hand, wish).search(candidates))
+        findings += grasp_findings(wish, attempts)
+        best = next((attempt for attempt in attempts if attempt.state == "passed" or wish.declared), None)
+        wanted = [wish.name] if wish.declared else [f"{wish.name}_{rank + 1}" for rank in range(len(attempts))]
+        for name, attempt in zip(unique_identifiers(wanted, [one.name for one in tried]), attempts, strict=True):
+            tried.append(Tried(name, wish, subject, hand, attempt, attempt is best))
+
+    journal = Journal("grasps")
+    journal.bind(whole)
+    entries = [_entry(one, wishes, journal) for one in tried]
+    forces = {(wish.assembly, wish.joint): hand_of(wish.gripper).force_n for wish in planned}
+    maps = [push_map(subjects[assembly], joint, force) for (assembly, joint), force in forces.items() if joint]
+
+    files = {"evidence/grasps.png": grasp_picture(tried)} if tried else {}
+    if maps:
+        files["evidence/grasps/push_map.png"] = push_picture(concatenate(a.surface for a in wishes.assemblies), maps)
+    grippers = {wish.gripper: hand_of(wish.gripper).gripper for wish in planned}
+    evidence = Affordances(tuple(entries), grippers, journal.contexts, tuple(map(_rounded_map, maps)), whole.limits)
+    grasps = tuple(
+        _grasp(one, entry)
+        for one, entry in zip(tried, entries, strict=True)
+        if entry.declared or entry.state == "passed"
+    )
+    figures = {"grasps_passed": sum(grasp.passed for grasp in grasps)}
+    return Result(grasps, tuple(findings), figures, evidence, files | journal.files)
+
+
+def _entry(one: Tried, wishes: Wishes, journal: Journal) -> GraspEntry:
+    candidate, trial, wish = one.attempt.candidate, one.attempt.trial, one.wish
+    scenario = "open" if wish.joint else "grasp"
+    closing, approach, position = (candidate.item_from_grasp[:3, 1:].T.round(6) + 0.0).tolist()
+    return GraspEntry(
+        one.name,
+        wish.declared is not None,
+        wish.gripper,
+        (wish.declared and wish.declared.body) or wishes.nearest_body(np.array(position), [wish.assembly], wish.joint),
+        wish.joint.name if wish.joint else None,
+        position,
+        approach,
+        closing,
+        round(1e3 * candidate.width_m, 2),
+        round(1e3 * candidate.opening_m, 2),
+        one.attempt.state,
+        one.attempt.detail,
+        round(one.attempt.confidence, 2),
+        journal.record(scenario, one.subject, trial, one.name, LARGE_FILM) if trial and one.best else None,
+    )
+
+
+def _grasp(one: Tried, entry: GraspEntry) -> Grasp:
+    """The claim holds the frame and the gripper, and nothing that the collider decides."""
+    records, candidate, pose = one.subject.records, one.attempt.candidate, one.attempt.pose
+    body = next(body for body in records.scene.bodies if body.name == entry.body)
+    keys = ("gripper", "body", "joint", "position_m", "approach", "closing", "width_mm")
+    claim = Claim(
+        "grasp",
+        entry.name,
+        f"grasp of {entry.width_mm:.0f} mm with the gripper '{entry.gripper}', to {'open' if entry.joint else 'lift'}",
+        "declared" if entry.declared else "proposed",
+        {key: getattr(entry, key) for key in keys} | {"gripper_settings": to_plain(one.hand.gripper)},
+        records.meshes[entry.body].geometry_checksum,
+    )
+    return Grasp(
+        entry.name,
+        entry.body,
+        np.linalg.inv(body.item_from_body) @ candidate.item_from_grasp,
+        candidate.width_m,
+        entry.gripper,
+        entry.confidence,
+        entry.state == "passed",
+        claim if entry.state == "passed" else None,
+        candidate.opening_m,
+        entry.joint,
+        None if pose is None else pose.down,
+        one.attempt.trial is not None,
+    )
+
+
+def _rounded_map(one: PushMap) -> PushMap:
+    arrays = (one.points_m, one.normals, one.pushed, one.pulled)
+    return PushMap(one.joint, round(float(one.force_n), 3), *(array.round(5) + 0.0 for array in arrays))

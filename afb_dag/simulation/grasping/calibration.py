@@ -1,0 +1,184 @@
+"""Measuring a parallel gripper by opening and closing its model, whether it is parametric or an item."""
+
+from collections.abc import Mapping
+
+import mujoco
+import numpy as np
+
+from afb_dag.formats.mjcf.load import load_spec
+from afb_dag.geometry.frames import frame, transform_points
+from afb_dag.geometry.meshes import transform_mesh
+from afb_dag.model.arrays import Floats
+from afb_dag.model.errors import InputError
+from afb_dag.model.exports import MjcfModel
+from afb_dag.model.results import Memo
+from afb_dag.model.settings.tasks import Gripper, Runtime
+from afb_dag.simulation.engine import compile_spec, step
+from afb_dag.simulation.geoms import body_meshes
+from afb_dag.simulation.grasping.fitting import grasp_rotation
+from afb_dag.simulation.grasping.hands import TIP_M, Hand, Stance, parallel_model, suction_hand
+from afb_dag.simulation.sweep import Blocks, clip
+
+_Z = np.array([0.0, 0.0, 1.0])
+_LEVER_M = 0.06
+"""A typical finger link, to give a hinge the armature that matches a slider's."""
+
+
+def find_hand(name: str, grippers: Mapping[str, Gripper], linked: Mapping[str, MjcfModel], memo: Memo) -> Hand:
+    gripper = grippers.get(name, Gripper())
+    if gripper.kind == "suction":
+        return suction_hand(gripper)
+    model = parallel_model(gripper) if gripper.item is None else linked.get(gripper.item)
+    if model is None:
+        raise _unusable(gripper, "an appearance mesh has no physics")
+    return memo(calibrate, gripper, model)
+
+
+def passive_spec(model: MjcfModel, finger_mass_kg: float) -> mujoco.MjSpec:
+    """The bare linkage on a held base. Armature keeps light links from stretching their constraints under load."""
+    spec = load_spec(model, Runtime())
+    for element in [*spec.actuators, *spec.pairs]:
+        spec.delete(element)
+    for joint in list(spec.joints):
+        if joint.type == mujoco.mjtJoint.mjJNT_FREE:
+            spec.delete(joint)
+        else:
+            joint.armature = finger_mass_kg * (_LEVER_M**2 if joint.type == mujoco.mjtJoint.mjJNT_HINGE else 1.0)
+            joint.frictionloss, joint.damping[0] = 0.0, 10 * joint.armature
+    return spec
+
+
+def calibrate(gripper: Gripper, model: MjcfModel) -> Hand:
+    driven = _driven_joints(gripper, compile_spec(load_spec(model)), model)
+    linkage = _Linkage(gripper, model, driven)
+    opened, closed = linkage.ends()
+    # Linkages move their fingers on arcs. Sliders need only their two ends.
+    shares = np.linspace(0, 1, 2 if gripper.item is None else 9)
+    states = [(linkage.move(opened + share * (closed - opened)), linkage.data.qpos.copy()) for share in shares][::-1]
+    gaps = np.array([_gap(bodies) for bodies, _ in states])
+    if not (np.isfinite(gaps).all() and (np.diff(gaps) > -1e-4).all() and gaps[-1] - max(gaps[0], 0) > 1e-3):
+        raise _unusable(gripper, f"moving {', '.join(driven)} does not open and close two fingers")
+    if abs(_middle(states[0][0]) - _middle(states[-1][0])) > 0.05 * gaps[-1]:
+        raise _unusable(gripper, f"moving {', '.join(driven)} does not close its fingers symmetrically")
+    left, right = _fingertips(states[-1][0])
+    tip = max(body[..., 2].max() for bodies, _ in states for body in bodies)
+    pads = np.vstack([left, right])
+    origin = np.array([(pads[:, 0].min() + pads[:, 0].max()) / 2, _middle(states[-1][0]), tip - TIP_M])
+    stances = tuple(
+        Stance(float(gap), qpos, _blocks(gripper, [body - origin for body in bodies]))
+        for gap, (bodies, qpos) in zip(gaps, states, strict=True)
+    )
+    finger = (float(np.ptp(pads[:, 0])), float(np.ptp(right[:, 1])), TIP_M - _palm_face(stances[-1].blocks))
+    grasp_from_model = frame(position=-origin) @ linkage.turn
+    return Hand(
+        gripper, model, grasp_from_model, stances, finger, driven, tuple(opened.tolist()), tuple(closed.tolist())
+    )
+
+
+class _Linkage:
+    """Sets the driven joints, and lets the mimic joints and loops follow."""
+
+    def __init__(self, gripper: Gripper, source: MjcfModel, driven: tuple[str, ...]) -> None:
+        spec = passive_spec(source, 1.0)
+        spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT | mujoco.mjtDisableBit.mjDSBL_GRAVITY
+        for name in driven:
+            spec.joint(name).armature *= 1e4
+        self.model = compile_spec(spec)
+        self.data = mujoco.MjData(self.model)
+        self._limits = np.array([self.model.joint(name).range for name in driven])
+        axes = (gripper.approach, gripper.closing) if gripper.item else (_Z, (0.0, 1.0, 0.0))
+        self.turn = frame(grasp_rotation(*axes).T)
+        self._driven = [self.model.joint(name).qposadr[0] for name in driven]
+        self._meshes = body_meshes(self.model, range(1, self.model.nbody))
+
+    def ends(self) -> tuple[Floats, Floats]:
+        """The driven joints' limits when open and when closed, found by trying each joint at both."""
+        closed, opened = self._limits.T.copy()
+        widest = _gap(self.move(opened))
+        for index in range(len(opened)):
+            other = opened.copy()
+            other[index] = closed[index]
+            if (gap := _gap(self.move(other))) > widest:
+                widest, opened[index], closed[index] = gap, closed[index], opened[index]
+        return opened, closed
+
+    def move(self, target: Floats) -> list[Floats]:
+        """Each body's triangles, turned into the grasp's axes."""
+        model, data = self.model, self.data
+        for position in [*np.linspace(data.qpos[self._driven], target, 20), target, target, target]:
+            data.qpos[self._driven], data.qvel[self._driven] = position, 0
+            step(model, data, 8)
+        data.qpos[self._driven] = target
+        mujoco.mj_kinematics(model, data)
+        placed = [
+            transform_mesh(frame(data.xmat[body].reshape(3, 3), data.xpos[body]), mesh)
+            for body, mesh in self._meshes.items()
+        ]
+        return [transform_points(self.turn, mesh.vertices)[mesh.faces] for mesh in placed]
+
+
+def _driven_joints(gripper: Gripper, model: mujoco.MjModel, source: MjcfModel) -> tuple[str, ...]:
+    limited = [model.joint(joint).name for joint in np.flatnonzero(model.jnt_limited)]
+    if gripper.item and gripper.joints:
+        if unknown := [name for name in gripper.joints if source.joint_names.get(name) not in limited]:
+            raise _unusable(gripper, f"it has no joint '{unknown[0]}' with limits (it has: {', '.join(limited)})")
+        return tuple(source.joint_names[name] for name in gripper.joints)
+    followers = model.eq_obj1id[(model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0)]
+    # A joint's drive may be only a return spring, so a driven tendon says more.
+    targets, by_tendon = model.actuator_trnid[:, 0], model.actuator_trntype == mujoco.mjtTrn.mjTRN_TENDON
+    pulled = [model.wrap_objid[model.tendon_adr[tendon] :][: model.tendon_num[tendon]] for tendon in targets[by_tendon]]
+    actuated = np.concatenate(pulled) if pulled else targets
+    leaders = [name for name in limited if model.joint(name).id not in followers]
+    if not leaders:
+        raise _unusable(gripper, "it has no joint with limits")
+    return tuple([name for name in leaders if model.joint(name).id in actuated] or leaders)
+
+
+def _fingertips(bodies: list[Floats]) -> tuple[Floats, Floats]:
+    """The points of the foremost two tip lengths, for the bodies on either side."""
+    behind = max(body[..., 2].max() for body in bodies) - 2 * TIP_M
+    tips = [points for body in bodies if len(points := clip(body, -_Z, -behind).reshape(-1, 3))]
+    middles = np.array([(points[:, 1].min() + points[:, 1].max()) / 2 for points in tips])
+    on_right = middles > (middles.min() + middles.max()) / 2
+    left, right = (
+        [p for p, is_right in zip(tips, on_right, strict=True) if is_right == side] for side in (False, True)
+    )
+    return np.vstack(left), np.vstack(right or [np.full((1, 3), -np.inf)])
+
+
+def _gap(bodies: list[Floats]) -> float:
+    left, right = _fingertips(bodies)
+    return float(right[:, 1].min() - left[:, 1].max())
+
+
+def _middle(bodies: list[Floats]) -> float:
+    left, right = _fingertips(bodies)
+    return float(right[:, 1].min() + left[:, 1].max()) / 2
+
+
+def _blocks(gripper: Gripper, bodies: list[Floats]) -> Blocks:
+    """Foremost first. An item's links taper, so each is enclosed in three slices."""
+    pieces = []
+    for body in bodies[::-1]:
+        cuts = np.linspace(body[..., 2].min() - 1e-9, body[..., 2].max() + 1e-9, 2 if gripper.item is None else 4)
+        pieces += [
+            clip(clip(body, _Z, top), -_Z, -bottom) for bottom, top in zip(cuts[-2::-1], cuts[:0:-1], strict=True)
+        ]
+    pieces = [piece if len(piece) else pieces[index - 1] for index, piece in enumerate(pieces)]
+    low, high = np.array([p.min(axis=(0, 1)) for p in pieces]), np.array([p.max(axis=(0, 1)) for p in pieces])
+    radius, rear = gripper.wrist_diameter_mm / 2e3, low[:, 2].min()
+    return Blocks(
+        np.vstack([low, [-radius, -radius, rear - gripper.wrist_length_mm / 1e3]]),
+        np.vstack([high, [radius, radius, rear]]),
+        np.arange(len(pieces) + 1) == len(pieces),
+    )
+
+
+def _palm_face(blocks: Blocks) -> float:
+    """How far forward anything comes between the open fingers."""
+    return float(blocks.high[(blocks.low[:, 1] < TIP_M) & (blocks.high[:, 1] > -TIP_M), 2].max())
+
+
+def _unusable(gripper: Gripper, why: str) -> InputError:
+    remedy = "Give its `approach`, `closing` and `joints` under `grippers` in library.yaml."
+    return InputError("gripper_unusable", f"The item '{gripper.item}' cannot be used as a gripper: {why}.", remedy)

@@ -1,0 +1,146 @@
+"""What is done with a grasp: lift and shake, pick and place, or open a door or a drawer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from afb_dag.geometry.frames import frame, rotation_with_z
+from afb_dag.model.arrays import Floats
+from afb_dag.model.grasps import Grasp
+from afb_dag.model.joints import Joint
+from afb_dag.physics.articulation.kinematics import joint_frames, joint_motion
+from afb_dag.simulation.engine import GRAVITY
+from afb_dag.simulation.grasping.cell import Cell
+from afb_dag.simulation.grasping.fitting import Candidate
+from afb_dag.simulation.grasping.hands import Hand
+from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.sweep import cylinder, is_free
+from afb_dag.simulation.trials import Measure, Trial, carried, turn_deg
+
+LIFT_M = 0.1
+CARRY_M = 0.2
+SHAKE_HZ = 5.0
+_UP = np.array([0.0, 0.0, 1.0])
+_PULL_M_S = 0.3
+_MOST_TRAVEL = {"revolute": np.pi / 3, "prismatic": 0.25}
+
+
+def replay(scenario: str, subject: Subject, hand: Hand, grasps: Sequence[Grasp]) -> Trial:
+    """Run an episode with each grasp in turn, the most confident first, until one succeeds."""
+    poses = {body.name: body.item_from_body for body in subject.records.scene.bodies}
+    joints = {joint.name: joint for joint in subject.assembly.joints}
+    for grasp in sorted(grasps, key=lambda grasp: -grasp.confidence):
+        cell = Cell(subject, hand, None if grasp.down is None else subject.resting.nearest(grasp.down))
+        candidate = Candidate(poses[grasp.body] @ grasp.body_from_grasp, grasp.width_m, grasp.opening_m)
+        if grasp.joint is not None:
+            trial = open_joint(cell, candidate, joints[grasp.joint])
+        else:
+            trial = (pick_and_place if scenario == "pick_and_place" else lift_and_shake)(cell, candidate)
+        trial = replace(trial, note=f"With the grasp '{grasp.name}' and the gripper '{grasp.gripper}'.")
+        if trial.passed:
+            break
+    return trial
+
+
+def lift_and_shake(cell: Cell, candidate: Candidate) -> Trial:
+    """Lift, then shake for two cycles along each axis with a peak of 1 g."""
+    rig, arm, limits = cell.rig, cell.arm, cell.rig.subject.limits
+    cell.take(candidate)
+    closed, lost = len(rig.motion().times_s) - 1, _lost(cell, rig.subject.assembly.name)
+    arm.move(LIFT_M * _UP, 0.4, lost)
+    phases = np.linspace(0, 4 * np.pi, round(2 / SHAKE_HZ / arm.tick_s) + 1)[1:]
+    wave = GRAVITY / (2 * np.pi * SHAKE_HZ) ** 2 * (1 - np.cos(phases))
+    arm.shift(np.vstack([wave[:, None] * axis for axis in np.eye(3)]), lost)
+
+    motion = rig.motion()
+    frames = rig.world_from_item(motion)
+    item_from_hand = np.linalg.inv(frames) @ motion.poses[:, arm.body]
+    change = np.linalg.inv(item_from_hand[closed]) @ item_from_hand
+    change[:closed] = np.eye(4)
+    slip, turn = 1e3 * np.linalg.norm(change[:, :3, 3], axis=1), turn_deg(change)
+    heights = carried(frames, rig.subject.inertial.centre_m)[:, 2]
+    lowest = heights[-1] + (rig.subject.resting.hull.vertices @ frames[-1, 2, :3]).min()
+    measures = (
+        Measure("slip_mm", slip.max(), 0.0, limits.slip_mm),
+        Measure("turn_deg", turn.max(), 0.0, limits.turn_deg),
+        # A long item can hang by one end, with the other on the floor, and hardly turn.
+        Measure("floor_gap_mm", 1e3 * lowest, 1e3 * LIFT_M, 750 * LIFT_M),
+    )
+    return Trial(measures, motion, {"lift_mm": 1e3 * (heights - heights[0]), "slip_mm": slip, "turn_deg": turn})
+
+
+def pick_and_place(cell: Cell, candidate: Candidate) -> Trial:
+    """Lift, carry sideways, put down, let go and back away. The item must stand as it did, one carry further on."""
+    rig, arm, limits = cell.rig, cell.arm, cell.rig.subject.limits
+    carry = np.array([CARRY_M, 0.0, 0.0])
+    cell.take(candidate)
+    arm.move(LIFT_M * _UP, 0.4)
+    arm.move(carry, 0.6)
+    arm.move((0.001 - LIFT_M) * _UP, 0.5)
+    arm.wait(0.05)
+    cell.release()
+    arm.move(-cell.hand.gripper.approach_distance_mm / 1e3 * arm.target[:3, 2], 0.4)
+    arm.wait(0.2)
+
+    motion = rig.motion()
+    frames = rig.world_from_item(motion)
+    centres = carried(frames, rig.subject.inertial.centre_m)
+    error = 1e3 * np.linalg.norm(centres - centres[0] - carry, axis=1)
+    tilt = np.degrees(np.arccos(np.clip(frames[:, 2, :3] @ frames[0, 2, :3], -1, 1)))
+    stands = cell.pose is not None and cell.pose.firm
+    measures = (
+        Measure("place_error_mm", error[-1], 0.0, limits.place_error_mm),
+        Measure("tilt_deg", tilt[-1], 0.0, limits.turn_deg if stands else None),
+    )
+    columns = {"lift_mm": 1e3 * (centres[:, 2] - centres[0, 2]), "place_error_mm": error, "tilt_deg": tilt}
+    return Trial(measures, motion, columns)
+
+
+def planned_travel(joint: Joint) -> float:
+    """Toward the farther limit: nine tenths of the way, but no more than 60 degrees or 250 mm."""
+    most = _MOST_TRAVEL[joint.kind]
+    return float(most if joint.limits is None else np.clip(0.9 * max(joint.limits[::-1], key=abs), -most, most))
+
+
+def open_joint(cell: Cell, candidate: Candidate, joint: Joint) -> Trial:
+    """The hand moves as if fixed to the moving body, and only its grip makes the body follow."""
+    rig, arm, subject = cell.rig, cell.arm, cell.rig.subject
+    travel = planned_travel(joint)
+    item_from_joint = joint_frames(subject.records.scene, joint)[0]
+    cell.take(candidate)
+
+    def poses(shares: Floats) -> Floats:
+        return np.asarray(
+            item_from_joint @ joint_motion(joint, shares * travel) @ np.linalg.inv(item_from_joint) @ arm.target
+        )
+
+    length = np.linalg.norm(np.diff(poses(np.linspace(0, 1, 9))[:, :3, 3], axis=0), axis=1).sum()
+    arm.trace(poses(arm.shares(max(0.6, length / _PULL_M_S))), _lost(cell, joint.child))
+    arm.wait(0.05)
+    motion = rig.motion()
+    opened = motion.qpos[:, rig.model.joint(subject.model.joint_names[joint.name]).qposadr[0]] / (travel or np.inf)
+    measure = Measure("opened_share", min(opened[-1], 1.0), 1.0, 1 - subject.limits.opened_share)
+    return Trial((measure,), motion, {"opened_share": opened}, place=joint.name, view=_clear_view(subject, candidate))
+
+
+def _clear_view(subject: Subject, candidate: Candidate) -> tuple[float, float, float]:
+    """From behind the gripper, and from whichever side of it the item does not hide it."""
+    x, y, z = back = -candidate.item_from_grasp[:3, 2]
+    views = [(x + side * y + 0.1, y - side * x, z + 0.6) for side in (0.7, -0.7)]
+    palm = candidate.item_from_grasp[:3, 3] + 0.05 * back
+    sight = cylinder(0.005, 0.0, subject.assembly.size_m)
+    return max(
+        views, key=lambda view: is_free(subject.assembly.surface, frame(rotation_with_z(view), palm), sight, 0.0)
+    )
+
+
+def _lost(cell: Cell, body: str) -> Callable[[], bool]:
+    """Tells when the body has clearly left the hand, so that the rest of the run can be saved."""
+    data, index = cell.rig.data, cell.rig.bodies[body]
+
+    def held_point() -> Floats:
+        return np.asarray((data.xpos[cell.arm.body] - data.xpos[index]) @ data.xmat[index].reshape(3, 3))
+
+    start, far = held_point(), 0.04 + cell.rig.subject.limits.slip_mm / 1e3
+    return lambda: bool(np.abs(held_point() - start).max() > far)

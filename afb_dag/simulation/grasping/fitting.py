@@ -1,0 +1,78 @@
+"""Fitting a gripper around the visual surface: what lies between the fingers, and how far they must open."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from afb_dag.geometry.frames import unit
+from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.simulation.grasping.hands import TIP_M, Hand
+from afb_dag.simulation.sweep import clip_to_box, triangles_near
+
+CLEARANCE_M = 0.008
+"""The gap between each finger and the item on the approach, where there is room for it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A grasp before it is tried, in the item's frame."""
+
+    item_from_grasp: Floats
+    width_m: float
+    opening_m: float
+
+
+@dataclass(frozen=True, eq=False)
+class Bite:
+    """The material that the fingers would close on, from `left` to `right` along Y, in the grasp's frame.
+
+    `room_m` is the narrower of the two free gaps beside it.
+    """
+
+    triangles: Floats
+    left: float
+    right: float
+    room_m: float
+
+    @property
+    def width_m(self) -> float:
+        return self.right - self.left
+
+
+def grasp_rotation(approach: ArrayLike, closing: ArrayLike) -> Floats:
+    """Z is the approach, and Y the part of `closing` that is square to it."""
+    z = unit(approach)
+    x = unit(np.cross(unit(closing), z))
+    return np.column_stack([x, np.cross(z, x), z])
+
+
+def bite(surface: Mesh, hand: Hand, item_from_grasp: Floats, least_gap_m: float | None = None) -> Bite | None:
+    """Project all that lies in the fingers' lane onto Y, and take the stretch nearest to the origin.
+
+    Stretches are one unless `least_gap_m` lies between them, which by default is the room that a finger needs.
+    """
+    width, thickness, _ = hand.finger_m
+    reach = hand.widest_m + thickness + 2 * CLEARANCE_M
+    high = np.array([width / 2 + hand.margin_m, reach, TIP_M + hand.margin_m])
+    low = np.array([-high[0], -reach, -hand.gripper.approach_distance_mm / 1e3])
+    pieces = clip_to_box(triangles_near(surface, item_from_grasp, low, high), low, high)
+    if not len(pieces):
+        return None
+    a, b, c = pieces[..., 1].T
+    starts = np.minimum(np.minimum(a, b), c)
+    order = starts.argsort()
+    starts, ends = starts[order], np.maximum.accumulate(np.maximum(np.maximum(a, b), c)[order])
+    breaks = np.flatnonzero(starts[1:] - ends[:-1] > (least_gap_m or thickness + 2 * hand.margin_m)) + 1
+    firsts, lasts = np.append(0, breaks), np.append(breaks, len(starts)) - 1
+    chosen = int(np.maximum(starts[firsts], -ends[lasts]).argmin())
+    gaps = np.concatenate([[np.inf], starts[breaks] - ends[breaks - 1], [np.inf]])
+    first, last = firsts[chosen], lasts[chosen]
+    room = float(gaps[chosen : chosen + 2].min())
+    return Bite(pieces[order[first : last + 1]], float(starts[first]), float(ends[last]), room)
+
+
+def opening_for(hand: Hand, held: Bite) -> float:
+    """Wide enough to pass the material, with each finger in the middle of a narrow gap."""
+    clearance = min(max(CLEARANCE_M, 2 * hand.margin_m), max((held.room_m - hand.finger_m[1]) / 2, hand.margin_m))
+    return min(2 * (max(-held.left, held.right) + clearance), hand.widest_m)

@@ -1,0 +1,132 @@
+"""Trying a candidate: the sweep against both surfaces, then the episode, then the episode under pose noise."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Literal
+
+import numpy as np
+
+from afb_dag.geometry.distance import MeshQueries
+from afb_dag.geometry.frames import frame, rotation_about, unit
+from afb_dag.model.arrays import Mesh
+from afb_dag.simulation.engine import GRAVITY
+from afb_dag.simulation.grasping.cell import Cell
+from afb_dag.simulation.grasping.episodes import lift_and_shake, open_joint
+from afb_dag.simulation.grasping.fitting import Candidate, bite
+from afb_dag.simulation.grasping.hands import Hand
+from afb_dag.simulation.grasping.proposals import seal_gaps_m
+from afb_dag.simulation.grasping.wishes import Wish
+from afb_dag.simulation.journal import attempt, shortfall
+from afb_dag.simulation.resting import StablePose
+from afb_dag.simulation.rig import Rig, assembly_spec
+from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.sweep import compare
+from afb_dag.simulation.trials import Trial
+
+State = Literal["passed", "blocked", "collider_blocks", "collider_misses", "no_hold", "slipped", "fragile"]
+NOISE_M, NOISE_RAD = 0.002, np.radians(2)
+NOISY_RUNS = 4
+_ENOUGH_GRASPS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """`confidence` is the chance of passing under pose noise, by the rule of succession: (passes + 1) / (runs + 2)."""
+
+    candidate: Candidate
+    state: State
+    detail: str = ""
+    place: str = ""
+    pose: StablePose | None = None
+    trial: Trial | None = None
+    confidence: float = 0.0
+
+
+def perturbed(candidate: Candidate, rng: np.random.Generator) -> Candidate:
+    """Moved by the whole of the noise in a random direction, and turned by the whole of it about a random axis."""
+    noise = frame(rotation_about(rng.normal(size=3), NOISE_RAD), NOISE_M * unit(rng.normal(size=3)))
+    return replace(candidate, item_from_grasp=candidate.item_from_grasp @ noise)
+
+
+class Trier:
+    """Tries the candidates of one wish."""
+
+    def __init__(self, subject: Subject, hand: Hand, wish: Wish) -> None:
+        self.subject, self.hand, self.wish = subject, hand, wish
+        self._cells: dict[StablePose | None, Cell] = {}
+
+    def search(self, candidates: tuple[Candidate, ...]) -> Iterator[Attempt]:
+        """In their order, until enough have passed."""
+        passed = 0
+        for candidate in candidates:
+            result = self.attempt(candidate)
+            yield result
+            passed += result.state == "passed"
+            if passed == _ENOUGH_GRASPS:
+                return
+
+    def attempt(self, candidate: Candidate) -> Attempt:
+        hand, surface = self.hand, self.subject.assembly.surface
+        path = hand.path(candidate.opening_m)
+        passage = compare(surface, self._collider, candidate.item_from_grasp, path, hand.margin_m)
+        if passage.verdict != "free":
+            return Attempt(candidate, passage.verdict, passage.text("gripper"), passage.place)
+        if why := self._no_hold(candidate):
+            return Attempt(candidate, "no_hold", why)
+        pose = None
+        if self.wish.joint is None:
+            pose = self._pose_clear_of_floor(candidate)
+            if pose is None:
+                return Attempt(candidate, "blocked", "The floor is in the gripper's way, however the item rests.")
+        return self._simulate(candidate, pose)
+
+    def episode(self, candidate: Candidate, pose: StablePose | None) -> Trial:
+        if pose not in self._cells:
+            self._cells[pose] = Cell(self.subject, self.hand, pose)
+        cell, joint = self._cells[pose], self.wish.joint
+        return lift_and_shake(cell, candidate) if joint is None else open_joint(cell, candidate, joint)
+
+    def _simulate(self, candidate: Candidate, pose: StablePose | None) -> Attempt:
+        """A proposal must survive every noisy run. A declared grasp passes as stated, and noise sets its confidence."""
+        trial = attempt(partial(self.episode, candidate, pose))
+        if not trial.passed:
+            return Attempt(candidate, "slipped", shortfall(trial), "", pose, trial)
+        rng, passes = np.random.default_rng(0), 0
+        for runs in range(1, NOISY_RUNS + 1):
+            passes += attempt(partial(self.episode, perturbed(candidate, rng), pose)).passed
+            if passes < runs and self.wish.declared is None:
+                detail = "It holds as proposed, but not under 2 mm and 2 degrees of pose noise."
+                return Attempt(candidate, "fragile", detail, "", pose, trial, (passes + 1) / (runs + 2))
+        return Attempt(candidate, "passed", "", "", pose, trial, (passes + 1) / (NOISY_RUNS + 2))
+
+    def _pose_clear_of_floor(self, candidate: Candidate) -> StablePose | None:
+        """The home pose if it will do, and otherwise the likeliest firm one that does."""
+        resting, path = self.subject.resting, self.hand.path(candidate.opening_m)
+        for pose in (resting.home, *resting.poses):
+            clear = path.lowest(pose.world_from_item @ candidate.item_from_grasp) >= self.hand.margin_m / 2
+            if clear and (pose is resting.home or pose.firm):
+                return pose
+        return None
+
+    def _no_hold(self, candidate: Candidate) -> str:
+        hand, assembly = self.hand, self.subject.assembly
+        if assembly.fixed and self.wish.joint is None:
+            return "The body is fixed to the world, so there is nothing to lift or to open."
+        if self.wish.joint is None and (mass := self.subject.inertial.mass_kg) * GRAVITY > 2 * hand.force_n:
+            return f"At {mass:.3g} kg it weighs more than twice the gripper's force of {hand.force_n:.3g} N."
+        if hand.sucks:
+            gap = seal_gaps_m(self._queries, hand, candidate.item_from_grasp[None])[0]
+            sealed = gap <= hand.gripper.cup_compliance_mm / 1e3 + 1e-9
+            return "" if sealed else "The surface under the cup's lip is too uneven, or too far from it, to seal."
+        held = bite(assembly.surface, hand, candidate.item_from_grasp)
+        between = held is not None and held.left < candidate.opening_m / 2 and held.right > -candidate.opening_m / 2
+        return "" if between else "There is nothing between the fingers."
+
+    @cached_property
+    def _collider(self) -> Mesh:
+        return Rig(self.subject, assembly_spec(self.subject)).collider
+
+    @cached_property
+    def _queries(self) -> MeshQueries:
+        return MeshQueries(self.subject.assembly.surface)

@@ -1,0 +1,1 @@
+"""Simulated trials of a mechanism's joints."""

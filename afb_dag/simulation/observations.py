@@ -1,0 +1,155 @@
+"""Physical correspondence: a measurement of the real object against the same experiment in simulation."""
+
+import csv
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from afb_dag.library.text import read_text
+from afb_dag.model.arrays import Floats
+from afb_dag.model.errors import InputError
+from afb_dag.model.files import Files, file_sha256
+from afb_dag.model.findings import Finding
+from afb_dag.model.settings.tasks import Observation
+from afb_dag.simulation.engine import GRAVITY
+from afb_dag.simulation.journal import LARGE_FILM, Entry, Journal, attempt, repeats, significant
+from afb_dag.simulation.rig import floor_rig
+from afb_dag.simulation.rigid.drop import drop
+from afb_dag.simulation.rigid.friction import incline
+from afb_dag.simulation.rigid.inertia import lengthening, pendulum
+from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.trials import FIXED, Trial
+
+_EXPERIMENTS = {
+    "period_s": ("pendulum", "period_s"),
+    "slide_angle_deg": ("incline", "angle_deg"),
+    "rebound_mm": ("drop", "rebound_mm"),
+    "drop_csv": ("drop", "height_mm"),
+    "pendulum_csv": ("pendulum", "angle_deg"),
+}
+"""The scenario behind each kind of observation, and its measure or column."""
+_LONGEST_S = 60.0
+_MOST_BYTES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Correspondence:
+    """`observed` and `simulated` are None for a trajectory. A `proposal` is never applied."""
+
+    quantity: str
+    observed: float | None
+    simulated: float | None
+    uncertainty: float
+    measure: str
+    discrepancy: float
+    limit: float
+    agrees: bool
+    proposal: str
+    evidence: dict[str, str]
+    run: Entry
+
+
+def correspond(observation: Observation, subject: Subject, item_files: Files, journal: Journal) -> Correspondence:
+    scenario, quantity = _EXPERIMENTS[observation.quantity]
+    value, times, evidence = getattr(observation, observation.quantity), None, {}
+    if isinstance(value, str):
+        path = item_files.require(value)
+        evidence[item_files.relative(path)] = file_sha256(path)
+        times, observed = _read_columns(path, value, quantity)
+    else:
+        observed = np.array([value])
+    run = _experiment(observation, subject, None if times is None else float(times.max()))
+    trial = attempt(run)
+    simulated = np.full(len(observed), np.inf)
+    if trial.motion is not None and times is not None:
+        simulated = np.interp(times, trial.motion.times_s, trial.columns[quantity])
+        seen = np.interp(trial.motion.times_s, times, observed)
+        trial = replace(trial, measures=(), columns={quantity: trial.columns[quantity], f"observed_{quantity}": seen})
+    elif trial.motion is not None:
+        simulated = np.array([trial.measured(quantity)])
+    discrepancy = _discrepancy(observation, observed, simulated)
+    limit = observation.limit or (0.05 if observation.discrepancy == "relative" else 2.0)
+    entry = journal.record(scenario, subject, trial, f"observed_{scenario}", LARGE_FILM)
+    return Correspondence(
+        observation.quantity,
+        value if times is None else None,
+        significant(simulated[0]) if times is None else None,
+        observation.uncertainty,
+        observation.discrepancy,
+        significant(discrepancy),
+        limit,
+        discrepancy <= limit,
+        "" if discrepancy <= limit or trial.motion is None else _proposal(observation, subject, trial),
+        evidence,
+        replace(entry, repeatable=repeats(trial, run)),
+    )
+
+
+def correspondence_findings(one: Correspondence) -> list[Finding]:
+    if one.agrees:
+        return []
+    values = "" if one.observed is None else f" ({one.simulated:.4g} against {one.observed:.4g} ± {one.uncertainty:g})"
+    unit = "of the observation" if one.measure == "relative" else "uncertainties"
+    message = f"The simulation misses the observed {one.quantity}{values} by {one.discrepancy:.3g} {unit}."
+    remedy = one.proposal or one.run.note or "Check the setup of the experiment, and the values that it tests."
+    return [Finding("observation_disagrees", "warning", message, remedy, f"{one.limit:g}", f"{one.discrepancy:.3g}")]
+
+
+def _experiment(observation: Observation, subject: Subject, duration_s: float | None) -> Callable[[], Trial]:
+    scenario, thickness = _EXPERIMENTS[observation.quantity][0], observation.drop.table_thickness_mm
+    if subject.assembly.fixed:
+        return lambda: FIXED
+    if scenario == "pendulum":
+        return partial(pendulum, subject, observation.pendulum, duration_s)
+    if scenario == "incline":
+        return partial(incline, floor_rig(subject))
+    return partial(drop, floor_rig(subject, thickness and thickness / 1e3), observation.drop, duration_s)
+
+
+def _discrepancy(observation: Observation, observed: Floats, simulated: Floats) -> float:
+    errors = np.abs(simulated - observed)
+    if observation.discrepancy == "relative":
+        return float(np.sqrt(np.mean(errors**2)) / max(np.sqrt(np.mean(observed**2)), observation.uncertainty))
+    return float(
+        (errors.max() if observation.discrepancy == "max" else np.sqrt(np.mean(errors**2))) / observation.uncertainty
+    )
+
+
+def _proposal(observation: Observation, subject: Subject, trial: Trial) -> str:
+    """The value that would explain the observation, if all else is right."""
+    if observation.slide_angle_deg is not None:
+        tangent = np.tan(np.radians(observation.slide_angle_deg))
+        if tangent > 0.9 * subject.resting.home.tipping_tangent:
+            return "At that slope the item tips, which tells of its centre of mass and not of its friction."
+        return f"A friction of {tangent:.3f} would explain it. MuJoCo slides at `contact.dynamic_friction`."
+    if observation.rebound_mm is not None:
+        restitution = float(np.clip(np.sqrt(observation.rebound_mm / observation.drop.height_mm), 0.01, 1))
+        ratio = max(-np.log(restitution) / np.hypot(np.pi, np.log(restitution)), 0.05)
+        advice = f"In MuJoCo, tune `contact_damping_ratio`, from about {ratio:.2f}."
+        return f"A restitution of {restitution:.2f} would explain it. {advice}"
+    if observation.period_s is not None and np.isfinite(trial.measured("period_s")):
+        mass, length = subject.inertial.mass_kg, trial.measured("pivot_distance_mm") / 1e3
+        small_swing_s = observation.period_s / lengthening(np.radians(observation.pendulum.amplitude_deg))
+        moment = mass * length * (GRAVITY * (small_swing_s / (2 * np.pi)) ** 2 - length)
+        if moment <= 0:
+            return "No inertia gives so short a period: the centre of mass is nearer to the pivot than recorded."
+        return f"A moment of {moment:.4g} kg m² about that axis through the centre of mass would explain it."
+    return ""
+
+
+def _read_columns(path: Path, name: str, column: str) -> tuple[Floats, Floats]:
+    remedy = f"Give the header `time_s,{column}`, then a row of two numbers for each time from the release."
+    rows = csv.DictReader(read_text(path, name, _MOST_BYTES).splitlines(), skipinitialspace=True)
+    try:
+        table = np.array([[float(row["time_s"]), float(row[column])] for row in rows if any(row.values())])
+    except (KeyError, TypeError, ValueError, csv.Error) as error:
+        what = f"has no column {error}" if isinstance(error, KeyError) else f"has no number on line {rows.line_num}"
+        raise InputError("observation_unreadable", f"{name} {what}.", remedy) from error
+    if len(table) < 2 or not np.isfinite(table).all() or table[0, 0] < 0 or (np.diff(table[:, 0]) <= 0).any():
+        raise InputError("observation_unreadable", f"{name} needs two or more rows, with rising times from 0.", remedy)
+    if table[-1, 0] > _LONGEST_S:
+        raise InputError("observation_unreadable", f"{name} runs for more than {_LONGEST_S:g} seconds.", remedy)
+    return table[:, 0], table[:, 1]

@@ -1,0 +1,113 @@
+"""Containment and insertion: the free space that a task needs is free on the collider too."""
+
+import mujoco
+import numpy as np
+
+from afb_dag.geometry.frames import frame, rotation_with_z, transform_points
+from afb_dag.geometry.meshes import area_vectors
+from afb_dag.model.arrays import Floats
+from afb_dag.model.scene import Scene
+from afb_dag.model.settings.tasks import ContainmentSetup, InsertionSetup
+from afb_dag.simulation.arm import Arm, add_arm
+from afb_dag.simulation.engine import GRAVITY
+from afb_dag.simulation.resting import DOWN
+from afb_dag.simulation.rig import ADDED, Rig, assembly_spec
+from afb_dag.simulation.subject import Assembly, Subject
+from afb_dag.simulation.sweep import Blocks, compare, cylinder, is_free, point_text
+from afb_dag.simulation.trials import Measure, Trial
+
+SHAKE_G = 0.5
+_SHAKE_HZ = 3.0
+_PEG_FORCE_N = 10.0
+_PEG_M_S = 0.1
+
+
+def ball_room(scene: Scene, assembly: Assembly, setup: ContainmentSetup) -> tuple[Floats, Blocks]:
+    """The frame and the volume in which each ball is let go."""
+    points, radius = assembly.surface.vertices, setup.diameter_mm / 2e3
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    at = middle if setup.at_m is None else transform_points(scene.item_from_authored, setup.at_m)
+    return frame(position=at), cylinder(radius, -radius, radius)
+
+
+def peg_legs(scene: Scene, setup: InsertionSetup) -> list[tuple[Floats, Blocks]]:
+    """For each leg of the path: a frame at its end that points along it, and the volume that the peg sweeps."""
+    points = transform_points(scene.item_from_authored, setup.path_m)
+    return [
+        (frame(rotation_with_z(leg), end), cylinder(setup.diameter_mm / 2e3, -float(np.linalg.norm(leg)), 0.0))
+        for leg, end in zip(np.diff(points, axis=0), points[1:], strict=True)
+    ]
+
+
+def containment(subject: Subject, setup: ContainmentSetup) -> Trial:
+    """The item is held as authored. Balls are let go in it one by one, and then gravity swings around the vertical."""
+    pose, room = ball_room(subject.records.scene, subject.assembly, setup)
+    if not is_free(subject.assembly.surface, pose, room, 0.0):
+        return Trial(fault=f"A ball of {setup.diameter_mm:g} mm does not fit at {point_text(pose[:3, 3])}.")
+    rig = _with_balls(subject, setup)
+    positions, velocities = rig.data.qpos.reshape(-1, 7), rig.data.qvel.reshape(-1, 6)
+    parked, radius = positions.copy(), setup.diameter_mm / 2e3
+    # Balls let go at exactly one point would balance on each other.
+    jitter = np.random.default_rng(0).uniform(-0.05, 0.05, (setup.count, 3)) * radius
+    for ball in range(setup.count):
+        positions[ball:], velocities[ball:] = parked[ball:], 0
+        positions[ball, :3] = pose[:3, 3] + jitter[ball]
+        rig.run(max(0.1, 2 * np.sqrt(4 * radius / GRAVITY)), 0.02)
+    start, usual = rig.data.time, rig.model.opt.gravity.copy()
+
+    def swing() -> None:
+        phase = 2 * np.pi * _SHAKE_HZ * (rig.data.time - start)
+        rig.model.opt.gravity[:] = usual + SHAKE_G * GRAVITY * np.array([np.sin(phase), np.sin(phase / 2), 0.0])
+
+    rig.run(1.0, 0.02, swing)
+    with rig.gravity(usual):
+        rig.run(max(0.4, 3 * subject.fall_time_s), 0.02)
+    motion = rig.motion()
+    hull = subject.resting.hull
+    outward = area_vectors(hull)
+    offsets = motion.qpos.reshape(len(motion.qpos), -1, 7)[..., :3] - subject.resting.centre_m
+    reach = np.einsum("fi,fi->f", outward, hull.vertices[hull.faces[:, 0]]) + 2 * radius * np.linalg.norm(
+        outward, axis=1
+    )
+    inside = np.array([(sample @ outward.T <= reach).all(axis=1).sum() for sample in offsets], dtype=float)
+    return Trial(
+        (Measure("balls_inside", inside[-1], setup.count, 0.0),),
+        motion,
+        {"balls_inside": inside},
+        view=(0.2, -0.4, 1.0),
+    )
+
+
+def _with_balls(subject: Subject, setup: ContainmentSetup) -> Rig:
+    """The balls wait in a row under the item."""
+    spec, runtime, radius = assembly_spec(subject, free=False), subject.runtime, setup.diameter_mm / 2e3
+    under = subject.assembly.surface.vertices.min(axis=0) + 4 * radius * DOWN
+    for ball in range(setup.count):
+        body = spec.worldbody.add_body(name=f"{ADDED}ball_{ball}", pos=under + np.array([3 * radius * ball, 0, 0]))
+        body.add_freejoint()
+        body.add_geom(size=[radius, 0, 0], solref=[runtime.contact_time_constant_s, runtime.contact_damping_ratio])
+    return Rig(subject, spec)
+
+
+def insertion(subject: Subject, setup: InsertionSetup) -> Trial:
+    """Sweep the peg with its clearance against both surfaces, and push the bare peg along the path in simulation."""
+    legs, radius = peg_legs(subject.records.scene, setup), setup.diameter_mm / 2e3
+    spec = assembly_spec(subject, free=False)
+    half = min(2 * radius, *(-blocks.low[0, 2] / 2 for _, blocks in legs))
+    add_arm(spec, 0.5).add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=[radius, half, 0], pos=[0, 0, -half])
+    rig = Rig(subject, spec)
+    arm = Arm(rig, _PEG_FORCE_N)
+    passages = [compare(subject.assembly.surface, rig.collider, *leg, setup.clearance_mm / 1e3) for leg in legs]
+    passage = next((one for one in passages if one.verdict != "free"), passages[0])
+    for pose, blocks in legs:
+        # The peg starts each leg wholly inside that leg's volume.
+        length = -blocks.low[0, 2] - 2 * half
+        arm.place(pose @ frame(position=(0, 0, -length)))
+        arm.move(length * pose[:3, 2], float(np.clip(length / _PEG_M_S, 0.3, 5)))
+        arm.wait(0.1)
+        if np.linalg.norm(rig.data.xpos[arm.body] - pose[:3, 3]) > radius:
+            break
+    motion = rig.motion()
+    left = 1e3 * np.linalg.norm(motion.poses[:, arm.body, :3, 3] - legs[-1][0][:3, 3], axis=1)
+    measure = Measure("short_of_end_mm", left[-1], 0.0, setup.clearance_mm + 0.5)
+    return Trial((measure,), motion, {"short_of_end_mm": left}, fault=passage.text("peg"), place=passage.place)

@@ -1,0 +1,121 @@
+"""Wrench and pendulum: the saved model moves as the recorded mass, centre and inertia say that it must."""
+
+import mujoco
+import numpy as np
+
+from afb_dag.geometry.frames import frame, rotation_from_quaternion, transform_points, unit
+from afb_dag.model.arrays import Floats
+from afb_dag.model.settings.tasks import PendulumSetup
+from afb_dag.simulation.engine import GRAVITY
+from afb_dag.simulation.resting import DOWN
+from afb_dag.simulation.rig import Rig, jointed_spec
+from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.trials import Measure, Trial, carried, turn_deg
+
+_WRENCH_S = 0.1
+
+
+def wrench(rig: Rig) -> Trial:
+    """Without gravity or contact, apply three forces at the recorded centre and three torques, each for one step.
+
+    The loads are scaled by the root of the recorded mass matrix, so the six responses must form the identity.
+    """
+    subject, inertial = rig.subject, rig.subject.inertial
+    moments, axes = np.linalg.eigh(inertial.inertia_kg_m2)
+    root = np.zeros((6, 6))
+    root[:3, :3], root[3:, 3:] = np.sqrt(inertial.mass_kg) * np.eye(3), axes * np.sqrt(np.abs(moments))
+    size = subject.assembly.size_m
+    aloft = frame(position=2 * size * -DOWN - inertial.centre_m)
+    # About a hundredth of a size per second squared: far from any limit of the engine, whatever the item weighs.
+    scale = 0.01 * size * np.sqrt(inertial.mass_kg)
+    with rig.gravity(np.zeros(3)):
+        responses = root.T @ np.array([_acceleration(rig, aloft, scale * load) for load in root.T]).T / scale
+        rig.reset(aloft)
+        force = inertial.mass_kg * size / _WRENCH_S**2 * np.array([1.0, 0.0, 0.0])
+        torque = axes[:, 2] * moments[2] * 2 / _WRENCH_S**2
+        rig.run(_WRENCH_S, 0.01, lambda: _load_centre(rig, force, torque))
+    motion = rig.motion()
+    frames = rig.world_from_item(motion)
+    limit = subject.limits.inertia_error
+    measures = (
+        Measure(
+            "mass_kg", inertial.mass_kg * 3 / np.trace(responses[:3, :3]), inertial.mass_kg, limit * inertial.mass_kg
+        ),
+        Measure("response_error", float(np.linalg.norm(responses - np.eye(6), 2)), 0.0, limit),
+    )
+    share = (motion.times_s / _WRENCH_S) ** 2
+    columns = {
+        "travel_mm": 1e3 * carried(frames, inertial.centre_m)[:, 0],
+        "predicted_travel_mm": 1e3 * size / 2 * share,
+        "turn_deg": turn_deg(frames),
+        "predicted_turn_deg": np.degrees(share),
+    }
+    return Trial(measures, motion, columns)
+
+
+def _load_centre(rig: Rig, force: Floats, torque: Floats) -> None:
+    rig.apply(force, transform_points(rig.pose(), rig.subject.inertial.centre_m), torque)
+
+
+def _acceleration(rig: Rig, start: Floats, load: Floats) -> Floats:
+    """The linear acceleration of the recorded centre, and the angular one."""
+    rig.reset(start)
+    arm = transform_points(start, rig.subject.inertial.centre_m) - rig.qpos[:3]
+    world_from_root = rotation_from_quaternion(rig.qpos[3:])
+    timestep = rig.model.opt.timestep
+    rig.run(timestep, timestep, lambda: _load_centre(rig, load[:3], load[3:]))
+    spin = world_from_root @ rig.qvel[3:]
+    return np.asarray(np.concatenate([rig.qvel[:3] + np.cross(spin, arm), spin]) / timestep)
+
+
+def pendulum(subject: Subject, setup: PendulumSetup, duration_s: float | None = None) -> Trial:
+    """Hang the item on a level hinge. The period is 2π √(I / (m g d)), lengthened by the amplitude."""
+    inertial, amplitude = subject.inertial, np.radians(setup.amplitude_deg)
+    pivot, axis = _hinge(subject, setup)
+    arm = inertial.centre_m - pivot
+    arm -= (arm @ axis) * axis
+    length = float(np.linalg.norm(arm))
+    if length < 0.01 * subject.assembly.size_m:
+        return Trial(fault="The hinge passes through the centre of mass, so the item does not swing.")
+    moment = float(axis @ inertial.inertia_kg_m2 @ axis) + inertial.mass_kg * length**2
+    predicted = 2 * np.pi * np.sqrt(moment / (inertial.mass_kg * GRAVITY * length)) * lengthening(amplitude)
+
+    rig = _hung(subject, pivot, axis, unit(arm))
+    rig.data.qpos[0] = amplitude
+    rig.run(duration_s or 2.3 * predicted, predicted / 80)
+    motion = rig.motion()
+    times, angles = motion.times_s, motion.qpos[:, 0]
+    before = np.flatnonzero(angles[:-1] * angles[1:] < 0)
+    crossings = times[before] - angles[before] * np.diff(times)[before] / np.diff(angles)[before]
+    # Two crossings apart is one period even where a misplaced centre makes the swing lopsided.
+    period = crossings[2] - crossings[0] if len(crossings) > 2 else np.inf
+    measures = (
+        Measure("period_s", period, predicted, subject.limits.inertia_error * predicted),
+        Measure("pivot_distance_mm", 1e3 * length, None),
+    )
+    return Trial(measures, motion, {"angle_deg": np.degrees(angles)})
+
+
+def lengthening(amplitude_rad: float) -> float:
+    """The exact factor is one over the arithmetic-geometric mean of 1 and the cosine of half the amplitude."""
+    low, high = np.cos(amplitude_rad / 2), 1.0
+    for _ in range(5):
+        low, high = np.sqrt(low * high), (low + high) / 2
+    return float(1 / high)
+
+
+def _hinge(subject: Subject, setup: PendulumSetup) -> tuple[Floats, Floats]:
+    item_from_authored = subject.records.scene.item_from_authored
+    axis = unit(item_from_authored[:3, :3] @ setup.axis)
+    if setup.pivot_m is not None:
+        return transform_points(item_from_authored, setup.pivot_m), axis
+    offsets = subject.resting.hull.vertices
+    return subject.inertial.centre_m + offsets[np.linalg.norm(np.cross(offsets, axis), axis=1).argmax()], axis
+
+
+def _hung(subject: Subject, pivot: Floats, axis: Floats, toward_centre: Floats) -> Rig:
+    """The hinge runs along Y through the world's origin, with the centre of mass under it."""
+    rotation = np.array([np.cross(toward_centre, axis), axis, -toward_centre])
+    return Rig(
+        subject, jointed_spec(subject, frame(rotation, -rotation @ pivot), mujoco.mjtJoint.mjJNT_HINGE, np.eye(3)[1:2])
+    )

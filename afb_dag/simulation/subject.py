@@ -1,0 +1,144 @@
+"""What the scenarios test, and what the records say that it should be."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import mujoco
+import numpy as np
+
+from afb_dag.formats.mjcf.load import load_spec
+from afb_dag.formats.mjcf.write.writer import write_mjcf
+from afb_dag.geometry.meshes import concatenate, extent, transform_mesh
+from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.colliders import Collider
+from afb_dag.model.exports import MjcfModel, exported_inertial
+from afb_dag.model.joints import Joint, Mechanism
+from afb_dag.model.mass import Inertial, MassRecord
+from afb_dag.model.materials import MaterialRecord
+from afb_dag.model.scene import Scene
+from afb_dag.model.settings.tasks import Runtime, ScenarioLimits, Tuning
+from afb_dag.model.solids import RepairedMesh
+from afb_dag.physics.articulation.kinematics import moving_joints, roots
+from afb_dag.physics.mass.inertia import combine, transform_inertial
+from afb_dag.simulation.engine import GRAVITY
+from afb_dag.simulation.resting import Resting
+
+
+@dataclass(frozen=True, eq=False)
+class Assembly:
+    """The bodies that hang together, root first, in the item's frame and reference pose.
+
+    `surfaces` has the visual surface of each body that has one. A `fixed` assembly is all that hangs on the world.
+    """
+
+    bodies: tuple[str, ...]
+    fixed: bool
+    joints: tuple[Joint, ...]
+    surfaces: Mapping[str, Mesh]
+
+    @property
+    def name(self) -> str:
+        return self.bodies[0]
+
+    @cached_property
+    def surface(self) -> Mesh:
+        return concatenate(self.surfaces.values())
+
+    @cached_property
+    def size_m(self) -> float:
+        return float(extent(self.surface.vertices).max())
+
+
+def assemblies(scene: Scene, mechanism: Mechanism, meshes: Mapping[str, RepairedMesh]) -> list[Assembly]:
+    """Every assembly that can be seen, the largest first."""
+    groups: dict[str | None, list[str]] = {}
+    for body, root in roots(scene, mechanism).items():
+        groups.setdefault(root, []).append(body)
+    poses = {body.name: body.item_from_body for body in scene.bodies}
+    found = [
+        Assembly(
+            tuple(sorted(bodies, key=lambda body: body != root)),
+            root is None,
+            tuple(joint for joint in moving_joints(mechanism) if joint.child in bodies),
+            {body: transform_mesh(poses[body], meshes[body].source) for body in bodies if body in meshes},
+        )
+        for root, bodies in groups.items()
+    ]
+    return sorted((assembly for assembly in found if assembly.surfaces), key=lambda assembly: -assembly.size_m)
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """The records that the saved model was written from."""
+
+    scene: Scene
+    mechanism: Mechanism
+    meshes: Mapping[str, RepairedMesh]
+    colliders: Mapping[str, Collider]
+    masses: MassRecord
+    materials: MaterialRecord
+
+    @cached_property
+    def assemblies(self) -> list[Assembly]:
+        return assemblies(self.scene, self.mechanism, self.meshes)
+
+    def write(self, runtime: Runtime, tuning: Sequence[Tuning]) -> MjcfModel:
+        """The XML that these records give, without its looks and sites."""
+        return write_mjcf(
+            "item", self.scene, self.mechanism, self.colliders, self.masses, self.materials, runtime, tuning
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One assembly of a saved model under the runtime named `context`. Unless `replaced`, it was saved with that."""
+
+    model: MjcfModel
+    context: str
+    runtime: Runtime
+    assembly: Assembly
+    records: Records
+    limits: ScenarioLimits
+    replaced: bool = False
+
+    def spec(self) -> mujoco.MjSpec:
+        return load_spec(self.model, self.runtime if self.replaced else None)
+
+    @cached_property
+    def inertial(self) -> Inertial:
+        """The recorded mass properties of the locked assembly, in the item's frame."""
+        return combine(
+            [
+                transform_inertial(body.item_from_body, exported_inertial(self.records.masses.bodies, body.name))
+                for body in self.records.scene.bodies
+                if body.name in self.assembly.bodies
+            ]
+        )
+
+    @cached_property
+    def resting(self) -> Resting:
+        return Resting(self.assembly.surface.vertices, self.inertial.centre_m)
+
+    @cached_property
+    def frictions(self) -> Floats:
+        """The recorded sliding friction of each body, and of each part that has its own."""
+        materials, bodies = self.records.materials, self.assembly.surfaces
+        parts = [part.name for body in self.records.scene.bodies if body.name in bodies for part in body.parts]
+        contacts = [materials.bodies[body] for body in bodies] + [
+            materials.parts[p] for p in parts if p in materials.parts
+        ]
+        return np.array([contact.dynamic_friction for contact in contacts])
+
+    @property
+    def restitution(self) -> float:
+        return self.records.materials.bodies[next(iter(self.assembly.surfaces))].restitution
+
+    @property
+    def fall_time_s(self) -> float:
+        """The time scale of rocking and toppling, which grows with the root of the size."""
+        return float(np.sqrt(self.assembly.size_m / GRAVITY))
+
+    @property
+    def tolerance_m(self) -> float:
+        return max(self.records.colliders[body].tolerance_m for body in self.assembly.surfaces)

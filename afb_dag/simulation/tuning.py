@@ -1,0 +1,72 @@
+"""Judging a numerical hypothesis: the same scenarios are run without it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from afb_dag.model.findings import Finding
+from afb_dag.model.settings.tasks import Tuning
+from afb_dag.simulation.journal import attempt, rounded
+from afb_dag.simulation.suite import Job
+from afb_dag.simulation.trials import Measure, Trial
+
+Verdict = Literal["supported", "harmful", "insufficient", "not_needed"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    scenario: str
+    passed_with: bool
+    passed_without: bool
+    measures_with: tuple[Measure, ...]
+    measures_without: tuple[Measure, ...]
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """It is `supported` if a scenario passes only with it, and `harmful` if one passes only without it.
+
+    Otherwise it is `insufficient` if one fails either way, and `not_needed` if all pass either way.
+    """
+
+    reason: str
+    changes: dict[str, object]
+    affects: tuple[str, ...]
+    result: Verdict
+    comparisons: tuple[Comparison, ...]
+
+
+def weigh(tuning: Tuning, joints: Sequence[str], trials: Sequence[Trial], without: Sequence[Job]) -> Hypothesis:
+    """`trials` are those of the saved model, in the order of the jobs."""
+    comparisons = tuple(
+        Comparison(job.label, tuned.passed, plain.passed, rounded(tuned.measures), rounded(plain.measures))
+        for job, tuned in zip(without, trials, strict=True)
+        for plain in [attempt(job.run)]
+    )
+    changed = [f"joint:{name}" for name in tuning.joints or joints] if tuning.changes_joints else []
+    return Hypothesis(
+        tuning.reason,
+        tuning.model_dump(mode="json", exclude_defaults=True, exclude={"reason"}),
+        ("mjcf_model", "grasps", "scenarios", *changed),
+        _verdict(comparisons),
+        comparisons,
+    )
+
+
+def _verdict(comparisons: Sequence[Comparison]) -> Verdict:
+    if any(one.passed_without and not one.passed_with for one in comparisons):
+        return "harmful"
+    if any(one.passed_with and not one.passed_without for one in comparisons):
+        return "supported"
+    return "not_needed" if all(one.passed_with for one in comparisons) else "insufficient"
+
+
+def tuning_findings(hypothesis: Hypothesis) -> list[Finding]:
+    subject = f"The tuning '{hypothesis.reason}'"
+    if hypothesis.result == "harmful":
+        broken = ", ".join(one.scenario for one in hypothesis.comparisons if one.passed_without > one.passed_with)
+        return [Finding("tuning_harmful", "warning", f"{subject} makes these fail: {broken}.", "Remove it.")]
+    if hypothesis.result == "not_needed":
+        remedy = "Remove it, or declare the task that needs it."
+        return [Finding("tuning_not_needed", "info", f"{subject} changes the outcome of no scenario.", remedy)]
+    return []

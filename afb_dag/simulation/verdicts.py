@@ -1,0 +1,53 @@
+"""Turning runs into findings. Without a task, only a fault of the package itself is an error."""
+
+from afb_dag.model.findings import Finding, Severity
+from afb_dag.simulation.engine import ENGINE_REMEDY
+from afb_dag.simulation.journal import shortfall
+from afb_dag.simulation.suite import Job
+from afb_dag.simulation.trials import Trial
+
+_FAULTS_OF_THE_PACKAGE = ("drop", "wrench")
+_GRASP = "See evidence/grasps.png. Declare another grasp, or use a stronger, wider or thinner gripper."
+_FRICTION = "Check the collider's underside, and use a runtime with an elliptic cone and an `impratio` of 10 or more."
+_MASS = "The saved model does not move as the mass record says. Check the mass and the hinge."
+_REMEDIES = {
+    "rest": "Move the bodies apart, join them, or lower `collider.tolerance_mm`.",
+    "placement": "Lower `collider.tolerance_mm`, so that the collider's underside follows the visual surface.",
+    "drop": "Use a runtime with speculative contacts, a shorter timestep and a damping ratio near 1.",
+    "slide": _FRICTION,
+    "push": _FRICTION,
+    "incline": _FRICTION,
+    "wrench": _MASS,
+    "pendulum": _MASS,
+    "containment": "Check `at_m` and the size of the balls, and use `collider.method: auto`, which keeps cavities.",
+    "insertion": "Check the path and the clearance, and use `collider.method: auto`, which keeps the path free.",
+    "grasp": _GRASP,
+    "pick_and_place": _GRASP,
+    "open": "See evidence/grasps.png. Check the joint's friction, drive and latch, or declare a grasp on its handle.",
+}
+
+
+def judge(job: Job, trial: Trial, repeatable: bool | None) -> list[Finding]:
+    what = f"{job.name} scenario (runtime '{job.subject.context}')"
+    place = trial.place or job.subject.assembly.name
+    findings = []
+    if repeatable is False:
+        message = f"Two runs of the {what} from the same state differed."
+        findings.append(Finding("not_repeatable", "error", message, "Report this, with the item.", place=place))
+    if trial.passed:
+        return findings
+    worst = next((measure for measure in trial.measures if not measure.passed), None)
+    expected = "" if worst is None else f"{worst.quantity} = {worst.predicted or 0:.4g} ± {worst.limit:.3g}"
+    actual = "" if worst is None else f"{worst.measured:.4g}"
+    why, remedy = f"{what}. {shortfall(trial)}", _REMEDIES[job.name]
+    if trial.engine_failed:
+        findings.append(Finding("engine_warning", "error", f"The item failed the {why}", ENGINE_REMEDY, place=place))
+    elif job.tasks:
+        message = f"The item is not fit for {' or '.join(map(repr, job.tasks))}: it failed the {why}"
+        findings.append(Finding("task_failed", "error", message, remedy, expected, actual, place))
+    else:
+        severity: Severity = "error" if job.name in _FAULTS_OF_THE_PACKAGE else "warning"
+        findings.append(
+            Finding("scenario_failed", severity, f"The item failed the {why}", remedy, expected, actual, place)
+        )
+    return findings

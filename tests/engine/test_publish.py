@@ -1,0 +1,57 @@
+import pytest
+
+from afb_dag.approval.seal import checksum_files
+from afb_dag.engine import publish as publishing
+from afb_dag.engine.layout import Layout
+from afb_dag.engine.publish import publish, withdraw
+from tests.libraries import published, write
+
+
+def package(**files):
+    contents = {f"layers/{name}": text.encode() for name, text in files.items()}
+    return contents | checksum_files(contents)
+
+
+def names(out):
+    return {path: data for path, data in published(out).items() if "checksums" not in path}
+
+
+def test_only_our_own_files_are_ever_removed(tmp_path):
+    layout = Layout(tmp_path)
+    write(tmp_path, {"drafts/mug/layers/a": "theirs first", "drafts/scene.xml": "theirs"})
+    publish(layout, "mug", "drafts", package(a="1", b="1"))
+    write(tmp_path, {"drafts/mug/notes/todo.txt": "theirs"})
+    theirs = {
+        "drafts/mug/layers/a.kept": b"theirs first",
+        "drafts/scene.xml": b"theirs",
+        "drafts/mug/notes/todo.txt": b"theirs",
+    }
+    publish(layout, "mug", "drafts", package(a="2"))
+    assert names(tmp_path) == theirs | {"drafts/mug/layers/a": b"2"}
+    publish(layout, "mug", "released", package(a="3"))
+    assert names(tmp_path) == theirs | {"released/mug/layers/a": b"3"}
+    withdraw(layout, "mug")
+    assert published(tmp_path) == theirs
+
+
+def test_a_package_that_cannot_be_finished_leaves_the_old_one_whole(tmp_path):
+    class Failing(dict):
+        def __getitem__(self, path):
+            if path == "layers/b":
+                raise OSError("no space")
+            return super().__getitem__(path)
+
+    publish(Layout(tmp_path), "mug", "drafts", package(a="1", b="1"))
+    before = published(tmp_path)
+    with pytest.raises(OSError, match="no space"):
+        publish(Layout(tmp_path), "mug", "drafts", Failing(package(a="2", b="2")))
+    assert published(tmp_path) == before
+
+
+def test_a_death_between_the_two_renames_loses_nothing(tmp_path):
+    layout = Layout(tmp_path)
+    publish(layout, "mug", "drafts", package(a="1"))
+    write(tmp_path, {"drafts/mug/mine.txt": "theirs"})
+    publishing._retire(layout, "drafts", "mug")
+    publish(layout, "mug", "drafts", package(a="2"))
+    assert names(tmp_path) == {"drafts/mug/layers/a": b"2", "drafts/mug/mine.txt": b"theirs"}

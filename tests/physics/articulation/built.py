@@ -1,0 +1,43 @@
+"""Colliders, masses and an MJCF for a small mechanism, without the rest of a build."""
+
+from dataclasses import replace
+
+from afb_dag.formats.mjcf.write.writer import write_mjcf
+from afb_dag.geometry.meshes import body_surface
+from afb_dag.model.claims import Claim
+from afb_dag.model.colliders import Collider
+from afb_dag.model.mass import BodyMass, MassRecord
+from afb_dag.model.materials import Contact, MaterialRecord
+from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.shapes import Hull
+from afb_dag.physics.articulation.linkage import Linkage
+from afb_dag.physics.articulation.sweep import Sweeper
+from afb_dag.physics.mass.inertia import with_mass
+from afb_dag.physics.mass.integrate import enclosed
+
+CLAIM = Claim("mass", "example", "An example.", "example", {}, "")
+
+
+def surfaces_of(scene):
+    return {body.name: body_surface(body) for body in scene.bodies}
+
+
+def swept(scene, mechanism):
+    sweep = Sweeper(Linkage(scene, mechanism), surfaces_of(scene), JointLimits()).from_rest()
+    return replace(mechanism, passages=sweep.passages, filtered_pairs=tuple(sweep.filtered_pairs))
+
+
+def masses_of(scene, density=600.0):
+    unit_density = {name: enclosed(mesh) for name, mesh in surfaces_of(scene).items()}
+    return MassRecord(
+        {name: BodyMass(with_mass(one, density * one.mass_kg), CLAIM) for name, one in unit_density.items()}
+    )
+
+
+def single_hulls(scene):
+    return {name: Collider((Hull(mesh.vertices),), "hull", 0.01) for name, mesh in surfaces_of(scene).items()}
+
+
+def model_of(scene, mechanism, colliders=None):
+    contacts = MaterialRecord({body.name: Contact(0.5, 0.5, 0.0, CLAIM) for body in scene.bodies})
+    return write_mjcf("item", scene, mechanism, colliders or single_hulls(scene), masses_of(scene), contacts)

@@ -1,0 +1,144 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pxr import Gf
+from scipy.integrate import solve_ivp
+
+from afb_dag.formats.usd.write.articulation import write_articulation
+from afb_dag.formats.usd.write.geometry import geometry_files
+from afb_dag.formats.usd.write.layers import layer_bytes, open_stage
+from afb_dag.formats.usd.write.opinions import Opinions
+from afb_dag.formats.usd.write.paths import PrimPaths
+from afb_dag.model.claims import Review
+from afb_dag.model.settings.joints import JointLimits
+from afb_dag.physics.articulation.dynamics import reduce_to, step_response
+from afb_dag.physics.articulation.linkage import Linkage
+from afb_dag.simulation.joints.agreement import mjcf_agreement, usd_agreement
+from afb_dag.simulation.joints.bench import Bench
+from afb_dag.simulation.joints.trials import joint_trials
+from tests.physics.articulation.built import masses_of, model_of
+from tests.physics.articulation.furniture import chest, codes, lidded_box, slider_crank
+
+LIMITS = JointLimits()
+SERVO = {"stiffness_nm_rad": 2.0, "damping_nm_s_rad": 0.02, "target_deg": 20, "max_torque_nm": 1}
+LID = {"friction_nm": 0.02, "damping_nm_s_rad": 0.003, "drive": SERVO, "latches": {"clasp": {"joint": "hinge"}}}
+
+
+def trials_of(scene, mechanism, model=None):
+    linkage = Linkage(scene, mechanism)
+    inertials = {name: body.inertial for name, body in masses_of(scene).bodies.items()}
+    return list(joint_trials(Bench(model or model_of(scene, mechanism)), linkage, inertials, linkage.ranges, LIMITS))
+
+
+@pytest.mark.parametrize(("damping", "stiffness"), [(0, 0), (3, 0), (0, 50), (1, 50), (20, 50), (500, 50), (1, -8)])
+def test_the_step_response_solves_its_equation(damping, stiffness):
+    times = np.linspace(0, 1.5, 7)
+    solved = solve_ivp(
+        lambda _, x: [x[1], (3 - damping * x[1] - stiffness * x[0]) / 2],
+        (0, 1.5),
+        [0, 0],
+        t_eval=times,
+        rtol=1e-9,
+        atol=1e-12,
+    )
+    assert step_response(2.0, damping, stiffness, 3.0, times) == pytest.approx(solved.y[0], rel=2e-4, abs=1e-9)
+
+
+def test_a_lids_inertia_and_weight_are_those_of_a_plate_on_its_edge():
+    scene, mechanism = lidded_box()
+    inertials = {name: body.inertial for name, body in masses_of(scene).bodies.items()}
+    lid, mass = reduce_to(Linkage(scene, mechanism), "hinge", 0.5, inertials), 600 * 0.2 * 0.14 * 0.008
+    assert lid.inertia == pytest.approx(mass * (0.14**2 + 0.008**2) / 3)
+    assert lid.weight == pytest.approx(-mass * (0.07 * np.cos(0.5) - 0.004 * np.sin(0.5)))
+
+
+@pytest.mark.parametrize(
+    ("made", "kinds"),
+    [
+        (lidded_box(**LID), {"start", "travel", "limit", "passive", "latch", "drive"}),
+        (lidded_box("fixed", friction_nm=0.5, drive={"mode": "acceleration", "stiffness_per_s2": 400}), {"drive"}),
+        (lidded_box(drive={"mode": "acceleration", "stiffness_per_s2": 400, "damping_per_s": 40}), {"drive"}),
+        (chest(friction_n=3, drive={"damping_n_s_m": 50, "target_velocity_m_s": 0.1}), {"drive", "passive"}),
+        (lidded_box(limits_deg=(0, 174)), {"passive"}),
+        (slider_crank(), {"travel", "passive"}),
+    ],
+    ids=["latched lid", "stiff lid", "floating acceleration drive", "velocity drive", "nearly balanced", "closed loop"],
+)
+def test_a_faithful_model_passes_every_trial(made, kinds):
+    trials = trials_of(*made)
+    assert [trial.text for trial in trials if not trial.passed] == []
+    assert kinds <= {trial.kind for trial in trials}
+
+
+@pytest.mark.parametrize(("friction", "falls"), [(0.02, True), (0.06, False)])
+def test_a_lid_stays_or_falls_as_its_friction_predicts(friction, falls):
+    (trial,) = [trial for trial in trials_of(*lidded_box(friction_nm=friction)) if "own weight" in trial.text]
+    assert trial.passed
+    assert (trial.actual < -0.01) == falls
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "code"),
+    [
+        (r'frictionloss="[^"]*"', 'frictionloss="0"', "joint_friction_mismatch"),
+        (r'frictionloss="[^"]*"', 'frictionloss="0.026"', "joint_friction_mismatch"),
+        (r'limited="true"', 'limited="false"', "joint_limit_yields"),
+        (r"(latch[^>]*solref=)[^/]*", r'\1"5 1" ', "joint_latch_yields"),
+        (r'(biasprm="\S+ )\S+', r"\g<1>-2.3", "joint_drive_mismatch"),
+    ],
+)
+def test_a_fault_planted_in_the_mjcf_fails_its_trial(pattern, replacement, code):
+    scene, mechanism = lidded_box(**LID)
+    model = model_of(scene, mechanism)
+    trials = trials_of(scene, mechanism, replace(model, xml=re.sub(pattern, replacement, model.xml)))
+    assert {trial.finding().code for trial in trials if not trial.passed} == {code}
+
+
+def test_a_drawer_inside_one_hull_starts_in_penetration_and_jams():
+    failed = [
+        trial.finding() for trial in trials_of(*chest(base="fixed", collide_with_parent=True)) if not trial.passed
+    ]
+    assert codes(failed) == ["joint_start_penetration", "joint_jammed"]
+    assert "carcass" in failed[1].message
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "expected"),
+    [
+        ("^$", "", []),
+        (r'(<joint name="hinge"[^>]* pos=")[^"]*', r"\g<1>0 0.07002 0.08", ["joint_kinematics_differ"]),
+        (r'axis="[^"]*"', 'axis="1 0 0"', ["joint_kinematics_differ"]),
+        ('angle="radian"', 'angle="degree"', ["joint_export_differs"]),
+    ],
+)
+def test_the_mjcf_is_compared_with_the_source(pattern, replacement, expected):
+    scene, mechanism = lidded_box()
+    model = model_of(scene, mechanism)
+    bench = Bench(replace(model, xml=re.sub(pattern, replacement, model.xml)))
+    assert codes(mjcf_agreement(bench, scene, mechanism, LIMITS).findings) == expected
+
+
+@pytest.mark.parametrize(
+    ("edits", "expected"),
+    [
+        ({}, []),
+        ({"physics:localPos0": (0, 0.075, 0.08)}, ["joint_anchors_apart"]),
+        ({"physics:localPos0": (0, 0.075, 0.08), "physics:localPos1": (0, 0.075, 0.08)}, ["joint_kinematics_differ"]),
+        ({"physics:axis": "Y"}, ["joint_kinematics_differ"]),
+        ({"physics:localRot1": Gf.Quatf(2, 0, 0, 0)}, ["joint_rotation_not_unit"]),
+        ({"physics:lowerLimit": 120}, ["joint_limits_reversed"]),
+        ({"physics:upperLimit": 1.92}, ["joint_export_differs"]),
+        ({"drive:angular:physics:stiffness": 2.0}, ["joint_export_differs"]),
+    ],
+)
+def test_the_composed_stage_is_held_to_the_contract_and_the_source(edits, expected):
+    scene, mechanism = lidded_box(drive=SERVO)
+    paths, opinions = PrimPaths.of("item", scene), Opinions.new("item", Review())
+    write_articulation(opinions, paths, scene, mechanism)
+    files = geometry_files("item", scene) | {"layers/art.usda": layer_bytes(opinions.accepted)}
+    with open_stage("item", files) as stage:
+        for attribute, value in edits.items():
+            stage.GetPrimAtPath(paths.joint("hinge")).GetAttribute(attribute).Set(value)
+        assert codes(usd_agreement(stage, paths, scene, mechanism, LIMITS).findings) == expected

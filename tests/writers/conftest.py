@@ -1,8 +1,0 @@
-import pytest
-
-from tests.writers.build import Built
-
-
-@pytest.fixture
-def build(tmp_path):
-    return lambda item, **options: Built(item, tmp_path, **options)
