@@ -41,6 +41,7 @@ def library_definitions(
 @dg.definitions
 def defs() -> dg.Definitions:
     """The library in AFB_LIBRARY, built into AFB_OUT. AFB_WATCH=0 leaves the sensor and the schedule stopped."""
-    library, watch = os.environ.get("AFB_LIBRARY", "data_catalog"), os.environ.get("AFB_WATCH") != "0"
+    library = os.environ.get("AFB_LIBRARY", "data_catalog")
+    watch = os.environ.get("AFB_WATCH") != "0"
     ours = library_definitions(library, os.environ.get("AFB_OUT"), watch=watch)
     return dg.Definitions.merge(ours, dg.Definitions(executor=dg.in_process_executor))

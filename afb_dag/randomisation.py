@@ -29,10 +29,12 @@ def sample(
     """
     if count < 1:
         raise UsageError("sample_count", f"{count} samples cannot be drawn.", "Ask for at least one.")
-    outputs, draws = Outputs(out), Draws(seed, count)
+    outputs = Outputs(out)
+    draws = Draws(seed, count)
     scene: Scene = outputs.record(name, "source_geometry")
     materials: MaterialRecord = outputs.record(name, "material_record")
-    bodies, names = _masses(outputs, name, configuration), Names.of(name, scene)
+    bodies = _masses(outputs, name, configuration)
+    names = Names.of(name, scene)
     groups: dict[str, Mapping[str, object]] = {
         names.bodies[body]: columns | sample_contact(materials.bodies[body], draws)
         for body, columns in sample_masses(bodies, draws).items()
@@ -41,7 +43,8 @@ def sample(
         shapes = assign_contacts(scene, outputs.record(name, "collider"), materials)
         for body in scene.bodies:
             for part in (part.name for part in body.parts if part.name in materials.parts):
-                own, members = materials.parts[part], enumerate(shapes[body.name])
+                own = materials.parts[part]
+                members = enumerate(shapes[body.name])
                 geoms = [
                     names.in_body(body.name, shape_name(at, shape)) for at, (shape, used) in members if used is own
                 ]

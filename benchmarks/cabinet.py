@@ -24,7 +24,8 @@ CUBE_HALF_M = 0.015
 
 def build(library: Path) -> tuple[dict, float, float]:
     """The item's report, and the CPU and wall seconds of the command with all of its processes."""
-    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    started = time.perf_counter()
     command = [sys.executable, "-m", "afb_dag", "build", str(library), "--jobs", "1", "--json"]
     done = subprocess.run(command, capture_output=True, check=False, env=os.environ | {"OMP_NUM_THREADS": "1"})
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -77,7 +78,8 @@ def use(mjcf: str) -> None:
 
 def _move(model: mujoco.MjModel, data: mujoco.MjData, joints: list, share: float) -> None:
     """A critically damped hand, with a time constant of a third of a second, for four seconds."""
-    dofs, positions = [joint.dofadr[0] for joint in joints], [joint.qposadr[0] for joint in joints]
+    dofs = [joint.dofadr[0] for joint in joints]
+    positions = [joint.qposadr[0] for joint in joints]
     targets = np.array([1.05 * share * max(joint.range, key=abs) for joint in joints])
     for _ in range(round(4 / model.opt.timestep)):
         wanted = 9 * (targets - data.qpos[positions]) - 6 * data.qvel[dofs]

@@ -9,7 +9,8 @@ import numpy as np
 SIZE_M = 0.15
 """Every object is scaled to this longest side, so that a truck and a nut can share a bin."""
 HALF_BIN_M = 0.16
-FALLING_STEPS, TIMED_STEPS = 500, 250
+FALLING_STEPS = 500
+TIMED_STEPS = 250
 
 
 def pile_step_ms(objects: Sequence[tuple[np.ndarray, Sequence[np.ndarray]]], seed: int) -> tuple[float, float]:
@@ -17,7 +18,8 @@ def pile_step_ms(objects: Sequence[tuple[np.ndarray, Sequence[np.ndarray]]], see
     model = _pile(objects, np.random.default_rng(seed))
     data = mujoco.MjData(model)
     mujoco.mj_step(model, data, FALLING_STEPS)
-    contacts, start = 0, time.process_time()
+    contacts = 0
+    start = time.process_time()
     for _ in range(TIMED_STEPS):
         mujoco.mj_step(model, data)
         contacts += data.ncon
@@ -36,10 +38,14 @@ def _pile(objects: Sequence[tuple[np.ndarray, Sequence[np.ndarray]]], random: np
         wall.pos = -HALF_BIN_M * np.array([*normal[:2], 0])
     for place, index in enumerate(random.permutation(len(objects))):
         vertices, hulls = objects[index]
-        centre, scale = (vertices.min(axis=0) + vertices.max(axis=0)) / 2, SIZE_M / np.ptp(vertices, axis=0).max()
+        centre = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
+        scale = SIZE_M / np.ptp(vertices, axis=0).max()
         across = HALF_BIN_M * (np.array([place % 2, place // 2 % 2]) - 0.5)
         body = spec.worldbody.add_body(pos=(*across, 0.12 + 0.2 * (place // 4)), quat=random.normal(size=4))
-        body.mass, body.inertia, body.ipos, body.explicitinertial = 0.2, [4e-4] * 3, [0, 0, 0], True
+        body.mass = 0.2
+        body.inertia = [4e-4] * 3
+        body.ipos = [0, 0, 0]
+        body.explicitinertial = True
         body.add_freejoint()
         for number, hull in enumerate(hulls):
             spec.add_mesh(name=f"{index}_{number}", uservert=((hull - centre) * scale).ravel())

@@ -92,7 +92,8 @@ def print_summary(by_peer: dict[str, list[Match]]) -> None:
     for peer, found in by_peer.items():
         for held_out in (False, True):
             if half := [one for one in found if one.item.held_out == held_out]:
-                speeds, hulls = [one.speed for one in half], [one.hulls for one in half]
+                speeds = [one.speed for one in half]
+                hulls = [one.hulls for one in half]
                 ratios = [geometric_mean(hulls), max(hulls), geometric_mean(one.vertices for one in half)]
                 cells = [peer, "held out" if held_out else "tuning", str(len(half))]
                 cells += [f"{geometric_mean(speeds):.0f}x", f"{min(speeds):.1f}x", *(f"{r:.2f}x" for r in ratios)]
@@ -108,12 +109,14 @@ def print_pile(found: Sequence[Match]) -> None:
 
 
 def print_defaults(items: Sequence[CorpusObject]) -> None:
-    runs, shares = [], []
+    runs = []
+    shares = []
     for item in items:
         tolerance = DEFAULT_TOLERANCE * longest_side(item)
         runs.append(run_ours(item.vertices, item.faces, tolerance))
         shares.append(errors_of(item, runs[-1], tolerance)[1] / tolerance)
-    times, hulls = [run.cpu_s for run in runs], [len(run.hulls) for run in runs]
+    times = [run.cpu_s for run in runs]
+    hulls = [len(run.hulls) for run in runs]
     print(f"\nAt the default tolerance, {len(runs)} objects: {geometric_mean(times):.2f} s", end=" ")
     print(f"(mean {np.mean(times):.2f}, most {max(times):.2f}),", end=" ")
     print(f"{geometric_mean(hulls):.1f} hulls (most {max(hulls)}), errors up to {max(shares):.3f} of it.")

@@ -32,7 +32,8 @@ def make_library(corpus: Path, library: Path, groups: list[str]) -> list[str]:
 
 
 def timed_build(label: str, library: Path) -> list[dict]:
-    start, cpu = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    start = time.perf_counter()
+    cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     result = subprocess.run([sys.executable, "-m", "afb_dag", "build", library, "--json"], capture_output=True)
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu
     print(f"{label}: {time.perf_counter() - start:.2f} s, {cpu:.2f} CPU-s", flush=True)

@@ -53,7 +53,8 @@ def main(corpus: Path, with_check: bool) -> None:
     print("| Item | Read, ms | yourdfpy or MuJoCo, ms |" + " Check, s | Verdict |" * with_check)
     for row in rows:
         path = corpus / row["path"]
-        ours, theirs = least_time(partial(read_file, path, Files.around(path)), 3), peer(path)
+        ours = least_time(partial(read_file, path, Files.around(path)), 3)
+        theirs = peer(path)
         cells = [row["name"], f"{1e3 * ours:.0f}", f"{1e3 * least_time(theirs, 3):.0f}" if theirs else ""]
         if with_check:
             start = time.process_time()

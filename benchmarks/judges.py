@@ -128,7 +128,8 @@ JUDGES = {
 def install(judge: Judge, environments: Path) -> Path:
     """The folder of the judge's programs."""
     folder = environments / judge.environment
-    stamp, wanted = folder / "requirements.txt", "\n".join(judge.requirements)
+    stamp = folder / "requirements.txt"
+    wanted = "\n".join(judge.requirements)
     if not stamp.exists() or stamp.read_text() != wanted:
         venv.create(folder, clear=True, with_pip=True, symlinks=True)
         subprocess.run([folder / "bin/python", "-m", "pip", "install", "--quiet", *judge.requirements], check=True)

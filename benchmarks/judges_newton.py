@@ -16,7 +16,8 @@ Comparison = tuple[str, str, object, object]
 
 def bodies(builder: newton.ModelBuilder, paths: dict[str, int], manifest: dict) -> Iterator[Comparison]:
     for name, body in manifest["bodies"].items():
-        index, mass = paths[body["prim"]], body["mass"]
+        index = paths[body["prim"]]
+        mass = body["mass"]
         yield "mass", name, builder.body_mass[index], mass["mass_kg"]
         yield "centre", name, np.array(builder.body_com[index]), mass["centre_m"]
         yield "inertia", name, np.reshape(builder.body_inertia[index], (3, 3)), mass["inertia_kg_m2"]
@@ -32,7 +33,8 @@ def joints(builder: newton.ModelBuilder, paths: dict[str, int], manifest: dict) 
     for joint in manifest["constraints"]["articulation"]["joints"]:
         if joint["kind"] == "fixed":
             continue
-        name, dof = joint["name"], builder.joint_qd_start[indices[joint["name"]]]
+        name = joint["name"]
+        dof = builder.joint_qd_start[indices[joint["name"]]]
         if joint["limits"]:
             yield "limits", name, [builder.joint_limit_lower[dof], builder.joint_limit_upper[dof]], joint["limits"]
         for passive in ("friction", "damping", "armature"):

@@ -38,7 +38,8 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def accuracy() -> None:
-    sides, turn = np.array([0.1, 0.2, 0.3]), rotation_from_quaternion([1, 2, 3, 4])
+    sides = np.array([0.1, 0.2, 0.3])
+    turn = rotation_from_quaternion([1, 2, 3, 4])
     exact = turn @ np.diag((sides**2).sum() - sides**2) @ turn.T * sides.prod() / 12
     for distance in (0.0, 1e3, 1e5):
         mesh = transform_mesh(
@@ -59,12 +60,15 @@ def speed() -> None:
 
 def shells(path: Path) -> None:
     solid = repair(as_mesh(trimesh.load_mesh(path))).solid
-    low, high = solid.mesh.vertices.min(axis=0), solid.mesh.vertices.max(axis=0)
-    points, queries = np.random.default_rng(0).uniform(low, high, (POINTS, 3)), MeshQueries(solid.mesh)
+    low = solid.mesh.vertices.min(axis=0)
+    high = solid.mesh.vertices.max(axis=0)
+    points = np.random.default_rng(0).uniform(low, high, (POINTS, 3))
+    queries = MeshQueries(solid.mesh)
     inside = points[queries.contains(points)]
     depths = queries.distance(inside)
     for wall_m in (0.001, 0.003):
-        found, counted = shell(solid, np.eye(4), wall_m), inside[depths < wall_m]
+        found = shell(solid, np.eye(4), wall_m)
+        counted = inside[depths < wall_m]
         volume = found.mass_kg / (len(counted) / POINTS * (high - low).prod()) - 1
         moments = np.trace(found.inertia_kg_m2) / found.mass_kg / (2 * counted.var(axis=0).sum()) - 1
         print(f"{path.parent.name}, {wall_m * 1e3:g} mm wall: volume {volume:+.1%}, moments per kg {moments:+.1%}")

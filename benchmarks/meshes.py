@@ -44,7 +44,8 @@ def sphere(triangles: int) -> Mesh:
 
 def scan(triangles: int) -> Mesh:
     """A sphere with a hole per thousand triangles, and a fold per ten thousand."""
-    whole, rng = sphere(triangles), np.random.default_rng(0)
+    whole = sphere(triangles)
+    rng = np.random.default_rng(0)
     spacing = np.sqrt(8 * np.pi / triangles)
     folded = rng.random((len(whole.vertices), 1)) < 2e-4
     vertices = whole.vertices + folded * rng.normal(0, 2 * spacing, whole.vertices.shape)
@@ -53,7 +54,8 @@ def scan(triangles: int) -> Mesh:
 
 def pile(triangles: int) -> Mesh:
     """Boxes that each overlap a few others."""
-    count, box = triangles // 12, hull_mesh(np.indices((2, 2, 2)).reshape(3, -1).T.astype(float))
+    count = triangles // 12
+    box = hull_mesh(np.indices((2, 2, 2)).reshape(3, -1).T.astype(float))
     lows = np.random.default_rng(0).random((count, 3)) * (4 * count) ** (1 / 3)
     return concatenate(Mesh(box.vertices + low, box.faces) for low in lows)
 
@@ -63,12 +65,14 @@ def corpus_table(corpus: Path) -> None:
         rows = [row for row in csv.DictReader(stream) if row["group"] in ("objects", "articulated", "usd")]
     totals: dict[str, Counter[str]] = {row["group"]: Counter() for row in rows}
     for row in rows:
-        path, total = corpus / row["path"], totals[row["group"]]
+        path = corpus / row["path"]
+        total = totals[row["group"]]
         settings = SourceSettings(suffix=path.suffix, default_unit=row["unit"], default_up_axis=row["up_axis"])
         for body in source_geometry(Files(corpus, row["path"]), source=settings).record.bodies:
             if not body.parts:
                 continue
-            mesh, start = canonical(body_surface(body)), time.process_time()
+            mesh = canonical(body_surface(body))
+            start = time.process_time()
             repaired = repair(mesh, up=body.item_from_body[2, :3])
             repair_s = time.process_time() - start
             total.update({done.kind for done in repaired.repairs} or {"unchanged"})
@@ -84,9 +88,11 @@ def corpus_table(corpus: Path) -> None:
 
 def scaling_row(make: Callable[[int], Mesh], triangles: int) -> str:
     repair(scan(2_000))
-    mesh, start = make(triangles), time.process_time()
+    mesh = make(triangles)
+    start = time.process_time()
     repaired = repair(mesh)
-    seconds, peak_gb = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    seconds = time.process_time() - start
+    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     kinds = " ".join(done.kind for done in repaired.repairs) if repaired.solid else "NO SOLID"
     return f"{make.__name__:7}{len(mesh.faces):10,} triangles{seconds:7.2f} s{peak_gb:6.2f} GB  {kinds}"
 

@@ -40,7 +40,9 @@ PEAK_MEMORY = (
 def make_library(root: Path, count: int) -> Path:
     shutil.rmtree(root, ignore_errors=True)
     for index in range(count):
-        x, y, z = 50 + index % 40, 30 + index // 40 % 25, 20 + index / 1000
+        x = 50 + index % 40
+        y = 30 + index // 40 % 25
+        z = 20 + index / 1000
         points = [(a * (x - 3 * c), b * (y - 3 * c), c * z) for a in (0, 1) for b in (0, 1) for c in (0, 1)]
         lines = ["v {} {} {}".format(*point) for point in points] + ["f {} {} {} {}".format(*face) for face in FACES]
         folder = root / f"block{index:05d}"
@@ -67,7 +69,8 @@ def show(label: str, value: float, unit: str = "s") -> float:
 
 def cold(library: Path, count: int) -> None:
     """The parent's CPU time is the planner and Dagster. The workers' own share is timed with every stage a hit."""
-    own, start = time.process_time(), time.perf_counter()
+    own = time.process_time()
+    start = time.perf_counter()
     assert afb_dag.build(library).ok
     show(f"cold build of {count} items", time.perf_counter() - start)
     parent = show("  planner and Dagster, per item", (time.process_time() - own) / count, "CPU-s")
@@ -127,14 +130,16 @@ def snakemake(program: str, folder: Path, count: int) -> float:
 
 def multiply(library: Path, times: int) -> None:
     before = Plan(library)
-    layout, originals = before.layout, {f"{name}_{copy}": name for name in before.items for copy in range(1, times)}
+    layout = before.layout
+    originals = {f"{name}_{copy}": name for name in before.items for copy in range(1, times)}
     for name, original in originals.items():
         shutil.copytree(library / original, library / name)
         shutil.copytree(layout.out / "drafts" / original, layout.out / "drafts" / name, copy_function=os.link)
     plan = Plan(library)
     for name, item in plan.items.items():
         original = originals.get(name, name)
-        state, stamp = before.states[original], package_stamp(layout, "drafts", name)
+        state = before.states[original]
+        stamp = package_stamp(layout, "drafts", name)
         files = {path.replace(original, name): checksum for path, checksum in state.files.items()}
         state = replace(state, fingerprint=fingerprint(item, plan.code.of_graph), files=files, package_stamp=stamp)
         save_state(layout, name, state, load_assets(layout, original))

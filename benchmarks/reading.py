@@ -98,7 +98,8 @@ def large_table() -> None:
                 path = Path(folder, name)
                 torus.export(path, file_type=kind)
                 peak_kb = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, path]))
-                ours, peer = cpu_s(read, path, 2), cpu_s(peer_read, path, 2)
+                ours = cpu_s(read, path, 2)
+                peer = cpu_s(peer_read, path, 2)
             print(f"{name:11} {len(torus.faces):9,} {ours:7.2f} {peer:9.2f} {peak_kb / 1000:7.0f}", flush=True)
 
 

@@ -72,12 +72,17 @@ def passes_again(records: Records, grasp: Grasp, rng: np.random.Generator) -> li
 def main(corpus: Path, work: Path, names: list[str]) -> None:
     weighed = write_library(corpus, work / "library", names)
     afb_dag.build(work / "library", work / "out", only=list(weighed), jobs=1, assets=UPSTREAM)
-    outputs, rng = Outputs(work / "out"), np.random.default_rng(1)
-    default_s, grasp_s, held, again = [], [], [], []
+    outputs = Outputs(work / "out")
+    rng = np.random.default_rng(1)
+    default_s = []
+    grasp_s = []
+    held = []
+    again = []
     for name, has_mass in weighed.items():
         scene, meshes, mechanism, *rest = inputs = [outputs.record(name, asset) for asset in UPSTREAM]
         records = Records(scene, mechanism, meshes, *rest)
-        model, start = records.write(Runtime(), ()), time.process_time()
+        model = records.write(Runtime(), ())
+        start = time.process_time()
         result = scenarios(
             *inputs, (), model, Files(work), {}, uncached, observations=(), declared_grasps=(), **DEFAULTS
         )

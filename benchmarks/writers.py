@@ -54,7 +54,8 @@ def time_stages(results: dict, views: dict, remembered: dict) -> dict[str, float
     seconds = {}
     for stage in STAGES:
         function = getattr(import_module(f"afb_dag.stages.{stage}"), stage)
-        hints, arguments = get_type_hints(function, include_extras=True), {"memo": memo, "results": dict(results)}
+        hints = get_type_hints(function, include_extras=True)
+        arguments = {"memo": memo, "results": dict(results)}
         for name in inspect.signature(function).parameters:
             if name in results:
                 arguments[name] = results[name].record
@@ -77,7 +78,8 @@ def main() -> None:
     parser.add_argument("items", nargs="*")
     parser.add_argument("--subdivide", type=int, default=0, metavar="N")
     arguments = parser.parse_args()
-    plan, outputs = Plan(arguments.library, arguments.out), Outputs(arguments.out)
+    plan = Plan(arguments.library, arguments.out)
+    outputs = Outputs(arguments.out)
     print("item", "triangles", "hulls", "run", *STAGES, "total_s", "peak_mb", sep="\t")
     for item in arguments.items or [name for name in outputs.names() if outputs.state(name).area]:
         results = {

@@ -26,7 +26,8 @@ def with_first_reviewer(text: str, name: str, public: str) -> str:
     try:
         before, after = (YAML(typ="safe", pure=True).load(each) or {} for each in (text, edited))
     except YAMLError:
-        before, after = {}, {}
+        before = {}
+        after = {}
     if after != {**before, "reviewers": [{"name": name, "key": public}]}:
         raise UsageError(
             "enrolment_failed",

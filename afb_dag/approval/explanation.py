@@ -54,7 +54,8 @@ def traces(outputs: Outputs, item: str) -> list[Trace]:
     """One for each claim, then one for each other record and body. Every authored attribute is in exactly one."""
     review: Review = outputs.record(item, "review")
     scene: Scene = outputs.record(item, "source_geometry")
-    paths, package = PrimPaths.of(item, scene), outputs.package_dir(item)
+    paths = PrimPaths.of(item, scene)
+    package = outputs.package_dir(item)
     checksums = {
         paths.body(body): mesh.geometry_checksum for body, mesh in outputs.record(item, "repaired_mesh").items()
     }
@@ -93,7 +94,8 @@ def _owners(review: Review, paths: PrimPaths) -> dict[str, str]:
     """The claim behind each prim that has one."""
     owners: dict[str, str] = {}
     for claim in review.claims:
-        subject, prims = claim.subject, []
+        subject = claim.subject
+        prims = []
         if claim.kind == "mass" and subject in paths.body_names:
             prims = [paths.body(subject)]
         elif claim.kind == "contact":
@@ -108,14 +110,17 @@ def _owners(review: Review, paths: PrimPaths) -> dict[str, str]:
 
 def _attributes(stage: Usd.Stage) -> Iterator[tuple[Usd.Attribute, str, Authored]]:
     """Those of the stage as it opens, then those that each other variant changes, with that variant's name."""
-    folder, choices = Path(stage.GetRootLayer().realPath).parent, stage.GetDefaultPrim().GetVariantSet(VARIANT_SET)
-    selected, seen = choices.GetVariantSelection(), dict[str, str]()
+    folder = Path(stage.GetRootLayer().realPath).parent
+    choices = stage.GetDefaultPrim().GetVariantSet(VARIANT_SET)
+    selected = choices.GetVariantSelection()
+    seen = dict[str, str]()
     stage.SetEditTarget(stage.GetSessionLayer())
     for variant in ("", *(name for name in choices.GetVariantNames() if name != selected)):
         if variant:
             choices.SetVariantSelection(variant)
         for attribute in (each for prim in stage.Traverse() for each in prim.GetAuthoredAttributes()):
-            path, value = str(attribute.GetPath()), _text(attribute.Get())
+            path = str(attribute.GetPath())
+            value = _text(attribute.Get())
             if value and (not variant or seen.get(path) != value):
                 seen.setdefault(path, value)
                 layer = Path(attribute.GetPropertyStack()[0].layer.realPath).relative_to(folder).as_posix()

@@ -32,11 +32,14 @@ def check_seal(package: Path) -> list[Finding]:
     findings = []
     for name in sorted((listed.keys() | present.keys()) - {CHECKSUMS}):
         if name not in present or not present[name].is_file():
-            code, problem = "file_missing", "is missing"
+            code = "file_missing"
+            problem = "is missing"
         elif name not in listed:
-            code, problem = "file_added", "is not in the checksum list"
+            code = "file_added"
+            problem = "is not in the checksum list"
         elif file_sha256(present[name]) != listed[name]:
-            code, problem = "file_changed", "differs from its checksum"
+            code = "file_changed"
+            problem = "differs from its checksum"
         else:
             continue
         findings.append(Finding(code, "error", f"{name} {problem}.", RESTORE, place=name))
@@ -52,7 +55,8 @@ def _read_list(package: Path) -> dict[str, str]:
         )
     try:
         document = json.loads((package / CHECKSUMS).read_bytes())
-        version, listed = document["format_version"], dict(document["sha256"])
+        version = document["format_version"]
+        listed = dict(document["sha256"])
     except (ValueError, KeyError, TypeError) as error:
         raise InputError("checksums_unreadable", f"{CHECKSUMS} is damaged.", RESTORE) from error
     if version != PACKAGE_FORMAT:

@@ -70,7 +70,8 @@ def enrol(plan: Plan, name: str, public: str) -> Path:
 
 def add_approvals(plan: Plan, name: str, claims: Sequence[Claim], key: Ed25519PrivateKey, reviewer: str) -> Path:
     """Earlier approvals stay in the file, so that undoing an edit restores the release."""
-    path, public = _approvals_path(plan, name), public_line(key)
+    path = _approvals_path(plan, name)
+    public = public_line(key)
     signed = [sign(claim, key, public, reviewer, _today()) for claim in claims]
     _write(path, approvals_bytes([*read_approvals(path), *signed]))
     return path

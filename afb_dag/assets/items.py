@@ -79,7 +79,8 @@ def build_job(assets: dg.AssetsDefinition) -> UnresolvedAssetJobDefinition:
 
 
 def _run(context: dg.AssetExecutionContext, build: Build, partitioned: bool) -> Iterator[Event]:
-    plan, reporter = build.plan, Reporter(context, build.plan, build.assets)
+    plan = build.plan
+    reporter = Reporter(context, build.plan, build.assets)
     sync_partitions(context.instance, plan)
     current = {name: plan.states[name] for name in build.names if name not in build.due}
     reported = list(current) if partitioned else unreported(context.instance, current)

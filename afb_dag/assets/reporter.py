@@ -31,7 +31,8 @@ def sync_partitions(instance: dg.DagsterInstance, plan: Plan) -> None:
 
 def unreported(instance: dg.DagsterInstance, states: Mapping[str, ItemState]) -> list[str]:
     """Items whose state the instance lacks: it was wiped, it is another one, or a build was killed."""
-    names, told = sorted(states), dict[str, str]()
+    names = sorted(states)
+    told = dict[str, str]()
     for start in range(0, len(names), _KEYS_PER_QUERY):
         told |= instance.daemon_cursor_storage.get_cursor_values(set(map(state_key, names[start:][:_KEYS_PER_QUERY])))
     return [name for name in names if told.get(state_key(name)) != states[name].version]
@@ -41,13 +42,17 @@ class Reporter:
     """What has been told is kept in the instance itself, so that it is lost exactly when the events are."""
 
     def __init__(self, context: dg.AssetExecutionContext, plan: Plan, assets: Collection[str]) -> None:
-        self._context, self._plan, self._assets = context, plan, assets
-        self._outputs, self._memory = Outputs(plan.layout.out), context.instance.daemon_cursor_storage
+        self._context = context
+        self._plan = plan
+        self._assets = assets
+        self._outputs = Outputs(plan.layout.out)
+        self._memory = context.instance.daemon_cursor_storage
         self._backfill = context.has_partition_key or context.has_partition_key_range
         self._selected = {key.path[-1] for key in context.selected_asset_keys}
 
     def events(self, name: str, computed: Collection[str]) -> Iterator[Event]:
-        state, assets = self._plan.states[name], load_assets(self._plan.layout, name)
+        state = self._plan.states[name]
+        assets = load_assets(self._plan.layout, name)
         told = json.loads(self._memory.get_cursor_values({_assets_key(name)}).get(_assets_key(name), "{}"))
         for asset in self._assets:
             sound = asset in assets and not (asset == "package" and state.status == "failed")
@@ -70,7 +75,8 @@ class Reporter:
         ]
 
     def _materialise(self, name: str, asset: str, assets: Mapping[str, AssetState], computed: bool) -> Iterator[Event]:
-        own, store = assets[asset], self._outputs.store
+        own = assets[asset]
+        store = self._outputs.store
         # Dagster calls a partition stale if a parent has a new version after this cursor.
         cursor = str(self._context.instance.event_log_storage.get_maximum_record_id())
         tags = {

@@ -25,7 +25,8 @@ Json = dict[str, object]
 def physics_manifest(
     records: Records, repaired: Mapping[str, RepairedMesh], colliders: Mapping[str, Collider], review: Review
 ) -> Json:
-    paths, mechanism = PrimPaths.of(records.item, records.scene), records.exported_mechanism
+    paths = PrimPaths.of(records.item, records.scene)
+    mechanism = records.exported_mechanism
     claims = {claim.subject: claim for claim in mechanism.claims}
     articulation = {
         kind: [to_plain(member) | _standing(claims.get(member.name), review) for member in getattr(mechanism, kind)]
@@ -69,7 +70,8 @@ def simulation_manifest(item: str, runtime_name: str, runtime: Runtime, tuning: 
 
 def validation_manifest(scenarios: Any) -> Json:
     """Each scenario's outcome with the conditions that it holds under, from the evidence of `scenarios`."""
-    evidence, keys = to_plain(scenarios) or {}, ("name", "body", "tasks", "outcome", "context", "initial_qpos")
+    evidence = to_plain(scenarios) or {}
+    keys = ("name", "body", "tasks", "outcome", "context", "initial_qpos")
     return {
         "scenarios": [{key: run[key] for key in keys} for run in evidence.get("scenarios", ())],
         "contexts": evidence.get("contexts", {}),

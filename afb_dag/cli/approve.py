@@ -155,7 +155,8 @@ def _trusted_name(plan: "Plan", key: "Ed25519PrivateKey", name: str, yes: bool) 
     from afb_dag.approval.keys import fingerprint, public_line
     from afb_dag.approval.signing import enrol, trusted_reviewers
 
-    public, trusted = public_line(key), trusted_reviewers(plan)
+    public = public_line(key)
+    trusted = trusted_reviewers(plan)
     if public in trusted:
         return trusted[public]
     if trusted:

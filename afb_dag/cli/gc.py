@@ -35,6 +35,7 @@ def gc(
             "Name each of them with `--keep DIR`, or this one if there is no other.",
         )
     sweep = collect_garbage(outs, dry_run)
-    freed_mb, kept_mb = sweep.freed_bytes / 1e6, sweep.kept_bytes / 1e6
+    freed_mb = sweep.freed_bytes / 1e6
+    kept_mb = sweep.kept_bytes / 1e6
     action = "Would remove" if dry_run else "Removed"
     print(f"{action} {count(sweep.files, 'file')}, {freed_mb:.1f} MB. In use: {kept_mb:.1f} MB.")

@@ -11,7 +11,8 @@ from afb_dag.engine.batch import Listener
 
 class _Progress:
     def __init__(self, stack: ExitStack) -> None:
-        self._stack, self._lock = stack, threading.Lock()
+        self._stack = stack
+        self._lock = threading.Lock()
         self._total = self._done = 0
         self._active: dict[str, str] = {}
         self._bar: Any = None

@@ -15,7 +15,8 @@ def status(library: Library, out: Out = None, as_json: AsJson = False) -> None:
     from afb_dag.engine.plan import Plan
     from afb_dag.engine.reports import item_report
 
-    plan, items = Plan(library, out), list[dict[str, Any]]()
+    plan = Plan(library, out)
+    items = list[dict[str, Any]]()
     for name in plan.items:
         fields = vars(item_report(str(plan.layout.out), name, plan.states.get(name)))
         stale = plan.reasons(name) if name in plan.stale else {}

@@ -38,7 +38,8 @@ def ui(
 
     with open_instance(plan.layout) as instance:
         sync_partitions(instance, plan)
-    home, log = plan.layout.dagster_home, plan.layout.log.with_name("ui.log")
+    home = plan.layout.dagster_home
+    log = plan.layout.log.with_name("ui.log")
     names = {
         "DAGSTER_HOME": home,
         "AFB_LIBRARY": plan.library.root,

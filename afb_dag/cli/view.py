@@ -32,7 +32,8 @@ def view(
 
     refresh(library, out, only=[name])
     outputs = Outputs(Layout.of(library, out).out)
-    folder, known = outputs.package_dir(name), outputs.record(name, "mass_record").configurations
+    folder = outputs.package_dir(name)
+    known = outputs.record(name, "mass_record").configurations
     if configuration is not None and configuration not in known:
         remedy = f"It has: {', '.join(known)}." if known else "Declare it under `configurations` in item.yaml."
         raise UsageError("unknown_configuration", f"`{name}` has no configuration `{configuration}`.", remedy)

@@ -36,7 +36,8 @@ class Batch:
     """Work begins when the `with` block does, so that it overlaps whatever the caller must still load."""
 
     def __init__(self, jobs: Sequence[Job], code: Code, workers: int | None, listener: Listener | None = None) -> None:
-        self._code, self._listener = code, listener or (lambda name, event, asset: None)
+        self._code = code
+        self._listener = listener or (lambda name, event, asset: None)
         self._waiting: SimpleQueue[Job] = SimpleQueue()
         self._finished: SimpleQueue[Outcome | BaseException] = SimpleQueue()
         self._supervisors = [Supervisor(job.layout) for job in jobs[: workers or usable_cores()]]
@@ -77,7 +78,9 @@ class Batch:
             self._finished.put(error)
 
     def _build(self, supervisor: Supervisor, job: Job) -> Outcome:
-        name, computed, started = job.item.name, dict[str, None](), ["source_geometry"]
+        name = job.item.name
+        computed = dict[str, None]()
+        started = ["source_geometry"]
 
         def hear(event: str, asset: str) -> None:
             if event == "computed":

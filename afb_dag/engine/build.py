@@ -25,7 +25,8 @@ class Build:
         listener: Listener | None = None,
         verify: bool = False,
     ) -> None:
-        self.plan, self.names = plan, sorted(names)
+        self.plan = plan
+        self.names = sorted(names)
         self.assets = with_upstream(plan.code.stages, assets)
         self.due = set(names) if verify else plan.due().intersection(names)
         self._batch = Batch(plan.jobs(self.due, self.assets, verify), plan.code, workers, listener)
@@ -56,7 +57,8 @@ class Build:
             pass
 
     def report(self, names: Collection[str]) -> BuildReport:
-        out, items = str(self.plan.layout.out), []
+        out = str(self.plan.layout.out)
+        items = []
         for name in sorted(names):
             outcome = self._batch.outcomes.get(name, Outcome(name, []))
             state = None if outcome.unsaved else self.plan.states.get(name)

@@ -36,7 +36,8 @@ def catalog_is_current(layout: Layout, states: Mapping[str, ItemState]) -> bool:
 def update_catalog(layout: Layout) -> None:
     """Writes the catalogue from the items' states, and adds it to the history if it differs from the last."""
     with locked(layout.lock("catalog")):
-        states, builds = load_states(layout), history(layout)
+        states = load_states(layout)
+        builds = history(layout)
         data = _parquet([catalog_row(name, state) for name, state in states.items()])
         if not builds or builds[max(builds)].read_bytes() != data:
             write_atomic(layout.history / f"{max(builds, default=0) + 1:06d}.parquet", data)

@@ -37,7 +37,8 @@ def compare_builds(layout: Layout, before: int | None, after: int | None) -> Dif
     old, new = (read_rows(builds[number]) if number else {} for number in (before, after))
     changes = []
     for name in sorted(old.keys() | new.keys()):
-        then, now = old.get(name, {}), new.get(name, {})
+        then = old.get(name, {})
+        now = new.get(name, {})
         compared = [column for column in then | now if column not in PATH_COLUMNS] if then and now else ["status"]
         if columns := {c: (then.get(c), now.get(c)) for c in compared if then.get(c) != now.get(c)}:
             changes.append(Change(name, columns))

@@ -98,7 +98,8 @@ def _imports(source: str) -> set[str]:
 
 
 def _reachable(edges: dict[str, set[str]], start: set[str]) -> set[str]:
-    seen, frontier = set(start), start
+    seen = set(start)
+    frontier = start
     while frontier:
         frontier = set().union(*(edges[module] for module in frontier)) - seen
         seen |= frontier

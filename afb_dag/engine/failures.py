@@ -22,9 +22,12 @@ def record_failure(
     findings: Sequence[dict[str, str]] = (),
 ) -> None:
     """Withdraws the package, and saves why. `errors` are by asset. The caller holds the item's lock."""
-    layout, name, inputs = job.layout, job.item.name, fingerprint(job.item, code.of_graph)
+    layout = job.layout
+    name = job.item.name
+    inputs = fingerprint(job.item, code.of_graph)
     withdraw(layout, name)
-    before, attempts = load_state(layout, name), 0
+    before = load_state(layout, name)
+    attempts = 0
     if any(isinstance(error, TransientError) for error in errors.values()):
         attempts = 1 + (before.attempts if before and before.fingerprint == inputs else 0)
     state = ItemState(
@@ -40,7 +43,8 @@ def record_failure(
 
 def _located(job: Job, asset: str, error: AfbError) -> Finding:
     """Readers do not know the source's name, since copies share their results."""
-    finding, source = error.finding, job.item.source
+    finding = error.finding
+    source = job.item.source
     if asset != "source_geometry" or job.item.problem or source.rpartition("/")[2] in finding.message:
         return finding
     return replace(finding, message=f"{source}: {finding.message}")

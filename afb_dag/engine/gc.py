@@ -25,7 +25,8 @@ def collect_garbage(outs: list[Path], dry_run: bool) -> Sweep:
     finds some objects missing, and computes them again.
     """
     store = Outputs(outs[0]).store
-    objects, entries = store.sizes("objects"), store.sizes("entries")
+    objects = store.sizes("objects")
+    entries = store.sizes("entries")
     live = {checksum for out in outs for checksum in _live_objects(Outputs(out))}
     # An entry names one object, or lists the file names under which other entries are found.
     named = {path: store.recall(os.path.basename(path)) for path in entries}

@@ -37,7 +37,8 @@ def build_item(job: Job, code: Code, tell: Callable[[str, str], None]) -> None:
 
 
 def _conclude(job: Job, run: ItemRun, store: Store, code: Code) -> None:
-    layout, name = job.layout, job.item.name
+    layout = job.layout
+    name = job.item.name
     if not run.errors and len(run.results) < len(code.stages):
         assets = load_assets(layout, name) | run.assets
         if stale := stale_assets(job.item, assets, code, Files(job.library, allowed=job.allowed)):
@@ -48,17 +49,20 @@ def _conclude(job: Job, run: ItemRun, store: Store, code: Code) -> None:
     if run.errors:
         record_failure(job, code, run.errors, run.files, run.assets, findings)
         return
-    status, figures = run.results["package"].record, run.results["catalog"].record
+    status = run.results["package"].record
+    figures = run.results["catalog"].record
     checksums = {path: checksum for result in run.results.values() for path, checksum in result.step.files.items()}
     area = "released" if status == "released" else "drafts"
     publish(layout, name, area, StoredFiles(store, checksums))
-    inputs, stamp = fingerprint(job.item, code.of_graph), package_stamp(layout, area, name)
+    inputs = fingerprint(job.item, code.of_graph)
+    stamp = package_stamp(layout, area, name)
     save_state(layout, name, ItemState(status, inputs, run.files, findings, figures, area, stamp), run.assets)
 
 
 def _leave_stale(job: Job, assets: dict[str, AssetState], stale: list[str]) -> None:
     """After a backfill of some assets. A draft stays for use, but nothing known to be stale stays released."""
-    layout, name = job.layout, job.item.name
+    layout = job.layout
+    name = job.item.name
     withdraw(layout, name, ["released"])
     before = load_state(layout, name) or ItemState("stale")
     message = f"These assets were not selected, and are stale: {', '.join(stale)}."

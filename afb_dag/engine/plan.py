@@ -75,7 +75,8 @@ class Plan:
 
     def reasons(self, name: str) -> dict[str, list[str]]:
         """For a stale item, each asset that may have to be recomputed, with the inputs that changed."""
-        item, state = self.items[name], self.states.get(name)
+        item = self.items[name]
+        state = self.states.get(name)
         if item.problem:
             return {asset: [item.problem["message"]] for asset in ASSETS}
         stale = stale_assets(item, load_assets(self.layout, name), self.code, self._files)
@@ -86,7 +87,8 @@ class Plan:
 
     def jobs(self, names: Iterable[str], assets: Collection[str] = ASSETS, verify: bool = False) -> list[Job]:
         """Large sources go first, so that no core is left with one at the end."""
-        options, root = self.library.options, self.library.root
+        options = self.library.options
+        root = self.library.root
         sizes = {name: _size(os.path.join(root, self.items[name].source)) for name in names}
         shared = (list(assets), root, str(self.layout.out), self.store, self.library.allowed)
         return [
@@ -128,7 +130,8 @@ class Plan:
 
     def remember(self) -> None:
         """Saves checksums and parsed manifests for the next plan. On a full disk it only loses time."""
-        answers, checksums = self._discovery.answers, self._checksums.entries
+        answers = self._discovery.answers
+        checksums = self._checksums.entries
         with suppress(OSError):
             self.code.save(self.layout.code_cache)
             if answers.keys() != self._known["answers"].keys() or checksums != self._known["checksums"]:

@@ -19,7 +19,8 @@ from afb_dag.model.digests import sha256
 
 def publish(layout: Layout, name: str, area: str, files: Mapping[str, bytes]) -> None:
     """Makes `files`, which include their checksum list, the content of the folder `area/name`."""
-    staged, target = layout.state / "staging" / area / name, layout.out / area / name
+    staged = layout.state / "staging" / area / name
+    target = layout.out / area / name
     shutil.rmtree(staged, ignore_errors=True)
     try:
         for folder in {(staged / path).parent for path in files}:
@@ -52,7 +53,8 @@ def packages_other_than(layout: Layout, names: Set[str]) -> set[str]:
 
 def package_stamp(layout: Layout, area: str, name: str) -> str:
     """Changes when any file of the published package is edited, added or removed."""
-    stamps, folders = [], [f"{layout.out}/{area}/{name}"]
+    stamps = []
+    folders = [f"{layout.out}/{area}/{name}"]
     with suppress(FileNotFoundError, NotADirectoryError):
         for folder in folders:
             for entry in os.scandir(folder):
@@ -69,7 +71,8 @@ def _retired(layout: Layout, area: str, name: str) -> Path:
 
 def _retire(layout: Layout, area: str, name: str) -> None:
     _dissolve(layout, area, name)
-    current, retired = layout.out / area / name, _retired(layout, area, name)
+    current = layout.out / area / name
+    retired = _retired(layout, area, name)
     if current.is_symlink() or current.is_file():
         current.rename(_vacant(current))
     elif current.exists():

@@ -34,7 +34,11 @@ class ItemRun:
     """After `evaluate`, each asset that could start is in `results` or in `errors`."""
 
     def __init__(self, job: Job, item: Item, store: Store, code: Code, verify: bool) -> None:
-        self._job, self._item, self._store, self._code, self._verify = job, item, store, code, verify
+        self._job = job
+        self._item = item
+        self._store = store
+        self._code = code
+        self._verify = verify
         self._cache = StepCache(store, verify)
         self._checksums = Checksums()
         self.results: dict[str, StoredResult] = {}
@@ -56,9 +60,11 @@ class ItemRun:
         self._require_unedited()
 
     def _evaluate_stage(self, stage: Stage, tell: Callable[[str, str], None]) -> None:
-        settings, upstream = stage_settings(stage, self._item), upstream_versions(stage, self.assets)
+        settings = stage_settings(stage, self._item)
+        upstream = upstream_versions(stage, self.assets)
         scopes = {scope: self._open(scope) for scope in FILE_SCOPES if scope in stage.parameters}
-        code, files = self._code.of_stage(stage.name), dict[str, str]()
+        code = self._code.of_stage(stage.name)
+        files = dict[str, str]()
         try:
             linked = self._linked_results(files, tell) if "linked" in stage.parameters else {}
             # The entry's checksum keeps apart the file lists of sources that share their settings.

@@ -64,7 +64,8 @@ class StoredFiles(Mapping[str, bytes]):
     """Files that are fetched when they are read."""
 
     def __init__(self, store: Store, checksums: Mapping[str, str]) -> None:
-        self._store, self._checksums = store, checksums
+        self._store = store
+        self._checksums = checksums
 
     def __getitem__(self, path: str) -> bytes:
         return self._store.get(self._checksums[path])
@@ -80,7 +81,8 @@ class StoredResult:
     """A `Result` whose parts are fetched on first use. Its evidence is plain JSON."""
 
     def __init__(self, store: Store, step: Step) -> None:
-        self._store, self.step = store, step
+        self._store = store
+        self.step = step
         self.findings = tuple(Finding(**finding) for finding in step.findings)  # type: ignore[arg-type]
         self.figures = step.figures
         self.files = StoredFiles(store, step.files)
@@ -102,7 +104,8 @@ class StepCache:
     """
 
     def __init__(self, store: Store, verify: bool) -> None:
-        self._store, self._verify = store, verify
+        self._store = store
+        self._verify = verify
 
     def find(self, key: str, scopes: Mapping[str, Files]) -> Step | None:
         """On a hit, `scopes` have observed what the step did."""
@@ -118,7 +121,8 @@ class StepCache:
         observed = {scope: files.observed for scope, files in scopes.items()}
         self._store.remember(digest(key, observed), self._store.put(step.json))
         if scopes:
-            names, known = {scope: list(files) for scope, files in observed.items()}, self._store.recall(key) or []
+            names = {scope: list(files) for scope, files in observed.items()}
+            known = self._store.recall(key) or []
             if names not in known:
                 self._store.remember(key, [names, *known])
 
@@ -135,7 +139,8 @@ class StoreMemo:
     """The `Memo` of one run of one stage."""
 
     def __init__(self, store: Store, code: Code) -> None:
-        self._store, self._code = store, code
+        self._store = store
+        self._code = code
         self.used: list[str] = []
         self.worked = False
 

@@ -50,7 +50,8 @@ class Store:
     def recall(self, key: str) -> Any:
         """The entry's value. A damaged entry is the same as none."""
         data = self._read(self.path("entries", key)) or b""
-        seal, text = data[:64], data[64:]
+        seal = data[:64]
+        text = data[64:]
         return json.loads(text) if sha256(key.encode() + text).encode() == seal else None
 
     def path(self, kind: str, name: str) -> str:

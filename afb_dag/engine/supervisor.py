@@ -58,7 +58,9 @@ class Supervisor:
 
     def stop(self) -> None:
         """Ends the worker, and any program that it started."""
-        process, self._process, self._unread = self._process, None, b""
+        process = self._process
+        self._process = None
+        self._unread = b""
         if process:
             import psutil
 

@@ -96,7 +96,8 @@ def _convert_body(body: Body, item_from_stored: Floats, turn: Floats) -> Body:
     """The body's frame stays rigid, and all stretching is baked into what it holds."""
     old = body.item_from_body
     if body.parts and np.array_equal(old, np.eye(4)):
-        pose, new_from_old = old, item_from_stored
+        pose = old
+        new_from_old = item_from_stored
     else:
         pose = frame(turn @ old[:3, :3], transform_points(item_from_stored, old[:3, 3]))
         stretch = item_from_stored[:3, :3] @ turn.T
@@ -116,7 +117,8 @@ def _transform_inertial(new_from_old: Floats, inertial: Inertial) -> Inertial:
     """Move every particle and keep its mass: the second moments C = tr(I)/2 - I become L C L^T."""
     if np.array_equal(new_from_old, np.eye(4)):
         return inertial
-    linear, tensor = new_from_old[:3, :3], inertial.inertia_kg_m2
+    linear = new_from_old[:3, :3]
+    tensor = inertial.inertia_kg_m2
     moments = linear @ (np.trace(tensor) / 2 * np.eye(3) - tensor) @ linear.T
     centre = transform_points(new_from_old, inertial.centre_m)
     return replace(inertial, centre_m=centre, inertia_kg_m2=np.trace(moments) * np.eye(3) - moments)

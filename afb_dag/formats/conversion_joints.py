@@ -19,8 +19,10 @@ def convert_mechanism(
     mechanism = stored.mechanism
     if np.array_equal(item_from_stored, np.eye(4)) and conversion.metres_per_unit == 1:
         return mechanism
-    old_poses, new_poses = _poses(stored.bodies), _poses(bodies)
-    joints, travel = [], {}
+    old_poses = _poses(stored.bodies)
+    new_poses = _poses(bodies)
+    joints = []
+    travel = {}
     for joint in mechanism.joints:
         old = old_poses[joint.child] @ joint.child_from_joint
         rotation = Z_UP_FROM[conversion.stored_up_axis] @ old[:3, :3]
@@ -61,7 +63,8 @@ def _poses(bodies: Sequence[Body]) -> dict[str | None, Floats]:
 def _convert_values(joint: Joint, travel: Mapping[str, float], metres_per_unit: float) -> Joint:
     """A force holds one length and a torque two; a gain is that effort per unit of the joint's coordinate."""
     effort, gain = (metres_per_unit, 1.0) if joint.kind == "prismatic" else (metres_per_unit**2, metres_per_unit**2)
-    own, mimic = travel[joint.name], joint.mimic
+    own = travel[joint.name]
+    mimic = joint.mimic
     if mimic:
         mimic = replace(
             mimic, multiplier=mimic.multiplier * own / travel.get(mimic.joint, 1.0), offset=mimic.offset * own

@@ -25,7 +25,8 @@ def with_proposals(
     scene: Scene, joints: Mapping[str, JointSettings], files: Files, memo: Memo
 ) -> tuple[dict[str, JointSettings], dict[str, JointProposal]]:
     """The settings with their gaps filled, and the proposals. Like all keys, those are in the authored frame."""
-    filled, proposals = dict(joints), {}
+    filled = dict(joints)
+    proposals = {}
     bodies = {body.name: body for body in scene.bodies if body.parts}
     children = {joint.name: joint.child for joint in scene.mechanism.joints}
     for name, keys in joints.items():
@@ -41,7 +42,8 @@ def with_proposals(
             raise InputError(
                 error.finding.code, f"`joints.{name}.from_motion`: {error.finding.message}", error.finding.remedy
             ) from error
-        filled[name], proposals[identifier(name)] = _filled(name, keys, proposal), proposal
+        filled[name] = _filled(name, keys, proposal)
+        proposals[identifier(name)] = proposal
     return filled, proposals
 
 
@@ -61,7 +63,8 @@ def _pose(pose: PoseSettings) -> Floats:
 
 def _read(scene: Scene, name: str, files: Files) -> Mesh:
     """A file takes the source's unit and up axis where it declares none, or where item.yaml overrides the source's."""
-    reading, source = read_mesh_file(files.require(name), files), scene.conversion
+    reading = read_mesh_file(files.require(name), files)
+    source = scene.conversion
     assert source is not None
     metres = (source.unit_from != "item" and reading.metres_per_unit) or source.metres_per_unit
     up_axis = (source.up_axis_from != "item" and reading.up_axis) or source.stored_up_axis

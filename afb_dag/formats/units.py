@@ -84,7 +84,10 @@ def _implausible(size_m: Floats, conversion: Conversion) -> Finding:
 
 
 def _undeclared(stored_size: Floats, metres: float | None, axis: str | None) -> InputError:
-    missing, details, lines, flags = [], [], [], []
+    missing = []
+    details = []
+    lines = []
+    flags = []
     if metres is None:
         missing.append("length unit")
         sizes = "; ".join(f"in {name}, {_sides(stored_size * METRES_PER_UNIT[name])}" for name in LIKELY_UNITS)

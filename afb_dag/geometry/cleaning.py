@@ -16,7 +16,8 @@ _FLAP_AREA = 1e-3
 def first_copies(faces: Ints) -> Ints:
     """For each face, the first one with the same three vertices."""
     a, b, c = faces.T
-    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    low = np.minimum(np.minimum(a, b), c)
+    high = np.maximum(np.maximum(a, b), c)
     middle = a + b + c - low - high
     order = np.lexsort((high, low * (high.max(initial=0) + 1) + middle))
     new = (np.diff(np.array([low[order], middle[order], high[order]]), prepend=-1) != 0).any(axis=0)
@@ -54,14 +55,17 @@ def wind_consistently(mesh: Mesh) -> Mesh:
 
 
 def _minority(mesh: Mesh) -> Bools:
-    edges, count = Edges(mesh.faces), len(mesh.faces)
+    edges = Edges(mesh.faces)
+    count = len(mesh.faces)
     if edges.opposed.all():
         return np.zeros(count, dtype=bool)
     # Node f is a face's front and node f + count its back, so the components are the sides of the patches.
-    one, other = edges.twins[0] // 3, edges.twins[1] // 3
+    one = edges.twins[0] // 3
+    other = edges.twins[1] // 3
     across = np.where(edges.opposed, 0, count)
     sides = components(2 * count, np.r_[one, one + count], np.r_[other + across, other + count - across])
-    front, back = sides[:count], sides[count:]
+    front = sides[:count]
+    back = sides[count:]
     areas = np.bincount(front, face_areas(mesh), 2 * count)
     return np.asarray((areas[back] > areas[front]) | ((areas[back] == areas[front]) & (back < front)))
 
@@ -80,7 +84,8 @@ def _free_sheets(two_sided: Mesh, rest: Mesh) -> Ints:
             outside = np.abs(MeshQueries(rest).winding_number(centres(sheets.mesh))) < 0.75
             free &= np.bincount(sheets.labels, outside) > 0
         # A piece that fills a gap in the rest is part of it, whatever else lies around.
-        edges, count = Edges(np.vstack([sheets.mesh.faces, rest.faces])), sheets.mesh.faces.size
+        edges = Edges(np.vstack([sheets.mesh.faces, rest.faces]))
+        count = sheets.mesh.faces.size
         is_open = np.bincount(edges.of_half[count:], minlength=len(edges.uses)) % 2
         free |= np.bincount(np.repeat(sheets.labels, 3), is_open[edges.of_half[:count]]) > 0
     return reverse(sheets.mesh, (sheets.volumes < 0)[sheets.labels]).faces[free[sheets.labels]]

@@ -63,7 +63,8 @@ def repair_checks(body: RepairedMesh, views: tuple[ViewChange, ...], limits: Clo
     if not body.repairs or not views:
         return []
     farthest = max(body.repairs, key=lambda repair: repair.displacement_m)
-    lost, added = max(views, key=lambda view: view.lost_percent), max(views, key=lambda view: view.added_percent)
+    lost = max(views, key=lambda view: view.lost_percent)
+    added = max(views, key=lambda view: view.added_percent)
     remedy = "Look at evidence/pictures/mesh_repair.png, then mend the source or change `repairs` in item.yaml."
     measures = (
         ("repair_displacement", "mm between repaired and original surface", 1000 * farthest.displacement_m),
@@ -91,12 +92,14 @@ def place(body: str, points: tuple[Point, ...]) -> str:
 
 def _defect_check(report: MeshReport, kind: DefectKind, limit: int | None) -> Check:
     condition, measure, remedy = DEFECTS[kind]
-    count, points = report.count(kind), report.defects[kind].points_m if kind in report.defects else ()
+    count = report.count(kind)
+    points = report.defects[kind].points_m if kind in report.defects else ()
     return Check(kind, condition, measure, _at_most(limit), count, _within(count, limit), remedy, points)
 
 
 def _shared_checks(report: MeshReport, limits: ProfileLimits) -> tuple[Check, Check]:
-    most, least = limits.max_components, limits.min_triangle_quality
+    most = limits.max_components
+    least = limits.min_triangle_quality
     return (
         Check(
             code="components",

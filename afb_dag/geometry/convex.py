@@ -52,7 +52,8 @@ def transform_convex(target_from_source: Floats, shape: Convex) -> Convex:
 def _primitive_points(shape: Primitive, segments: int) -> Floats:
     if shape.kind == "box":
         return np.asarray((2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1) * shape.size_m)
-    radius, half_length = shape.size_m[0], 0.0 if shape.kind == "sphere" else shape.size_m[1]
+    radius = shape.size_m[0]
+    half_length = 0.0 if shape.kind == "sphere" else shape.size_m[1]
     tilts = np.zeros(1) if shape.kind == "cylinder" else np.linspace(0, np.pi / 2, segments // 4, endpoint=False)
     turn, tilt = np.meshgrid(np.linspace(0, 2 * np.pi, segments, endpoint=False), tilts)
     cap = np.stack([np.cos(turn) * np.cos(tilt), np.sin(turn) * np.cos(tilt), np.sin(tilt)], axis=-1).reshape(-1, 3)

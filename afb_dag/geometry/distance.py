@@ -15,7 +15,8 @@ class MeshQueries:
     def __init__(self, mesh: Mesh) -> None:
         # libigl sums winding numbers in float32, so the mesh is held at the origin and at about unit size.
         # The scale is a power of two, which rounds nothing.
-        low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
+        low = mesh.vertices.min(axis=0)
+        high = mesh.vertices.max(axis=0)
         self._centre = (low + high) / 2
         self._scale = float(np.ldexp(1.0, np.frexp((high - low).max())[1]))
         self._vertices = self._local(mesh.vertices)

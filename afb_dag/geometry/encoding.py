@@ -12,18 +12,21 @@ def obj_bytes(mesh: Mesh, normals: Floats32, uvs: Floats32 | None) -> bytes:
     directions, normal_indices = indexed(np.round(normals, 4))
     lines = [_rows("v %.9g %.9g %.9g", mesh.vertices.astype(np.float32)), _rows("vn %.4g %.4g %.4g", directions)]
     if uvs is None:
-        corner, columns = "%d//%d", [mesh.faces.ravel(), normal_indices]
+        corner = "%d//%d"
+        columns = [mesh.faces.ravel(), normal_indices]
     else:
         points, uv_indices = indexed(uvs)
         lines.append(_rows("vt %.7g %.7g", points))
-        corner, columns = "%d/%d/%d", [mesh.faces.ravel(), uv_indices, normal_indices]
+        corner = "%d/%d/%d"
+        columns = [mesh.faces.ravel(), uv_indices, normal_indices]
     faces = np.column_stack(columns).reshape(len(mesh.faces), -1) + 1
     return "".join([*lines, _rows(f"f {corner} {corner} {corner}", faces)]).encode()
 
 
 def obj_objects_bytes(meshes: Mapping[str, Mesh]) -> bytes:
     """An OBJ with a named object for each mesh."""
-    lines, first = [], 1
+    lines = []
+    first = 1
     for name, mesh in meshes.items():
         lines += [f"o {name}\n", _rows("v %.9g %.9g %.9g", mesh.vertices), _rows("f %d %d %d", mesh.faces + first)]
         first += len(mesh.vertices)
@@ -32,7 +35,8 @@ def obj_objects_bytes(meshes: Mapping[str, Mesh]) -> bytes:
 
 def stl_bytes(mesh: Mesh) -> bytes:
     records = np.zeros(len(mesh.faces), dtype=[("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
-    records["normal"], records["corners"] = face_normals(mesh), mesh.vertices.astype(np.float32)[mesh.faces]
+    records["normal"] = face_normals(mesh)
+    records["corners"] = mesh.vertices.astype(np.float32)[mesh.faces]
     return bytes(80) + len(records).to_bytes(4, "little") + records.tobytes()
 
 

@@ -50,7 +50,8 @@ def self_intersections(mesh: Mesh, degenerate: Bools) -> Ints:
 def piercings(mesh: Mesh, pairs: Ints) -> Piercings:
     """How the faces of each pair meet. Where two triangles meet, an edge of one of them meets the other."""
     own, other = (mesh.faces.take(order.ravel(), axis=0) for order in (pairs, pairs[:, ::-1]))
-    points, targets = mesh.vertices.take(own, axis=0), mesh.vertices.take(other, axis=0)
+    points = mesh.vertices.take(own, axis=0)
+    targets = mesh.vertices.take(other, axis=0)
     shared = (own == other[:, :1]) | (own == other[:, 1:2]) | (own == other[:, 2:])
     sides = np.zeros(own.shape, dtype=np.int64)
     row, corner = np.nonzero(~shared)
@@ -60,10 +61,12 @@ def piercings(mesh: Mesh, pairs: Ints) -> Piercings:
     next_sides = np.roll(sides, -1, axis=1)
     free = ~shared & ~np.roll(shared, -1, axis=1)
     in_plane = (sides == 0) & (next_sides == 0)
-    hits, grazing = np.zeros(own.shape, dtype=bool), np.zeros(own.shape, dtype=bool)
+    hits = np.zeros(own.shape, dtype=bool)
+    grazing = np.zeros(own.shape, dtype=bool)
 
     row, edge = np.nonzero(free & (sides != next_sides))
-    start, end = _corner(points, row, edge), _corner(points, row, edge + 1)
+    start = _corner(points, row, edge)
+    end = _corner(points, row, edge + 1)
     target = targets.transpose(1, 0, 2).take(row, axis=1)
     turns = np.array([_side(start, end, target[k], target[k - 2]) for k in range(3)])
     hits[row, edge] = (turns >= 0).all(axis=0) | (turns <= 0).all(axis=0)

@@ -10,7 +10,9 @@ from afb_dag.model.scene import Body, Scene
 
 
 def concatenate(meshes: Iterable[Mesh]) -> Mesh:
-    vertices, faces, count = [np.empty((0, 3))], [np.empty((0, 3), dtype=np.int64)], 0
+    vertices = [np.empty((0, 3))]
+    faces = [np.empty((0, 3), dtype=np.int64)]
+    count = 0
     for mesh in meshes:
         vertices.append(mesh.vertices)
         faces.append(mesh.faces + count)

@@ -18,10 +18,12 @@ def corner_normals(part: Part) -> Floats32:
     """Unit normals, (m, 3, 3). Without the source's, a vertex is smooth unless a face at it leans by over 25°."""
     if part.normals is not None:
         return _unit_or_up(part.normals)
-    faces, count = part.mesh.faces, len(part.mesh.vertices)
+    faces = part.mesh.faces
+    count = len(part.mesh.vertices)
     areas = area_vectors(part.mesh)
     sums = [np.bincount(faces.ravel(), np.repeat(areas[:, axis], 3), count) for axis in range(3)]
-    smooth, flat = _unit_or_up(np.stack(sums, axis=1, dtype=np.float64))[faces], _unit_or_up(areas)
+    smooth = _unit_or_up(np.stack(sums, axis=1, dtype=np.float64))[faces]
+    flat = _unit_or_up(areas)
     creased = np.zeros(count, dtype=bool)
     creased[faces[np.einsum("fcd,fd->fc", smooth, flat) < CREASE_COSINE]] = True
     return np.where(creased[faces][..., None], flat[:, None], smooth)
@@ -45,7 +47,8 @@ def distinct_rows(*blocks: Floats32) -> tuple[Ints, Ints]:
         hashes *= _HASH_FACTOR
     order = np.argsort(hashes)
     starts = np.flatnonzero(np.diff(hashes[order], prepend=~hashes[order[:1]]))
-    own, first = np.arange(len(order)), np.empty(len(order), dtype=np.int64)
+    own = np.arange(len(order))
+    first = np.empty(len(order), dtype=np.int64)
     first[order] = np.repeat(np.minimum.reduceat(order, starts), np.diff(starts, append=len(order)))
     first = np.where(np.logical_and.reduce([column == column[first] for column in columns]), first, own)
     return np.flatnonzero(first == own), (np.cumsum(first == own) - 1)[first]

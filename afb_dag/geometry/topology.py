@@ -17,8 +17,10 @@ class Edges:
 
     def __init__(self, faces: Ints) -> None:
         self.faces = faces
-        self.starts, self.ends = faces.ravel(), faces[:, [1, 2, 0]].ravel()
-        low, high = np.minimum(self.starts, self.ends), np.maximum(self.starts, self.ends)
+        self.starts = faces.ravel()
+        self.ends = faces[:, [1, 2, 0]].ravel()
+        low = np.minimum(self.starts, self.ends)
+        high = np.maximum(self.starts, self.ends)
         keys = low * (high.max(initial=0) + 1) + high
         self._order = np.argsort(keys, kind="stable")
         new = np.diff(keys[self._order], prepend=-1) != 0
@@ -70,7 +72,8 @@ class Edges:
     def fans(self, first: Ints, second: Ints) -> Ints:
         """A label per corner, equal around a vertex for faces that these pairs of half-edges join."""
         opposed = self.starts[first] != self.starts[second]
-        at_start, at_end = np.where(opposed, following(second), second), np.where(opposed, second, following(second))
+        at_start = np.where(opposed, following(second), second)
+        at_end = np.where(opposed, second, following(second))
         return components(len(self.starts), np.r_[first, following(first)], np.r_[at_start, at_end])
 
 
@@ -108,9 +111,11 @@ def best_of_each(labels: Ints, scores: Floats) -> Ints:
 
 def cycles(successors: dict[int, int]) -> list[list[int]]:
     """The cycles of a permutation."""
-    remaining, found = dict(successors), []
+    remaining = dict(successors)
+    found = []
     for start in successors:
-        cycle, node = [], start
+        cycle = []
+        node = start
         while node in remaining:
             cycle.append(node)
             node = remaining.pop(node)

@@ -30,7 +30,8 @@ def normalised(vectors: Floats) -> Floats:
 def shape_measures(mesh: Mesh) -> tuple[Floats, Floats, Bools]:
     """Each face's area, its quality (4 sqrt(3) area over the sum of squared sides), and whether it is degenerate."""
     a, b, c = np.ascontiguousarray(mesh.vertices.T).take(mesh.faces.T, axis=1).transpose(1, 0, 2)
-    u, v = b - a, c - a
+    u = b - a
+    v = c - a
     squares = np.array([np.einsum("dn,dn->n", side, side) for side in (u, v, c - b)])
     areas = np.sqrt(sum((u[k - 2] * v[k - 1] - u[k - 1] * v[k - 2]) ** 2 for k in range(3))) / 2
     quality = 4 * np.sqrt(3) * areas / (squares.sum(axis=0) + 1e-300)
@@ -42,7 +43,8 @@ def vertex_normals(mesh: Mesh) -> Floats:
     corners = mesh.vertices[mesh.faces]
     sides = normalised(np.roll(corners, -1, axis=1) - corners)
     angles = np.arccos(np.clip(-np.einsum("fkd,fkd->fk", sides, np.roll(sides, 1, axis=1)), -1, 1))
-    normals, count = normalised(area_vectors(mesh)), len(mesh.vertices)
+    normals = normalised(area_vectors(mesh))
+    count = len(mesh.vertices)
     sums = [np.bincount(mesh.faces.ravel(), (angles * normals[:, [axis]]).ravel(), count) for axis in range(3)]
     return np.column_stack(sums) / (np.bincount(mesh.faces.ravel(), angles.ravel(), count)[:, None] + 1e-300)
 

@@ -86,11 +86,13 @@ def height(planes: Floats, index: int, point: Vec) -> float:
 @internal
 def highest(planes: Floats, point: Vec) -> tuple[float, int]:
     """The greatest height over the planes, and that plane."""
-    best, which = -math.inf, 0
+    best = -math.inf
+    which = 0
     for index in range(len(planes)):
         above = height(planes, index, point)
         if above > best:
-            best, which = above, index
+            best = above
+            which = index
     return best, which
 
 
@@ -103,17 +105,22 @@ def closest_on_segment(point: Vec, a: Vec, b: Vec) -> Vec:
 @internal
 def closest_on_triangle(point: Vec, a: Vec, b: Vec, c: Vec) -> Vec:
     """The result lies on the triangle even where that has no area, so a distance to it is never too small."""
-    ab, ac, ap = sub(b, a), sub(c, a), sub(point, a)
+    ab = sub(b, a)
+    ac = sub(c, a)
+    ap = sub(point, a)
     normal = cross(ab, ac)
     whole = dot(normal, normal)
-    of_b, of_c = dot(cross(ap, ac), normal), dot(cross(ab, ap), normal)
+    of_b = dot(cross(ap, ac), normal)
+    of_c = dot(cross(ab, ap), normal)
     if of_b > 0 and of_c > 0 and of_b + of_c < whole:
         return along(along(a, ab, of_b / whole), ac, of_c / whole)
-    best, least = a, math.inf
+    best = a
+    least = math.inf
     for beyond, start, end in ((of_c <= 0, a, b), (of_b <= 0, a, c), (of_b + of_c >= whole, b, c)):
         if beyond:
             foot = closest_on_segment(point, start, end)
             gap = sub(point, foot)
             if dot(gap, gap) < least:
-                best, least = foot, dot(gap, gap)
+                best = foot
+                least = dot(gap, gap)
     return best

@@ -63,7 +63,8 @@ def interior_faces(mesh: Mesh) -> Bools:
 
 def _surface_defects(shells: Shells, areas: Floats, degenerate: Bools) -> dict[DefectKind, Floats]:
     """A point for each occurrence of each defect."""
-    mesh, edges = shells.mesh, shells.edges
+    mesh = shells.mesh
+    edges = shells.edges
     pairs = self_intersections(mesh, degenerate)
     against = edges.of_half[edges.twins[0][~edges.opposed]]
     smaller = np.where(areas[pairs[:, 0]] <= areas[pairs[:, 1]], pairs[:, 0], pairs[:, 1])
@@ -93,13 +94,15 @@ def _boundary_loops(mesh: Mesh, edges: Edges) -> Floats:
 
 def _interior(shells: Shells, areas: Floats, pairs: Ints) -> Bools:
     """The faces that nothing cuts and that have enclosed space on both sides. One face answers for its patch."""
-    mesh, edges = shells.mesh, shells.edges
+    mesh = shells.mesh
+    edges = shells.edges
     simple = not len(pairs) and (edges.uses <= 2).all()
     if not shells.count or (simple and shells.count == 1):
         return np.zeros(len(mesh.faces), dtype=bool)
     whole = np.ones(len(mesh.faces), dtype=bool)
     whole[pairs] = False
-    one, other = edges.twins[0] // 3, edges.twins[1] // 3
+    one = edges.twins[0] // 3
+    other = edges.twins[1] // 3
     joined = whole[one] & whole[other]
     patches = components(len(mesh.faces), one[joined], other[joined])
     probes = best_of_each(patches, areas)

@@ -22,13 +22,15 @@ def weld(mesh: Mesh, shares: Sequence[float]) -> Mesh:
     Tolerances are shares of the longest side. A step is kept only if it shortens the boundary: two layers of one
     surface are near, but are no seam. Returns the mesh itself where there is nothing to weld.
     """
-    original, rim = mesh, _open_edges(mesh)
+    original = mesh
+    rim = _open_edges(mesh)
     for share, step in product(shares, (_merge_vertices, _split_at_junctions)):
         welded = step(mesh, rim, share * longest_side(mesh)) if len(rim) else mesh
         if welded is not mesh:
             remaining = _open_edges(welded)
             if len(welded.faces) and _lengths(welded, remaining).sum() < 0.999 * _lengths(mesh, rim).sum():
-                mesh, rim = welded, remaining
+                mesh = welded
+                rim = remaining
     return mesh if mesh is original else without_duplicates(mesh)
 
 
@@ -37,7 +39,8 @@ def split_edges(faces: Ints, cuts: Mapping[int, list[int]]) -> Ints:
     pieces = {half // 3: [faces[half // 3].tolist()] for half in cuts}
     for half, inserted in cuts.items():
         face, corner = divmod(half, 3)
-        start, end = int(faces[face, corner]), int(faces[face, corner - 2])
+        start = int(faces[face, corner])
+        end = int(faces[face, corner - 2])
         holder = next((piece for piece in pieces[face] if start in piece and end in piece), None)
         if holder is not None:
             pieces[face].remove(holder)
@@ -74,13 +77,16 @@ def _merge_vertices(mesh: Mesh, rim: Ints, tolerance: float) -> Mesh:
 
 
 def _split_at_junctions(mesh: Mesh, rim: Ints, tolerance: float) -> Mesh:
-    ends, lengths = np.unique(rim[:, :2]), _lengths(mesh, rim)
-    start, stop = mesh.vertices[rim[:, 0]], mesh.vertices[rim[:, 1]]
+    ends = np.unique(rim[:, :2])
+    lengths = _lengths(mesh, rim)
+    start = mesh.vertices[rim[:, 0]]
+    stop = mesh.vertices[rim[:, 1]]
     found = KDTree(mesh.vertices[ends]).query_ball_point((start + stop) / 2, lengths / 2, return_sorted=True)
     edge = np.repeat(np.arange(len(rim)), [len(near) for near in found])
     vertex = ends[np.fromiter(chain.from_iterable(found), dtype=np.int64)]
 
-    offset, along = mesh.vertices[vertex] - start[edge], (stop - start)[edge]
+    offset = mesh.vertices[vertex] - start[edge]
+    along = (stop - start)[edge]
     share = np.einsum("nd,nd->n", offset, along) / (lengths[edge] ** 2 + 1e-300)
     gap = np.linalg.norm(offset - share[:, None] * along, axis=1)
     reach = np.minimum(tolerance, _EDGE_SHARE * np.minimum(share, 1 - share) * lengths[edge])

@@ -16,7 +16,8 @@ class RecordIOManager(dg.ConfigurableIOManager):
     out: str
 
     def load_input(self, context: dg.InputContext) -> Any:
-        outputs, asset = Outputs(self.out), context.asset_key.path[-1]
+        outputs = Outputs(self.out)
+        asset = context.asset_key.path[-1]
 
         def load(item: str) -> Path | Any:
             return outputs.package_dir(item) if asset == "package" else outputs.record(item, asset)

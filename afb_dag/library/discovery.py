@@ -51,7 +51,10 @@ class Discovery:
                 f"The library {root} is {state}.",
                 "Name a folder of 3D files, or start one with `afb init`.",
             )
-        self._root, self._flags, self._checksum, self._known = root, flags, checksum, known
+        self._root = root
+        self._flags = flags
+        self._checksum = checksum
+        self._known = known
         self._library_file = top_level_file(root, "library.yaml", "library.yml")
         self._context = digest(self._content(self._library_file), flags)
         self.answers: dict[str, Any] = {}
@@ -60,7 +63,8 @@ class Discovery:
         """Nothing in the output folder `out` is an item."""
         options = Options(**self._ask(f"options {self._context}", "options"))
         ignored = [*options.ignore, glob.escape(os.path.relpath(out, self._root))]
-        listing, sheet = scan(self._root, ignored), top_level_file(self._root, "items.csv")
+        listing = scan(self._root, ignored)
+        sheet = top_level_file(self._root, "items.csv")
         rows = [Layer(**row) for row in self._ask(f"sheet {self._content(sheet)}", "sheet", sheet)] if sheet else []
         manifests = {
             path: Layer(**self._ask(f"manifest {self._content(path)}", "manifest", path)) for path in listing.manifests

@@ -54,7 +54,8 @@ class KeyReader:
     """Turns parsed YAML into plain values under the models' own keys, and notes the line of each. Blanks go."""
 
     def __init__(self, file: str) -> None:
-        self._file, self._count = file, 0
+        self._file = file
+        self._count = 0
         self.lines: dict[str, int] = {}
 
     def read(self, node: Any, annotation: Any, path: str = "") -> Any:
@@ -77,7 +78,8 @@ class KeyReader:
         for typed, value in node.items():
             # A key that comes from a YAML merge has no line of its own.
             line = (node.lc.data or {}).get(typed, [node.lc.line])[0] + 1
-            key, place = spelling(typed) if model else str(typed), f"{self._file}, line {line}"
+            key = spelling(typed) if model else str(typed)
+            place = f"{self._file}, line {line}"
             if model and key not in model.model_fields:
                 raise unknown_key(place, typed, model.model_fields)
             if key in values:

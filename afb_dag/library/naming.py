@@ -42,7 +42,9 @@ def folder_options(path: str) -> list[str]:
 
 def assign(options: Mapping[str, list[str]], taken: Iterable[str] = ()) -> dict[str, str]:
     """Gives each path the first of its options that no other path wants at the same step, whatever the letter case."""
-    used, names, step = {name.casefold() for name in taken}, dict[str, str](), 0
+    used = {name.casefold() for name in taken}
+    names = dict[str, str]()
+    step = 0
     while pending := [path for path in options if path not in names]:
         wishes = {
             path: options[path][step] if step < len(options[path]) else f"{options[path][-1]}_{step + index}"

@@ -21,11 +21,14 @@ class Reader:
     """`flags` are the command line's default unit and up axis."""
 
     def __init__(self, root: str, library_file: str | None, flags: dict[str, str]) -> None:
-        self._root, self._library_file, self._flags = root, library_file, flags
+        self._root = root
+        self._library_file = library_file
+        self._flags = flags
 
     def options(self) -> dict[str, Any]:
         library = self._library[0]
-        folders, ignore = list(library.allow_folders), list(library.ignore)
+        folders = list(library.allow_folders)
+        ignore = list(library.ignore)
         workers = library.workers.model_dump()
         return asdict(Options(folders, ignore, library.schedule, library.store, library.defaults.source, **workers))
 

@@ -51,7 +51,8 @@ def _scan_folder(root: str, prefix: str, ignore: Sequence[str], listing: Listing
     if prefix and any(entry.name == STATE_FOLDER for entry in entries):
         return
     for entry in entries:
-        name, path = entry.name, prefix + entry.name
+        name = entry.name
+        path = prefix + entry.name
         if name.startswith((".", "~$")) or name in _LITTER or any(fnmatch(path, p.strip("/")) for p in ignore):
             continue
         if entry.is_dir():

@@ -125,7 +125,8 @@ def _decimal_mark(numbers: list[str], separator: str) -> str | None:
 
 def _read_row(file: str, line: int, table: list[Column | None], cells: list[str], mark: str | None) -> Layer:
     values: dict[str, Any] = {}
-    lines, problem = {}, None
+    lines = {}
+    problem = None
     for position, cell in enumerate(cells):
         column = table[position] if position < len(table) else None
         try:

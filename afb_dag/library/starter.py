@@ -36,7 +36,8 @@ _WIDTH_MM = 30
 
 def start_library(folder: Path) -> dict[str, str]:
     """Writes what is missing, and returns the purpose of each new file by its name."""
-    root, written = os.path.realpath(folder), {}
+    root = os.path.realpath(folder)
+    written = {}
 
     def write(name: str, text: str, purpose: str = "") -> None:
         path = Path(root, name)

@@ -61,7 +61,8 @@ def changes(signed: Claim, current: Claim) -> list[str]:
 def differing(before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[tuple[str, object, object]]:
     """The dotted key and both values of each entry that differs by more than noise."""
     for key in {**after, **before}:
-        old, new = before.get(key), after.get(key)
+        old = before.get(key)
+        new = after.get(key)
         if isinstance(old, dict) and isinstance(new, dict):
             yield from ((f"{key}.{inner}", a, b) for inner, a, b in differing(old, new))
         elif not _same(old, new, NOISE * _largest(old)):

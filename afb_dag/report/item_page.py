@@ -59,7 +59,8 @@ def _runs(subject: Subject) -> list[dict[str, object]]:
 
 
 def _thumbnail(picture: bytes) -> bytes:
-    image, buffer = Image.open(io.BytesIO(picture)), io.BytesIO()
+    image = Image.open(io.BytesIO(picture))
+    buffer = io.BytesIO()
     image.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
     image.save(buffer, "PNG")
     return buffer.getvalue()

@@ -8,7 +8,8 @@ import numpy as np
 
 from afb_dag.model.arrays import Floats
 
-WIDTH, HEIGHT = 240, 110
+WIDTH = 240
+HEIGHT = 110
 _PREDICTED = "predicted_"
 _MAX_POINTS = 300
 
@@ -31,10 +32,12 @@ def trajectory_plots(trajectory: bytes) -> list[Plot]:
     if len(rows) < 2:
         return []
     columns = dict(zip(header, np.array(rows[:: len(rows) // _MAX_POINTS + 1], dtype=float).T, strict=True))
-    x, plots = columns[header[0]], []
+    x = columns[header[0]]
+    plots = []
     for title in (name for name in header[1:] if not name.startswith(_PREDICTED)):
         curves = [columns[name] for name in (title, _PREDICTED + title) if name in columns]
-        low, high = min(0.0, float(np.nanmin(curves))), max(0.0, float(np.nanmax(curves)))
+        low = min(0.0, float(np.nanmin(curves)))
+        high = max(0.0, float(np.nanmax(curves)))
         measured, *predicted = (
             _polyline((x - x.min()) / (np.ptp(x) or 1), (y - low) / (high - low or 1)) for y in curves
         )

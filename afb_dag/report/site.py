@@ -74,7 +74,8 @@ def _write_page(plan: Plan, name: str, arguments: str, stale: list[str]) -> None
     from afb_dag.engine.outputs import Outputs
     from afb_dag.report.item_page import item_files
 
-    state, stages = plan.states[name], plan.code.stages
+    state = plan.states[name]
+    stages = plan.code.stages
     chain = [
         Link(asset, stages[asset].description, entry.version, stages[asset].records, _present(entry.files))
         for asset, entry in load_assets(plan.layout, name).items()

@@ -127,7 +127,8 @@ def _mechanism(scene: Scene, mechanism: Mechanism) -> Data:
     if not moving_joints(mechanism):
         return {"joints": joints, "sliders": [], "rest": {}}
     linkage = Linkage(scene, mechanism)
-    rest, sliders = linkage.solve(linkage.rest), []
+    rest = linkage.solve(linkage.rest)
+    sliders = []
     for driver in linkage.drivers:
         values = np.linspace(*linkage.ranges[driver], _SLIDER_STEPS + 1)
         solved = linkage.solve({**linkage.rest, driver: values})

@@ -15,13 +15,15 @@ _OURS = "# Written by afb on every build. Remove this line to keep your own chan
 def open_instance(layout: Layout) -> dg.DagsterInstance:
     """Two first builds would both create the tables, so this holds a lock."""
     home = layout.dagster_home
-    file, unfinished = home / "dagster.yaml", home / "afb_creating"
+    file = home / "dagster.yaml"
+    unfinished = home / "afb_creating"
     with locked(layout.lock("dagster")):
         if unfinished.exists():  # Dagster cannot open tables that a killed process only began to create.
             shutil.rmtree(home)
         if not home.exists():
             write_atomic(unfinished, b"")
-        current, wanted = file.read_text() if file.exists() else _OURS, _configuration(layout)
+        current = file.read_text() if file.exists() else _OURS
+        wanted = _configuration(layout)
         if current.startswith(_OURS) and current != wanted:
             write_atomic(file, wanted.encode())
         instance = dg.DagsterInstance.from_config(str(home))

@@ -26,7 +26,8 @@ _UNFINISHED = [
 @contextmanager
 def heartbeat(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
     """Keeps the run tagged with its process and the time."""
-    process, done = [socket.gethostname(), os.getpid(), _started(os.getpid())], threading.Event()
+    process = [socket.gethostname(), os.getpid(), _started(os.getpid())]
+    done = threading.Event()
 
     def beat() -> None:
         instance.add_run_tags(run_id, {_TAG: json.dumps([*process, time.time()])})

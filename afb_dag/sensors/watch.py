@@ -96,7 +96,8 @@ def _requests(plan: Plan, names: list[str]) -> Iterator[dg.RunRequest]:
 
 def _files(plan: Plan, name: str) -> list[str]:
     """What an item is known to read, and everything in its own folder, where the rest is likely to arrive."""
-    item, state = plan.items[name], plan.states.get(name)
+    item = plan.items[name]
+    state = plan.states.get(name)
     walk = os.walk(os.path.join(plan.library.root, item.folder)) if item.folder else ()
     return [
         item.source,

@@ -25,7 +25,8 @@ class Arm:
     """Pushes with no more than `most_force_n`, so that what is in its way stops it."""
 
     def __init__(self, rig: Rig, most_force_n: float) -> None:
-        self.rig, self._most = rig, most_force_n
+        self.rig = rig
+        self._most = most_force_n
         joint = rig.model.joint(ARM)
         self.body = int(joint.bodyid[0])
         self._qpos = rig.data.qpos[joint.qposadr[0] :][:7]
@@ -35,7 +36,8 @@ class Arm:
         self.target = np.eye(4)
 
     def place(self, world_from_arm: Floats) -> None:
-        self.target, self._qpos[:] = world_from_arm, pose_vector(world_from_arm)
+        self.target = world_from_arm
+        self._qpos[:] = pose_vector(world_from_arm)
 
     def shares(self, duration_s: float) -> Floats:
         """A value per tick that rises smoothly from 0 to 1."""
@@ -60,7 +62,8 @@ class Arm:
         self.target = poses[-1]
 
     def _follow(self, targets: Floats, stop: Callable[[], bool] | None) -> None:
-        remaining, error = iter(targets), np.empty(6)
+        remaining = iter(targets)
+        error = np.empty(6)
 
         def steer() -> bool:
             # Reach, within a tick, the speed that would close the error in two: the loop's poles are at one half.

@@ -59,7 +59,8 @@ def _floor(model: mujoco.MjModel, world_from_ground: Floats, points: Floats) -> 
         return []
     over = points @ world_from_ground[:3, :3]
     rim = 0.06 * np.ptp(over, axis=0).max()
-    (left, front), (right, back) = over[:, :2].min(axis=0) - rim, over[:, :2].max(axis=0) + rim
+    (left, front) = over[:, :2].min(axis=0) - rim
+    (right, back) = over[:, :2].max(axis=0) + rim
     z = model.geom_pos[geom, 2] - rim / 100
     corners = transform_points(
         world_from_ground, [[left, front, z], [right, front, z], [right, back, z], [left, back, z]]

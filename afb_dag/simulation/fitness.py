@@ -50,13 +50,16 @@ class Fitness:
 
 
 def assess(suite: Suite, observations: Sequence[Observation], item_files: Files) -> Result[None]:
-    demands, assemblies, journal = suite.demands, suite.records.assemblies, Journal("scenarios")
+    demands = suite.demands
+    assemblies = suite.records.assemblies
+    journal = Journal("scenarios")
     joints = [joint.name for joint in moving_joints(suite.records.mechanism)]
     for name in (name for entry in demands.tuning for name in entry.joints):
         require_name("moving joint", name, joints, "The tuning")
     jobs = suite.jobs()
     trials = [attempt(job.run) for job in jobs]
-    entries, findings = [], []
+    entries = []
+    findings = []
     for job, trial in zip(jobs, trials, strict=True):
         repeatable = repeats(trial, job.run) if job.tasks else None
         film = SMALL_FILM if job.by_default else LARGE_FILM
@@ -97,7 +100,8 @@ def without_physics(tasks: Mapping[str, Task], observations: Sequence[Observatio
 
 
 def _task_entry(suite: Suite, name: str, task: Task, entries: Sequence[Entry]) -> TaskEntry:
-    own, demands = [entry for entry in entries if name in entry.tasks], suite.demands
+    own = [entry for entry in entries if name in entry.tasks]
+    demands = suite.demands
     return TaskEntry(
         "passed" if all(entry.outcome == "passed" and entry.repeatable for entry in own) else "failed",
         task.runtime or demands.runtime,

@@ -16,7 +16,8 @@ from afb_dag.simulation.subject import Subject
 from afb_dag.simulation.trials import Measure, Trial
 
 Outcome = Literal["passed", "failed"]
-SMALL_FILM, LARGE_FILM = (4, 96), (6, 176)
+SMALL_FILM = (4, 96)
+LARGE_FILM = (6, 176)
 """Frames, and pixels a side."""
 
 
@@ -113,9 +114,11 @@ class Journal:
         pose = qpos = np.empty(0)
         if trial.motion is not None:
             body = trial.motion.model.body(subject.model.body_names[subject.assembly.name]).id
-            pose, qpos = pose_vector(trial.motion.poses[0, body]), trial.motion.qpos[0]
+            pose = pose_vector(trial.motion.poses[0, body])
+            qpos = trial.motion.qpos[0]
             path = self.path(stem)
-            table, strip = f"{path}.csv", f"{path}.png"
+            table = f"{path}.csv"
+            strip = f"{path}.png"
             self.files[table] = trajectory(trial.motion.times_s, trial.columns)
             self.files[strip] = filmstrip(trial.motion, trial.view, *film)
         measures = rounded(trial.measures)

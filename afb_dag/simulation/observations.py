@@ -54,7 +54,9 @@ class Correspondence:
 
 def correspond(observation: Observation, subject: Subject, item_files: Files, journal: Journal) -> Correspondence:
     scenario, quantity = _EXPERIMENTS[observation.quantity]
-    value, times, evidence = getattr(observation, observation.quantity), None, {}
+    value = getattr(observation, observation.quantity)
+    times = None
+    evidence = {}
     if isinstance(value, str):
         path = item_files.require(value)
         evidence[item_files.relative(path)] = file_sha256(path)
@@ -99,7 +101,8 @@ def correspondence_findings(one: Correspondence) -> list[Finding]:
 
 
 def _experiment(observation: Observation, subject: Subject, duration_s: float | None) -> Callable[[], Trial]:
-    scenario, thickness = _EXPERIMENTS[observation.quantity][0], observation.drop.table_thickness_mm
+    scenario = _EXPERIMENTS[observation.quantity][0]
+    thickness = observation.drop.table_thickness_mm
     if subject.assembly.fixed:
         return lambda: FIXED
     if scenario == "pendulum":
@@ -131,7 +134,8 @@ def _proposal(observation: Observation, subject: Subject, trial: Trial) -> str:
         advice = f"In MuJoCo, tune `contact_damping_ratio`, from about {ratio:.2f}."
         return f"A restitution of {restitution:.2f} would explain it. {advice}"
     if observation.period_s is not None and np.isfinite(trial.measured("period_s")):
-        mass, length = subject.inertial.mass_kg, trial.measured("pivot_distance_mm") / 1e3
+        mass = subject.inertial.mass_kg
+        length = trial.measured("pivot_distance_mm") / 1e3
         small_swing_s = observation.period_s / lengthening(np.radians(observation.pendulum.amplitude_deg))
         moment = mass * length * (GRAVITY * (small_swing_s / (2 * np.pi)) ** 2 - length)
         if moment <= 0:

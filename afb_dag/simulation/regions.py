@@ -82,7 +82,8 @@ def keep_clear(scene: Scene, lanes: Iterable[Lane]) -> dict[str, TaskRegions]:
         for shape in lane.blocks.grown(_KEPT_SHARE * lane.margin_m).shapes(lane.item_from_blocks):
             points = convex_points(shape)
             for body, surface in lane.assembly.surfaces.items():
-                low, high = surface.vertices.min(axis=0), surface.vertices.max(axis=0)
+                low = surface.vertices.min(axis=0)
+                high = surface.vertices.max(axis=0)
                 if (points.max(axis=0) > low).all() and (points.min(axis=0) < high).all():
                     placed = transform_convex(body_from_item[body], shape)
                     volumes.setdefault(body, []).append(KeepClear(lane.name, placed, lane.origin, lane.required))

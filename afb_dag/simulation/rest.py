@@ -22,7 +22,8 @@ def rest(subject: Subject) -> Trial:
     rig = Rig(subject, spec)
 
     mujoco.mj_collision(rig.model, rig.data)
-    depths, place = -rig.data.contact.dist, ""
+    depths = -rig.data.contact.dist
+    place = ""
     if len(depths):
         place = " and ".join(
             rig.model.body(body).name for body in rig.model.geom_bodyid[rig.data.contact.geom[depths.argmax()]]

@@ -106,7 +106,8 @@ class Resting:
 
     def _pose(self, side: Ints, probability: float) -> StablePose:
         face = side[self._heights[side].argmin()]
-        rotation, height = _turn_down(self._normals[face]), float(self._heights[face])
+        rotation = _turn_down(self._normals[face])
+        height = float(self._heights[face])
         lift = np.array([0.0, 0.0, height])
         points = self.hull.vertices @ rotation.T + lift
         return StablePose(frame(rotation, lift - rotation @ self.centre_m), probability, height, points)
@@ -114,7 +115,8 @@ class Resting:
 
 def _topple(hull: Mesh, normals: Floats) -> Ints:
     """For each face, the one on which the hull comes to rest. The centre of mass is at the origin."""
-    starts, ends = hull.faces.ravel(), np.roll(hull.faces, -1, axis=1).ravel()
+    starts = hull.faces.ravel()
+    ends = np.roll(hull.faces, -1, axis=1).ravel()
     count = len(hull.vertices)
     order = np.argsort(starts * count + ends)
     across = order[np.searchsorted(starts * count + ends, ends * count + starts, sorter=order)] // 3

@@ -63,7 +63,8 @@ def jointed_spec(subject: Subject, world_from_item: Floats, kind: mujoco.mjtJoin
 
 def add_floor(spec: mujoco.MjSpec, subject: Subject, thickness_m: float | None = None) -> None:
     """Solid ground, or a plate, with its top at z = 0. Its contacts are as stiff as the runtime's."""
-    runtime, reach = subject.runtime, 4 * subject.assembly.size_m + 1
+    runtime = subject.runtime
+    reach = 4 * subject.assembly.size_m + 1
     floor = spec.worldbody.add_geom(
         name=FLOOR,
         type=mujoco.mjtGeom.mjGEOM_PLANE,
@@ -73,7 +74,8 @@ def add_floor(spec: mujoco.MjSpec, subject: Subject, thickness_m: float | None =
     floor.friction[0] = runtime.floor_friction
     if thickness_m is not None:
         floor.type = mujoco.mjtGeom.mjGEOM_BOX
-        floor.size, floor.pos = [reach, reach, thickness_m / 2], [0, 0, -thickness_m / 2]
+        floor.size = [reach, reach, thickness_m / 2]
+        floor.pos = [0, 0, -thickness_m / 2]
 
 
 class Rig:
@@ -147,7 +149,8 @@ class Rig:
             self._sample()
         times, positions, rotations, qpos, qvel, energy = map(np.array, zip(*self._samples, strict=True))
         poses = np.tile(np.eye(4), (*positions.shape[:2], 1, 1))
-        poses[..., :3, 3], poses[..., :3, :3] = positions, rotations.reshape(*positions.shape, 3)
+        poses[..., :3, 3] = positions
+        poses[..., :3, :3] = rotations.reshape(*positions.shape, 3)
         return Motion(self.model, times, poses, qpos, qvel, energy)
 
     def world_from_item(self, motion: Motion, body: str | None = None) -> Floats:
@@ -177,7 +180,8 @@ class Rig:
 
     def _sample(self) -> None:
         # After a step, the frames and the energy are still those from before it.
-        model, data = self.model, self.data
+        model = self.model
+        data = self.data
         for update in (
             mujoco.mj_kinematics,
             mujoco.mj_comPos,

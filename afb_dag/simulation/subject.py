@@ -123,7 +123,8 @@ class Subject:
     @cached_property
     def frictions(self) -> Floats:
         """The recorded sliding friction of each body, and of each part that has its own."""
-        materials, bodies = self.records.materials, self.assembly.surfaces
+        materials = self.records.materials
+        bodies = self.assembly.surfaces
         parts = [part.name for body in self.records.scene.bodies if body.name in bodies for part in body.parts]
         contacts = [materials.bodies[body] for body in bodies] + [
             materials.parts[p] for p in parts if p in materials.parts

@@ -68,7 +68,9 @@ class Suite:
     """The runs of one saved model. Tasks that ask for the same run share it."""
 
     def __init__(self, model: MjcfModel, records: Records, demands: Demands) -> None:
-        self.model, self.records, self.demands = model, records, demands
+        self.model = model
+        self.records = records
+        self.demands = demands
         self._assemblies = records.assemblies
         self._jobs: dict[Hashable, Job] = {}
         self._rig = cache(floor_rig)
@@ -82,7 +84,8 @@ class Suite:
             for name in DEFAULT_SET:
                 self._add(name, self.subject(assembly, context), DropSetup() if name == "drop" else None, "")
         for task_name, task in self.demands.tasks.items():
-            assembly, own = task_assembly(task_name, task, self._assemblies), task.runtime or context
+            assembly = task_assembly(task_name, task, self._assemblies)
+            own = task.runtime or context
             for name in self._whole_model_set():
                 self._add(name, self.subject(self._assemblies[0], own), None, task_name)
             for name in dict.fromkeys([*(() if assembly.fixed else DEFAULT_SET), *task.chosen]):

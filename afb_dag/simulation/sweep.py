@@ -32,7 +32,8 @@ class Blocks:
         return Blocks(self.low - [0.0, 0.0, distance_m], self.high, self.round)
 
     def lowest(self, world_from_blocks: Floats) -> float:
-        up, half = world_from_blocks[2, :3], (self.high - self.low) / 2
+        up = world_from_blocks[2, :3]
+        half = (self.high - self.low) / 2
         across = np.where(self.round, half[:, 0] * np.hypot(*up[:2]), half[:, :2] @ np.abs(up[:2]))
         return float(((self.low + half) @ up - across - half[:, 2] * abs(up[2])).min() + world_from_blocks[2, 3])
 
@@ -134,9 +135,13 @@ def clip(triangles: Floats, normal: Floats, offset: float) -> Floats:
     single = count[cut] == 1
     # Corner `a` is the one that is alone on its side of the plane.
     order = ((inside[cut] == single[:, None]).argmax(axis=1) + np.arange(3)[:, None]) % 3
-    (a, b, c), (ha, hb, hc) = triangles[cut, order], heights[cut, order][..., None]
-    ab, ac = a + (b - a) * ha / (ha - hb), a + (c - a) * ha / (ha - hc)
-    tips, near, far = np.stack([a, ab, ac], axis=1), np.stack([ab, b, c], axis=1), np.stack([ab, c, ac], axis=1)
+    (a, b, c) = triangles[cut, order]
+    (ha, hb, hc) = heights[cut, order][..., None]
+    ab = a + (b - a) * ha / (ha - hb)
+    ac = a + (c - a) * ha / (ha - hc)
+    tips = np.stack([a, ab, ac], axis=1)
+    near = np.stack([ab, b, c], axis=1)
+    far = np.stack([ab, c, ac], axis=1)
     return np.concatenate([triangles[count == 3], tips[single], near[~single], far[~single]])
 
 

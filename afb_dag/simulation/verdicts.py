@@ -39,7 +39,8 @@ def judge(job: Job, trial: Trial, repeatable: bool | None) -> list[Finding]:
     worst = next((measure for measure in trial.measures if not measure.passed), None)
     expected = "" if worst is None else f"{worst.quantity} = {worst.predicted or 0:.4g} ± {worst.limit:.3g}"
     actual = "" if worst is None else f"{worst.measured:.4g}"
-    why, remedy = f"{what}. {shortfall(trial)}", _REMEDIES[job.name]
+    why = f"{what}. {shortfall(trial)}"
+    remedy = _REMEDIES[job.name]
     if trial.engine_failed:
         findings.append(Finding("engine_warning", "error", f"The item failed the {why}", ENGINE_REMEDY, place=place))
     elif job.tasks:

@@ -42,7 +42,8 @@ def mass_record(
     if profile == "appearance_mesh":
         return Result(MassRecord())
     rescale = Rescale(source_geometry.item_from_authored, on_rescale)
-    materials, own = by_body(body_materials, source_geometry), by_part(parts, source_geometry)
+    materials = by_body(body_materials, source_geometry)
+    own = by_part(parts, source_geometry)
     hosts = []
     for body in source_geometry.bodies:
         if body.parts:
@@ -56,7 +57,8 @@ def mass_record(
         each.host.body.name: each
         for each in allocate(hosts, mass or MassSettings(), by_body(body_masses, source_geometry))
     }
-    bodies, findings = {}, []
+    bodies = {}
+    findings = []
     for name, allocation in allocations.items():
         stated = body_mass(allocation.host, allocation.pieces, item_files)
         found = mass_findings(allocation.host, stated)
@@ -84,7 +86,8 @@ def _configure(
             f"`configurations.{name}.body` must name the body that holds the contents.",
             f"The bodies are {', '.join(allocations)}.",
         )
-    base, state = allocations[body], configuration.fill.state if configuration.fill else "fixed"
+    base = allocations[body]
+    state = configuration.fill.state if configuration.fill else "fixed"
     stated = body_mass(base.host, add_contents(base, name, configuration), item_files, name, state == "fixed")
     findings = mass_findings(base.host, stated)
     if not stated.rigid:

@@ -41,18 +41,23 @@ def material_record(
     tasks: Mapping[str, Task],
 ) -> Result[MaterialRecord]:
     """Friction and restitution for each body and part, and the thermal, acoustic and electrical properties."""
-    item_material, settings = find_material(material, custom_materials), nonvisual or NonvisualSettings()
-    names, contacts = by_body(body_materials, source_geometry), by_body(body_contacts, source_geometry)
+    item_material = find_material(material, custom_materials)
+    settings = nonvisual or NonvisualSettings()
+    names = by_body(body_materials, source_geometry)
+    contacts = by_body(body_contacts, source_geometry)
     own = by_part(parts, source_geometry)
     whole = joint_checksum(mesh.geometry_checksum for mesh in repaired_mesh.values())
-    bodies, part_contacts, scopes = {}, {}, {}
+    bodies = {}
+    part_contacts = {}
+    scopes = {}
     for body in (body for body in source_geometry.bodies if body.parts):
         checksum = repaired_mesh[body.name].geometry_checksum
         of_body = find_material(names[body.name], custom_materials) if body.name in names else item_material
         pairing = contacts.get(body.name) or _inherited(contact, of_body == item_material)
         bodies[body.name] = state_contact(body.name, of_body, pairing, checksum, item_files)
         for part in body.parts:
-            given, subject = own.get(part.name) or PartSettings(), f"part/{part.name}"
+            given = own.get(part.name) or PartSettings()
+            subject = f"part/{part.name}"
             of_part = find_material(given.material, custom_materials) if given.material else of_body
             if given.contact or of_part != of_body:
                 stated = given.contact or _inherited(pairing, same_material=False)

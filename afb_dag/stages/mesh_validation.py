@@ -68,7 +68,8 @@ def mesh_validation(
 ) -> Result[None]:
     """The six geometric conditions of each body, before and after repair, against the profile's thresholds."""
     bodies = [body for body in source_geometry.bodies if body.name in repaired_mesh]
-    judged, findings = {}, []
+    judged = {}
+    findings = []
     for body in bodies:
         repaired = repaired_mesh[body.name]
         judged[body.name] = evidence = _judge(body, repaired, memo, profile, mesh_limits)

@@ -18,7 +18,8 @@ def mtl_layer(
     source_geometry: Scene, source_files: Files, *, name: str, profile: Profile
 ) -> Result[tuple[Surface, ...]]:
     """The optical materials, as UsdPreviewSurface and as MaterialX Standard Surface, with their images."""
-    shelf, mapped = TextureShelf(source_files), surface_indices(source_geometry, with_uvs=True)
+    shelf = TextureShelf(source_files)
+    mapped = surface_indices(source_geometry, with_uvs=True)
     surfaces = shelf.resolve(source_geometry.surfaces, mapped)
     looks = plan_looks(source_geometry, surfaces)
     files = {

@@ -59,7 +59,8 @@ def package(
     findings = check_usd(records, files | root_file(name, files, "unchecked", metadata))
     if physical:
         findings += check_mjcf(records, files, tuning, memo)
-    status, figures = status_of(results, findings, bool(proposals)), verdicts(results)
+    status = status_of(results, findings, bool(proposals))
+    figures = verdicts(results)
 
     evidence = evidence_files({**results, "package": Result(status, tuple(findings), figures)})
     manifest = physics_manifest(records, repaired_mesh, collider, review)

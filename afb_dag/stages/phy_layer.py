@@ -28,7 +28,8 @@ def phy_layer(
     profile: Profile,
 ) -> Result[OwnedLayer]:
     """The USD layer of colliders, and of the rigid bodies, masses and contact values that are approved."""
-    opinions, paths = Opinions.new(name, review), PrimPaths.of(name, source_geometry)
+    opinions = Opinions.new(name, review)
+    paths = PrimPaths.of(name, source_geometry)
     if profile != "appearance_mesh":
         write_masses(opinions, paths, mass_record)
         write_colliders(opinions, paths, assign_contacts(source_geometry, collider, material_record))

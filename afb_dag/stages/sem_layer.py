@@ -31,14 +31,16 @@ def sem_layer(
     material: str | None,
 ) -> Result[OwnedLayer]:
     """The USD layer of labels and approved grasps, and for an item with a category, an asset browser's thumbnail."""
-    opinions, paths = Opinions.new(name, review), PrimPaths.of(name, source_geometry)
+    opinions = Opinions.new(name, review)
+    paths = PrimPaths.of(name, source_geometry)
     write_labels(opinions.accepted, paths, about)
     write_grasps(opinions, paths, grasps)
     if not about.category:
         return opinions.result("sem")
     looks = [look.surface.name for look in plan_looks(source_geometry, mtl_layer)]
     write_material_labels(opinions.accepted, paths, looks, material)
-    result, picture = opinions.result("sem"), memo(thumbnail, scene_surface(source_geometry))
+    result = opinions.result("sem")
+    picture = memo(thumbnail, scene_surface(source_geometry))
     return replace(result, files={**result.files, f".thumbs/256x256/{name}.usda.png": picture})
 
 

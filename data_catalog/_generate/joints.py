@@ -74,7 +74,8 @@ def _drawer() -> dict[str, Manifold]:
     tray = _block((-147, -151, 12), (147, 130, 105)) - _block((-139, -150, 18), (139, 122, 120))
     tray -= _block((-160, -160, 0), (160, -150, 130))
     tray += _block((-158, -165, 2), (158, -150, 128))
-    stem, head = Manifold.cylinder(16, 6, quality=16), Manifold.cylinder(10, 14, quality=16)
+    stem = Manifold.cylinder(16, 6, quality=16)
+    head = Manifold.cylinder(10, 14, quality=16)
     knob = (stem + head.translate((0, 0, 15))).rotate((90, 0, 0)).translate((0, -164, 65))
     return {"carcass": carcass, "tray": tray, "knob": knob}
 

@@ -21,7 +21,8 @@ EXAMPLE_NOTE = "EXAMPLE: these figures are made up to show the format. Nothing w
 
 
 def save_item(folder: Path, manifest: str, parts: Mapping[str, Manifold], weighing: str = "") -> None:
-    lines, first = [], 1
+    lines = []
+    first = 1
     for name, solid in parts.items():
         mesh = solid.to_mesh64()
         lines += [f"o {name}", *("v {:g} {:g} {:g}".format(*point) for point in mesh.vert_properties.round(4) + 0.0)]

@@ -16,7 +16,8 @@ from afb_dag.physics.articulation.wording import millimetres, vector_text
 
 COARSE_SHARE = 0.1
 """An error above this share of the body's longest side is a warning."""
-SHIFT_SHARE, SHIFT_M = 0.5, 0.25
+SHIFT_SHARE = 0.5
+SHIFT_M = 0.25
 """Colliders are misplaced when they are shifted by this share of the longest side, or by this length."""
 STRAY_M = 0.05
 """Or when one stands out by more than the longest side, and by more than this."""
@@ -27,14 +28,16 @@ _NO_ERROR = Farthest(0.0, np.zeros(3))
 
 def check_colliders(subject: Subject) -> tuple[Check, dict[str, tuple[Farthest, Farthest]]]:
     """The check, and the excess and the missing of each body that was measured."""
-    scene, groups = subject.scene, rigid_groups(subject.scene)
+    scene = subject.scene
+    groups = rigid_groups(subject.scene)
     solid = [body for body in scene.bodies if body.colliders]
     bare = [body.name for body in scene.bodies if body.parts and not any(b.colliders for b in groups[body.name])]
     message = f"There is no collider on {listing(bare)}, so other things pass through."
     findings = [Finding("collider_missing", "warning", message, "Add collision geometry.")] if bare else []
     if not solid:
         return Check("colliders", "not_run", "no body has a collider", tuple(findings)), {}
-    measured, flat = {}, []
+    measured = {}
+    flat = []
     for body in solid:
         if _shows_its_colliders(body):
             measured[body.name] = (_NO_ERROR, _NO_ERROR)
@@ -74,20 +77,20 @@ def _shows_its_colliders(body: Body) -> bool:
 
 def _misplaced(body: Body, drawn: list[Body]) -> Finding | None:
     """Compares bounding boxes. A shift sticks out on one side and leaves the other bare; a coarse shape does not."""
-    visual, solid = visual_points(drawn, body), collider_points([body], body)
+    visual = visual_points(drawn, body)
+    solid = collider_points([body], body)
     beyond = np.array([visual.min(axis=0) - solid.min(axis=0), solid.max(axis=0) - visual.max(axis=0)])
     shift = np.minimum(beyond, -beyond[::-1]).clip(0).max(axis=0)
-    size, stray = float(extent(visual).max()), float(beyond.max())
+    size = float(extent(visual).max())
+    stray = float(beyond.max())
     limit = min(SHIFT_SHARE * size, SHIFT_M)
     if np.linalg.norm(shift) > limit:
         offset = (beyond[1] - beyond[0]) / 2
         distance = float(np.linalg.norm(offset))
         problem = f"lie {millimetres(distance)} from its visual surface, at {vector_text(offset)} m in its frame"
     elif stray > (limit := max(size, STRAY_M)):
-        distance, problem = (
-            stray,
-            f"reach {millimetres(stray)} beyond its visual surface, which is {millimetres(size)} long",
-        )
+        distance = stray
+        problem = f"reach {millimetres(stray)} beyond its visual surface, which is {millimetres(size)} long"
     elif (distance := size - (own := float(extent(solid).max()))) > (limit := (1 - SPECK_SHARE) * size):
         problem = f"are {millimetres(own)} long, and its visual surface is {millimetres(size)} long"
     else:

@@ -23,7 +23,8 @@ from afb_dag.physics.mass.checks import admissibility, density_finding, plausibi
 
 STRICT = MassLimits()
 GROSS = MassLimits(max_density_kg_m3=4 * STRICT.max_density_kg_m3, inertia_margin=1.0)
-ROOM_SHARE, ROOM_M = 0.5, (0.1, 1.0)
+ROOM_SHARE = 0.5
+ROOM_M = (0.1, 1.0)
 """For a gross breach, the bounding box grows on every side by this share of its longest side, within these lengths."""
 _TENSOR_CODES = ("inertia_too_large", "inertia_too_small", "inertia_placeholder")
 _REMEDIES = {
@@ -47,7 +48,8 @@ def check_masses(subject: Subject) -> Check:
 
 def _body_findings(body: Body, group: list[Body]) -> Iterator[Finding]:
     assert body.inertial
-    inertial, is_point = body.inertial, not body.inertial.inertia_kg_m2.any()
+    inertial = body.inertial
+    is_point = not body.inertial.inertia_kg_m2.any()
     if is_point:
         # Any tensor lets the mass and the centre be judged.
         inertial = replace(inertial, inertia_kg_m2=np.eye(3))

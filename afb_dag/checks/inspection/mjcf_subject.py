@@ -54,7 +54,9 @@ def load_mjcf(path: Path) -> Subject:
 
 def _inferred_masses(spec: mujoco.MjSpec, model: mujoco.MjModel, names: list[str]) -> Iterator[Finding]:
     """MuJoCo weighs every geom of a body without <inertial>, at the density of water unless told otherwise."""
-    guessed, doubled, stated = [], {}, set()
+    guessed = []
+    doubled = {}
+    stated = set()
     for body in filter(infers_inertial, spec.bodies[1:]):
         geoms = weighed_geoms(body)
         by_default = [geom for geom in geoms if not geom.mass > 0 and geom.density == 1000]
@@ -87,7 +89,8 @@ def _is_covered(model: mujoco.MjModel, geom: int, colliders: list[int]) -> bool:
         ends = []
         for index in geoms:
             placed = pose(model.geom_pos[index], model.geom_quat[index])
-            centre, half = transform_points(placed, model.geom_aabb[index, :3]), model.geom_aabb[index, 3:]
+            centre = transform_points(placed, model.geom_aabb[index, :3])
+            half = model.geom_aabb[index, 3:]
             ends += [centre + sign * np.abs(placed[:3, :3]) @ half for sign in (-1, 1)]
         return np.array([np.min(ends, axis=0), np.max(ends, axis=0)])
 

@@ -24,11 +24,13 @@ from afb_dag.physics.articulation.proof import prove_sweep
 from afb_dag.physics.articulation.sweep import Collision
 from afb_dag.physics.articulation.wording import millimetres
 
-JAMMED_SHARE, JAMMED_DEPTH_M = 0.05, 0.005
+JAMMED_SHARE = 0.05
+JAMMED_DEPTH_M = 0.005
 """A joint is jammed by a collision that starts within this share of its range, and goes deeper than this."""
 DETACHED_M = 0.05
 """A hinge's two sides are detached when they stand farther apart than this, or its axis misses both by as much."""
-MOST_IN_SERIES, MOST_IN_ALL = 2, 6
+MOST_IN_SERIES = 2
+MOST_IN_ALL = 6
 """With more independent joints than these, only neighbouring bodies are swept, and not their colliders."""
 _REMEDIES = {
     "joint_collision": "Check the joint's axis, origin and limits against the real mechanism.",
@@ -81,7 +83,8 @@ def _jammed(linkage: Linkage, hits: Sequence[Collision]) -> set[str]:
     """The limited joints that get nowhere from their rest position, in either direction."""
     jammed = set()
     for name, (lower, upper) in linkage.ranges.items():
-        near, rest = JAMMED_SHARE * (upper - lower), linkage.rest[name]
+        near = JAMMED_SHARE * (upper - lower)
+        rest = linkage.rest[name]
         own = [hit for hit in hits if hit.leg.joint == name and hit.depth_m > JAMMED_DEPTH_M]
         blocked = {hit.leg.end for hit in own if abs(hit.first - rest) < near}
         ends = {leg.end for leg in linkage.legs(name) if abs(leg.end - rest) >= near}
@@ -98,7 +101,8 @@ def _detached(linkage: Linkage, gaps: Sequence[Gap], severity: Severity) -> Iter
         sides = f"{joint.parent or 'the base'} and {joint.child}"
         swings_wide = gap.widest_m - gap.usual_m > DETACHED_M
         if gap.usual_m > DETACHED_M:
-            problem, distance = f"joins {sides}, which stand {millimetres(gap.usual_m)} apart", gap.usual_m
+            problem = f"joins {sides}, which stand {millimetres(gap.usual_m)} apart"
+            distance = gap.usual_m
         elif swings_wide and (distance := min(gap.axis_distances_m)) > DETACHED_M:
             problem = f"turns about an axis that misses both {sides} by {millimetres(distance)}"
         else:

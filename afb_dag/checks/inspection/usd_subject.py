@@ -28,7 +28,8 @@ _CONVEX = ("convexHull", "boundingCube", "boundingSphere")
 def load_usd(path: Path) -> Subject:
     scales = _Scales()
     scene = in_metres(read_usd(path, Files.around(path), {}, scales.weigh), path.suffix)
-    identifiers, findings = renaming(scales.names), []
+    identifiers = renaming(scales.names)
+    findings = []
     if scales.guessed:
         message = (
             f"No mass or density is stated for {listing(scales.guessed)}. The engine fills their colliders with "
@@ -61,7 +62,9 @@ class _Scales:
         self.not_convex += [owner.name] if followed else []
         if not moves:
             return None
-        stated, pieces, guessed = stated_mass(owner, owner.placed, findings), list[Inertial](), False
+        stated = stated_mass(owner, owner.placed, findings)
+        pieces = list[Inertial]()
+        guessed = False
         for shape, part in colliders.items():
             own = (
                 stated_mass(owner, shape, findings) if shape.prim != owner.placed.prim else StatedMass(None, None, None)

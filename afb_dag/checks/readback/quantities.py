@@ -33,10 +33,12 @@ class Quantity:
     scale: float = 0.0
 
     def matches(self, other: "Quantity") -> bool:
-        mine, theirs = np.ravel(self.values).astype(np.float64), np.ravel(other.values).astype(np.float64)
+        mine = np.ravel(self.values).astype(np.float64)
+        theirs = np.ravel(other.values).astype(np.float64)
         if len(mine) != len(theirs):
             return False
-        tolerance, unequal = PRECISION * np.abs(mine[np.isfinite(mine)]).max(initial=self.scale), mine != theirs
+        tolerance = PRECISION * np.abs(mine[np.isfinite(mine)]).max(initial=self.scale)
+        unequal = mine != theirs
         return bool((np.abs(mine[unequal] - theirs[unequal]) <= tolerance).all())
 
     def __str__(self) -> str:

@@ -56,7 +56,8 @@ def _surfaces(stage: Usd.Stage, records: Records) -> tuple[Table, Table]:
     found = {"its units and up axis": Quantity([*units, UsdGeom.GetStageUpAxis(stage) == "Z"])}
     for body in records.scene.bodies:
         for part in body.parts:
-            label, mesh = f"the mesh {part.name}", UsdGeom.Mesh.Get(stage, paths.part(body.name, part.name))
+            label = f"the mesh {part.name}"
+            mesh = UsdGeom.Mesh.Get(stage, paths.part(body.name, part.name))
             expected[label] = PRESENT
             if (
                 mesh
@@ -69,7 +70,8 @@ def _surfaces(stage: Usd.Stage, records: Records) -> tuple[Table, Table]:
 
 def _contacts(stage: Usd.Stage, records: Records) -> tuple[Table, Table]:
     paths = PrimPaths.of(records.item, records.scene)
-    expected, found = {}, {}
+    expected = {}
+    found = {}
     for body, shapes in records.shapes.items():
         for index, (shape, contact) in enumerate(shapes):
             label = f"the contact values of shape {index} of {records.names[body]}"

@@ -58,7 +58,8 @@ def _additions(name: str, xml: str, records: Records) -> Iterator[Finding]:
 
 def _urdf_values(data: bytes, reach_m: float) -> Table:
     """The numbers of every inertial and joint. A floating joint holds only a pose, which is not claimed."""
-    robot, table = fromstring(data), {}
+    robot = fromstring(data)
+    table = {}
     owners = [(f"link {link.get('name')}", link.findall("inertial/*")) for link in robot.findall("link")]
     owners += [
         (f"{joint.get('type')} joint {joint.get('name')}", list(joint))

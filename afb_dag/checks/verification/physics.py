@@ -47,7 +47,8 @@ def check_physics(
 
 def _joint_attributes(stage: Usd.Stage, records: Records) -> Iterator[Finding]:
     """A joint states some values once for each engine, and the read-back takes only the first of them."""
-    paths, layer = PrimPaths.of(records.item, records.scene), new_layer(records.item)
+    paths = PrimPaths.of(records.item, records.scene)
+    layer = new_layer(records.item)
     joints = {joint.name: joint for joint in records.mechanism.joints}
     for joint in joints.values():
         spec = define_joint(layer, paths, joint)

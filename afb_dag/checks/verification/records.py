@@ -57,10 +57,8 @@ def _scene(item: str, stage: Usd.Stage, claims: Mapping[str, Claim]) -> Scene:
 
 
 def _inertial(values: Mapping[str, Any]) -> Inertial:
-    centre, tensor = (
-        np.array(values["centre_m"], float).reshape(3),
-        np.array(values["inertia_kg_m2"], float).reshape(3, 3),
-    )
+    centre = np.array(values["centre_m"], float).reshape(3)
+    tensor = np.array(values["inertia_kg_m2"], float).reshape(3, 3)
     return Inertial(float(values["mass_kg"]), centre, tensor)
 
 

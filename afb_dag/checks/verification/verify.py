@@ -69,7 +69,8 @@ def _verify_content(package: Path, trusted: Collection[str] | None) -> Verificat
 
 
 def _approval_faults(approval: Approval, package: Path, trusted: Collection[str] | None) -> Iterator[Finding]:
-    statement, claim = approval.statement, approval.statement.claim
+    statement = approval.statement
+    claim = approval.statement.claim
     if not approval.authentic:
         yield Finding("signature_invalid", "error", f"The signature of {claim.id} does not match its text.", RESTORE)
         return

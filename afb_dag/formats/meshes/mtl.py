@@ -67,7 +67,8 @@ def roughness_from_shininess(exponent: float) -> float:
 
 def _locate(written: str, folder: Path, files: Files) -> list[Path]:
     """The line is one name, which may hold spaces or be a path on its author's machine, or else several names."""
-    name, base = written.strip('"').replace("\\", "/"), files.relative(folder)
+    name = written.strip('"').replace("\\", "/")
+    base = files.relative(folder)
     for spelling in (posixpath.basename(name), name) if posixpath.isabs(name) else (name, posixpath.basename(name)):
         if spelling and (path := files.find(posixpath.normpath(posixpath.join(base, spelling)))):
             return [path]

@@ -58,7 +58,8 @@ def read_obj(path: Path, files: Files) -> Reading:
     corners, polygons = triangulate(vertices, words.counts[f] - 1, position)
     if not len(corners):
         raise no_surface(len(v))
-    faces, face_lines = position[corners], f[polygons]
+    faces = position[corners]
+    face_lines = f[polygons]
 
     materials, face_surfaces = _labels(words, statements.get("usemtl", NO_LINES), face_lines)
     libraries = [words.rest(line) for line in statements.get("mtllib", NO_LINES)]
@@ -70,7 +71,8 @@ def read_obj(path: Path, files: Files) -> Reading:
     colours = _colours(words, v, faces)
     parts = []
     for name, rows in _groups(words, statements, face_lines):
-        mesh, used = compact(vertices, faces.take(rows, axis=0)), face_surfaces[rows]
+        mesh = compact(vertices, faces.take(rows, axis=0))
+        used = face_surfaces[rows]
         attributes = uvs.of(rows), normals.of(rows), colours.of(rows, filler=1.0)
         parts.append(bake_uvs(Part(name, mesh, *attributes, used if used.max() >= 0 else None), uv_transforms))
     return Reading(rigid_scene(parts, surfaces, findings))
@@ -161,6 +163,7 @@ def _groups(words: Words, statements: Mapping[str, Ints], face_lines: Ints) -> I
     if labels.min() == labels.max():
         group_names, group_labels = _labels(words, statements.get("g", NO_LINES), face_lines)
         if not names or group_labels.min() < group_labels.max():
-            names, labels = group_names, group_labels
+            names = group_names
+            labels = group_labels
     groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels + 1))[:-1])
     return ((name, rows) for name, rows in zip(["", *names], groups, strict=True) if len(rows))

@@ -26,7 +26,8 @@ def compact(vertices: NDArray[Any], faces: Ints) -> Mesh:
     if len(vertices) > 16 * faces.size:
         # Many small parts may share one long list of vertices, and none should scan all of it.
         kept, renumbered = np.unique(faces, return_inverse=True)
-        vertices, faces = vertices[kept], renumbered.reshape(faces.shape)
+        vertices = vertices[kept]
+        faces = renumbered.reshape(faces.shape)
     mesh = canonical.compact(Mesh(vertices, faces.astype(np.int64, copy=False)))
     return Mesh(np.ascontiguousarray(mesh.vertices, dtype=np.float64), mesh.faces)
 

@@ -20,7 +20,9 @@ def triangulate(vertices: ArrayLike, counts: ArrayLike, indices: ArrayLike) -> t
 
     Returns each triangle's three places in `indices`, and its polygon. A polygon of n corners gives n - 2 triangles.
     """
-    points, sides, flat = np.asarray(vertices), np.asarray(counts, dtype=np.int64), np.asarray(indices)
+    points = np.asarray(vertices)
+    sides = np.asarray(counts, dtype=np.int64)
+    flat = np.asarray(indices)
     if sides.sum() != len(flat) or (sides < 0).any():
         raise malformed(f"The faces claim {sides.sum():,} corners, but {len(flat):,} are listed.")
     check_indices(flat, len(points), "vertices")
@@ -28,7 +30,8 @@ def triangulate(vertices: ArrayLike, counts: ArrayLike, indices: ArrayLike) -> t
     check_triangles(int(made.sum()))
     if (sides == 3).all():
         return np.arange(len(flat)).reshape(-1, 3), np.arange(len(sides))
-    first_corner, first_triangle = np.cumsum(sides) - sides, np.cumsum(made) - made
+    first_corner = np.cumsum(sides) - sides
+    first_triangle = np.cumsum(made) - made
     corners = np.empty((made.sum(), 3), dtype=np.int64)
     for size in np.unique(sides[sides > 2]):
         chosen = np.flatnonzero(sides == size)

@@ -65,7 +65,8 @@ def _ascii(words: Words) -> Reading:
     if not endings:
         raise truncated("it ends inside a facet")
     starts = np.flatnonzero(np.diff(corners, prepend=-2) > 1)
-    counts, first_lines = np.diff(starts, append=len(corners)), corners[starts]
+    counts = np.diff(starts, append=len(corners))
+    first_lines = corners[starts]
     words.expect(first_lines, counts >= 3, "starts a facet with fewer than three `vertex` lines")
     loops = np.bincount(np.searchsorted(facets, first_lines), minlength=len(facets) + 1)[1:]
     words.expect(facets, loops > 0, "is not followed by `vertex` lines")

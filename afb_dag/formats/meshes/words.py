@@ -40,7 +40,8 @@ class Words:
 
     def __init__(self, text: bytes, first_line: int = 1) -> None:
         check_size(len(text))
-        self._text, self._first_line = text, first_line
+        self._text = text
+        self._first_line = first_line
         self._edges, breaks, hashes = _scan(np.frombuffer(text, dtype=np.uint8))
         # An edge is where a word starts or ends, so with the gaps between them the words are an Arrow array already.
         self._array = _strings(self._edges, text)
@@ -80,7 +81,8 @@ class Words:
         characters = np.frombuffer(taken.buffers()[2], dtype=np.uint8, count=offsets[-1])
         slashes = np.append(np.flatnonzero(characters == ord("/")), np.full(fields, offsets[-1]))
         first = _first_slashes(slashes[:-fields], offsets)
-        start, found = offsets[:-1], []
+        start = offsets[:-1]
+        found = []
         for field in range(fields):
             end = np.minimum(slashes[first + field], offsets[1:]) if field < fields - 1 else offsets[1:]
             present = end > start
@@ -123,7 +125,8 @@ class Words:
         with suppress(pa.ArrowInvalid):
             return _values(texts.cast(kind), dtype)
         # Arrow does not say where it failed, so bisect.
-        low, high = 0, len(texts)
+        low = 0
+        high = len(texts)
         while high - low > 1:
             middle = (low + high) // 2
             try:

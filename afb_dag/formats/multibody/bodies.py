@@ -57,7 +57,8 @@ def primitive_part(name: str, kind: PrimitiveKind, size: Iterable[float], body_f
     """A tessellated primitive. `size` follows `Primitive.size_m`."""
     sizes = tuple(map(float, size))
     if kind == "capsule" and sizes[1] == 0:
-        kind, sizes = "sphere", sizes[:1]
+        kind = "sphere"
+        sizes = sizes[:1]
     if not all(0 < side < np.inf for side in sizes):
         raise InputError("invalid_shape", f"The {kind} {name} has a size that is not positive.", "Correct its size.")
     primitive = Primitive(kind, sizes, body_from_shape)
@@ -66,7 +67,8 @@ def primitive_part(name: str, kind: PrimitiveKind, size: Iterable[float], body_f
 
 def primitive_mesh(shape: Primitive, segments: int = SEGMENTS) -> Mesh:
     """A unit shape, stretched: equal kinds get equal triangles, and a very thin one does not lose them."""
-    radius, length = shape.size_m[0], shape.size_m[-1]
+    radius = shape.size_m[0]
+    length = shape.size_m[-1]
     stretch = {"box": shape.size_m, "cylinder": (radius, radius, length)}.get(shape.kind, (radius,) * 3)
     unit = _unit_shape(shape.kind, length / radius if shape.kind == "capsule" else 1.0, segments)
     return transform_mesh(shape.body_from_shape @ frame(np.diag(stretch)), unit)
@@ -120,7 +122,8 @@ def make_scene(bodies: Sequence[Body], mechanism: Mechanism, palette: Palette, f
 
 def fresh_name(wanted: str, taken: set[str]) -> str:
     """`wanted`, numbered if need be, for something that the source leaves unnamed. It is added to `taken`."""
-    name, number = wanted, 1
+    name = wanted
+    number = 1
     while name in taken:
         number += 1
         name = f"{wanted}_{number}"

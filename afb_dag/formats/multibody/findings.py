@@ -27,7 +27,8 @@ def not_represented(what: str, place: str = "", remedy: str = "If it matters, ad
 
 def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Each finding once, and each kind of loss as one sentence with all its places."""
-    kept, places = [], defaultdict(list)
+    kept = []
+    places = defaultdict(list)
     for finding in dict.fromkeys(findings):
         if finding.code == _LOST:
             places[finding.message, finding.remedy].append(finding.place)

@@ -13,7 +13,8 @@ class MeshFiles:
     """Reads each mesh file once, and adds what its reader found to `findings`."""
 
     def __init__(self, files: Files, findings: list[Finding]) -> None:
-        self._files, self._findings = files, findings
+        self._files = files
+        self._findings = findings
         self._readings: dict[Path, Reading] = {}
 
     def read(self, path: Path, looks: bool) -> Reading:

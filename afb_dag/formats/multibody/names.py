@@ -23,7 +23,8 @@ def listing(names: Iterable[str]) -> str:
 
 def with_identifiers(scene: Scene) -> Scene:
     mechanism = scene.mechanism
-    bodies, joints = renaming(body.name for body in scene.bodies), renaming(joint.name for joint in mechanism.joints)
+    bodies = renaming(body.name for body in scene.bodies)
+    joints = renaming(joint.name for joint in mechanism.joints)
     parts = iter(unique_identifiers(part.name for body in scene.bodies for part in body.parts))
     renamed = tuple(
         replace(body, name=bodies[body.name], parts=tuple(replace(part, name=next(parts)) for part in body.parts))

@@ -16,7 +16,9 @@ def rasterise(points: Floats, faces: Ints, size: int) -> tuple[Ints, Floats]:
     """
     near = points[:, 2].min(initial=0.0) - 1
     step = (points[:, 2].max(initial=0.0) + 1 - near) / _DEPTH_STEPS
-    columns, rows, depths = points[:, 0] - 0.5, points[:, 1] - 0.5, (points[:, 2] - near) / step
+    columns = points[:, 0] - 0.5
+    rows = points[:, 1] - 0.5
+    depths = (points[:, 2] - near) / step
     a, b, c = rows[faces.T]
     heights = np.clip(np.ceil(np.maximum(np.maximum(a, b), c)), 0, size)
     heights -= np.clip(np.ceil(np.minimum(np.minimum(a, b), c)), 0, size)
@@ -42,10 +44,12 @@ def _fragments(x: Floats, y: Floats, z: Floats, size: int) -> tuple[Ints, Floats
 
     def crossing(start: Ints | int, end: Ints | int) -> tuple[Floats, Floats]:
         share = (row - y[start, face]) / (y[end, face] - y[start, face])
-        x_start, z_start = x[start, face], z[start, face]
+        x_start = x[start, face]
+        z_start = z[start, face]
         return x_start + share * (x[end, face] - x_start), z_start + share * (z[end, face] - z_start)
 
-    (x_long, z_long), (x_short, z_short) = crossing(0, 2), crossing(lower, lower + 1)
+    (x_long, z_long) = crossing(0, 2)
+    (x_short, z_short) = crossing(lower, lower + 1)
     slope = (z_short - z_long) / np.where(x_short == x_long, 1.0, x_short - x_long)
     span, column = _ranges(np.minimum(x_long, x_short), np.maximum(x_long, x_short), size)
     return (row * size)[span] + column, z_long[span] + (column - x_long[span]) * slope[span], face[span]

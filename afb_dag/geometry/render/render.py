@@ -79,7 +79,8 @@ def fit_camera(points: ArrayLike, view: str | ArrayLike = "iso") -> Camera:
     right = unit(np.cross(away, [0.0, 0.0, 1.0]) if away[:2].any() else [1.0, 0.0, 0.0])
     axes = np.array([right, np.cross(away, right), away])
     seen = axes @ np.reshape(points, (-1, 3)).T
-    low, high = seen.min(axis=1), seen.max(axis=1)
+    low = seen.min(axis=1)
+    high = seen.max(axis=1)
     return Camera(axes, (low + high) / 2 @ axes, 1.12 * float((high - low)[:2].max()) or 1.0)
 
 
@@ -108,8 +109,10 @@ def render(
 
 def side_by_side(images: Sequence[Image.Image], labels: Sequence[str] = (), columns: int | None = None) -> Image.Image:
     """Pictures of one size in a row, or in rows of `columns`. Labels get a band above them."""
-    columns, band = columns or len(images), _LABEL_BAND if labels else 0
-    width, height = images[0].width, images[0].height + band
+    columns = columns or len(images)
+    band = _LABEL_BAND if labels else 0
+    width = images[0].width
+    height = images[0].height + band
     sheet = Image.new("RGB", (width * columns, height * -(-len(images) // columns)), BACKGROUND)
     corners = [(index % columns * width, index // columns * height) for index in range(len(images))]
     for image, (left, top) in zip(images, corners, strict=True):
@@ -149,7 +152,8 @@ def _surface_colours(
         if shape.vertex_colours is not None:
             own = np.flatnonzero((seen >= start) & (seen < end))
             corners = faces[seen[own]].T
-            x, y = points[:, 0][corners] - (at[1][own] + 0.5), points[:, 1][corners] - (at[0][own] + 0.5)
+            x = points[:, 0][corners] - (at[1][own] + 0.5)
+            y = points[:, 1][corners] - (at[0][own] + 0.5)
             weights = np.abs(x[[1, 2, 0]] * y[[2, 0, 1]] - x[[2, 0, 1]] * y[[1, 2, 0]]) + 1e-12
             at_corners = np.take(shape.vertex_colours.T, shape.mesh.faces[seen[own] - start].T, axis=1)
             colours[:, own] = (at_corners * weights).sum(axis=1) / weights.sum(axis=0)
@@ -163,7 +167,8 @@ def _lighting(points: Floats, faces: Ints, seen: Ints) -> Floats:
     a, b, c = points[faces[visible].T]
     normals = np.cross(b - a, c - a)
     normals /= np.copysign(np.linalg.norm(normals, axis=1) + 1e-300, -normals[:, 2])[:, None]
-    key, fill = np.maximum(normals @ unit([-0.45, -0.72, -0.55]), 0), np.maximum(normals @ unit([0.8, 0.2, -0.5]), 0)
+    key = np.maximum(normals @ unit([-0.45, -0.72, -0.55]), 0)
+    fill = np.maximum(normals @ unit([0.8, 0.2, -0.5]), 0)
     brightness = np.zeros(len(faces))
     brightness[visible] = 0.40 + 0.52 * key + 0.10 * fill - 0.16 * normals[:, 2]
     return brightness[seen]
@@ -188,7 +193,8 @@ def _depth_cues(depth: Floats) -> Floats:
 
 def _draw_marks(image: Image.Image, marks: Marks, camera: Camera) -> None:
     draw = ImageDraw.Draw(image)
-    fill, radius = tuple(round(255 * value) for value in marks.colour), marks.radius_px * _SUPERSAMPLING
+    fill = tuple(round(255 * value) for value in marks.colour)
+    radius = marks.radius_px * _SUPERSAMPLING
     starts = camera.project(marks.points, image.width)[:, :2].tolist()
     if marks.ends is not None:
         for start, end in zip(starts, camera.project(marks.ends, image.width)[:, :2].tolist(), strict=True):

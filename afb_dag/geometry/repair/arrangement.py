@@ -37,7 +37,8 @@ class _Darts:
 
 def outer_boundary(mesh: Mesh, pairs: Ints) -> Mesh:
     """The boundary of the space with a positive winding number, given a closed manifold and its crossing faces."""
-    shells, normals = Shells(mesh), area_vectors(mesh)
+    shells = Shells(mesh)
+    normals = area_vectors(mesh)
     cuts = find_cuts(mesh, shells.edges, pairs)
     darts = _darts(mesh, shells.edges, pairs, cuts, normals)
     axis = np.abs(normals).argmax(axis=1)
@@ -130,12 +131,14 @@ def _levels(count: int, lower: Ints, upper: Ints) -> tuple[Ints, Ints]:
     """A number per region that is one more in each `upper` than in its `lower`, and the connected sets of regions."""
     clusters = components(count, lower, upper)
     lower, upper = np.divmod(np.unique(lower * count + upper), count)
-    numbers, known = np.zeros(count, dtype=np.int64), np.zeros(count, dtype=bool)
+    numbers = np.zeros(count, dtype=np.int64)
+    known = np.zeros(count, dtype=bool)
     known[np.unique(clusters, return_index=True)[1]] = True
     while not known.all():
         for start, end, step in ((lower, upper, 1), (upper, lower, -1)):
             reached = known[start] & ~known[end]
-            numbers[end[reached]], known[end[reached]] = numbers[start[reached]] + step, True
+            numbers[end[reached]] = numbers[start[reached]] + step
+            known[end[reached]] = True
     if (numbers[upper] != numbers[lower] + 1).any():
         raise NotGenericError
     return numbers, clusters

@@ -45,7 +45,8 @@ def find_cuts(mesh: Mesh, edges: Edges, pairs: Ints) -> Cuts:
 
     # A segment ends where an edge of the first face enters the second, and starts where one of the second enters
     # the first. An end at which no edge crosses is the vertex that the faces share.
-    first, second = mesh.faces[pairs[:, 0]], mesh.faces[pairs[:, 1]]
+    first = mesh.faces[pairs[:, 0]]
+    second = mesh.faces[pairs[:, 1]]
     shared = np.where((first[:, :, None] == second[:, None, :]).any(axis=2), first, -1).max(axis=1)
     segments = np.column_stack([shared, shared])
     segments[pair, contact.entering[pair, slot] ^ side] = len(mesh.vertices) + crossing
@@ -84,13 +85,16 @@ def _triple_points(points: Floats, segments: Ints, pairs: Ints, planes: _Planes)
     order = np.argsort(hub, kind="stable")
     later = np.searchsorted(hub[order], hub[order], side="right") - np.arange(len(order)) - 1
     rank = np.repeat(np.arange(len(order)), later)
-    one, other = order[rank], order[rank + 1 + np.arange(len(rank)) - (np.cumsum(later) - later)[rank]]
+    one = order[rank]
+    other = order[rank + 1 + np.arange(len(rank)) - (np.cumsum(later) - later)[rank]]
 
     keys = pairs[:, 0] * count + pairs[:, 1]
     wanted = np.minimum(spoke[one], spoke[other]) * count + np.maximum(spoke[one], spoke[other])
     closing = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
     mutual = keys[closing] == wanted
-    one, other, closing = one[mutual], other[mutual], closing[mutual]
+    one = one[mutual]
+    other = other[mutual]
+    closing = closing[mutual]
     meets = (segments[one][:, :, None] != segments[other][:, None, :]).all(axis=(1, 2))
     for segment, face in ((one, spoke[other]), (other, spoke[one])):
         meets &= np.not_equal(*(planes.heights(points[segments[segment]], face) > 0))

@@ -18,7 +18,9 @@ class History:
     """The current `mesh`, its `report`, and the `repairs` that led to it from a canonical source."""
 
     def __init__(self, source: Mesh) -> None:
-        self.mesh, self.report, self.checksum = source, verify(source), checksum(source)
+        self.mesh = source
+        self.report = verify(source)
+        self.checksum = checksum(source)
         self.repairs: tuple[Repair, ...] = ()
 
     def apply(
@@ -49,7 +51,9 @@ class History:
                     remaining={defect: found.count for defect, found in report.defects.items()},
                 ),
             )
-        self.mesh, self.report, self.checksum = mesh, report or self.report, digest
+        self.mesh = mesh
+        self.report = report or self.report
+        self.checksum = digest
 
 
 def lost_surface(before: Mesh, solid: Mesh) -> float:
@@ -67,15 +71,18 @@ def lost_faces(before: Mesh, solid: Mesh, limit: float) -> Mesh:
 
 def _changed_faces(before: Mesh, after: Mesh) -> tuple[Ints, Ints, Ints]:
     """The faces that only `before` has, those that only `after` has, and those of `after` that were turned over."""
-    (old, old_turned), (new, new_turned) = _face_keys(before), _face_keys(after)
-    gone, come = _missing(old, new), _missing(new, old)
+    (old, old_turned) = _face_keys(before)
+    (new, new_turned) = _face_keys(after)
+    gone = _missing(old, new)
+    come = _missing(new, old)
     turned = np.isin(new_turned[come], old[gone])
     return gone[~np.isin(old_turned[gone], new[come])], come[~turned], come[turned]
 
 
 def _missing(keys: NDArray[np.uint64], others: NDArray[np.uint64]) -> Ints:
     """The indices of the keys that are not among the others. `np.isin` takes five times as long."""
-    order, others = np.argsort(keys), np.sort(others)
+    order = np.argsort(keys)
+    others = np.sort(others)
     return np.sort(order[others.take(np.searchsorted(others, keys[order]), mode="clip") != keys[order]])
 
 

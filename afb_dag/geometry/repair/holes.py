@@ -29,7 +29,8 @@ class Hole:
 
 def find_holes(shells: Shells) -> list[Hole]:
     """A hole per boundary loop, except that loops nested in one plane bound a ring, as at a cup's missing rim."""
-    edges, vertices = shells.edges, shells.mesh.vertices
+    edges = shells.edges
+    vertices = shells.mesh.vertices
     halves = np.flatnonzero(edges.uses[edges.of_half] == 1)
     # A cap runs each open edge backwards.
     backwards = dict(zip(edges.ends[halves].tolist(), edges.starts[halves].tolist(), strict=True))
@@ -39,20 +40,26 @@ def find_holes(shells: Shells) -> list[Hole]:
 
     normals = np.reshape([_area_vector(vertices[loop]) for loop in loops], (-1, 3))
     middles = np.reshape([vertices[loop].mean(axis=0) for loop in loops], (-1, 3))
-    areas, directions = np.linalg.norm(normals, axis=1), normalised(normals)
-    free, holes = np.ones(len(loops), dtype=bool), []
+    areas = np.linalg.norm(normals, axis=1)
+    directions = normalised(normals)
+    free = np.ones(len(loops), dtype=bool)
+    holes = []
     for outer in np.argsort(-areas, kind="stable"):
         if not free[outer]:
             continue
         free[outer] = False
-        offsets, radius = middles - middles[outer], np.linalg.norm(np.ptp(vertices[loops[outer]], axis=0)) / 2
+        offsets = middles - middles[outer]
+        radius = np.linalg.norm(np.ptp(vertices[loops[outer]], axis=0)) / 2
         facing = free & (directions @ directions[outer] < -0.9) & (np.einsum("nd,nd->n", offsets, offsets) < radius**2)
         facing &= np.abs(offsets @ directions[outer]) < _RING_OFFSET * np.sqrt(areas[outer] / np.pi)
-        ring, cap = [loops[outer]], None
+        ring = [loops[outer]]
+        cap = None
         for inner in np.flatnonzero(facing)[np.argsort(-areas[facing], kind="stable")]:
             with_inner = _flat_cap(vertices, [*ring, loops[inner]], steepest=4.0)
             if with_inner is not None:
-                ring, cap, free[inner] = [*ring, loops[inner]], with_inner, False
+                ring = [*ring, loops[inner]]
+                cap = with_inner
+                free[inner] = False
         cap = _cap(vertices, ring[0]) if cap is None else cap
         holes.append(Hole(ring[0], cap, np.unique(shell_of_vertex[[loop[0] for loop in ring]])))
     return holes
@@ -79,7 +86,8 @@ def _flat_cap(vertices: Floats, loops: list[Ints], steepest: float = _STEEPEST_C
 
 def _cap(vertices: Floats, loop: Ints) -> Ints:
     """Faces that span one loop. One that is far from flat is cut in two at its narrowest, as often as it takes."""
-    pending, faces = [loop], []
+    pending = [loop]
+    faces = []
     while pending:
         loop = pending.pop()
         cap = loop[None] if len(loop) == 3 else _flat_cap(vertices, [loop])
@@ -97,7 +105,8 @@ def _narrowest_chord(points: Floats) -> tuple[int, int]:
     ends = spread(len(points), _CHORD_ENDS)
     start, end = ends[np.array(np.triu_indices(len(ends), 1))]
     chords = (end - start > 1) & (end - start < len(points) - 1)
-    start, end = start[chords], end[chords]
+    start = start[chords]
+    end = end[chords]
     arcs = np.minimum(travelled[end] - travelled[start], travelled[-1] - travelled[end] + travelled[start])
     best = np.argmin(np.linalg.norm(points[end] - points[start], axis=1) / (arcs + 1e-300))
     return int(start[best]), int(end[best])

@@ -34,8 +34,10 @@ def judge_shells(shells: Shells, holes: list[Hole], up: Floats) -> Verdicts:
     """Shells that a ring joins share one verdict."""
     links = np.array([(hole.shells[0], shell) for hole in holes for shell in hole.shells], dtype=np.int64)
     group = components(shells.count, *links.reshape(-1, 2).T)
-    areas, volumes = np.bincount(group, shells.areas), np.bincount(group, shells.volumes)
-    sizes, cap_areas = np.zeros(len(areas)), np.zeros(len(areas))
+    areas = np.bincount(group, shells.areas)
+    volumes = np.bincount(group, shells.volumes)
+    sizes = np.zeros(len(areas))
+    cap_areas = np.zeros(len(areas))
     np.maximum.at(sizes, group, shells.sizes)
     middles = (shells.bounds[0] + shells.bounds[1]) / 2
     shell_of_vertex = np.zeros(len(shells.mesh.vertices), dtype=np.int64)
@@ -44,13 +46,15 @@ def judge_shells(shells: Shells, holes: list[Hole], up: Floats) -> Verdicts:
     caps = [Mesh(shells.mesh.vertices, hole.cap) for hole in holes]
     owners = [group[hole.shells[0]] for hole in holes]
     for cap, owner in zip(caps, owners, strict=True):
-        normals, arms = area_vectors(cap), centres(cap) - middles[shell_of_vertex[cap.faces]].mean(axis=1)
+        normals = area_vectors(cap)
+        arms = centres(cap) - middles[shell_of_vertex[cap.faces]].mean(axis=1)
         cap_areas[owner] += np.linalg.norm(normals, axis=1).sum()
         volumes[owner] += np.einsum("nd,nd->", arms, normals) / 3
     thin = (cap_areas > 0.8 * areas) & (2 * np.abs(volumes) < _THIN * sizes * (areas + cap_areas))
 
     small = sizes < _SMALL * longest_side(shells.mesh)
-    vessels, everything = np.zeros(len(areas), dtype=bool), MeshQueries(shells.mesh)
+    vessels = np.zeros(len(areas), dtype=bool)
+    everything = MeshQueries(shells.mesh)
     for hole, cap, owner in zip(holes, caps, owners, strict=True):
         share = face_areas(cap).sum() / areas[owner]
         if share < _NECK or thin[owner] or vessels[owner] or small[owner] or len(hole.cap) > len(hole.rim):

@@ -51,7 +51,8 @@ def _sample(field: Callable[[Floats], Floats], grid: Floats, shape: tuple[int, .
         for step in (1, -1):
             near |= (coarse < 0) != (np.roll(coarse, step, axis) < 0)
     block = np.ones((_COARSE,) * 3, dtype=bool)
-    values, exact = np.kron(coarse, block).ravel(), np.kron(near, block).ravel()
+    values = np.kron(coarse, block).ravel()
+    exact = np.kron(near, block).ravel()
     values[exact] = field(grid[exact])
     return values
 

@@ -23,12 +23,14 @@ def separate(mesh: Mesh) -> Mesh:
     crowded = _pair_around_edges(mesh, edges)
     first, second = (np.r_[twin[edges.opposed], more] for twin, more in zip(edges.twins, crowded, strict=True))
     parted = split_fans(mesh, edges, first, second)
-    vertices, faces = parted.vertices, parted.faces
+    vertices = parted.vertices
+    faces = parted.faces
 
     # Two pairs still share an edge if the surface joins up around both of its ends. A midpoint each parts them.
     split = Edges(faces)
     doubled = split.uses[split.of_half[first]] > 2
-    first, second = first[doubled], second[doubled]
+    first = first[doubled]
+    second = second[doubled]
     cuts = {int(half): [len(vertices) + k] for k, pair in enumerate(zip(first, second, strict=True)) for half in pair}
     midpoints = (vertices[split.starts[first]] + vertices[split.ends[first]]) / 2
     return Mesh(np.vstack([vertices, midpoints]), split_edges(faces, cuts))
@@ -43,7 +45,8 @@ def pull_apart(mesh: Mesh, distance: float) -> Mesh:
     face, corner = np.nonzero((copies[position] > 1)[parted.faces])
     tips = parted.faces[face, corner]
     spokes = parted.vertices[parted.faces[face, corner - 1]] - parted.vertices[tips]
-    directions, steps = np.zeros_like(parted.vertices), np.full(len(parted.vertices), distance)
+    directions = np.zeros_like(parted.vertices)
+    steps = np.full(len(parted.vertices), distance)
     np.add.at(directions, tips, normalised(spokes))
     np.minimum.at(steps, tips, np.linalg.norm(spokes, axis=1) / 10)
     return Mesh(parted.vertices + steps[:, None] * normalised(directions), parted.faces)

@@ -25,9 +25,11 @@ def thicken(sheets: Mesh, thickness_m: float | None) -> Mesh:
     normals = vertex_normals(sheets)
     offsets = normalised(normals) * (thickness / 2 / np.maximum(np.linalg.norm(normals, axis=1), 0.55))[:, None]
 
-    edges, back = Edges(sheets.faces), len(sheets.vertices)
+    edges = Edges(sheets.faces)
+    back = len(sheets.vertices)
     rim = edges.uses[edges.of_half] == 1
-    start, end = edges.starts[rim], edges.ends[rim]
+    start = edges.starts[rim]
+    end = edges.ends[rim]
     sides = [np.column_stack([end, start, start + back]), np.column_stack([end, start + back, end + back])]
     return Mesh(
         np.vstack([sheets.vertices + offsets, sheets.vertices - offsets]),

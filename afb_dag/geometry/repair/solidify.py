@@ -49,7 +49,10 @@ def repair(mesh: Mesh, settings: RepairSettings | None = None, up: Sequence[floa
     """
     settings = settings or RepairSettings()
     history = History(canonical(mesh))
-    source, before, geometry_checksum, refused = history.mesh, history.report, history.checksum, None
+    source = history.mesh
+    before = history.report
+    geometry_checksum = history.checksum
+    refused = None
     try:
         if not before.bounds_solid and before.count("degenerate_faces") < before.faces:
             _clean(history)
@@ -73,7 +76,8 @@ def unrepaired(mesh: Mesh) -> RepairedMesh:
 
 def _make_solid(cleaned: History, settings: RepairSettings, up: Floats) -> History:
     """Repair shell by shell. If that gives no solid, forget it and rebuild the cleaned surface."""
-    history, surface = copy(cleaned), cleaned.mesh
+    history = copy(cleaned)
+    surface = cleaned.mesh
     enclosing = _close(history, settings, up)
     shells = Shells(history.mesh)
     inverted = shells.inverted()
@@ -114,7 +118,8 @@ def _close(history: History, settings: RepairSettings, up: Floats) -> Mesh:
     if history.report.volume_m3 is None:
         welded = weld(mesh, [_CRACK])
         mesh = mesh if welded is mesh else wind_consistently(welded)
-    cracked, shells = mesh is not history.mesh, Shells(separate(mesh))
+    cracked = mesh is not history.mesh
+    shells = Shells(separate(mesh))
     holes = find_holes(shells)
     verdicts = judge_shells(shells, holes, up)
     if settings.open_shells != "auto":
@@ -138,7 +143,8 @@ def _close(history: History, settings: RepairSettings, up: Floats) -> Mesh:
 
 def _unite(history: History, surface: Mesh, settings: RepairSettings) -> None:
     """Unite the closed shells, unless that would lose some of the source's `surface`."""
-    mesh, limit = history.mesh, _FOLD * longest_side(history.mesh)
+    mesh = history.mesh
+    limit = _FOLD * longest_side(history.mesh)
     united = unite(mesh)
     lost_m = lost_surface(surface, united[0]) if united else np.inf
     if united and lost_m > limit and Shells(surface).closed.all():
@@ -166,7 +172,8 @@ def _thicken(history: History, rest: Mesh, sheets: Mesh, settings: RepairSetting
 def _rebuild(history: History, enclosing: Mesh) -> None:
     """Rebuild the shells that are not closed and outward, or else all of them."""
     surface = history.mesh
-    shells, enclosers = Shells(separate(surface)), Shells(enclosing)
+    shells = Shells(separate(surface))
+    enclosers = Shells(enclosing)
     rebuilt = None
     if 0 < shells.outward.sum() < shells.count:
         rest = rebuild(shells.select(~shells.outward), enclosers.select(~enclosers.outward))

@@ -49,9 +49,11 @@ def _candidates(start: Mesh) -> Iterator[Mesh]:
         return
     conflicts = _conflicts(start)
     yield from _boolean_union(start, conflicts[0])
-    rng, size = np.random.default_rng(0), longest_side(start)
+    rng = np.random.default_rng(0)
+    size = longest_side(start)
     for nudge in _NUDGES:
-        mesh, (pairs, flawed) = start, conflicts
+        mesh = start
+        (pairs, flawed) = conflicts
         for share in _ROUNDS:
             if len(pairs) > _MAX_PAIRS:
                 return

@@ -13,22 +13,27 @@ def _clip_polygon(polygon: Floats, count: int, planes: Floats, active: int, spar
     """Keep the part inside the first planes, in place, and return its number of corners; -1 where nothing was cut."""
     whole = True
     for plane in range(active):
-        kept, cut, last = 0, False, row(polygon, count - 1)
+        kept = 0
+        cut = False
+        last = row(polygon, count - 1)
         before = height(planes, plane, last)
         for index in range(count):
             point = row(polygon, index)
             now = height(planes, plane, point)
             if (before > 0) != (now > 0):
                 put(spare, kept, along(last, sub(point, last), before / (before - now)))
-                kept, cut = kept + 1, True
+                kept = kept + 1
+                cut = True
             if now <= 0:
                 put(spare, kept, point)
                 kept += 1
-            last, before = point, now
+            last = point
+            before = now
         if kept == 0:
             return 0
         if cut:
-            count, whole = min(kept, len(polygon) // 2), False
+            count = min(kept, len(polygon) // 2)
+            whole = False
             for index in range(count):
                 put(polygon, index, row(spare, index))
     return -1 if whole else count
@@ -41,20 +46,30 @@ def surface_within(tree: Tree, planes: Floats, enough: int) -> tuple[Ints, Float
     It stops early once it has found `enough` of both together.
     """
     triangles, boxes, links = tree
-    polygon, spare = np.empty((2 * len(planes) + 8, 3)), np.empty((2 * len(planes) + 8, 3))
-    whole, wholes = np.empty(min(enough + LEAF_SIZE, len(triangles)), np.int64), 0
-    parts, made = np.empty((len(polygon) + min(enough, 1024), 3, 3)), 0
-    planes, stack, top = planes.copy(), np.empty((MAX_DEPTH + 2, 2), np.int64), 1
-    stack[0, 0], stack[0, 1] = 0, len(planes)
+    polygon = np.empty((2 * len(planes) + 8, 3))
+    spare = np.empty((2 * len(planes) + 8, 3))
+    whole = np.empty(min(enough + LEAF_SIZE, len(triangles)), np.int64)
+    wholes = 0
+    parts = np.empty((len(polygon) + min(enough, 1024), 3, 3))
+    made = 0
+    planes = planes.copy()
+    stack = np.empty((MAX_DEPTH + 2, 2), np.int64)
+    top = 1
+    stack[0, 0] = 0
+    stack[0, 1] = len(planes)
     while top and wholes + made < enough:
         top -= 1
         node = stack[top, 0]
         active = _crossing_planes(boxes, node, planes, stack[top, 1])
         if active < 0:
             continue
-        first, count = links[node, 0], links[node, 1]
+        first = links[node, 0]
+        count = links[node, 1]
         if count == 0:
-            stack[top, 0], stack[top + 1, 0], stack[top, 1], stack[top + 1, 1] = first + 1, first, active, active
+            stack[top, 0] = first + 1
+            stack[top + 1, 0] = first
+            stack[top, 1] = active
+            stack[top + 1, 1] = active
             top += 2
         for index in range(first, first + count):
             for corner, point in enumerate(corners(triangles, index)):
@@ -78,8 +93,10 @@ def _crossing_planes(boxes: Floats, node: int, planes: Floats, count: int) -> in
     for plane in range(count):
         least = most = 0.0
         for axis in range(3):
-            low, high = planes[plane, axis] * boxes[node, axis], planes[plane, axis] * boxes[node, axis + 3]
-            least, most = least + min(low, high), most + max(low, high)
+            low = planes[plane, axis] * boxes[node, axis]
+            high = planes[plane, axis] * boxes[node, axis + 3]
+            least = least + min(low, high)
+            most = most + max(low, high)
         if least > planes[plane, 3]:
             return -1
         if most > planes[plane, 3]:

@@ -18,12 +18,16 @@ Corners = tuple[int, int, int]
 def near_pairs(mesh: Mesh) -> Ints:
     """A superset of the pairs that meet anywhere but in their shared vertices and edge, as (n, 2)."""
     corners = np.ascontiguousarray(mesh.vertices.take(mesh.faces, axis=0), dtype=np.float64)
-    boxes, order = np.empty((len(corners), 6)), np.arange(len(corners))
-    nodes, node_boxes = np.zeros((2 * len(boxes), 3), dtype=np.int64), np.empty((2 * len(boxes), 6))
+    boxes = np.empty((len(corners), 6))
+    order = np.arange(len(corners))
+    nodes = np.zeros((2 * len(boxes), 3), dtype=np.int64)
+    node_boxes = np.empty((2 * len(boxes), 6))
     _build_tree(corners, boxes, order, nodes, node_boxes)
-    corners, faces = corners.take(order, axis=0), mesh.faces.take(order, axis=0).astype(np.int64, copy=False)
+    corners = corners.take(order, axis=0)
+    faces = mesh.faces.take(order, axis=0).astype(np.int64, copy=False)
     # Pages of memory that are never written cost nothing.
-    pairs, stack = np.empty((_MAX_PAIRS + 2 * len(boxes), 2), dtype=np.int64), np.empty((len(nodes) + 4, 2), np.int64)
+    pairs = np.empty((_MAX_PAIRS + 2 * len(boxes), 2), dtype=np.int64)
+    stack = np.empty((len(nodes) + 4, 2), np.int64)
     count = _search(nodes, node_boxes, boxes, corners, faces, stack, pairs)
     if count == len(pairs):
         raise CheckError(
@@ -42,20 +46,29 @@ def _build_tree(corners: Floats, boxes: Floats, order: Ints, nodes: Ints, node_b
             boxes[face, k] = min(corners[face, 0, k], corners[face, 1, k], corners[face, 2, k])
             boxes[face, k + 3] = max(corners[face, 0, k], corners[face, 1, k], corners[face, 2, k])
     nodes[0, 1] = len(boxes)
-    node, count = 0, 1
+    node = 0
+    count = 1
     while node < count:
-        start, end = nodes[node, 0], nodes[node, 1]
-        widest, axis, middle = -1.0, 0, 0.0
+        start = nodes[node, 0]
+        end = nodes[node, 1]
+        widest = -1.0
+        axis = 0
+        middle = 0.0
         for k in range(3):
             low = least = np.inf
             high = most = -np.inf
             for face in range(start, end):
-                low, high = min(low, boxes[face, k]), max(high, boxes[face, k + 3])
+                low = min(low, boxes[face, k])
+                high = max(high, boxes[face, k + 3])
                 centre = boxes[face, k] + boxes[face, k + 3]
-                least, most = min(least, centre), max(most, centre)
-            node_boxes[node, k], node_boxes[node, k + 3] = low, high
+                least = min(least, centre)
+                most = max(most, centre)
+            node_boxes[node, k] = low
+            node_boxes[node, k + 3] = high
             if most - least > widest:
-                widest, axis, middle = most - least, k, (least + most) / 2
+                widest = most - least
+                axis = k
+                middle = (least + most) / 2
         if end - start > _LEAF_FACES:
             split = start
             for face in range(start, end):
@@ -67,7 +80,10 @@ def _build_tree(corners: Floats, boxes: Floats, order: Ints, nodes: Ints, node_b
             if split == start:
                 split = (start + end) // 2
             nodes[node, 2] = count
-            nodes[count, 0], nodes[count, 1], nodes[count + 1, 0], nodes[count + 1, 1] = start, split, split, end
+            nodes[count, 0] = start
+            nodes[count, 1] = split
+            nodes[count + 1, 0] = split
+            nodes[count + 1, 1] = end
             count += 2
         node += 1
 
@@ -77,11 +93,13 @@ def _search(
     nodes: Ints, node_boxes: Floats, boxes: Floats, corners: Floats, faces: Ints, stack: Ints, pairs: Ints
 ) -> int:
     """Descend the tree against itself. Fills `pairs`, at most to its end, and returns how many it found."""
-    count, depth = 0, 1
+    count = 0
+    depth = 1
     stack[0, 0] = stack[0, 1] = 0
     while depth:
         depth -= 1
-        one, other = stack[depth, 0], stack[depth, 1]
+        one = stack[depth, 0]
+        other = stack[depth, 1]
         if not _overlap(node_boxes, one, node_boxes, other):
             continue
         if nodes[one, 1] - nodes[one, 0] < nodes[other, 1] - nodes[other, 0]:
@@ -89,22 +107,27 @@ def _search(
         child = nodes[one, 2]
         if child and one == other:
             for k in range(3):
-                stack[depth + k, 0], stack[depth + k, 1] = child + k // 2, child + (k + 1) // 2
+                stack[depth + k, 0] = child + k // 2
+                stack[depth + k, 1] = child + (k + 1) // 2
             depth += 3
         elif child:
             for k in range(2):
-                stack[depth + k, 0], stack[depth + k, 1] = child + k, other
+                stack[depth + k, 0] = child + k
+                stack[depth + k, 1] = other
             depth += 2
         else:
             for f in range(nodes[one, 0], nodes[one, 1]):
                 if not _overlap(boxes, f, node_boxes, other):
                     continue
-                a, at = _triangle(corners, f), (faces[f, 0], faces[f, 1], faces[f, 2])
+                a = _triangle(corners, f)
+                at = (faces[f, 0], faces[f, 1], faces[f, 2])
                 for g in range(f + 1 if one == other else nodes[other, 0], nodes[other, 1]):
                     if _overlap(boxes, f, boxes, g):
-                        b, bt = _triangle(corners, g), (faces[g, 0], faces[g, 1], faces[g, 2])
+                        b = _triangle(corners, g)
+                        bt = (faces[g, 0], faces[g, 1], faces[g, 2])
                         if not (_clears(a, at, b, bt) or _clears(b, bt, a, at) or _opposite_wedges(a, at, b, bt)):
-                            pairs[count, 0], pairs[count, 1] = f, g
+                            pairs[count, 0] = f
+                            pairs[count, 1] = g
                             count += 1
                             if count == len(pairs):
                                 return count
@@ -130,15 +153,18 @@ def _triangle(corners: Floats, f: int) -> Triangle:
 @compiled
 def _clears(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool:
     """Whether `b`, shared corners aside, is surely to one side of `a`'s plane or beyond one of `a`'s edges."""
-    u, v = sub(a[1], a[0]), sub(a[2], a[0])
-    plus, minus = (u[1] * v[2], u[2] * v[0], u[0] * v[1]), (u[2] * v[1], u[0] * v[2], u[1] * v[0])
+    u = sub(a[1], a[0])
+    v = sub(a[2], a[0])
+    plus = (u[1] * v[2], u[2] * v[0], u[0] * v[1])
+    minus = (u[2] * v[1], u[0] * v[2], u[1] * v[0])
     normal = sub(plus, minus)
     bound = (abs(plus[0]) + abs(minus[0]), abs(plus[1]) + abs(minus[1]), abs(plus[2]) + abs(minus[2]))
     own = sides = 0
     for k in range(3):
         if bt[k] != at[0] and bt[k] != at[1] and bt[k] != at[2]:
             offset = sub(b[k], a[0])
-            height, error = dot(normal, offset), dot(bound, (abs(offset[0]), abs(offset[1]), abs(offset[2])))
+            height = dot(normal, offset)
+            error = dot(bound, (abs(offset[0]), abs(offset[1]), abs(offset[2])))
             own += 1
             sides += int(height > _ROUNDING * error) - int(height < -_ROUNDING * error)
     if abs(sides) == own:
@@ -149,9 +175,11 @@ def _clears(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool:
         return False
     x, y = ((axis + 1) % 3, (axis + 2) % 3) if normal[axis] > 0 else ((axis + 2) % 3, (axis + 1) % 3)
     for i in range(3):
-        j, beyond = (i + 1) % 3, True
+        j = (i + 1) % 3
+        beyond = True
         for k in range(3):
-            left, right = (a[j][x] - a[i][x]) * (b[k][y] - a[i][y]), (a[j][y] - a[i][y]) * (b[k][x] - a[i][x])
+            left = (a[j][x] - a[i][x]) * (b[k][y] - a[i][y])
+            right = (a[j][y] - a[i][y]) * (b[k][x] - a[i][x])
             beyond &= (bt[k] == at[i]) | (bt[k] == at[j]) | (right - left > _ROUNDING * (abs(left) + abs(right)))
         if beyond:
             return True
@@ -164,8 +192,10 @@ def _opposite_wedges(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool
     for i in range(3):
         for k in range(3):
             if at[i] == bt[k]:
-                p, q = _direction(a[i], a[(i + 1) % 3]), _direction(a[i], a[(i + 2) % 3])
-                r, s = _direction(a[i], b[(k + 1) % 3]), _direction(a[i], b[(k + 2) % 3])
+                p = _direction(a[i], a[(i + 1) % 3])
+                q = _direction(a[i], a[(i + 2) % 3])
+                r = _direction(a[i], b[(k + 1) % 3])
+                s = _direction(a[i], b[(k + 2) % 3])
                 middle = (p[0] + q[0], p[1] + q[1], p[2] + q[2])
                 return max(dot(middle, r), dot(middle, s)) < -1e-9 and min(dot(middle, p), dot(middle, q)) > 1e-9
     return False

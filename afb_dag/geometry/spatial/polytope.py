@@ -39,16 +39,21 @@ def cut(points: Floats, links: Ints, first: int, count: int, normal: Vec, offset
             other = first + links[index, side]
             links[to + place, side] = links[other, 3]
             if links[other, 3] < 0:
-                below, above = offset - dot(normal, point), dot(normal, row(points, other)) - offset
+                below = offset - dot(normal, point)
+                above = dot(normal, row(points, other)) - offset
                 put(points, to + total, along(point, sub(row(points, other), point), below / (below + above)))
-                links[to + place, side], links[to + total, 0] = total, place
+                links[to + place, side] = total
+                links[to + total, 0] = place
                 total += 1
     for start in range(kept, total):
-        last, now = start, links[to + start, 0]
+        last = start
+        now = links[to + start, 0]
         while now < kept:
             side = 1 if links[to + now, 0] == last else 2 if links[to + now, 1] == last else 0
-            last, now = now, links[to + now, side]
-        links[to + start, 2], links[to + now, 1] = now, start
+            last = now
+            now = links[to + now, side]
+        links[to + start, 2] = now
+        links[to + now, 1] = start
     return total
 
 
@@ -64,10 +69,13 @@ def move(points: Floats, links: Ints, first: int, count: int, to: int) -> None:
 def intersect(planes: Floats, spare: int) -> tuple[Floats, Ints, int]:
     """The polytope inside all planes, in arrays with at least `spare` more rows, and its number of corners."""
     rows = spare + 16 * len(planes) + 64
-    points, links, count = np.empty((rows, 3)), np.empty((rows, 4), np.int64), len(CUBE_CORNERS)
+    points = np.empty((rows, 3))
+    links = np.empty((rows, 4), np.int64)
+    count = len(CUBE_CORNERS)
     for index in range(count):
         for axis in range(3):
-            points[index, axis], links[index, axis] = CUBE_CORNERS[index, axis], CUBE_LINKS[index, axis]
+            points[index, axis] = CUBE_CORNERS[index, axis]
+            links[index, axis] = CUBE_LINKS[index, axis]
     for plane in range(len(planes)):
         left = cut(points, links, as_int(0), count, row(planes, plane), planes[plane, 3], count)
         move(points, links, count, left, as_int(0))

@@ -36,7 +36,9 @@ def build_tree(vertices: Floats, faces: Ints, places: Floats | None = None) -> t
 def _corner_sums(vertices: Floats, faces: Ints) -> Floats:
     sums = np.empty((len(faces), 3))
     for face in range(len(faces)):
-        a, b, c = row(vertices, faces[face, 0]), row(vertices, faces[face, 1]), row(vertices, faces[face, 2])
+        a = row(vertices, faces[face, 0])
+        b = row(vertices, faces[face, 1])
+        c = row(vertices, faces[face, 2])
         put(sums, face, add(add(a, b), c))
     return sums
 
@@ -44,13 +46,19 @@ def _corner_sums(vertices: Floats, faces: Ints) -> Floats:
 @compiled
 def _split(centres: Floats) -> tuple[Ints, Ints]:
     """Halve each node's longest side. It reorders `centres`."""
-    order, links = np.arange(len(centres)), np.empty((2 * len(centres), 2), np.int64)
+    order = np.arange(len(centres))
+    links = np.empty((2 * len(centres), 2), np.int64)
     stack = np.empty(MAX_DEPTH + 2, np.int64)
-    links[0, 0], links[0, 1], stack[0], top, nodes = 0, len(centres), 0, 1, 1
+    links[0, 0] = 0
+    links[0, 1] = len(centres)
+    stack[0] = 0
+    top = 1
+    nodes = 1
     while top:
         top -= 1
         node = stack[top]
-        first, end = links[node, 0], links[node, 0] + links[node, 1]
+        first = links[node, 0]
+        end = links[node, 0] + links[node, 1]
         if end - first <= LEAF_SIZE:
             continue
         low = high = row(centres, first)
@@ -58,7 +66,8 @@ def _split(centres: Floats) -> tuple[Ints, Ints]:
             low, high = _widened(low, high, row(centres, index))
         sides = sub(high, low)
         axis = 0 if sides[0] >= max(sides[1], sides[2]) else 1 if sides[1] >= sides[2] else 2
-        middle, cut = (low[axis] + high[axis]) / 2, first
+        middle = (low[axis] + high[axis]) / 2
+        cut = first
         for index in range(first, end):
             centre = row(centres, index)
             put(centres, index, row(centres, cut))
@@ -67,10 +76,16 @@ def _split(centres: Floats) -> tuple[Ints, Ints]:
             cut += centre[axis] < middle
         # A lopsided cut is evened out, which bounds the depth.
         cut = min(max(cut, first + 1 + (end - first) // 4), end - 1 - (end - first) // 4)
-        links[nodes, 0], links[nodes, 1], links[nodes + 1, 0], links[nodes + 1, 1] = first, cut - first, cut, end - cut
-        links[node, 0], links[node, 1] = nodes, 0
-        stack[top], stack[top + 1] = nodes + 1, nodes
-        top, nodes = top + 2, nodes + 2
+        links[nodes, 0] = first
+        links[nodes, 1] = cut - first
+        links[nodes + 1, 0] = cut
+        links[nodes + 1, 1] = end - cut
+        links[node, 0] = nodes
+        links[node, 1] = 0
+        stack[top] = nodes + 1
+        stack[top + 1] = nodes
+        top = top + 2
+        nodes = nodes + 2
     return order, links[:nodes]
 
 
@@ -91,8 +106,10 @@ def _box(boxes: Floats, node: int) -> tuple[Vec, Vec]:
 def _bound(triangles: Floats, links: Ints) -> Floats:
     boxes = np.empty((len(links), 6))
     for node in range(len(links) - 1, -1, -1):
-        first, count = links[node, 0], links[node, 1]
-        low, high = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf)
+        first = links[node, 0]
+        count = links[node, 1]
+        low = (math.inf, math.inf, math.inf)
+        high = (-math.inf, -math.inf, -math.inf)
         for index in range(first, first + count):
             for corner in corners(triangles, index):
                 low, high = _widened(low, high, corner)
@@ -119,9 +136,11 @@ def nearest(tree: Tree, point: Vec, hint: int) -> tuple[float, int, Vec]:
     """The distance to the surface, the nearest triangle and the point on it. A nearby `hint` makes it quicker."""
     triangles, boxes, links = tree
     a, b, c = corners(triangles, hint)
-    foot, found = closest_on_triangle(point, a, b, c), hint
+    foot = closest_on_triangle(point, a, b, c)
+    found = hint
     least = dot(sub(point, foot), sub(point, foot))
-    stack, top = np.empty(MAX_DEPTH + 2, np.int64), 1
+    stack = np.empty(MAX_DEPTH + 2, np.int64)
+    top = 1
     stack[0] = 0
     while top:
         top -= 1
@@ -129,8 +148,11 @@ def nearest(tree: Tree, point: Vec, hint: int) -> tuple[float, int, Vec]:
         gap = _box_gap(boxes, node, point)
         while gap < least and links[node, 1] == 0:
             child = links[node, 0]
-            left, right = _box_gap(boxes, child, point), _box_gap(boxes, child + 1, point)
-            node, stack[top], gap = child + (right < left), child + (right >= left), min(left, right)
+            left = _box_gap(boxes, child, point)
+            right = _box_gap(boxes, child + 1, point)
+            node = child + (right < left)
+            stack[top] = child + (right >= left)
+            gap = min(left, right)
             top += max(left, right) < least
         if gap < least:
             for index in range(links[node, 0], links[node, 0] + links[node, 1]):
@@ -138,14 +160,18 @@ def nearest(tree: Tree, point: Vec, hint: int) -> tuple[float, int, Vec]:
                 other = closest_on_triangle(point, a, b, c)
                 squared = dot(sub(point, other), sub(point, other))
                 if squared < least:
-                    least, found, foot = squared, index, other
+                    least = squared
+                    found = index
+                    foot = other
     return math.sqrt(least), found, foot
 
 
 @compiled
 def nearest_to_each(tree: Tree, points: Floats) -> tuple[Floats, Ints]:
     """Each point's distance to the surface, and its nearest triangle."""
-    distances, found, hint = np.empty(len(points)), np.empty(len(points), np.int64), as_int(0)
+    distances = np.empty(len(points))
+    found = np.empty(len(points), np.int64)
+    hint = as_int(0)
     for index in range(len(points)):
         distances[index], hint, _ = nearest(tree, row(points, index), hint)
         found[index] = hint
@@ -157,22 +183,30 @@ def crossings_above(tree: Tree, point: Vec) -> int:
     """The triangles straight above the point that face up, less those that face down."""
     triangles, boxes, links = tree
     x, y, z = point
-    stack, top, total = np.empty(MAX_DEPTH + 2, np.int64), 1, 0
+    stack = np.empty(MAX_DEPTH + 2, np.int64)
+    top = 1
+    total = 0
     stack[0] = 0
     while top:
         top -= 1
         node = stack[top]
         if not (boxes[node, 0] <= x <= boxes[node, 3] and boxes[node, 1] <= y <= boxes[node, 4] and z < boxes[node, 5]):
             continue
-        first, count = links[node, 0], links[node, 1]
+        first = links[node, 0]
+        count = links[node, 1]
         if count == 0:
-            stack[top], stack[top + 1] = first, first + 1
+            stack[top] = first
+            stack[top + 1] = first + 1
             top += 2
         for index in range(first, first + count):
             a, b, c = corners(triangles, index)
-            a, b, c = sub(a, point), sub(b, point), sub(c, point)
+            a = sub(a, point)
+            b = sub(b, point)
+            c = sub(c, point)
             # Two triangles get exactly opposite values for the edge that they share, so no ray slips between them.
-            of_a, of_b, of_c = cross(b, c)[2], cross(c, a)[2], cross(a, b)[2]
+            of_a = cross(b, c)[2]
+            of_b = cross(c, a)[2]
+            of_c = cross(a, b)[2]
             rise = of_a * a[2] + of_b * b[2] + of_c * c[2]
             total += int(min(of_a, of_b, of_c, rise) > 0) - int(max(of_a, of_b, of_c, rise) < 0)
     return total
@@ -182,22 +216,30 @@ def crossings_above(tree: Tree, point: Vec) -> int:
 def free_run(tree: Tree, start: Vec, direction: Vec, limit: float) -> float:
     """How far a short ray goes before it meets a triangle, up to the limit."""
     triangles, boxes, links = tree
-    middle, reach = along(start, direction, limit / 2), limit * limit / 4
-    stack, top = np.empty(MAX_DEPTH + 2, np.int64), 1
+    middle = along(start, direction, limit / 2)
+    reach = limit * limit / 4
+    stack = np.empty(MAX_DEPTH + 2, np.int64)
+    top = 1
     stack[0] = 0
     while top:
         top -= 1
         node = stack[top]
         if _box_gap(boxes, node, middle) > reach:
             continue
-        first, count = links[node, 0], links[node, 1]
+        first = links[node, 0]
+        count = links[node, 1]
         if count == 0:
-            stack[top], stack[top + 1] = first, first + 1
+            stack[top] = first
+            stack[top + 1] = first + 1
             top += 2
         for index in range(first, first + count):
             a, b, c = corners(triangles, index)
-            a, b, c = sub(a, start), sub(b, start), sub(c, start)
-            of_a, of_b, of_c = dot(cross(b, c), direction), dot(cross(c, a), direction), dot(cross(a, b), direction)
+            a = sub(a, start)
+            b = sub(b, start)
+            c = sub(c, start)
+            of_a = dot(cross(b, c), direction)
+            of_b = dot(cross(c, a), direction)
+            of_c = dot(cross(a, b), direction)
             if min(of_a, of_b, of_c) >= 0 or max(of_a, of_b, of_c) <= 0:
                 run = dot(cross(a, b), c) / (of_a + of_b + of_c)
                 if 1e-7 < run < limit:

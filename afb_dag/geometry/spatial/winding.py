@@ -42,7 +42,8 @@ def build_rims(vertices: Floats, edges: Ints) -> Rims:
     vertices, edges = _shortened(vertices[edges[:, 0]], vertices[edges[:, 1]])
     # Sorted by their middles, the two sides of a crack share a group, and cancel in it.
     tree, _ = build_tree(vertices, edges[:, [0, 1, 1]], vertices[edges].sum(axis=1))
-    steps, middles = tree.triangles[:, 1] - tree.triangles[:, 0], tree.triangles[:, :2].mean(axis=1)
+    steps = tree.triangles[:, 1] - tree.triangles[:, 0]
+    middles = tree.triangles[:, :2].mean(axis=1)
     sums = _node_sums(tree.links, np.column_stack([steps, (middles[:, :, None] * steps[:, None]).reshape(-1, 9)]))
     centres = (tree.boxes[:, :3] + tree.boxes[:, 3:]) / 2
     sums[:, 3:] -= (centres[:, :, None] * sums[:, None, :3]).reshape(-1, 9)
@@ -55,7 +56,8 @@ def _shortened(tails: Floats, heads: Floats) -> tuple[Floats, Ints]:
     counts = np.ceil(np.linalg.norm(heads - tails, axis=1) / LONGEST_EDGE + 1e-9).astype(np.int64)
     edge = np.repeat(np.arange(len(counts)), counts + 1)
     steps = np.arange(len(edge)) - (np.cumsum(counts + 1) - counts - 1)[edge]
-    shares, starts = (steps / counts[edge])[:, None], np.flatnonzero(steps < counts[edge])
+    shares = (steps / counts[edge])[:, None]
+    starts = np.flatnonzero(steps < counts[edge])
     return tails[edge] * (1 - shares) + heads[edge] * shares, np.column_stack([starts, starts + 1])
 
 
@@ -63,7 +65,8 @@ def _shortened(tails: Floats, heads: Floats) -> tuple[Floats, Ints]:
 def _node_sums(links: Ints, values: Floats) -> Floats:
     sums = np.zeros((len(links), values.shape[1]))
     for node in range(len(links) - 1, -1, -1):
-        first, count = links[node, 0], links[node, 1]
+        first = links[node, 0]
+        count = links[node, 1]
         for index in range(first, first + (count or 2)):
             for column in range(values.shape[1]):
                 sums[node, column] += values[index, column] if count else sums[index, column]
@@ -75,22 +78,30 @@ def winding(tree: Tree, rims: Rims, point: Vec, radius: float) -> tuple[float, f
     """The winding number's magnitude, the most that it changes within the radius off the surface, and its gradient."""
     edges, links, groups = rims
     point = add(point, NUDGE)
-    angle, gradient, rest = 0.0, (0.0, 0.0, 0.0), 0.0
-    stack, top = np.empty(MAX_DEPTH + 2, np.int64), int(len(edges) > 0)
+    angle = 0.0
+    gradient = (0.0, 0.0, 0.0)
+    rest = 0.0
+    stack = np.empty(MAX_DEPTH + 2, np.int64)
+    top = int(len(edges) > 0)
     stack[0] = 0
     while top:
         top -= 1
         node = stack[top]
-        arm, first, count = sub(row(groups, node), point), links[node, 0], links[node, 1]
+        arm = sub(row(groups, node), point)
+        first = links[node, 0]
+        count = links[node, 1]
         if length((arm[0], arm[1], min(arm[2], 0.0))) > FAR * groups[node, 3]:
             more, field, bend = _far_group(groups, node, arm, radius)
         elif count:
             more, field, bend = _near_edges(edges, first, count, point, radius)
         else:
-            stack[top], stack[top + 1] = first, first + 1
+            stack[top] = first
+            stack[top + 1] = first + 1
             top += 2
             continue
-        angle, gradient, rest = angle + more, add(gradient, field), rest + bend
+        angle = angle + more
+        gradient = add(gradient, field)
+        rest = rest + bend
     spread = length(gradient) * radius + rest * (1.0 if len(edges) <= EXACT_EDGES else UNCANCELLED)
     number = crossings_above(tree, point) + angle / (4 * math.pi)
     return abs(number), spread / (4 * math.pi), scaled(gradient, math.copysign(1 / (4 * math.pi), number))
@@ -100,13 +111,22 @@ def winding(tree: Tree, rims: Rims, point: Vec, radius: float) -> tuple[float, f
 def _near_edges(edges: Floats, first: int, count: int, point: Vec, radius: float) -> tuple[float, Vec, float]:
     """The curtain's solid angle, its gradient, and a bound on what these two leave out within the radius."""
     # Half angles add as a complex product, which saves an arctangent per edge.
-    real, imaginary, turns, gradient, bend = 1.0, 0.0, 0, (0.0, 0.0, 0.0), 0.0
+    real = 1.0
+    imaginary = 0.0
+    turns = 0
+    gradient = (0.0, 0.0, 0.0)
+    bend = 0.0
     for edge in range(first, first + count):
         tail, head, _ = corners(edges, edge)
-        a, b = sub(tail, point), sub(head, point)
-        normal, to_a, to_b = cross(a, b), length(a), length(b)
-        sine, cosine = -normal[2], (to_a - a[2]) * (to_b - b[2]) + a[0] * b[0] + a[1] * b[1]
-        scale, was_below = 1 / (abs(sine) + abs(cosine) + 1e-300), imaginary < 0
+        a = sub(tail, point)
+        b = sub(head, point)
+        normal = cross(a, b)
+        to_a = length(a)
+        to_b = length(b)
+        sine = -normal[2]
+        cosine = (to_a - a[2]) * (to_b - b[2]) + a[0] * b[0] + a[1] * b[1]
+        scale = 1 / (abs(sine) + abs(cosine) + 1e-300)
+        was_below = imaginary < 0
         real, imaginary = (real * cosine - imaginary * sine) * scale, (real * sine + imaginary * cosine) * scale
         turns += int(sine > 0 and not was_below and imaginary < 0) - int(sine < 0 and was_below and imaginary >= 0)
         gradient = along(gradient, normal, (to_a + to_b) / max(to_a * to_b * (to_a * to_b + dot(a, b)), 1e-100))
@@ -119,15 +139,18 @@ def _near_edges(edges: Floats, first: int, count: int, point: Vec, radius: float
 @internal
 def _far_group(groups: Floats, node: int, arm: Vec, radius: float) -> tuple[float, Vec, float]:
     """The same from a group's moments. The angle is the line integral of `g (y, -x, 0)`, with `g = 1 / r (r - z)`."""
-    (x, y, z), r = arm, length(arm)
+    (x, y, z) = arm
+    r = length(arm)
     g = 1 / (r * (r - z))
     radial = -g * g * (2 - z / r)
     angle = g * (y * groups[node, 4] - x * groups[node, 5] + groups[node, 10] - groups[node, 8])
     spread = 0.0
     for axis, change in enumerate((radial * x, radial * y, radial * z + g * g * r)):
         moment = groups[node, 7 + 3 * axis], groups[node, 8 + 3 * axis], groups[node, 9 + 3 * axis]
-        angle, spread = angle + change * (y * moment[0] - x * moment[1]), spread + length(moment)
-    gap, step = max(r - groups[node, 3] - radius, 1e-12), (groups[node, 4], groups[node, 5], groups[node, 6])
+        angle = angle + change * (y * moment[0] - x * moment[1])
+        spread = spread + length(moment)
+    gap = max(r - groups[node, 3] - radius, 1e-12)
+    step = (groups[node, 4], groups[node, 5], groups[node, 6])
     return angle, scaled(cross(arm, step), 1 / r**3), (length(step) * radius + 2 * spread) * radius / gap**3
 
 

@@ -97,7 +97,8 @@ def with_latches(scene: Scene, mechanism: Mechanism, settings: Mapping[str, Latc
 
 def with_free_followers(mechanism: Mechanism) -> tuple[Mechanism, list[Finding]]:
     """ROS ignores a mimic joint's own limits, so URDFs hold ones that would lock the mechanism in an engine."""
-    joints, findings = {joint.name: joint for joint in mechanism.joints}, []
+    joints = {joint.name: joint for joint in mechanism.joints}
+    findings = []
     for joint in mechanism.joints:
         leader = joint
         while leader.mimic:

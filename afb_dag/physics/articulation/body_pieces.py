@@ -38,7 +38,9 @@ class BodyPieces:
     """Pieces only ever shrink, so the free space that they take does too. What they cover is watched by `swap`."""
 
     def __init__(self, side: Side, play_m: float) -> None:
-        self.side, self.pieces, self.splits = side, [Piece(shape) for shape in side.shapes], 0
+        self.side = side
+        self.pieces = [Piece(shape) for shape in side.shapes]
+        self.splits = 0
         self._play = play_m
         self._materials: dict[Piece, Manifold] = {}
 
@@ -64,9 +66,11 @@ class BodyPieces:
         A collider may stop short of the surface by its tolerance, so a piece can be the nearest one to surface that
         it does not hold. Where that is now too far away, a piece of the body, too small to break the bound, is added.
         """
-        index, tolerance = self.pieces.index(old), self.side.tolerance_m
+        index = self.pieces.index(old)
+        tolerance = self.side.tolerance_m
         self.pieces[index : index + 1] = added = list(new)
-        low, high = old.points.min(axis=0) - tolerance, old.points.max(axis=0) + tolerance
+        low = old.points.min(axis=0) - tolerance
+        high = old.points.max(axis=0) + tolerance
         bare = self._exposed[((self._exposed > low) & (self._exposed < high)).all(axis=1)]
         bare = _farther_than(bare, self.pieces, COVERED * tolerance)
         while len(bare) and len(self.pieces) < self.side.max_hulls:

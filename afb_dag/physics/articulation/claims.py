@@ -35,7 +35,8 @@ def mechanism_claims(
         for joint in mechanism.joints
     ]
     for latch in mechanism.latches:
-        joint, state = joints[latch.joint], "engaged" if latch.engaged else "released"
+        joint = joints[latch.joint]
+        state = "engaged" if latch.engaged else "released"
         summary = f"A latch holds {joint.name} at {coordinate_text(joint, latch.position)}, and starts {state}."
         claims.append(claim(latch, summary, "declared", (joint.parent, joint.child)))
     for loop in mechanism.loops:

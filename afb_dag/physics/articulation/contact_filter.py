@@ -38,7 +38,8 @@ def filtered_pairs(scene: Scene, mechanism: Mechanism) -> list[Pair]:
 
 def jointed_contact_pairs(scene: Scene, mechanism: Mechanism) -> list[Pair]:
     """The pairs that collide although a joint lies between them, and whose parent is not welded to the world."""
-    groups, filtered = welded_groups(scene, mechanism), set(filtered_pairs(scene, mechanism))
+    groups = welded_groups(scene, mechanism)
+    filtered = set(filtered_pairs(scene, mechanism))
     still: set[str | None] = {None}
     for joint in mechanism.joints:
         if joint.kind == "fixed" and joint.parent in still:

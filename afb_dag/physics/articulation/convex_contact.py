@@ -48,7 +48,8 @@ class Piece:
         moves = np.maximum(heights - level, 0.0)
         if moves.max() < min(0.2 * budget, 0.99 * depth) or not budget:
             return None
-        points, shape = self.points - moves[:, None] * normal, self.shape
+        points = self.points - moves[:, None] * normal
+        shape = self.shape
         if isinstance(shape, Hull):
             return Piece(Hull(points), self.shaved + moves)
         squareness = np.abs(normal @ shape.body_from_shape[:3, :3]) > 1 - 1e-9
@@ -83,13 +84,15 @@ class Conflict:
 def find_conflict(still: Piece, moving: Piece, path: Floats, gap_m: float) -> Conflict | None:
     """None where, in every step of `path` (`still_from_moving`), some fixed direction parts them by `gap_m`."""
     placed = moving.points @ path[:, :3, :3].swapaxes(1, 2) + path[:, None, :3, 3]
-    low, high = placed.min(axis=1), placed.max(axis=1)
+    low = placed.min(axis=1)
+    high = placed.max(axis=1)
     near = (np.minimum(low[1:], low[:-1]) < still.points.max(axis=0) + gap_m).all(axis=1)
     near &= (np.maximum(high[1:], high[:-1]) > still.points.min(axis=0) - gap_m).all(axis=1)
     if not near.any():
         return None
     span = slice(np.argmax(near), len(near) + 1 - np.argmax(near[::-1]))
-    path, placed = path[span], placed[span]
+    path = path[span]
+    placed = placed[span]
     carried = (still.points - path[:, None, :3, 3]) @ path[:, :3, :3]
     sides = ((still, placed), (moving, carried))
     axes = [still.planes[:, :3], moving.planes[:, :3]]

@@ -38,8 +38,10 @@ def triangle_tree(triangles: Floats) -> TriangleTree:
         ranks = np.argsort(rows[longest, np.arange(len(longest))], axis=1, kind="stable")
         order = np.take_along_axis(order.reshape(-1, size), ranks, axis=1).ravel()
     ordered = np.ascontiguousarray(triangles[order[:count]])
-    low, high = np.full((2 * leaves, 3), 1e30), np.full((2 * leaves, 3), -1e30)
-    low[leaves : leaves + count], high[leaves : leaves + count] = ordered.min(axis=1), ordered.max(axis=1)
+    low = np.full((2 * leaves, 3), 1e30)
+    high = np.full((2 * leaves, 3), -1e30)
+    low[leaves : leaves + count] = ordered.min(axis=1)
+    high[leaves : leaves + count] = ordered.max(axis=1)
     for start in leaves >> np.arange(1, leaves.bit_length()):
         low[start : 2 * start] = np.minimum(low[2 * start : 4 * start : 2], low[2 * start + 1 : 4 * start : 2])
         high[start : 2 * start] = np.maximum(high[2 * start : 4 * start : 2], high[2 * start + 1 : 4 * start : 2])
@@ -63,10 +65,14 @@ def crossings(
 def _search(
     still: Floats, still_boxes: Floats, moving: Floats, moving_boxes: Floats, poses: Floats, floor: float, every: bool
 ) -> Floats:
-    found, count = np.empty((16, 8)), 0
-    still_leaves, moving_leaves = len(still_boxes) // 2, len(moving_boxes) // 2
-    nodes, spans = np.ones((128, 2), dtype=np.int64), np.empty((64, 2))
-    precision, top = abs(floor) / 10, 1
+    found = np.empty((16, 8))
+    count = 0
+    still_leaves = len(still_boxes) // 2
+    moving_leaves = len(moving_boxes) // 2
+    nodes = np.ones((128, 2), dtype=np.int64)
+    spans = np.empty((64, 2))
+    precision = abs(floor) / 10
+    top = 1
     while top:
         top -= 1
         a, b = nodes[top, 0], nodes[top, 1]
@@ -80,8 +86,10 @@ def _search(
                 nodes[top, 1] = b if split_still else 2 * b + child
                 top += 1
             continue
-        fixed, mover = _triangle(still, a - still_leaves), _triangle(moving, b - moving_leaves)
-        start, end = _placed(poses, 0, mover), _placed(poses, 1, mover)
+        fixed = _triangle(still, a - still_leaves)
+        mover = _triangle(moving, b - moving_leaves)
+        start = _placed(poses, 0, mover)
+        end = _placed(poses, 1, mover)
         depth, time = _deepest(fixed, start, end, floor, precision, spans)
         if depth > floor:
             if count == len(found):
@@ -105,13 +113,16 @@ def _boxes_apart(still: Floats, a: int, moving: Floats, b: int, poses: Floats, f
     if still[a, 3] < 0 or moving[b, 3] < 0:
         return True
     for axis in range(3):
-        low, high = np.inf, -np.inf
+        low = np.inf
+        high = -np.inf
         for end in range(2):
-            centre, half = poses[end, axis, 3] - still[a, axis], 0.0
+            centre = poses[end, axis, 3] - still[a, axis]
+            half = 0.0
             for k in range(3):
                 centre += poses[end, axis, k] * moving[b, k]
                 half += abs(poses[end, axis, k]) * moving[b, 3 + k]
-            low, high = min(low, centre - half), max(high, centre + half)
+            low = min(low, centre - half)
+            high = max(high, centre + half)
         if still[a, 3 + axis] + min(-low, high) <= floor:
             return True
     return False
@@ -121,17 +132,24 @@ def _boxes_apart(still: Floats, a: int, moving: Floats, b: int, poses: Floats, f
 def _deepest(
     still: Triangle, start: Triangle, end: Triangle, floor: float, precision: float, spans: Floats
 ) -> tuple[float, float]:
-    best, best_time, top = floor, 0.0, 1
-    spans[0, 0], spans[0, 1] = 0.0, 1.0
+    best = floor
+    best_time = 0.0
+    top = 1
+    spans[0, 0] = 0.0
+    spans[0, 1] = 1.0
     while top:
         top -= 1
-        early, late = spans[top, 0], spans[top, 1]
+        early = spans[top, 0]
+        late = spans[top, 1]
         time = (early + late) / 2
         depth, bound = _depth_and_bound(still, _between(start, end, early), _between(start, end, late), floor)
         if depth > best:
-            best, best_time = depth, time
+            best = depth
+            best_time = time
         if bound > best + 0.01 * abs(best) + precision and late - early > 1e-9:
-            spans[top, 1], spans[top + 1, 0], spans[top + 1, 1] = time, time, late
+            spans[top, 1] = time
+            spans[top + 1, 0] = time
+            spans[top + 1, 1] = late
             top += 2
     return best, best_time
 
@@ -145,15 +163,18 @@ def _depth_and_bound(still: Triangle, early: Triangle, late: Triangle, floor: fl
         if index < 2:
             first, second = (_edge(still, 0), _edge(still, 1)) if index == 0 else (_edge(middle, 0), _edge(middle, 1))
         else:
-            first, second = _edge(still, (index - 2) // 3), _edge(middle, (index - 2) % 3)
+            first = _edge(still, (index - 2) // 3)
+            second = _edge(middle, (index - 2) % 3)
         axis = cross(first, second)
         length = np.sqrt(dot(axis, axis))
         if length * length <= 1e-24 * dot(first, first) * dot(second, second):
             if index < 2:
                 return -np.inf, -np.inf
             continue
-        (low, high), (middle_low, middle_high) = _extent(still, axis), _extent(middle, axis)
-        (early_low, early_high), (late_low, late_high) = _extent(early, axis), _extent(late, axis)
+        (low, high) = _extent(still, axis)
+        (middle_low, middle_high) = _extent(middle, axis)
+        (early_low, early_high) = _extent(early, axis)
+        (late_low, late_high) = _extent(late, axis)
         depth = min(depth, min(high - middle_low, middle_high - low) / length)
         bound = min(bound, min(high - min(early_low, late_low), max(early_high, late_high) - low) / length)
         if bound <= floor:
@@ -175,16 +196,20 @@ def _crossing_line(first: Triangle, second: Triangle) -> tuple[Vec, Vec]:
 def _section(triangle: Triangle, normal: Vec, on_plane: Vec, along: Vec) -> tuple[Vec, Vec]:
     """Where the triangle's edges pass through a plane, in order along a direction."""
     low = high = triangle[0]
-    least, most = np.inf, -np.inf
+    least = np.inf
+    most = -np.inf
     for k in range(3):
         p, q = triangle[k], triangle[(k + 1) % 3]
-        above, next_above = dot(sub(p, on_plane), normal), dot(sub(q, on_plane), normal)
+        above = dot(sub(p, on_plane), normal)
+        next_above = dot(sub(q, on_plane), normal)
         if (above > 0) != (next_above > 0):
             point = _blend(p, q, above / (above - next_above))
             if dot(point, along) < least:
-                low, least = point, dot(point, along)
+                low = point
+                least = dot(point, along)
             if dot(point, along) > most:
-                high, most = point, dot(point, along)
+                high = point
+                most = dot(point, along)
     return low, high
 
 
@@ -216,7 +241,9 @@ def _between(start: Triangle, end: Triangle, time: float) -> Triangle:
 
 @compiled
 def _extent(triangle: Triangle, axis: Vec) -> tuple[float, float]:
-    a, b, c = dot(triangle[0], axis), dot(triangle[1], axis), dot(triangle[2], axis)
+    a = dot(triangle[0], axis)
+    b = dot(triangle[1], axis)
+    c = dot(triangle[2], axis)
     return min(a, b, c), max(a, b, c)
 
 

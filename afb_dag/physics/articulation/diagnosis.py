@@ -20,13 +20,16 @@ SHIFTS_M = 1e-3 * np.array([2.0, 3.0, 4.0, 5.0, 7.0, 10.0, 15.0, 20.0])
 
 def diagnose(sweeper: Sweeper, hit: Collision, clear_range: tuple[float, float]) -> tuple[str, str]:
     """The likely cause as a sentence, and the key of item.yaml that would put it right."""
-    linkage, leg = sweeper.linkage, hit.leg
-    joint, rest = linkage.joints[leg.joint], linkage.rest[leg.joint]
+    linkage = sweeper.linkage
+    leg = hit.leg
+    joint = linkage.joints[leg.joint]
+    rest = linkage.rest[leg.joint]
     still, moving = (sweeper.surfaces[name] for name in hit.bodies)
     surfaces = SurfacePair(still, moving, sweeper.at_rest(hit.bodies), hit.allowed_m)
     anchor, axis = joint_line(linkage.scene, joint)
     authored_from_item = inverse(linkage.scene.item_from_authored)
-    authored_axis, turns = authored_from_item[:3, :3] @ axis, joint.kind == "revolute"
+    authored_axis = authored_from_item[:3, :3] @ axis
+    turns = joint.kind == "revolute"
     limits = limits_line(joint, *np.multiply(clear_range, 1.0 if turns else np.linalg.norm(authored_axis)))
 
     def is_clear(ends: list[float], using: Sweeper = sweeper) -> bool:

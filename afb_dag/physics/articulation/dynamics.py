@@ -58,7 +58,8 @@ def reduce_to(
 
 def step_response(inertia: float, damping: float, stiffness: float, load: float, times: Floats) -> Floats:
     """The solution of `inertia x'' + damping x' + stiffness x = load` from rest at zero."""
-    decay, spring = damping / inertia, stiffness / inertia
+    decay = damping / inertia
+    spring = stiffness / inertia
     # The general formula is a limit where a root is zero or the two coincide, so the roots are kept a little apart.
     apart = 1e-4 / times.max()
     spread = np.sqrt(complex(decay**2 - 4 * spring))

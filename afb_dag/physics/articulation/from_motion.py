@@ -40,8 +40,11 @@ class JointProposal:
 def joint_from_meshes(before: Mesh, after: Mesh) -> JointProposal:
     """The joint that carries one surface onto the other. Both are in metres, in the parent's frame."""
     registration = Registration(before, after)
-    points, fits, shift = registration.points, registration.motions(), registration.shift()
-    size, best = registration.size_m, min(fits[0].residual_m, shift.residual_m)
+    points = registration.points
+    fits = registration.motions()
+    shift = registration.shift()
+    size = registration.size_m
+    best = min(fits[0].residual_m, shift.residual_m)
     if best > MISMATCH * size:
         message = f"No rigid motion lays one mesh on the other: the best leaves {millimetres(best)}."
         raise InputError("motion_mismatch", message, "Give the same part alone in both, in one unit.")
@@ -67,7 +70,8 @@ def joint_from_poses(before: Floats, after: Floats, points: Floats, uncertainty_
     `uncertainty_m` is the standard error with which the poses place the part's surface.
     """
     motion = after @ np.linalg.inv(before)
-    moved, centre = transform_points(motion, points), points.mean(axis=0)
+    moved = transform_points(motion, points)
+    centre = points.mean(axis=0)
     variances = np.repeat([(uncertainty_m / _rms(points - centre)) ** 2, uncertainty_m**2], 3)
     fit = Fit(motion, uncertainty_m, moved.mean(axis=0), np.diag(variances) / 3)
     if (residual := _rms(moved - fit.centre - (points - centre))) <= 3 * uncertainty_m:
@@ -97,7 +101,8 @@ def _hinge(fit: Fit, points: Floats, residual_m: float, alternatives: int) -> Jo
     centre = points.mean(axis=0)
     axis, anchor, angle = _screw(fit.after_from_before, centre)
     variances, directions = np.linalg.eigh(fit.covariance)
-    tilts, offsets = [], []
+    tilts = []
+    offsets = []
     for error in (directions * np.sqrt(np.maximum(variances, 0))).T:
         size = float(np.linalg.norm(error[:3]))
         nudge = frame(position=error[3:]) @ (_turn(error[:3], fit.centre, size) if size else np.eye(4))

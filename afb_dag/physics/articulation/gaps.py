@@ -72,7 +72,8 @@ def measure_gap(
 
     The nearest few of some surface points are carried to their local minima by projecting them back and forth.
     """
-    queries, inverses = (MeshQueries(still), MeshQueries(moving)), np.linalg.inv(poses)
+    queries = (MeshQueries(still), MeshQueries(moving))
+    inverses = np.linalg.inv(poses)
 
     def nearest(side: int, points: Floats) -> tuple[Floats, Floats]:
         """`points` are (pose, n, 3) in the other side's frame, and their projections come back in this side's."""

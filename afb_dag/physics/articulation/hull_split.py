@@ -31,23 +31,27 @@ def split_hull(material: Manifold, needed: Manifold, thinnest_m: float) -> list[
     covered = (whole ^ needed).volume()
     if covered < 0.5 * needed.volume():
         return [corners_of(whole)] if _is_thick(whole, thinnest_m) else None
-    best, least = None, np.inf
+    best = None
+    least = np.inf
     for normal, offset in _planes(from_manifold(material), from_manifold(whole), corners_of(needed)):
         halves = [half.hull() for half in material.split_by_plane(normal, offset)]
         if all(_is_thick(half, thinnest_m) for half in halves):
             # Where no cut frees anything yet, as in a closed tube, the first along a face prepares the next.
             score = sum((half ^ needed).volume() / covered + half.volume() / whole.volume() / 4 for half in halves)
             if score < least - 0.02:
-                best, least = halves, score
+                best = halves
+                least = score
     return best and [corners_of(half) for half in best]
 
 
 def _planes(material: Mesh, whole: Mesh, needed: Floats) -> Iterator[tuple[Floats, float]]:
     """The largest and nearest faces that lie inside the hull, then planes through the needed space, for round holes."""
-    centre, areas = needed.mean(axis=0), area_vectors(material)
+    centre = needed.mean(axis=0)
+    areas = area_vectors(material)
     sizes = np.linalg.norm(areas, axis=1)
     real = sizes > 1e-6 * sizes.max()
-    normals, corners = areas[real] / sizes[real, None], material.vertices[material.faces[real]]
+    normals = areas[real] / sizes[real, None]
+    corners = material.vertices[material.faces[real]]
     offsets = np.einsum("nd,nd->n", normals, corners[:, 0])
     span = float(np.ptp(needed, axis=0).max())
     _, first, plane = np.unique(

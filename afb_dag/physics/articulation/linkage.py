@@ -34,7 +34,8 @@ class Linkage:
     """A mechanism that meets the contract. Mimic joints and closed loops follow its `drivers`."""
 
     def __init__(self, scene: Scene, mechanism: Mechanism) -> None:
-        self.scene, self.mechanism = scene, mechanism
+        self.scene = scene
+        self.mechanism = mechanism
         self.joints = {joint.name: joint for joint in moving_joints(mechanism)}
         self._chains = {body: {joint.name for joint in chain} for body, chain in ancestry(scene, mechanism).items()}
         self._closers = self._loop_closers()
@@ -60,7 +61,8 @@ class Linkage:
 
     def coordinates(self, leg: Leg, steps: int) -> dict[str, Floats]:
         """Every joint's coordinate at `steps + 1` even stations. Loops stay on the branch that they start on."""
-        stations, guess = np.linspace(self.rest[leg.joint], leg.end, steps + 1), None
+        stations = np.linspace(self.rest[leg.joint], leg.end, steps + 1)
+        guess = None
         if self._closers:
             coarse = self._branch(leg)
             shares = np.linspace(0, 1, steps + 1), np.linspace(0, 1, len(coarse))
@@ -88,7 +90,8 @@ class Linkage:
 
     def declared_range(self, driver: str) -> tuple[float, float]:
         """The limits. Without them, half a turn or the item's size either way; beyond a full turn poses repeat."""
-        joint, rest = self.joints[driver], self.rest[driver]
+        joint = self.joints[driver]
+        rest = self.rest[driver]
         if joint.kind == "prismatic":
             return joint.limits or (-(size := float(extent(scene_surface(self.scene).vertices).max())), size)
         lower, upper = joint.limits or (-np.pi, np.pi)

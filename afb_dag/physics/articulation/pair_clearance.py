@@ -34,7 +34,8 @@ def clear_pair(
     play = min(PLAY_M, max(still.tolerance_m, moving.tolerance_m) / 10)
     bodies = BodyPieces(still, play), BodyPieces(moving, play)
     budgets = [min(SHAVED_SHARE * body.side.tolerance_m, overlap_m + SHAVED_M + 2 * play) for body in bodies]
-    pending, changes = list(product(bodies[0].pieces, bodies[1].pieces)) if play else [], 0
+    pending = list(product(bodies[0].pieces, bodies[1].pieces)) if play else []
+    changes = 0
     while pending and changes < MOST_CHANGES:
         pieces = pending.pop()
         if not all(piece in body.pieces for piece, body in zip(pieces, bodies, strict=True)):
@@ -42,9 +43,11 @@ def clear_pair(
         conflict = next(filter(None, (find_conflict(*pieces, path, play) for path in paths)), None)
         if conflict is None:
             continue
-        split, shave = partial(_split, bodies, pieces, conflict), partial(_shave, budgets, pieces, conflict, play)
+        split = partial(_split, bodies, pieces, conflict)
+        shave = partial(_shave, budgets, pieces, conflict, play)
         if change := (split() or shave()) if conflict.depth_m > overlap_m + SHAVED_M else (shave() or split()):
-            side, added = change[0], bodies[change[0]].swap(pieces[change[0]], change[1])
+            side = change[0]
+            added = bodies[change[0]].swap(pieces[change[0]], change[1])
             pending += product(added, bodies[1].pieces) if side == 0 else product(bodies[0].pieces, added)
             changes += 1
         if filtered and (bodies[0].splits + bodies[1].splits > MOST_FILTERED_SPLITS or changes > MOST_CHANGES // 8):

@@ -56,8 +56,10 @@ class SurfacePair:
     """
 
     def __init__(self, still: Mesh, moving: Mesh, at_rest: Floats | None, allowance_m: float) -> None:
-        self._still, self._moving = SweptSurface(still, allowance_m), SweptSurface(moving, allowance_m)
-        self._allowance, self._touch = allowance_m, TOUCH * allowance_m
+        self._still = SweptSurface(still, allowance_m)
+        self._moving = SweptSurface(moving, allowance_m)
+        self._allowance = allowance_m
+        self._touch = TOUCH * allowance_m
         self.rest = None if at_rest is None else self._at_rest(at_rest)
         self._grazing = self.rest.depth_m if self.rest else 0.0
         if at_rest is not None and self._grazing > allowance_m:
@@ -92,9 +94,11 @@ class SurfacePair:
         return _deeper(self._step(pose, pose, self._touch), self._buried(pose, pose, on_still, on_moving, self._touch))
 
     def _leave_out_zone(self, at_rest: Floats) -> Overlap | None:
-        still, moving = self._still, self._moving
+        still = self._still
+        moving = self._moving
         crossed = crossings(still.tree, moving.tree, at_rest, at_rest, self._allowance, every=True)
-        triangles, depths = (still.tree.triangles, moving.tree.triangles), (still.depths, moving.depths)
+        triangles = (still.tree.triangles, moving.tree.triangles)
+        depths = (still.depths, moving.depths)
         assert self.rest is not None
         zones, depth, place = rest_zones(triangles, depths, at_rest, crossed, self.rest.point_m, self._allowance)
         self._still = SweptSurface(still.mesh, self._allowance, zones[0])
@@ -107,12 +111,15 @@ class SurfacePair:
         while k and depths[k - 1] > max(depths[k - 2] if k > 1 else 0.0, self._grazing) + self._touch:
             k -= 1
         level = max(depths[k - 1] if k else 0.0, self._grazing) + self._touch
-        early, late, point = 0.0, 1.0, hit.point_m
+        early = 0.0
+        late = 1.0
+        point = hit.point_m
         for _ in range(12):
             middle = (early + late) / 2
             start, end = (path[k] + share * (path[k + 1] - path[k]) for share in (early, middle))
             if found := self._step(start, end, level):
-                late, point = middle, found.point_m
+                late = middle
+                point = found.point_m
             else:
                 early = middle
         return Overlap(level, (k + early) / (len(path) - 1), point)
@@ -122,10 +129,13 @@ class SurfacePair:
         rows = crossings(self._still.tree, self._moving.tree, start, end, -self._touch)
         if not len(rows):
             return None
-        depth, time, place = float(rows[-1, 0]), float(rows[-1, 1]), (rows[-1, 2:5] + rows[-1, 5:]) / 2
+        depth = float(rows[-1, 0])
+        time = float(rows[-1, 1])
+        place = (rows[-1, 2:5] + rows[-1, 5:]) / 2
         crossed = Overlap(depth, time, place) if depth > floor else None
         # Triangles that are small, or whose edges line up, cross only slightly however deep the bodies go.
-        pose, places = start + time * (end - start), np.empty((0, 3))
+        pose = start + time * (end - start)
+        places = np.empty((0, 3))
         if depth > self._touch and not (self._still.is_coarse and self._moving.is_coarse):
             places = crossings(self._still.tree, self._moving.tree, pose, pose, self._touch, every=True)[:, 2:5]
         probes = self._still.probes(places), self._moving.probes(transform_points(inverse(pose), places))

@@ -36,7 +36,8 @@ def clear_passages(
     memo: Memo,
 ) -> dict[str, Collider]:
     """Shapes that the user chose stay as they are, and so does a collider that cannot be cleared within its bounds."""
-    work, starts = _work(Linkage(scene, mechanism), requests), dict(colliders)
+    work = _work(Linkage(scene, mechanism), requests)
+    starts = dict(colliders)
     yielding = {name for name, request in requests.items() if request.method in ("auto", "coacd")}
     in_reserve = {name for name, request in requests.items() if request.method == "auto"}
     while True:
@@ -72,9 +73,11 @@ def clear_passages(
 
 
 def _work(linkage: Linkage, requests: Mapping[str, ColliderRequest]) -> Work:
-    work, filtered = {}, set(map(frozenset, filtered_pairs(linkage.scene, linkage.mechanism)))
+    work = {}
+    filtered = set(map(frozenset, filtered_pairs(linkage.scene, linkage.mechanism)))
     for pair, group in groupby(linkage.mechanism.passages, key=lambda passage: passage.bodies):
-        passages, corners = list(group), box_corners(requests[pair[1]].source.vertices)
+        passages = list(group)
+        corners = box_corners(requests[pair[1]].source.vertices)
         paths = tuple(linkage.relative_path(Leg(one.joint, one.end), pair[0], pair[1], corners) for one in passages)
         work[pair] = paths, max(passage.overlap_m for passage in passages), frozenset(pair) in filtered
     return work

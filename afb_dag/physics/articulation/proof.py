@@ -91,7 +91,8 @@ def _clear_ranges(linkage: Linkage, collisions: Sequence[Collision]) -> dict[str
 
 def _wrong_mechanism(sweeper: Sweeper, collisions: Sequence[Collision]) -> Iterator[Finding]:
     """One finding per joint, for the bodies that meet first."""
-    linkage, clear = sweeper.linkage, _clear_ranges(sweeper.linkage, collisions)
+    linkage = sweeper.linkage
+    clear = _clear_ranges(sweeper.linkage, collisions)
     for name in dict.fromkeys(hit.leg.joint for hit in collisions):
         own = [hit for hit in collisions if hit.leg.joint == name]
         first = min(own, key=lambda hit: abs(hit.first - linkage.rest[hit.leg.joint]))

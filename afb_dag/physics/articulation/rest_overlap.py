@@ -20,7 +20,9 @@ class RestZone:
     """All that lies within `reach` of the `seeds`, which fill the surface of the overlap, in one body's frame."""
 
     def __init__(self, seeds: Floats, reach: float, spacing: float) -> None:
-        self._seeds, self._reach, self._spacing = KDTree(seeds), reach, spacing
+        self._seeds = KDTree(seeds)
+        self._reach = reach
+        self._spacing = spacing
 
     def holds(self, points: Floats) -> Bools:
         return self._near(points, 0.0)
@@ -63,7 +65,8 @@ def rest_zones(
     points = np.vstack([on_still, on_moving])
     buried = np.concatenate([depths[1](transform_points(moving_from_still, on_still)), depths[0](on_moving)])
     seeds = np.vstack([known, points[buried > allowance / 2], _along_lines(crossed[:, 2:5], crossed[:, 5:], spacing)])
-    depth, place = float(buried.max(initial=0.0)), points[np.argmax(buried)] if len(buried) else known
+    depth = float(buried.max(initial=0.0))
+    place = points[np.argmax(buried)] if len(buried) else known
     reach = max(2 * allowance, min(depth, WIDEST_MARGIN * size)) + spacing
     return (
         (RestZone(seeds, reach, spacing), RestZone(transform_points(moving_from_still, seeds), reach, spacing)),
@@ -74,7 +77,8 @@ def rest_zones(
 
 def split_triangles(triangles: Floats, longest: float, wanted: Callable[[Floats], Bools]) -> tuple[Floats, Floats]:
     """Halve the `wanted` triangles until no edge is too long. Returns the unwanted pieces, and the short ones."""
-    unwanted, short = [triangles[:0]], [triangles[:0]]
+    unwanted = [triangles[:0]]
+    short = [triangles[:0]]
     while len(triangles):
         chosen = wanted(triangles)
         unwanted.append(triangles[~chosen])

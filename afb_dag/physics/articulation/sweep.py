@@ -67,7 +67,10 @@ class Sweeper:
     def __init__(
         self, linkage: Linkage, surfaces: Mapping[str, Mesh], limits: JointLimits, memo: Memo = uncached
     ) -> None:
-        self.linkage, self.surfaces, self.limits, self.memo = linkage, surfaces, limits, memo
+        self.linkage = linkage
+        self.surfaces = surfaces
+        self.limits = limits
+        self.memo = memo
         self._corners = {name: box_corners(mesh.vertices) for name, mesh in surfaces.items()}
         self._sides = {name: np.sort(np.ptp(corners, axis=0)) for name, corners in self._corners.items()}
         self._rest = body_poses(linkage.scene, linkage.mechanism, linkage.rest)
@@ -100,7 +103,9 @@ class Sweeper:
 
     def from_rest(self, every_pair: bool = True) -> RestSweep:
         """Without `every_pair`, only of the bodies between which there is one degree of freedom."""
-        overlaps, collisions, passages = [], list[Collision](), []
+        overlaps = []
+        collisions = list[Collision]()
+        passages = []
         for pair in self.pairs if every_pair else filter(self.has_one_freedom, self.pairs):
             legs = [leg for driver in self.linkage.drivers_between(*pair) for leg in self.linkage.legs(driver)]
             legs = legs or [Leg(name, self.linkage.rest[name]) for name in self.linkage.drivers[:1]]

@@ -41,7 +41,8 @@ def obstructed_joints(linkage: Linkage, obstructions: Sequence[Collision]) -> It
 
 def blocked_ranges(linkage: Linkage) -> Iterator[Finding]:
     for name, (lower, upper) in linkage.ranges.items():
-        joint, declared = linkage.joints[name], linkage.declared_range(name)
+        joint = linkage.joints[name]
+        declared = linkage.declared_range(name)
         if upper - lower < 0.95 * (declared[1] - declared[0]):
             yield Finding(
                 "joint_range_blocked",
@@ -55,7 +56,8 @@ def blocked_ranges(linkage: Linkage) -> Iterator[Finding]:
 
 def opening_gaps(linkage: Linkage, gaps: Sequence[Gap], limits: JointLimits) -> Iterator[Finding]:
     for gap in gaps:
-        joint, opened_mm = linkage.joints[gap.joint], (gap.widest_m - gap.usual_m) * 1e3
+        joint = linkage.joints[gap.joint]
+        opened_mm = (gap.widest_m - gap.usual_m) * 1e3
         fails = limits.max_gap_mm is not None and opened_mm > limits.max_gap_mm
         if opened_mm <= limits.gap_mm and not fails:
             continue
@@ -69,7 +71,8 @@ def opening_gaps(linkage: Linkage, gaps: Sequence[Gap], limits: JointLimits) -> 
             first, second = map(millimetres, gap.axis_distances_m)
             message += f" The hinge may be displaced: it lies {first} from {parent} and {second} from {joint.child}."
             remedy = "Move `anchor_m` to where the two meet, unless the real hinge is one that the mesh leaves out."
-        expected, actual = f"<= {limits.max_gap_mm if fails else limits.gap_mm} mm", f"{opened_mm:.2f} mm"
+        expected = f"<= {limits.max_gap_mm if fails else limits.gap_mm} mm"
+        actual = f"{opened_mm:.2f} mm"
         yield Finding("joint_gap", "error" if fails else "warning", message, remedy, expected, actual, joint.name)
 
 

@@ -26,7 +26,9 @@ class SweptSurface:
     """The surface without its `zone` of overlap at rest. Everything is in the body's frame."""
 
     def __init__(self, mesh: Mesh, allowance_m: float, zone: RestZone | None = None) -> None:
-        self.mesh, self._zone, self._allowance = mesh, zone, allowance_m
+        self.mesh = mesh
+        self._zone = zone
+        self._allowance = allowance_m
         if mesh not in _searches:
             _searches[mesh] = triangle_tree(mesh.vertices[mesh.faces]), MeshQueries(mesh)
         self.tree, self._queries = _searches[mesh]
@@ -104,5 +106,6 @@ def spread(points: Floats, most: int) -> Floats:
     """At most so many of the points, about evenly spaced, so that a dense detail does not crowd out the rest."""
     spacing = float(np.ptp(points, axis=0).max()) / most + 1e-9 if len(points) > most else 0.0
     while len(points) > most:
-        points, spacing = thinned(points, spacing), 1.5 * spacing
+        points = thinned(points, spacing)
+        spacing = 1.5 * spacing
     return points

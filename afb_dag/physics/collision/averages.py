@@ -28,7 +28,9 @@ def averages(start: Reference, goal: Reference, regions: Sequence[tuple[Floats, 
 
     Each region has samples of its own, so a small one with a large weight is measured as well as the rest.
     """
-    weights, distances, angles = [], [], []
+    weights = []
+    distances = []
+    angles = []
     earlier: list[Floats] = []
     for planes, weight in (*regions, (EVERYWHERE, 1.0)):
         triangles = start.within(planes)

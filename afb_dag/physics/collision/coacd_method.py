@@ -44,7 +44,8 @@ def _run(request: ColliderRequest, threshold: float, deadline: float) -> list[Fl
     # CoACD's own repair fattens a mesh, so it gets the solid where there is one.
     mesh, repair = (request.solid.mesh, "off") if request.solid else (request.source, "auto")
     with tempfile.TemporaryDirectory() as folder:
-        given, made = Path(folder, "mesh.npz"), Path(folder, "hulls.npz")
+        given = Path(folder, "mesh.npz")
+        made = Path(folder, "hulls.npz")
         np.savez(given, vertices=mesh.vertices, faces=mesh.faces)
         command = [sys.executable, "-m", coacd_process.__name__, str(given), str(made), str(threshold), repair]
         try:

@@ -71,10 +71,12 @@ def _tightest(request: ColliderRequest) -> float:
 
 def _too_many(request: ColliderRequest, reference: Reference, solid: Reference | None, rounded: bool) -> CheckError:
     """Finds a tolerance that can be met by meeting it, so that the advice is sure to work."""
-    size, asked = reference.scaling.size, _tightest(request)
+    size = reference.scaling.size
+    asked = _tightest(request)
     scale, unit = (1000, " mm") if rounded else (1, "")
     message = f"A tolerance of {asked * scale:.3g}{unit} needs more hulls than the limit of {request.max_hulls}."
-    tolerance, attained = 0.64 * size, ""
+    tolerance = 0.64 * size
+    attained = ""
     # From coarse to fine, because a coarse attempt is quick, and one that succeeds is quicker than one that fails.
     while (tolerance := float(f"{tolerance / 2:.2g}")) > asked:
         regions = tuple(replace(one, tolerance_m=max(one.tolerance_m, tolerance)) for one in request.regions)
@@ -92,7 +94,8 @@ def _too_many(request: ColliderRequest, reference: Reference, solid: Reference |
 
 
 def _checked(vertices: ArrayLike, faces: ArrayLike) -> Mesh:
-    points, indices = np.asarray(vertices, dtype=np.float64), np.asarray(faces)
+    points = np.asarray(vertices, dtype=np.float64)
+    indices = np.asarray(faces)
     if points.shape[1:] != (3,) or indices.shape[1:] != (3,) or not indices.size:
         problem = f"needs vertices of shape (n, 3) and faces of shape (m, 3), not {points.shape} and {indices.shape}"
     elif indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= len(points):

@@ -39,6 +39,7 @@ def usable_hull(points: Floats, tolerance_m: float) -> Hull:
     if hull_fault(points) is None:
         return Hull(hull_mesh(points).vertices)
     scaling = Scaling(Scaling.of(points).centre, max(Scaling.of(points).size, tolerance_m))
-    local, tolerance = scaling.local(points), tolerance_m / scaling.size
+    local = scaling.local(points)
+    tolerance = tolerance_m / scaling.size
     lowest = local[[local[:, 2].argmin()]]
     return Hull(scaling.body(few_corner_hull(local, lowest, tolerance / 20, tolerance / 20).corners))

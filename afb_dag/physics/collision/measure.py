@@ -80,7 +80,8 @@ class Measurement:
 def measure_collider(source: Mesh, collider: Collider) -> Measurement:
     """The maxima are bounds, and the averages are sampled."""
     reference = build_reference(welded(source))
-    scaling, count = reference.scaling, len(collider.regions)
+    scaling = reference.scaling
+    count = len(collider.regions)
     everywhere, *zones = Demands.of(reference, collider.tolerance_m, collider.regions, collider.keep_clear).zones
     union = joined(collider.shapes, scaling)
     skin = skin_of(union, scaling)
@@ -110,7 +111,8 @@ def measure_collider(source: Mesh, collider: Collider) -> Measurement:
 def largest_errors(source: Mesh, shapes: Sequence[Convex], tolerance_m: float) -> tuple[Extreme, Extreme]:
     """Only the excess and the missing. The tolerance sets how finely they are resolved."""
     reference = build_reference(welded(source))
-    gauge, everywhere = _Gauge.of(reference, shapes), Demands.of(reference, tolerance_m).zones[0]
+    gauge = _Gauge.of(reference, shapes)
+    everywhere = Demands.of(reference, tolerance_m).zones[0]
     return gauge.excess(everywhere), gauge.missing(everywhere)
 
 
@@ -147,7 +149,8 @@ class _Gauge:
         )
 
     def excess(self, zone: Zone) -> Extreme:
-        goal, outcomes = _goal(zone), []
+        goal = _goal(zone)
+        outcomes = []
         for planes in self.outsides:
             outcomes.append(self.reference.deepest(np.vstack([planes, zone.planes]), goal, INSIDE))
             goal = goal._replace(floor=max(goal.floor, outcomes[-1].found + goal.gap))
@@ -164,7 +167,8 @@ class _Gauge:
         return Clearance(volume.name, volume.origin, volume.required, gap, zone.tolerance * size, self.excess(zone))
 
     def _extreme(self, outcomes: Sequence[Outcome]) -> Extreme:
-        scaling, worst = self.reference.scaling, max(outcomes, key=lambda outcome: outcome.found)
+        scaling = self.reference.scaling
+        worst = max(outcomes, key=lambda outcome: outcome.found)
         bound = max(worst.found, *(outcome.bound for outcome in outcomes))
         at = tuple(scaling.body(np.array(worst.at)).tolist()) if worst.found > 1e-9 else None
         return Extreme(worst.found * scaling.size, bound * scaling.size, at)

@@ -89,7 +89,8 @@ def _shape(volume: VolumeSettings) -> Primitive:
     if volume.sphere is not None:
         return Primitive("sphere", (volume.sphere.radius_m,), frame(position=volume.sphere.centre_m))
     assert volume.cylinder is not None
-    start, end = np.array(volume.cylinder.from_m), np.array(volume.cylinder.to_m)
+    start = np.array(volume.cylinder.from_m)
+    end = np.array(volume.cylinder.to_m)
     size = (volume.cylinder.radius_m, float(np.linalg.norm(end - start)) / 2)
     return Primitive("cylinder", size, frame(rotation_with_z(end - start), (start + end) / 2))
 

@@ -34,7 +34,8 @@ def judge_collider(
 
 
 def _beyond(code: str, body: str, what: str, error: Extreme, tolerance_m: float) -> Finding:
-    actual, expected = f"{error.bound_m * 1000:.3g} mm", f"at most {tolerance_m * 1000:.3g} mm"
+    actual = f"{error.bound_m * 1000:.3g} mm"
+    expected = f"at most {tolerance_m * 1000:.3g} mm"
     at = "" if error.at_m is None else f" at ({', '.join(f'{value:.4f}' for value in error.at_m)}) m"
     message = f"The collider of '{body}' {what} {actual}; {expected} is allowed."
     return Finding(code, "error", message, _USE_AUTO, expected, actual, body + at)
@@ -43,13 +44,15 @@ def _beyond(code: str, body: str, what: str, error: Extreme, tolerance_m: float)
 def _thresholds(
     body: str, measured: Measurement, volume_ratio: float | None, limits: ColliderLimits
 ) -> Iterator[Finding]:
-    forward, reverse = measured.surface_to_collider, measured.collider_to_surface
+    forward = measured.surface_to_collider
+    reverse = measured.collider_to_surface
     for code, what, value, limit, unit in (
         ("collider_rms", "root-mean-square error", max(forward.rms_m, reverse.rms_m) * 1000, limits.max_rms_mm, " mm"),
         ("collider_normal_error", "normal error", forward.normal_error_deg, limits.max_normal_error_deg, " degrees"),
         ("collider_volume_ratio", "volume ratio", volume_ratio, limits.max_volume_ratio, ""),
     ):
         if limit is not None and value is not None and value > limit:
-            actual, expected = f"{value:.3g}{unit}", f"at most {limit:g}{unit}"
+            actual = f"{value:.3g}{unit}"
+            expected = f"at most {limit:g}{unit}"
             message = f"The collider of '{body}' has a {what} of {actual}; {expected} is allowed."
             yield Finding(code, "error", message, _TIGHTEN, expected, actual, body)

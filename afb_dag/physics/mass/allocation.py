@@ -50,7 +50,8 @@ def allocate(hosts: Sequence[Host], mass: MassSettings, body_masses: Mapping[str
             "A centre, a tensor or components under `mass` do not say which body they belong to.",
             f"Move them to `bodies.NAME.mass`. The bodies are {', '.join(host.body.name for host in hosts)}.",
         )
-    done, sharing = {}, []
+    done = {}
+    sharing = []
     for host in hosts:
         own = body_masses.get(host.body.name)
         if own and (_has_amount(own) or not _has_amount(mass)):

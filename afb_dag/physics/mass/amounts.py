@@ -55,13 +55,18 @@ def stated(key: str, amount: Amount, volume_m3: float, provenance: Provenance, o
     """
     method = provenance.method or "stated"
     if amount.kg is not None:
-        name, spread_name, weight = "kg", "uncertainty_kg", rescale.mass_weight(f"`{key}.kg`")
+        name = "kg"
+        spread_name = "uncertainty_kg"
+        weight = rescale.mass_weight(f"`{key}.kg`")
     elif amount.density_kg_m3 is not None:
-        name, spread_name, weight = "density_kg_m3", "uncertainty_kg_m3", rescale.density_weight(volume_m3)
+        name = "density_kg_m3"
+        spread_name = "uncertainty_kg_m3"
+        weight = rescale.density_weight(volume_m3)
         method = "computed_from_measured_density" if method == "measured" else method
     else:
         return ()
-    value, spread = getattr(amount, name), getattr(amount, spread_name) or 0.0
+    value = getattr(amount, name)
+    spread = getattr(amount, spread_name) or 0.0
     missing = [] if spread else [spread_name]
     if isinstance(amount, MassSettings):
         missing += [
@@ -82,7 +87,8 @@ def proposed(material: Material, volume_m3: float) -> Terms:
 
 def from_source(body: str, mass_kg: float, settings: MassSettings, key: str, rescale: Rescale) -> Terms:
     """The source file's own mass, which is only a proposal unless `settings` vouches for it."""
-    name, spread = f"source.{body}.kg", mass_kg * (settings.uncertainty_percent or 0.0) / 100
+    name = f"source.{body}.kg"
+    spread = mass_kg * (settings.uncertainty_percent or 0.0) / 100
     span = (mass_kg - spread, mass_kg, mass_kg + spread)
     if settings.from_source:
         lacks = (*(() if spread else (f"{key}.uncertainty_percent",)), *_lacks(settings, key))

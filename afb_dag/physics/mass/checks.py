@@ -27,7 +27,8 @@ def outline(surface: Mesh) -> Mesh:
 
 def admissibility(inertial: Inertial, place: str) -> tuple[Finding, ...]:
     """The first condition for a rigid body that the values break."""
-    mass, tensor = inertial.mass_kg, inertial.inertia_kg_m2
+    mass = inertial.mass_kg
+    tensor = inertial.inertia_kg_m2
 
     def fault(code: str, problem: str, remedy: str = _TENSOR_REMEDY) -> tuple[Finding, ...]:
         return (Finding(code, "error", f"No rigid body has the values of {place}: {problem}.", remedy, place=place),)
@@ -116,7 +117,8 @@ def largest_moments(inertial: Inertial, hull: Mesh) -> Floats:
 
 
 def _centre_finding(inertial: Inertial, hull: Mesh, place: str, limits: MassLimits) -> Finding | None:
-    distance, margin = outside_distance(inertial.centre_m, hull), limits.centre_margin * extent(hull.vertices).max()
+    distance = outside_distance(inertial.centre_m, hull)
+    margin = limits.centre_margin * extent(hull.vertices).max()
     if distance <= margin:
         return None
     return Finding(
@@ -139,9 +141,13 @@ def _tensor_finding(inertial: Inertial, hull: Mesh, place: str, limits: MassLimi
     too_dense = inertial.mass_kg > limits.max_density_kg_m3 * enclosed(hull).mass_kg
     opening = f"The principal moments of {place}, {_listed(moments)} kg m², are"
     if (moments > largest * (1 + limits.inertia_margin)).any():
-        code, verdict, expected = "inertia_too_large", "larger", f"≤ {_listed(largest)} kg m²"
+        code = "inertia_too_large"
+        verdict = "larger"
+        expected = f"≤ {_listed(largest)} kg m²"
     elif moments.sum() < least_sum and not too_dense:
-        code, verdict, expected = "inertia_too_small", "smaller", f"a sum ≥ {least_sum:.3g} kg m²"
+        code = "inertia_too_small"
+        verdict = "smaller"
+        expected = f"a sum ≥ {least_sum:.3g} kg m²"
     elif _is_placeholder(inertial.inertia_kg_m2) and not _could_be_round(moments, hull, inertial.mass_kg):
         message = f"{opening} one round number on all axes, which looks like a placeholder."
         return Finding("inertia_placeholder", "warning", message, "Remove the tensor, or measure it.", place=place)

@@ -45,7 +45,8 @@ def _find(model: mujoco.MjModel, kind: mujoco.mjtObj, name: str) -> int:
 
 
 def _set_inertial(model: mujoco.MjModel, body: int, name: str, values: Mapping[str, Any]) -> None:
-    centre, tensor = np.array([float(values[f"{name}.{column}"]) for column in CENTRE_COLUMNS]), np.zeros((3, 3))
+    centre = np.array([float(values[f"{name}.{column}"]) for column in CENTRE_COLUMNS])
+    tensor = np.zeros((3, 3))
     for column, (row, other) in TENSOR_COLUMNS.items():
         tensor[row, other] = tensor[other, row] = float(values[f"{name}.{column}"])
     mass = float(values[f"{name}.mass_kg"])
@@ -62,5 +63,7 @@ def _set_inertial(model: mujoco.MjModel, body: int, name: str, values: Mapping[s
                 f"Set `spec.body({name!r}).simple = False` before compiling.",
             )
         moments, axes = principal_axes(tensor)
-        model.body_ipos[body], model.body_iquat[body] = centre, quaternion_from_rotation(axes)
-    model.body_mass[body], model.body_inertia[body] = mass, moments
+        model.body_ipos[body] = centre
+        model.body_iquat[body] = quaternion_from_rotation(axes)
+    model.body_mass[body] = mass
+    model.body_inertia[body] = moments

@@ -19,7 +19,8 @@ TOLERANCE = 1e-5
 
 def surface_signature(surface: Mesh) -> dict[str, Any]:
     """The bounds, the area, its centroid and its second moments, in the body's frame."""
-    points, sheet = surface.vertices[surface.faces.ravel()], lamina(surface)
+    points = surface.vertices[surface.faces.ravel()]
+    sheet = lamina(surface)
     size = float(extent(points).max())
     tensor = sheet.inertia_kg_m2 / (sheet.mass_kg or 1.0)
     return {

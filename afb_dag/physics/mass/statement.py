@@ -70,7 +70,9 @@ def with_faults(mass: BodyMass, findings: Sequence[Finding]) -> BodyMass:
 
 def mass_findings(host: Host, mass: BodyMass) -> tuple[Finding, ...]:
     """Whether stated values can belong to this geometry. Matter that fills the solid needs no test of its tensor."""
-    pieces, inertial, found = mass.pieces, mass.inertial, []
+    pieces = mass.pieces
+    inertial = mass.inertial
+    found = []
     if {each.method for each in quantities(pieces)} <= {PRIOR, SOURCE_FILE}:
         return ()
     if len(pieces) == 1:
@@ -101,7 +103,8 @@ def _density(host: Host, mass_kg: float, volume_m3: float) -> Finding | None:
 def _against_material(host: Host, piece: Piece) -> Finding | None:
     if not host.material_name or host.part_materials or not piece.volume_m3:
         return None
-    material, mass_kg = host.material(), nominal(piece.terms)
+    material = host.material()
+    mass_kg = nominal(piece.terms)
     heaviest = material.prior("density_kg_m3").span[2] * piece.volume_m3
     if mass_kg <= HEAVIER_THAN_MATERIAL * heaviest:
         return None

@@ -53,7 +53,8 @@ def contents(solid: Solid, body_from_authored: Floats, level_m: float, wall_m: f
     """What is held below a level: in the cavities that do not drain, or inside the shell if that holds more."""
     boundary = _as_authored(solid, body_from_authored)
     margin = 0.1 * extent(boundary.vertices).max()
-    low, high = boundary.vertices.min(axis=0) - margin, boundary.vertices.max(axis=0) + margin
+    low = boundary.vertices.min(axis=0) - margin
+    high = boundary.vertices.max(axis=0) + margin
     if level_m <= low[2] + margin:
         return None
     below = _box(np.array([low, [high[0], high[1], level_m]]), np.eye(4))
@@ -69,7 +70,8 @@ def contents(solid: Solid, body_from_authored: Floats, level_m: float, wall_m: f
 
 
 def _wall(boundary: Mesh, wall_m: float) -> Inertial:
-    whole, hollow = enclosed(boundary), enclosed(_hollow(boundary, wall_m))
+    whole = enclosed(boundary)
+    hollow = enclosed(_hollow(boundary, wall_m))
     if hollow.mass_kg <= SLIVER * whole.mass_kg:
         return whole
     return combine([whole, with_mass(hollow, -hollow.mass_kg)])

@@ -71,4 +71,5 @@ def _reconcile(
             "Correct them under `contact`, or in the material's definition. They may be swapped.",
         )
     other = "dynamic_friction" if given == ["static_friction"] else "static_friction"
-    spans[other], sources[other] = spans[given[0]], f"taken equal to {given[0]}"
+    spans[other] = spans[given[0]]
+    sources[other] = f"taken equal to {given[0]}"

@@ -59,7 +59,9 @@ def _definitions() -> Any:
 
 class _Graph:
     def __init__(self, document: Any, look: Look) -> None:
-        self._document, self._look, self._surface = document, look, look.surface
+        self._document = document
+        self._look = look
+        self._surface = look.surface
 
     def shader(self) -> Any:
         inputs = {name: self._value(kind, type_name) for kind, (name, type_name) in INPUTS.items()}
@@ -92,7 +94,8 @@ class _Graph:
         return opacity
 
     def _value(self, kind: MapKind, type_name: str) -> Value:
-        factor, texture = (type_name, getattr(self._surface, kind)), self._surface.maps.get(kind)
+        factor = (type_name, getattr(self._surface, kind))
+        texture = self._surface.maps.get(kind)
         if texture is None:
             return factor
         if type_name == "float":

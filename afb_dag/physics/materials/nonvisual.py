@@ -57,12 +57,15 @@ def property_claims(
     needed = list(_needed(settings, sensors))
     given = dict(_given(scope.properties))
     for name in dict.fromkeys([*given, *needed]):
-        key, subject = name.partition("@")[0], f"{scope.subject}/{name}"
+        key = name.partition("@")[0]
+        subject = f"{scope.subject}/{name}"
         place = f"`{scope.key}.{key}`" + (f" at {name.partition('@')[2].replace('@', ', ')}" if "@" in name else "")
         if name in given:
-            entry, source = given[name], "item.yaml"
+            entry = given[name]
+            source = "item.yaml"
         elif prior := scope.material.priors.get(name):
-            entry, source = Property(value=prior.span, conditions="room temperature"), prior.source
+            entry = Property(value=prior.span, conditions="room temperature")
+            source = prior.source
         else:
             yield _missing(subject, place, scope.geometry_checksum)
             continue

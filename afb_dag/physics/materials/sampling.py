@@ -26,7 +26,8 @@ class Draws:
 
     def triangular(self, name: str, span: tuple[float, float, float]) -> Floats:
         """Values between the ends of (low, nominal, high), most likely at the nominal one."""
-        (low, peak, high), quantile = span, self.uniform(name)
+        (low, peak, high) = span
+        quantile = self.uniform(name)
         rising = low + np.sqrt(quantile * (high - low) * (peak - low))
         falling = high - np.sqrt((1 - quantile) * (high - low) * (high - peak))
         return np.where(quantile * (high - low) < peak - low, rising, falling)

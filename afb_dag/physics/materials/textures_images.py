@@ -63,9 +63,11 @@ def open_picture(data: bytes, name: str) -> Picture:
         struct.error,
         Image.DecompressionBombError,
     ) as error:
-        remedy, cause = "Save it as PNG or JPEG.", str(error).rstrip(".")
+        remedy = "Save it as PNG or JPEG."
+        cause = str(error).rstrip(".")
         if data.startswith(b"version https://git-lfs"):
-            remedy, cause = "Run `git lfs pull`.", "it is a Git LFS pointer"
+            remedy = "Run `git lfs pull`."
+            cause = "it is a Git LFS pointer"
         elif isinstance(error, UnidentifiedImageError):
             cause = f"it is none of {', '.join(FORMATS)}"
         raise InputError("texture_unreadable", f"The texture {name} is left out: {cause}.", remedy) from error

@@ -59,7 +59,8 @@ def find_affordances(
     tried: list[Tried] = []
     findings = []
     for wish in planned:
-        subject, hand = subjects[wish.assembly], hand_of(wish.gripper)
+        subject = subjects[wish.assembly]
+        hand = hand_of(wish.gripper)
         candidates = wishes.candidates(wish, hand, subject.inertial.centre_m, memo)
         attempts = list(Trier(subject, hand, wish).search(candidates))
         findings += grasp_findings(wish, attempts)
@@ -89,7 +90,9 @@ def find_affordances(
 
 
 def _entry(one: Tried, wishes: Wishes, journal: Journal) -> GraspEntry:
-    candidate, trial, wish = one.attempt.candidate, one.attempt.trial, one.wish
+    candidate = one.attempt.candidate
+    trial = one.attempt.trial
+    wish = one.wish
     scenario = "open" if wish.joint else "grasp"
     closing, approach, position = (candidate.item_from_grasp[:3, 1:].T.round(6) + 0.0).tolist()
     return GraspEntry(
@@ -112,7 +115,9 @@ def _entry(one: Tried, wishes: Wishes, journal: Journal) -> GraspEntry:
 
 def _grasp(one: Tried, entry: GraspEntry) -> Grasp:
     """The claim holds the frame and the gripper, and nothing that the collider decides."""
-    records, candidate, pose = one.subject.records, one.attempt.candidate, one.attempt.pose
+    records = one.subject.records
+    candidate = one.attempt.candidate
+    pose = one.attempt.pose
     body = next(body for body in records.scene.bodies if body.name == entry.body)
     keys = ("gripper", "body", "joint", "position_m", "approach", "closing", "width_mm")
     claim = Claim(

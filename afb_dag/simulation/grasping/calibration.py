@@ -44,7 +44,8 @@ def passive_spec(model: MjcfModel, finger_mass_kg: float) -> mujoco.MjSpec:
             spec.delete(joint)
         else:
             joint.armature = finger_mass_kg * (_LEVER_M**2 if joint.type == mujoco.mjtJoint.mjJNT_HINGE else 1.0)
-            joint.frictionloss, joint.damping[0] = 0.0, 10 * joint.armature
+            joint.frictionloss = 0.0
+            joint.damping[0] = 10 * joint.armature
     return spec
 
 
@@ -104,9 +105,11 @@ class _Linkage:
 
     def move(self, target: Floats) -> list[Floats]:
         """Each body's triangles, turned into the grasp's axes."""
-        model, data = self.model, self.data
+        model = self.model
+        data = self.data
         for position in [*np.linspace(data.qpos[self._driven], target, 20), target, target, target]:
-            data.qpos[self._driven], data.qvel[self._driven] = position, 0
+            data.qpos[self._driven] = position
+            data.qvel[self._driven] = 0
             step(model, data, 8)
         data.qpos[self._driven] = target
         mujoco.mj_kinematics(model, data)
@@ -125,7 +128,8 @@ def _driven_joints(gripper: Gripper, model: mujoco.MjModel, source: MjcfModel) -
         return tuple(source.joint_names[name] for name in gripper.joints)
     followers = model.eq_obj1id[(model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0)]
     # A joint's drive may be only a return spring, so a driven tendon says more.
-    targets, by_tendon = model.actuator_trnid[:, 0], model.actuator_trntype == mujoco.mjtTrn.mjTRN_TENDON
+    targets = model.actuator_trnid[:, 0]
+    by_tendon = model.actuator_trntype == mujoco.mjtTrn.mjTRN_TENDON
     pulled = [model.wrap_objid[model.tendon_adr[tendon] :][: model.tendon_num[tendon]] for tendon in targets[by_tendon]]
     actuated = np.concatenate(pulled) if pulled else targets
     leaders = [name for name in limited if model.joint(name).id not in followers]
@@ -165,8 +169,10 @@ def _blocks(gripper: Gripper, bodies: list[Floats]) -> Blocks:
             clip(clip(body, _Z, top), -_Z, -bottom) for bottom, top in zip(cuts[-2::-1], cuts[:0:-1], strict=True)
         ]
     pieces = [piece if len(piece) else pieces[index - 1] for index, piece in enumerate(pieces)]
-    low, high = np.array([p.min(axis=(0, 1)) for p in pieces]), np.array([p.max(axis=(0, 1)) for p in pieces])
-    radius, rear = gripper.wrist_diameter_mm / 2e3, low[:, 2].min()
+    low = np.array([p.min(axis=(0, 1)) for p in pieces])
+    high = np.array([p.max(axis=(0, 1)) for p in pieces])
+    radius = gripper.wrist_diameter_mm / 2e3
+    rear = low[:, 2].min()
     return Blocks(
         np.vstack([low, [-radius, -radius, rear - gripper.wrist_length_mm / 1e3]]),
         np.vstack([high, [radius, radius, rear]]),

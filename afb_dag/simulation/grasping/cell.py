@@ -29,8 +29,10 @@ class Cell:
     """With a `pose` the locked item rests on a floor. Without one its base is held, and its joints move."""
 
     def __init__(self, subject: Subject, hand: Hand, pose: StablePose | None) -> None:
-        self.hand, self.pose = hand, pose
-        lifting, mass = pose is not None, subject.inertial.mass_kg
+        self.hand = hand
+        self.pose = pose
+        lifting = pose is not None
+        mass = subject.inertial.mass_kg
         self._force = min(hand.force_n, MOST_WEIGHTS * mass * GRAVITY) if lifting else hand.force_n
         spec = assembly_spec(subject, locked=lifting, free=lifting)
         self._rest = None
@@ -55,7 +57,8 @@ class Cell:
 
     def take(self, candidate: Candidate) -> None:
         """Start afresh, move in along the last of the approach, and close."""
-        rig, hand = self.rig, self.hand
+        rig = self.rig
+        hand = self.hand
         rig.reset(self._rest)
         grasp = candidate.item_from_grasp
         if hand.sucks:
@@ -96,7 +99,8 @@ class Cell:
         return float(pieces[..., 2].min()) if len(pieces) else 0.0
 
     def _hand_spec(self, subject: Subject, scene: mujoco.MjSpec) -> mujoco.MjSpec:
-        hand, runtime = self.hand, subject.runtime
+        hand = self.hand
+        runtime = subject.runtime
         # The solver does not see damping, and chatters unless it takes several steps to slow a finger.
         spec = passive_spec(hand.model, self._force / 12)
         spec.option = scene.option
@@ -104,9 +108,13 @@ class Cell:
         for body in spec.bodies[1:]:
             body.gravcomp = 1.0
         for geom in spec.geoms:
-            geom.contype, geom.conaffinity, geom.priority, geom.condim = 1, 0, 2, 4
+            geom.contype = 1
+            geom.conaffinity = 0
+            geom.priority = 2
+            geom.condim = 4
             geom.friction[:2] = friction, friction * PAD_RADIUS_M
-            geom.solref, geom.solimp[:2] = (runtime.contact_time_constant_s, 1.0), (0.99, 0.995)
+            geom.solref = (runtime.contact_time_constant_s, 1.0)
+            geom.solimp[:2] = (0.99, 0.995)
             geom.gap = hand.gripper.cup_compliance_mm / 1e3 if hand.sucks else 0.0
         if hand.sucks:
             cup = spec.add_actuator(name=CUP, target=CUP, trntype=mujoco.mjtTrn.mjTRN_BODY, ctrlrange=[0, 1])
@@ -119,5 +127,6 @@ class Cell:
                 ratio = travels[index] / travels[0]
                 gearing = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=name, name2=hand.driven[0])
                 gearing.data[:5] = hand.opened[index] - ratio * hand.opened[0], ratio, 0, 0, 0
-                gearing.solref, gearing.solimp[:2] = (0.004, 1.0), (0.99, 0.999)
+                gearing.solref = (0.004, 1.0)
+                gearing.solimp[:2] = (0.99, 0.999)
         return spec

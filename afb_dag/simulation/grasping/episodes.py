@@ -45,9 +45,12 @@ def replay(scenario: str, subject: Subject, hand: Hand, grasps: Sequence[Grasp])
 
 def lift_and_shake(cell: Cell, candidate: Candidate) -> Trial:
     """Lift, then shake for two cycles along each axis with a peak of 1 g."""
-    rig, arm, limits = cell.rig, cell.arm, cell.rig.subject.limits
+    rig = cell.rig
+    arm = cell.arm
+    limits = cell.rig.subject.limits
     cell.take(candidate)
-    closed, lost = len(rig.motion().times_s) - 1, _lost(cell, rig.subject.assembly.name)
+    closed = len(rig.motion().times_s) - 1
+    lost = _lost(cell, rig.subject.assembly.name)
     arm.move(LIFT_M * _UP, 0.4, lost)
     phases = np.linspace(0, 4 * np.pi, round(2 / SHAKE_HZ / arm.tick_s) + 1)[1:]
     wave = GRAVITY / (2 * np.pi * SHAKE_HZ) ** 2 * (1 - np.cos(phases))
@@ -58,7 +61,8 @@ def lift_and_shake(cell: Cell, candidate: Candidate) -> Trial:
     item_from_hand = np.linalg.inv(frames) @ motion.poses[:, arm.body]
     change = np.linalg.inv(item_from_hand[closed]) @ item_from_hand
     change[:closed] = np.eye(4)
-    slip, turn = 1e3 * np.linalg.norm(change[:, :3, 3], axis=1), turn_deg(change)
+    slip = 1e3 * np.linalg.norm(change[:, :3, 3], axis=1)
+    turn = turn_deg(change)
     heights = carried(frames, rig.subject.inertial.centre_m)[:, 2]
     lowest = heights[-1] + (rig.subject.resting.hull.vertices @ frames[-1, 2, :3]).min()
     measures = (
@@ -72,7 +76,9 @@ def lift_and_shake(cell: Cell, candidate: Candidate) -> Trial:
 
 def pick_and_place(cell: Cell, candidate: Candidate) -> Trial:
     """Lift, carry sideways, put down, let go and back away. The item must stand as it did, one carry further on."""
-    rig, arm, limits = cell.rig, cell.arm, cell.rig.subject.limits
+    rig = cell.rig
+    arm = cell.arm
+    limits = cell.rig.subject.limits
     carry = np.array([CARRY_M, 0.0, 0.0])
     cell.take(candidate)
     arm.move(LIFT_M * _UP, 0.4)
@@ -105,7 +111,9 @@ def planned_travel(joint: Joint) -> float:
 
 def open_joint(cell: Cell, candidate: Candidate, joint: Joint) -> Trial:
     """The hand moves as if fixed to the moving body, and only its grip makes the body follow."""
-    rig, arm, subject = cell.rig, cell.arm, cell.rig.subject
+    rig = cell.rig
+    arm = cell.arm
+    subject = cell.rig.subject
     travel = planned_travel(joint)
     item_from_joint = joint_frames(subject.records.scene, joint)[0]
     cell.take(candidate)
@@ -137,10 +145,12 @@ def _clear_view(subject: Subject, candidate: Candidate) -> tuple[float, float, f
 
 def _lost(cell: Cell, body: str) -> Callable[[], bool]:
     """Tells when the body has clearly left the hand, so that the rest of the run can be saved."""
-    data, index = cell.rig.data, cell.rig.bodies[body]
+    data = cell.rig.data
+    index = cell.rig.bodies[body]
 
     def held_point() -> Floats:
         return np.asarray((data.xpos[cell.arm.body] - data.xpos[index]) @ data.xmat[index].reshape(3, 3))
 
-    start, far = held_point(), 0.04 + cell.rig.subject.limits.slip_mm / 1e3
+    start = held_point()
+    far = 0.04 + cell.rig.subject.limits.slip_mm / 1e3
     return lambda: bool(np.abs(held_point() - start).max() > far)

@@ -62,12 +62,15 @@ def bite(surface: Mesh, hand: Hand, item_from_grasp: Floats, least_gap_m: float 
     a, b, c = pieces[..., 1].T
     starts = np.minimum(np.minimum(a, b), c)
     order = starts.argsort()
-    starts, ends = starts[order], np.maximum.accumulate(np.maximum(np.maximum(a, b), c)[order])
+    starts = starts[order]
+    ends = np.maximum.accumulate(np.maximum(np.maximum(a, b), c)[order])
     breaks = np.flatnonzero(starts[1:] - ends[:-1] > (least_gap_m or thickness + 2 * hand.margin_m)) + 1
-    firsts, lasts = np.append(0, breaks), np.append(breaks, len(starts)) - 1
+    firsts = np.append(0, breaks)
+    lasts = np.append(breaks, len(starts)) - 1
     chosen = int(np.maximum(starts[firsts], -ends[lasts]).argmin())
     gaps = np.concatenate([[np.inf], starts[breaks] - ends[breaks - 1], [np.inf]])
-    first, last = firsts[chosen], lasts[chosen]
+    first = firsts[chosen]
+    last = lasts[chosen]
     room = float(gaps[chosen : chosen + 2].min())
     return Bite(pieces[order[first : last + 1]], float(starts[first]), float(ends[last]), room)
 

@@ -60,12 +60,15 @@ class Hand:
     def stance(self, opening_m: float) -> Stance:
         """Interpolated between those that were measured."""
         place = float(np.interp(opening_m, [s.opening_m for s in self.stances], range(len(self.stances))))
-        below, above, share = self.stances[int(place)], self.stances[int(np.ceil(place))], place % 1
+        below = self.stances[int(place)]
+        above = self.stances[int(np.ceil(place))]
+        share = place % 1
 
         def mix(first: Floats, second: Floats) -> Floats:
             return first + share * (second - first)
 
-        low, high = mix(below.blocks.low, above.blocks.low), mix(below.blocks.high, above.blocks.high)
+        low = mix(below.blocks.low, above.blocks.low)
+        high = mix(below.blocks.high, above.blocks.high)
         return Stance(opening_m, mix(below.qpos, above.qpos), Blocks(low, high, below.blocks.round))
 
     def path(self, opening_m: float) -> Blocks:
@@ -92,8 +95,10 @@ def parallel_model(gripper: Gripper) -> MjcfModel:
 
 def suction_hand(gripper: Gripper) -> Hand:
     """A cylinder whose lip is at the origin. The lip is meant to touch, so the sweep leaves it out."""
-    radius, length = gripper.cup_diameter_mm / 2e3, gripper.cup_length_mm / 1e3
-    wrist, lip = gripper.wrist_diameter_mm / 2e3, (gripper.cup_compliance_mm + 2 * gripper.margin_mm) / 1e3
+    radius = gripper.cup_diameter_mm / 2e3
+    length = gripper.cup_length_mm / 1e3
+    wrist = gripper.wrist_diameter_mm / 2e3
+    lip = (gripper.cup_compliance_mm + 2 * gripper.margin_mm) / 1e3
     low = np.array([[-radius, -radius, -length], [-wrist, -wrist, -length - gripper.wrist_length_mm / 1e3]])
     high = np.array([[radius, radius, -min(lip, length / 2)], [wrist, wrist, -length]])
     cup = f'<geom type="cylinder" size="{radius} {length / 2}" pos="0 0 {-length / 2}"/>'

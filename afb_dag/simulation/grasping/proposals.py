@@ -55,7 +55,8 @@ def propose(goal: Goal, hand: Hand) -> tuple[Candidate, ...]:
 
 def seal_gaps_m(queries: MeshQueries, hand: Hand, frames: Floats) -> Floats:
     """For each of the (n, 4, 4) grasp frames, the range of the surface's depth under the cup's lip and middle."""
-    radius, back = hand.gripper.cup_diameter_mm / 2e3, hand.gripper.cup_length_mm / 1e3
+    radius = hand.gripper.cup_diameter_mm / 2e3
+    back = hand.gripper.cup_length_mm / 1e3
     ring = np.column_stack(
         [radius * np.cos(_LIP), radius * np.sin(_LIP), np.full(len(_LIP), -back), np.ones(len(_LIP))]
     )
@@ -68,7 +69,8 @@ class _Search:
     """Works in the world's frame, where the floor, if there is one, is z = 0."""
 
     def __init__(self, goal: Goal, hand: Hand) -> None:
-        self.goal, self.hand = goal, hand
+        self.goal = goal
+        self.hand = hand
         self.lifting = goal.world_from_item is not None
         self.world_from_item = np.eye(4) if goal.world_from_item is None else goal.world_from_item
         self.surface = transform_mesh(self.world_from_item, goal.surface)
@@ -89,13 +91,15 @@ class _Search:
         return np.asarray(np.linalg.norm(offsets * [1, 1, 0.2], axis=1) / 0.025 + 0.5 * (1 - approaches @ DOWN))
 
     def reachable(self, candidate: Candidate) -> bool:
-        path, margin = self.hand.path(candidate.opening_m), self.hand.margin_m
+        path = self.hand.path(candidate.opening_m)
+        margin = self.hand.margin_m
         if self.lifting and path.lowest(candidate.item_from_grasp) < margin:
             return False
         return is_free(self.surface, candidate.item_from_grasp, path, margin)
 
     def cups(self) -> Iterator[tuple[float, Candidate]]:
-        points, approaches = np.vstack([self.points] * 2), np.vstack([-self.normals, self.normals])
+        points = np.vstack([self.points] * 2)
+        approaches = np.vstack([-self.normals, self.normals])
         outside = np.flatnonzero(self._open_behind(points - 1e-3 * approaches, approaches))
         costs = self.cost(points, approaches)
         best = outside[costs[outside].argsort(kind="stable")][: 4 * _MOST_FITS]
@@ -146,7 +150,8 @@ class _Search:
 
     def _fit(self, pose: Floats) -> tuple[float, Candidate] | None:
         """Back off from the floor and from what would strike the palm, then centre the fingers on their bite."""
-        hand, spare = self.hand, self.hand.margin_m + 0.0005
+        hand = self.hand
+        spare = self.hand.margin_m + 0.0005
         sunk = spare - hand.stance(hand.widest_m).blocks.lowest(pose) if self.lifting else 0.0
         if sunk > 0:
             if pose[2, 2] > -0.3 or sunk / -pose[2, 2] > 2 * TIP_M:
@@ -169,9 +174,11 @@ class _Search:
 def _contact_cost(held: Bite) -> float:
     """Low where both pads lie flat on broad patches that face each other, well behind the fingertips."""
     a, b, c = held.triangles.transpose(1, 0, 2)
-    vectors, middles = np.cross(b - a, c - a) / 2, (a + b + c) / 3
+    vectors = np.cross(b - a, c - a) / 2
+    middles = (a + b + c) / 3
     areas = np.linalg.norm(vectors, axis=1) + 1e-15
-    cost, patches = 0.0, []
+    cost = 0.0
+    patches = []
     for depth in (middles[:, 1] - held.left, held.right - middles[:, 1]):
         touching = depth <= depth.min() + _PAD_GIVE_M
         area = areas[touching].sum()

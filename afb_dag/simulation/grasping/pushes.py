@@ -76,7 +76,8 @@ def push_picture(surface: Mesh, maps: list[PushMap]) -> bytes:
     sides = np.array([[0.0, -1, 0], [1, 0, 0], [0, 1, 0], [-1, 0, 0]])
     side = sides[(normals @ sides.T > 0.5).sum(axis=0).argmax()]
     view = side + 0.55 * np.cross([0, 0, 1], side) + [0, 0, 0.5]
-    camera, queries = render.fit_camera(surface.vertices, view), MeshQueries(surface)
+    camera = render.fit_camera(surface.vertices, view)
+    queries = MeshQueries(surface)
     images = []
     for action in ("pushed", "pulled"):
         marks = []
@@ -98,7 +99,8 @@ def _reachable_points(whole: Mesh, surfaces: list[Mesh]) -> tuple[Floats, Floats
     """Points that can be reached along their normal, spread evenly, with the index of the surface of each."""
     if not surfaces:
         return np.empty((0, 3)), np.empty((0, 3)), []
-    moving, queries = concatenate(surfaces), MeshQueries(whole)
+    moving = concatenate(surfaces)
+    queries = MeshQueries(whole)
     points, faces = sample_surface(moving, 60 * POINTS)
     normals = area_vectors(moving)[faces]
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
@@ -109,7 +111,8 @@ def _reachable_points(whole: Mesh, surfaces: list[Mesh]) -> tuple[Floats, Floats
 
     normals[np.logical_not(exposed())] *= -1
     reachable = np.flatnonzero(exposed())
-    chosen, distances = [], np.full(len(reachable), np.inf)
+    chosen = []
+    distances = np.full(len(reachable), np.inf)
     for _ in range(min(POINTS, len(reachable))):
         chosen.append(reachable[distances.argmax()])
         distances = np.minimum(distances, np.linalg.norm(points[reachable] - points[chosen[-1]], axis=1))

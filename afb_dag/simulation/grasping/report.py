@@ -34,7 +34,8 @@ def grasp_findings(wish: Wish, attempts: Sequence[Attempt]) -> list[Finding]:
     faulty = next((one for one in attempts if one.state in _COLLIDER_FAULTS), None)
     remedy = "Use `collider.method: auto`, which keeps the path of a declared grasp free."
     if wish.declared is not None:
-        only, failed = attempts[0], f"The grasp '{wish.name}' fails with the gripper '{wish.gripper}'."
+        only = attempts[0]
+        failed = f"The grasp '{wish.name}' fails with the gripper '{wish.gripper}'."
         if faulty:
             return [Finding("grasp_collider_fault", "error", f"{failed} {only.detail}", remedy, place=only.place)]
         remedy = "See evidence/grasps.png. Move the grasp, or use another gripper."
@@ -62,7 +63,8 @@ def grasp_picture(tried: Sequence[Tried]) -> bytes:
     shown = sorted(tried, key=lambda one: (not one.best, one.attempt.state != "passed"))[:_MOST_PICTURES]
     images = []
     for one in shown:
-        pose, candidate = one.attempt.pose, one.attempt.candidate
+        pose = one.attempt.pose
+        candidate = one.attempt.candidate
         world_from_item = np.eye(4) if pose is None else pose.world_from_item
         world_from_grasp = world_from_item @ candidate.item_from_grasp
         hand = concatenate(map(convex_mesh, one.hand.stance(candidate.opening_m).blocks.shapes(world_from_grasp)))

@@ -25,7 +25,8 @@ from afb_dag.simulation.sweep import compare
 from afb_dag.simulation.trials import Trial
 
 State = Literal["passed", "blocked", "collider_blocks", "collider_misses", "no_hold", "slipped", "fragile"]
-NOISE_M, NOISE_RAD = 0.002, np.radians(2)
+NOISE_M = 0.002
+NOISE_RAD = np.radians(2)
 NOISY_RUNS = 4
 _ENOUGH_GRASPS = 3
 
@@ -53,7 +54,9 @@ class Trier:
     """Tries the candidates of one wish."""
 
     def __init__(self, subject: Subject, hand: Hand, wish: Wish) -> None:
-        self.subject, self.hand, self.wish = subject, hand, wish
+        self.subject = subject
+        self.hand = hand
+        self.wish = wish
         self._cells: dict[StablePose | None, Cell] = {}
 
     def search(self, candidates: tuple[Candidate, ...]) -> Iterator[Attempt]:
@@ -67,7 +70,8 @@ class Trier:
                 return
 
     def attempt(self, candidate: Candidate) -> Attempt:
-        hand, surface = self.hand, self.subject.assembly.surface
+        hand = self.hand
+        surface = self.subject.assembly.surface
         path = hand.path(candidate.opening_m)
         passage = compare(surface, self._collider, candidate.item_from_grasp, path, hand.margin_m)
         if passage.verdict != "free":
@@ -84,7 +88,8 @@ class Trier:
     def episode(self, candidate: Candidate, pose: StablePose | None) -> Trial:
         if pose not in self._cells:
             self._cells[pose] = Cell(self.subject, self.hand, pose)
-        cell, joint = self._cells[pose], self.wish.joint
+        cell = self._cells[pose]
+        joint = self.wish.joint
         return lift_and_shake(cell, candidate) if joint is None else open_joint(cell, candidate, joint)
 
     def _simulate(self, candidate: Candidate, pose: StablePose | None) -> Attempt:
@@ -92,7 +97,8 @@ class Trier:
         trial = attempt(partial(self.episode, candidate, pose))
         if not trial.passed:
             return Attempt(candidate, "slipped", shortfall(trial), "", pose, trial)
-        rng, passes = np.random.default_rng(0), 0
+        rng = np.random.default_rng(0)
+        passes = 0
         for runs in range(1, NOISY_RUNS + 1):
             passes += attempt(partial(self.episode, perturbed(candidate, rng), pose)).passed
             if passes < runs and self.wish.declared is None:
@@ -102,7 +108,8 @@ class Trier:
 
     def _pose_clear_of_floor(self, candidate: Candidate) -> StablePose | None:
         """The home pose if it will do, and otherwise the likeliest firm one that does."""
-        resting, path = self.subject.resting, self.hand.path(candidate.opening_m)
+        resting = self.subject.resting
+        path = self.hand.path(candidate.opening_m)
         for pose in (resting.home, *resting.poses):
             clear = path.lowest(pose.world_from_item @ candidate.item_from_grasp) >= self.hand.margin_m / 2
             if clear and (pose is resting.home or pose.firm):
@@ -110,7 +117,8 @@ class Trier:
         return None
 
     def _no_hold(self, candidate: Candidate) -> str:
-        hand, assembly = self.hand, self.subject.assembly
+        hand = self.hand
+        assembly = self.subject.assembly
         if assembly.fixed and self.wish.joint is None:
             return "The body is fixed to the world, so there is nothing to lift or to open."
         if self.wish.joint is None and (mass := self.subject.inertial.mass_kg) * GRAVITY > 2 * hand.force_n:

@@ -44,7 +44,8 @@ class Wish:
 
 class Wishes:
     def __init__(self, scene: Scene, mechanism: Mechanism, assemblies: Sequence[Assembly]) -> None:
-        self.scene, self.assemblies = scene, assemblies
+        self.scene = scene
+        self.assemblies = assemblies
         self._chains = ancestry(scene, mechanism)
         self._queries: dict[str, MeshQueries] = {}
 
@@ -57,7 +58,8 @@ class Wishes:
             wanted += [(gripper, one, None) for one in self.assemblies if not one.fixed][:MOST_ASSEMBLIES]
             wanted += [(gripper, one, joint) for one in self.assemblies for joint in leading_joints(one)]
         for name, task in tasks.items():
-            own, assembly = task_gripper(name, task, declared, gripper), task_assembly(name, task, self.assemblies)
+            own = task_gripper(name, task, declared, gripper)
+            assembly = task_assembly(name, task, self.assemblies)
             if task.grasp is None and "open" in task.scenarios:
                 wanted += [(own, assembly, joint) for joint in leading_joints(assembly, task.joint)]
             if task.grasp is None and {"grasp", "pick_and_place"} & set(task.scenarios) and not assembly.fixed:

@@ -74,7 +74,8 @@ def mjcf_agreement(bench: Bench, scene: Scene, mechanism: Mechanism, limits: Joi
         mujoco.mj_kinematics(bench.model, bench.data)
         for name, pose in poses.items():
             body = bench.data.body(bench.saved.body_names[name])
-            pose[index, :3, :3], pose[index, :3, 3] = body.xmat.reshape(3, 3), body.xpos
+            pose[index, :3, :3] = body.xmat.reshape(3, 3)
+            pose[index, :3, 3] = body.xpos
     agreement = _compare("MJCF", poses, scene, mechanism, q, limits)
     faults: list[Finding] = []
     for joint in moving_joints(mechanism):
@@ -102,7 +103,9 @@ def _compare(
     q: Mapping[str, Floats],
     limits: JointLimits,
 ) -> Agreement:
-    expected, errors, reach = body_poses(scene, mechanism, q), {}, 0.0
+    expected = body_poses(scene, mechanism, q)
+    errors = {}
+    reach = 0.0
     for body in scene.bodies:
         corners = box_corners(body_surface(body).vertices) if body.parts else np.zeros((1, 3))
         points = np.column_stack([corners, np.ones(len(corners))]).T
@@ -156,7 +159,8 @@ def _read_joint(name: str, prim: Usd.Prim, bodies: Mapping[str, str]) -> Joint:
     def value(attribute: str) -> Any:
         return prim.GetAttribute(attribute).Get()
 
-    ends, frames = [], []
+    ends = []
+    frames = []
     for side in "01":
         ends.append(
             next(
@@ -175,7 +179,8 @@ def _read_joint(name: str, prim: Usd.Prim, bodies: Mapping[str, str]) -> Joint:
     if kind == "fixed":
         return joint
     si, instance = (math.pi / 180, "angular") if kind == "revolute" else (1.0, "linear")
-    lower, upper = value("physics:lowerLimit") * si, value("physics:upperLimit") * si
+    lower = value("physics:lowerLimit") * si
+    upper = value("physics:upperLimit") * si
     drive = None
     if prim.HasAPI(UsdPhysics.DriveAPI, instance):
         stiffness, damping, target, velocity, mode = (

@@ -32,7 +32,8 @@ class Bench:
         self.start(rest)
         mujoco.mj_kinematics(self.model, self.data)
         joints = {name: self.saved.joint_names[name] for name in free}
-        root, gone = fromstring(self.saved.xml), set(self.saved.joint_names.values()) - set(joints.values())
+        root = fromstring(self.saved.xml)
+        gone = set(self.saved.joint_names.values()) - set(joints.values())
         for body in root.iter("body"):
             if held := [
                 joint
@@ -91,7 +92,8 @@ class Bench:
 
     def drive_alone(self, name: str, control: float, keep_damping: bool) -> None:
         """Leave one drive, with nothing that would make its response other than linear."""
-        model, actuator = self.model, self.model.actuator(self.saved.actuator_names[name]).id
+        model = self.model
+        actuator = self.model.actuator(self.saved.actuator_names[name]).id
         others = np.arange(model.nu) != actuator
         model.actuator_gainprm[others] = model.actuator_biasprm[others] = 0.0
         model.actuator_forcelimited[:] = model.jnt_actfrclimited[:] = False
@@ -103,7 +105,8 @@ class Bench:
     def run(self, joint: str, duration_s: float, samples: int = 1, least_steps: int = 0) -> tuple[Floats, Floats]:
         """The times and the joint's positions, evenly spaced. `least_steps` shortens the timestep where it has to."""
         self.model.opt.timestep = min(self.original.opt.timestep, duration_s / max(least_steps, 1))
-        count, positions = max(1, round(duration_s / samples / self.model.opt.timestep)), []
+        count = max(1, round(duration_s / samples / self.model.opt.timestep))
+        positions = []
         for _ in range(samples):
             step(self.model, self.data, count)
             positions.append(self.position(joint))

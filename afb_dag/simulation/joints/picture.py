@@ -15,7 +15,8 @@ from afb_dag.physics.articulation.wording import coordinate_text
 
 
 def sweep_picture(linkage: Linkage, surfaces: Mapping[str, Mesh], proof: SweepProof) -> bytes:
-    labels, marks = ["at rest", "halfway", "open"], [list[Marks]() for _ in range(3)]
+    labels = ["at rest", "halfway", "open"]
+    marks = [list[Marks]() for _ in range(3)]
     strokes = {name: _stroke(linkage, name, span) for name, span in proof.clear_ranges.items()}
     states = [{name: linkage.rest[name] + share * way for name, way in strokes.items()} for share in (0.0, 0.5, 1.0)]
     for hit in (*proof.collisions, *proof.obstructions)[:1]:

@@ -50,7 +50,8 @@ def prove_joints(
     memo: Memo,
 ) -> Result[None]:
     sweep = prove_sweep(scene, mechanism, limits, colliders, surfaces, memo)
-    linkage, bench = Linkage(scene, mechanism), Bench(model)
+    linkage = Linkage(scene, mechanism)
+    bench = Bench(model)
     with open_stage(name, usd_files) as stage:
         usd = usd_agreement(stage, PrimPaths.of(name, scene), scene, mechanism, limits)
     mjcf = mjcf_agreement(bench, scene, mechanism, limits)

@@ -99,9 +99,14 @@ class _OneJoint:
         limits: JointLimits,
         tuning: Sequence[Tuning],
     ) -> None:
-        self._whole, self._bench = bench, bench.holding_all_but(linkage.moved[name], linkage.rest)
-        self._linkage, self._name, self._error = linkage, name, limits.response_error
-        self._joint, self._range, self.moved = linkage.joints[name], linkage.ranges[name], linkage.moved[name]
+        self._whole = bench
+        self._bench = bench.holding_all_but(linkage.moved[name], linkage.rest)
+        self._linkage = linkage
+        self._name = name
+        self._error = limits.response_error
+        self._joint = linkage.joints[name]
+        self._range = linkage.ranges[name]
+        self.moved = linkage.moved[name]
         self._at = lambda q: reduce_to(linkage, name, q, inertials, tuning)
         self._middle = self._at(sum(self._range) / 2)
         revolute = self._joint.kind == "revolute"
@@ -113,9 +118,11 @@ class _OneJoint:
         start = self._at(self._linkage.rest[self._name])
         speed = (end - self._linkage.rest[self._name]) / STROKE_S
         states = start, self._middle, self._at(end)
-        friction, damping = max(state.friction for state in states), max(state.damping for state in states)
+        friction = max(state.friction for state in states)
+        damping = max(state.damping for state in states)
         strength = 2 * (GRAVITY * start.greatest_weight + friction) + 5 * start.inertia * abs(speed) / STROKE_S
-        brake, direction = strength / abs(speed), np.sign(speed)
+        brake = strength / abs(speed)
+        direction = np.sign(speed)
         self._bench.start(start.coordinates, ["contact"])
         self._bench.model.dof_damping[self._bench.dof(self._name)] += brake
         self._bench.push(self._name, (brake + damping) * speed + direction * friction)
@@ -123,7 +130,8 @@ class _OneJoint:
             short = max(0.0, direction * (end - self._bench.run(self._name, STROKE_S / 40)[1][0]))
             if short < self.slack / 4:
                 break
-        reached, bodies = float(end - direction * short), self._bench.deepest_contact()[1]
+        reached = float(end - direction * short)
+        bodies = self._bench.deepest_contact()[1]
         text = f"{self._name} moves to {self._text(reached)} of {self._text(end)}"
         text += f", where {bodies} touch" if bodies else ""
         return JointTrial("travel", self._name, end, reached, self.slack, text)
@@ -166,7 +174,8 @@ class _OneJoint:
             if (drive := self._linkage.joints[name].drive) and (drive.stiffness or drive.damping):
                 yield name, drive, {name: 1.0}
         for tendon in self._linkage.mechanism.tendons:
-            drive, weights = tendon.drive, dict(tendon.joints)
+            drive = tendon.drive
+            weights = dict(tendon.joints)
             if drive and (drive.stiffness or drive.damping) and abs(_rate(self._middle, weights)) > 1e-6:
                 yield tendon.name, drive, weights
 
@@ -177,7 +186,8 @@ class _OneJoint:
         state = self._middle if by_force else self._at(self._linkage.rest[self._name])
         rate = _rate(state, weights)
         inertia, passive = (state.inertia, state.damping) if by_force else (rate**2, 0.0)
-        stiffness, damping = rate**2 * drive.stiffness, rate**2 * drive.damping + passive
+        stiffness = rate**2 * drive.stiffness
+        damping = rate**2 * drive.damping + passive
         duration = float(np.clip(_settling_s(inertia, damping, stiffness), 1e-4, 1.0))
         load = self._nudge / float(step_response(inertia, damping, stiffness, 1.0, np.linspace(0, duration, 21)).max())
         bench = self._bench if by_force else self._whole
@@ -197,7 +207,9 @@ class _OneJoint:
 
     def _passive(self, cause: str, load: float, gravity_stiffness: float | None = None) -> JointTrial:
         """The trial ends after a small move, and before any swing back, so that friction keeps its direction."""
-        state, gravity, stiffness = self._middle, gravity_stiffness is not None, gravity_stiffness or 0.0
+        state = self._middle
+        gravity = gravity_stiffness is not None
+        stiffness = gravity_stiffness or 0.0
         excess = np.sign(load) * max(abs(load) - state.friction, 0.0)
         times = np.geomspace(1e-4, min(HOLD_S, 2 * np.sqrt(state.inertia / abs(stiffness or 1e-300))), 100)
         moves = np.abs(step_response(state.inertia, state.damping, stiffness, excess, times))

@@ -10,7 +10,8 @@ from afb_dag.simulation.trials import Measure, Trial, carried
 
 def drop(rig: Rig, setup: DropSetup, duration_s: float | None = None) -> Trial:
     """Contacts have a time scale of their own, so the height does not grow with the item."""
-    subject, height = rig.subject, setup.height_mm / 1e3
+    subject = rig.subject
+    height = setup.height_mm / 1e3
     fall_s = np.sqrt(2 * height / GRAVITY)
     rig.put_down(subject.resting.home.world_from_item, height)
     recovery_s = max(0.1, 12 * subject.runtime.contact_time_constant_s)

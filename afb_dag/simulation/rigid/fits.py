@@ -24,7 +24,8 @@ _PEG_M_S = 0.1
 
 def ball_room(scene: Scene, assembly: Assembly, setup: ContainmentSetup) -> tuple[Floats, Blocks]:
     """The frame and the volume in which each ball is let go."""
-    points, radius = assembly.surface.vertices, setup.diameter_mm / 2e3
+    points = assembly.surface.vertices
+    radius = setup.diameter_mm / 2e3
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     at = middle if setup.at_m is None else transform_points(scene.item_from_authored, setup.at_m)
     return frame(position=at), cylinder(radius, -radius, radius)
@@ -45,15 +46,19 @@ def containment(subject: Subject, setup: ContainmentSetup) -> Trial:
     if not is_free(subject.assembly.surface, pose, room, 0.0):
         return Trial(fault=f"A ball of {setup.diameter_mm:g} mm does not fit at {point_text(pose[:3, 3])}.")
     rig = _with_balls(subject, setup)
-    positions, velocities = rig.data.qpos.reshape(-1, 7), rig.data.qvel.reshape(-1, 6)
-    parked, radius = positions.copy(), setup.diameter_mm / 2e3
+    positions = rig.data.qpos.reshape(-1, 7)
+    velocities = rig.data.qvel.reshape(-1, 6)
+    parked = positions.copy()
+    radius = setup.diameter_mm / 2e3
     # Balls let go at exactly one point would balance on each other.
     jitter = np.random.default_rng(0).uniform(-0.05, 0.05, (setup.count, 3)) * radius
     for ball in range(setup.count):
-        positions[ball:], velocities[ball:] = parked[ball:], 0
+        positions[ball:] = parked[ball:]
+        velocities[ball:] = 0
         positions[ball, :3] = pose[:3, 3] + jitter[ball]
         rig.run(max(0.1, 2 * np.sqrt(4 * radius / GRAVITY)), 0.02)
-    start, usual = rig.data.time, rig.model.opt.gravity.copy()
+    start = rig.data.time
+    usual = rig.model.opt.gravity.copy()
 
     def swing() -> None:
         phase = 2 * np.pi * _SHAKE_HZ * (rig.data.time - start)
@@ -80,7 +85,9 @@ def containment(subject: Subject, setup: ContainmentSetup) -> Trial:
 
 def _with_balls(subject: Subject, setup: ContainmentSetup) -> Rig:
     """The balls wait in a row under the item."""
-    spec, runtime, radius = assembly_spec(subject, free=False), subject.runtime, setup.diameter_mm / 2e3
+    spec = assembly_spec(subject, free=False)
+    runtime = subject.runtime
+    radius = setup.diameter_mm / 2e3
     under = subject.assembly.surface.vertices.min(axis=0) + 4 * radius * DOWN
     for ball in range(setup.count):
         body = spec.worldbody.add_body(name=f"{ADDED}ball_{ball}", pos=under + np.array([3 * radius * ball, 0, 0]))
@@ -91,7 +98,8 @@ def _with_balls(subject: Subject, setup: ContainmentSetup) -> Rig:
 
 def insertion(subject: Subject, setup: InsertionSetup) -> Trial:
     """Sweep the peg with its clearance against both surfaces, and push the bare peg along the path in simulation."""
-    legs, radius = peg_legs(subject.records.scene, setup), setup.diameter_mm / 2e3
+    legs = peg_legs(subject.records.scene, setup)
+    radius = setup.diameter_mm / 2e3
     spec = assembly_spec(subject, free=False)
     half = min(2 * radius, *(-blocks.low[0, 2] / 2 for _, blocks in legs))
     add_arm(spec, 0.5).add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=[radius, half, 0], pos=[0, 0, -half])

@@ -30,7 +30,8 @@ def slide(subject: Subject) -> Trial:
     rig.data.qpos[2] = subject.runtime.margin_mm / 1e3 - rig.floor_gap_m()
     rig.run(max(0.12, 12 * subject.runtime.contact_time_constant_s), 0.01)
     motion = rig.motion()
-    fall, (forward, _, upward) = GRAVITY * motion.times_s[-1], motion.qvel[-1, :3]
+    fall = GRAVITY * motion.times_s[-1]
+    (forward, _, upward) = motion.qvel[-1, :3]
     measured = (pull * fall - forward) / max(fall + upward, _RESOLUTION * fall)
     limit = spread + subject.limits.friction_error * friction + _RESOLUTION
     columns = {
@@ -84,7 +85,8 @@ def _friction(subject: Subject) -> tuple[float, float]:
 
 def _breakaway(rig: Rig, hold: Callable[[float, float, Callable[[], bool]], None], height_m: float) -> Trial:
     """Bisect for the ratio of sideways to downward load at which the item slides or tips, whichever comes first."""
-    subject, centre = rig.subject, rig.subject.inertial.centre_m
+    subject = rig.subject
+    centre = rig.subject.inertial.centre_m
     settle(rig, subject.resting.home)
     rest = rig.pose()
     duration = float(np.clip(8 * subject.fall_time_s, 0.8, 8))
@@ -104,7 +106,8 @@ def _breakaway(rig: Rig, hold: Callable[[float, float, Callable[[], bool]], None
 
     friction, spread = _friction(subject)
     tipping = subject.resting.home.weakest[1] / max(height_m, 1e-9)
-    low, high = 0.0, 2 * (friction + spread) + 0.2
+    low = 0.0
+    high = 2 * (friction + spread) + 0.2
     while high - low > _RESOLUTION / 4:
         middle = (low + high) / 2
         low, high = (low, middle) if gives_way(middle) else (middle, high)

@@ -20,10 +20,12 @@ def wrench(rig: Rig) -> Trial:
 
     The loads are scaled by the root of the recorded mass matrix, so the six responses must form the identity.
     """
-    subject, inertial = rig.subject, rig.subject.inertial
+    subject = rig.subject
+    inertial = rig.subject.inertial
     moments, axes = np.linalg.eigh(inertial.inertia_kg_m2)
     root = np.zeros((6, 6))
-    root[:3, :3], root[3:, 3:] = np.sqrt(inertial.mass_kg) * np.eye(3), axes * np.sqrt(np.abs(moments))
+    root[:3, :3] = np.sqrt(inertial.mass_kg) * np.eye(3)
+    root[3:, 3:] = axes * np.sqrt(np.abs(moments))
     size = subject.assembly.size_m
     aloft = frame(position=2 * size * -DOWN - inertial.centre_m)
     # About a hundredth of a size per second squared: far from any limit of the engine, whatever the item weighs.
@@ -70,7 +72,8 @@ def _acceleration(rig: Rig, start: Floats, load: Floats) -> Floats:
 
 def pendulum(subject: Subject, setup: PendulumSetup, duration_s: float | None = None) -> Trial:
     """Hang the item on a level hinge. The period is 2π √(I / (m g d)), lengthened by the amplitude."""
-    inertial, amplitude = subject.inertial, np.radians(setup.amplitude_deg)
+    inertial = subject.inertial
+    amplitude = np.radians(setup.amplitude_deg)
     pivot, axis = _hinge(subject, setup)
     arm = inertial.centre_m - pivot
     arm -= (arm @ axis) * axis
@@ -84,7 +87,8 @@ def pendulum(subject: Subject, setup: PendulumSetup, duration_s: float | None = 
     rig.data.qpos[0] = amplitude
     rig.run(duration_s or 2.3 * predicted, predicted / 80)
     motion = rig.motion()
-    times, angles = motion.times_s, motion.qpos[:, 0]
+    times = motion.times_s
+    angles = motion.qpos[:, 0]
     before = np.flatnonzero(angles[:-1] * angles[1:] < 0)
     crossings = times[before] - angles[before] * np.diff(times)[before] / np.diff(angles)[before]
     # Two crossings apart is one period even where a misplaced centre makes the swing lopsided.
@@ -98,7 +102,8 @@ def pendulum(subject: Subject, setup: PendulumSetup, duration_s: float | None = 
 
 def lengthening(amplitude_rad: float) -> float:
     """The exact factor is one over the arithmetic-geometric mean of 1 and the cosine of half the amplitude."""
-    low, high = np.cos(amplitude_rad / 2), 1.0
+    low = np.cos(amplitude_rad / 2)
+    high = 1.0
     for _ in range(5):
         low, high = np.sqrt(low * high), (low + high) / 2
     return float(1 / high)

@@ -18,7 +18,8 @@ def settle(rig: Rig, pose: StablePose) -> None:
     """Put the item down in this pose, and run until it is still. A rolling or huge one is cut short."""
     subject = rig.subject
     rig.put_down(pose.world_from_item)
-    size, fall_time = subject.assembly.size_m, subject.fall_time_s
+    size = subject.assembly.size_m
+    fall_time = subject.fall_time_s
     quiet = 0
 
     def still() -> bool:
@@ -31,7 +32,8 @@ def settle(rig: Rig, pose: StablePose) -> None:
 
 
 def placement(rig: Rig) -> Trial:
-    subject, pose = rig.subject, rig.subject.resting.home
+    subject = rig.subject
+    pose = rig.subject.resting.home
     settle(rig, pose)
     motion = rig.motion()
     frames = rig.world_from_item(motion)

@@ -15,7 +15,8 @@ SLOTS: dict[str, MapKind] = {"diffuse": "base_colour", "emission": "emissive", "
 
 def read_material(ids: Ids, url: str, folder: Path, files: Files) -> Surface:
     material = lookup(ids, url, "material")
-    name, instance = material.get("name") or material.get("id", ""), material.find("{*}instance_effect")
+    name = material.get("name") or material.get("id", "")
+    instance = material.find("{*}instance_effect")
     if instance is None:
         return Surface(name)
     effect = follow(ids, instance, "url", "effect")
@@ -43,7 +44,8 @@ def _values(effect: Element, tag: str) -> list[float]:
 
 
 def _opacity(effect: Element) -> float:
-    transparent, factor = effect.find(".//{*}transparent"), [*_values(effect, "transparency"), 1.0][0]
+    transparent = effect.find(".//{*}transparent")
+    factor = [*_values(effect, "transparency"), 1.0][0]
     rgba = _values(effect, "transparent")
     if transparent is None or len(rgba) < 4:
         return 1.0

@@ -83,10 +83,12 @@ def _inputs(ids: Ids, primitive: Element) -> Iterator[tuple[str, int, Element]]:
 
 def _source(source: Element, semantic: str) -> Floats:
     width = WIDTHS[semantic]
-    array, accessor = source.find("{*}float_array"), source.find("{*}technique_common/{*}accessor")
+    array = source.find("{*}float_array")
+    accessor = source.find("{*}technique_common/{*}accessor")
     if array is None or accessor is None:
         raise malformed(f"<source> on line {source.sourceline} lacks its numbers or its accessor.")
-    values, stride = text_numbers(array)[integer(accessor, "offset") :], integer(accessor, "stride", 1)
+    values = text_numbers(array)[integer(accessor, "offset") :]
+    stride = integer(accessor, "stride", 1)
     if not len(values):
         return np.empty((0, width))
     if stride < width or len(values) % stride:

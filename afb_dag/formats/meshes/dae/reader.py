@@ -49,7 +49,9 @@ def read_dae(path: Path, files: Files) -> Reading:
 
 class _SceneReader:
     def __init__(self, ids: Ids, folder: Path, files: Files) -> None:
-        self.ids, self.folder, self.files = ids, folder, files
+        self.ids = ids
+        self.folder = folder
+        self.files = files
         self.surfaces: dict[str, Surface] = {}
         self.findings: list[Finding] = []
         self.made: dict[tuple[object, ...], Part | None] = {}
@@ -75,7 +77,8 @@ class _SceneReader:
         if local_name(instance) == "instance_geometry":
             return follow(self.ids, instance, "url", "geometry"), np.eye(4)
         self.findings.append(left_out("skinning and morphing: such a mesh is read in its bind shape"))
-        target, bind_shape = follow(self.ids, instance, "url", "controller"), np.eye(4)
+        target = follow(self.ids, instance, "url", "controller")
+        bind_shape = np.eye(4)
         # A skin may wrap a morph, which wraps the geometry.
         for _ in range(2):
             for deformer in target.iterchildren("{*}skin", "{*}morph"):

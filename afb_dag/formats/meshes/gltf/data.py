@@ -41,7 +41,8 @@ class Gltf:
     """One glTF or GLB file. Buffers are opened only when an array in them is needed."""
 
     def __init__(self, data: bytes, folder: Path, files: Files) -> None:
-        self.folder, self.files = folder, files
+        self.folder = folder
+        self.files = files
         text, self._chunk = _chunks(data) if data.startswith(b"glTF") else (data, memoryview(b""))
         try:
             self.root: Json = json.loads(text)
@@ -66,7 +67,8 @@ class Gltf:
     def array(self, index: int, decoded: NDArray[Any] | None = None) -> NDArray[Any]:
         """An accessor's rows. Draco supplies them already `decoded`, but not yet normalised."""
         accessor = self.entry("accessors", index)
-        kind, width = np.dtype(COMPONENTS[accessor["componentType"]]), WIDTHS[accessor["type"]]
+        kind = np.dtype(COMPONENTS[accessor["componentType"]])
+        width = WIDTHS[accessor["type"]]
         check_size(accessor["count"] * width * kind.itemsize)
         rows = self._rows(accessor, accessor["count"], kind, width) if decoded is None else decoded
         if sparse := accessor.get("sparse"):
@@ -79,7 +81,8 @@ class Gltf:
 
     def primitive(self, primitive: Json) -> tuple[dict[str, NDArray[Any]], NDArray[Any] | None]:
         """A primitive's attributes by name, and its indices if it has any."""
-        decoded, indices = {}, None
+        decoded = {}
+        indices = None
         if packed := extension(primitive, "KHR_draco_mesh_compression"):
             try:
                 mesh = DracoPy.decode(bytes(self.view(packed["bufferView"])))
@@ -94,7 +97,8 @@ class Gltf:
     def _rows(self, place: Json, count: int, kind: Any, width: int) -> NDArray[Any]:
         if "bufferView" not in place or not count:
             return np.zeros((count, width), dtype=kind)
-        size, offset = np.dtype(kind).itemsize, place.get("byteOffset", 0)
+        size = np.dtype(kind).itemsize
+        offset = place.get("byteOffset", 0)
         stride = self.entry("bufferViews", place["bufferView"]).get("byteStride") or size * width
         view = self.view(place["bufferView"])
         if offset + stride * (count - 1) + size * width > len(view):
@@ -102,11 +106,13 @@ class Gltf:
         return np.ndarray((count, width), kind, view, offset, (stride, size))
 
     def _slice(self, place: Json) -> memoryview:
-        index, start = place["buffer"], place.get("byteOffset", 0)
+        index = place["buffer"]
+        start = place.get("byteOffset", 0)
         if index not in self._buffers:
             uri = self.entry("buffers", index).get("uri")
             self._buffers[index] = self._chunk if uri is None else memoryview(embedded(uri) or self._side_file(uri))
-        end, held = start + place["byteLength"], len(self._buffers[index])
+        end = start + place["byteLength"]
+        held = len(self._buffers[index])
         if end > held:
             raise truncated(f"buffers[{index}] holds {held:,} bytes, and {end:,} are needed")
         return self._buffers[index][start:end]
@@ -130,7 +136,9 @@ def _chunks(data: bytes) -> tuple[bytes, memoryview]:
 
 
 def _unpack_meshopt(data: memoryview, packed: Json) -> memoryview:
-    count, stride, mode = packed["count"], packed["byteStride"], packed["mode"]
+    count = packed["count"]
+    stride = packed["byteStride"]
+    mode = packed["mode"]
     check_size(count * stride)
     try:
         if mode == "ATTRIBUTES":

@@ -48,7 +48,8 @@ def _material(gltf: Gltf, entry: Json, images: list[Texture], findings: list[Fin
             "metallicFactor": 0.0,
             "roughnessFactor": 1 - glossy.get("glossinessFactor", 1.0),
         }
-    mode, rgba = entry.get("alphaMode", "OPAQUE"), [*pbr.get("baseColorFactor", [1.0] * 3), 1.0]
+    mode = entry.get("alphaMode", "OPAQUE")
+    rgba = [*pbr.get("baseColorFactor", [1.0] * 3), 1.0]
     slots: dict[MapKind, tuple[Json | None, str]] = {
         "base_colour": (pbr.get("baseColorTexture"), "rgb"),
         "opacity": (None if mode == "OPAQUE" else pbr.get("baseColorTexture"), "a"),
@@ -58,7 +59,9 @@ def _material(gltf: Gltf, entry: Json, images: list[Texture], findings: list[Fin
         "emissive": (entry.get("emissiveTexture"), "rgb"),
         "occlusion": (entry.get("occlusionTexture"), "r"),
     }
-    name, found, uv_set = str(entry.get("name") or "material"), {}, None
+    name = str(entry.get("name") or "material")
+    found = {}
+    uv_set = None
     for kind, (slot, channels) in slots.items():
         if slot and (texture := _texture(gltf, slot["index"], images)):
             moved = extension(slot, "KHR_texture_transform")
@@ -98,6 +101,9 @@ def _texture(gltf: Gltf, index: int, images: list[Texture]) -> Texture | None:
 
 def _uv_transform(moved: Json) -> Floats:
     """Scale, then rotate, then offset. The rotation is counter-clockwise on the image, whose v runs down."""
-    (u, v), (su, sv), angle = moved.get("offset", (0, 0)), moved.get("scale", (1, 1)), moved.get("rotation", 0.0)
-    cos, sin = np.cos(angle), np.sin(angle)
+    (u, v) = moved.get("offset", (0, 0))
+    (su, sv) = moved.get("scale", (1, 1))
+    angle = moved.get("rotation", 0.0)
+    cos = np.cos(angle)
+    sin = np.sin(angle)
     return np.array([[cos * su, sin * sv, u], [-sin * su, cos * sv, v], [0.0, 0.0, 1.0]])

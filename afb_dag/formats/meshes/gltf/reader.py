@@ -23,7 +23,9 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.look import Surface
 from afb_dag.model.scene import Part, Reading, Scene
 
-TRIANGLES, STRIP, FAN = 4, 5, 6
+TRIANGLES = 4
+STRIP = 5
+FAN = 6
 UNDERSTOOD = (
     *MESHOPT,
     "KHR_draco_mesh_compression",
@@ -182,7 +184,8 @@ def _part(attributes: Attributes, faces: Ints, material: Material) -> Part:
     for name, widths in (("POSITION", (3,)), ("NORMAL", (3,)), ("COLOR_0", (3, 4))):
         if name in attributes and attributes[name].shape[1] not in widths:
             raise malformed(f"The attribute {name} has {attributes[name].shape[1]} components.")
-    uvs, colours = attributes.get(material.uv_attribute), attributes.get("COLOR_0")
+    uvs = attributes.get(material.uv_attribute)
+    colours = attributes.get("COLOR_0")
     if uvs is not None:
         uvs = uvs @ material.uv_transform[:2, :2].T + material.uv_transform[:2, 2]
     if colours is not None:

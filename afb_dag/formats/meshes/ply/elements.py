@@ -69,7 +69,9 @@ def read_elements(data: bytes) -> tuple[dict[str, Element], list[str]]:
 
 
 def _parse_header(lines: list[str]) -> tuple[str, dict[str, Element], list[str]]:
-    order, elements, comments = None, {}, []
+    order = None
+    elements = {}
+    comments = []
     current = Element(0)
     for number, line in enumerate(lines, 1):
         match line.lower().split():
@@ -97,7 +99,8 @@ def _read_ascii(words: Words, elements: dict[str, Element]) -> None:
             raise truncated(f"it does not hold the {element.rows:,} {name} lines that it promises")
         lines = np.arange(first, first + element.rows)
         first += element.rows
-        at, ends = words.firsts[lines], words.firsts[lines] + words.counts[lines]
+        at = words.firsts[lines]
+        ends = words.firsts[lines] + words.counts[lines]
         complaint = f"does not have the numbers that the header declares for a {name}"
         for column in element.properties:
             counts = np.ones(element.rows, dtype=np.int64)

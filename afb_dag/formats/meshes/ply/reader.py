@@ -24,7 +24,8 @@ COLOUR_NAMES = ("red green blue alpha", "red green blue", "diffuse_red diffuse_g
 
 def read_ply(path: Path, files: Files) -> Reading:
     elements, comments = read_elements(read_bytes(path))
-    vertex, face = elements.get("vertex", Element(0)), elements.get("face", Element(0))
+    vertex = elements.get("vertex", Element(0))
+    face = elements.get("face", Element(0))
     vertices = _columns(vertex, "x y z")
     if vertices is None:
         raise malformed("The PLY file has no vertices with x, y and z.") if vertex.rows else no_surface()

@@ -39,7 +39,8 @@ class Palette:
     """The surfaces of one package, gathered as its objects use them."""
 
     def __init__(self, archive: zipfile.ZipFile, findings: list[Finding]) -> None:
-        self._archive, self._findings = archive, findings
+        self._archive = archive
+        self._findings = findings
         self._resources: dict[Element, dict[str, Element]] = {}
         self.surfaces: dict[Element, Surface] = {}
 
@@ -48,10 +49,13 @@ class Palette:
         if entry.get("pid") is None and not triangles.xpath("*[@pid][1]"):
             return None, None, None
         owners, indices = _properties(entry, triangles)
-        used, uvs = np.full(len(owners), -1), np.zeros((len(owners), 3, 2), dtype=np.float32)
-        colours, kinds = np.ones((len(owners), 3, 4), dtype=np.float32), set()
+        used = np.full(len(owners), -1)
+        uvs = np.zeros((len(owners), 3, 2), dtype=np.float32)
+        colours = np.ones((len(owners), 3, 4), dtype=np.float32)
+        kinds = set()
         for number in filter(None, np.unique(owners).tolist()):
-            group, rows = self._resource(entry, number), np.flatnonzero(owners == number)
+            group = self._resource(entry, number)
+            rows = np.flatnonzero(owners == number)
             if group is None:
                 self._findings.append(left_out(f"the colours of the property group {number}, which the file lacks"))
                 continue
@@ -94,8 +98,10 @@ class Palette:
 
 def _properties(entry: Element, triangles: Element) -> tuple[NDArray[np.str_], Ints]:
     """Each triangle's property group, and its corners' places in it. The object supplies what a triangle omits."""
-    group, index = entry.get("pid", ""), entry.get("pindex", "0")
-    owners, places = [], []
+    group = entry.get("pid", "")
+    index = entry.get("pindex", "0")
+    owners = []
+    places = []
     for triangle in triangles:
         first = triangle.get("p1")
         owners.append(triangle.get("pid", group) if first else group)

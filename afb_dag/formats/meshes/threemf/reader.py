@@ -87,14 +87,16 @@ class _Package:
             yield (entry, entry.get("name") or inherited), frame(rows[:3].T * ratio, rows[3])
 
     def _part(self, entry: Element) -> Part | None:
-        vertices, triangles = entry.find("{*}mesh/{*}vertices"), entry.find("{*}mesh/{*}triangles")
+        vertices = entry.find("{*}mesh/{*}vertices")
+        triangles = entry.find("{*}mesh/{*}triangles")
         if vertices is None or triangles is None or not len(triangles):
             return None
         if entry.get("type", "model") not in ("model", "surface"):
             self.findings.append(left_out(f"the object {entry.get('id')}, a printing aid of type {entry.get('type')}"))
             return None
         check_triangles(len(triangles))
-        faces, kept = columns(triangles, ("v1", "v2", "v3"), np.int64), self._printed(entry, len(triangles))
+        faces = columns(triangles, ("v1", "v2", "v3"), np.int64)
+        kept = self._printed(entry, len(triangles))
         part = Part("", compact(columns(vertices, ("x", "y", "z"), np.float64), faces[kept]))
         used, uvs, colours = self.palette.paint(entry, triangles)
         return replace(

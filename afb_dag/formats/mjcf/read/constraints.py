@@ -30,10 +30,13 @@ class Layout:
 def read_constraints(
     model: mujoco.MjModel, layout: Layout, joints: Sequence[Joint], actuators: Actuators, findings: list[Finding]
 ) -> Mechanism:
-    by_name, loops, latches = {joint.name: joint for joint in joints}, [], []
+    by_name = {joint.name: joint for joint in joints}
+    loops = []
+    latches = []
     taken = {model.eq(index).name for index in range(model.neq)}
     for index in range(model.neq):
-        kind, data = _Equality(model.eq_type[index]), model.eq_data[index]
+        kind = _Equality(model.eq_type[index])
+        data = model.eq_data[index]
         word = kind.name.removeprefix("mjEQ_").lower()
         name = model.eq(index).name or fresh_name("loop" if word == "connect" else f"{word}_equality", taken)
         first, second = (layout.joints.get(int(ids[index])) for ids in (model.eq_obj1id, model.eq_obj2id))

@@ -31,14 +31,17 @@ class Document:
 
     def candidates(self, asset: etree._Element, files: Files) -> list[str]:
         """Where MuJoCo looks for a mesh, texture or model: from the main file, then from the file that names it."""
-        folder, strip = "", False
+        folder = ""
+        strip = False
         for compiler in self.root.iterfind("compiler"):
             stated = [compiler.get(key) for key in _FOLDER_ATTRIBUTES[asset.tag] if key in compiler.attrib]
             folder = stated[0] if stated else folder
             strip = compiler.get("strippath", str(strip).lower()) == "true"
-        name, folder = asset.get("file").replace("\\", "/"), folder.replace("\\", "/")
+        name = asset.get("file").replace("\\", "/")
+        folder = folder.replace("\\", "/")
         name = posixpath.basename(name) if strip else name
-        main, own = files.relative(self.path.parent), files.relative(self.home[asset].parent)
+        main = files.relative(self.path.parent)
+        own = files.relative(self.home[asset].parent)
         places = [posixpath.join(main, folder, name), *([posixpath.join(own, name)] if own != main else [])]
         return [posixpath.normpath(place) for place in places]
 
@@ -49,7 +52,8 @@ class Document:
 def load_document(path: Path, files: Files) -> Document:
     root = parse_xml(path)
     home = dict.fromkeys(root.iter(), path)
-    document, included = Document(path, root, home), {path}
+    document = Document(path, root, home)
+    included = {path}
     while includes := list(root.iter("include")):
         for include in includes:
             name = include.get("file", "").replace("\\", "/")

@@ -18,7 +18,8 @@ from afb_dag.model.look import MapKind, Surface, Texture
 from afb_dag.model.scene import Part
 from afb_dag.model.shapes import PrimitiveKind
 
-_Geom, _Role = mujoco.mjtGeom, mujoco.mjtTextureRole
+_Geom = mujoco.mjtGeom
+_Role = mujoco.mjtTextureRole
 _PRIMITIVES: dict[int, tuple[PrimitiveKind, int]] = {
     int(_Geom.mjGEOM_BOX): ("box", 3),
     int(_Geom.mjGEOM_SPHERE): ("sphere", 1),
@@ -59,7 +60,8 @@ class Geoms:
     def __init__(self, model: mujoco.MjModel, originals: Originals) -> None:
         self.palette = Palette()
         self.findings: list[Finding] = []
-        self._model, self._originals = model, originals
+        self._model = model
+        self._originals = originals
 
     def read(self, geoms: Sequence[int], body: str) -> tuple[list[Part], list[Part]]:
         """A body's visual parts, and one part for each of its colliders."""
@@ -85,8 +87,10 @@ class Geoms:
 
     def _parts(self, geom: int, body: str) -> list[Part]:
         model = self._model
-        kind, mesh = int(model.geom_type[geom]), int(model.geom_dataid[geom])
-        name, placed = model.geom(geom).name, pose(model.geom_pos[geom], model.geom_quat[geom])
+        kind = int(model.geom_type[geom])
+        mesh = int(model.geom_dataid[geom])
+        name = model.geom(geom).name
+        placed = pose(model.geom_pos[geom], model.geom_quat[geom])
         if kind in _PRIMITIVES:
             shape, count = _PRIMITIVES[kind]
             return [primitive_part(name or f"{body}_{shape}", shape, model.geom_size[geom, :count], placed)]
@@ -103,7 +107,8 @@ class Geoms:
         return [replace(transform_part(placed, piece), name=new) for piece, new in zip(pieces, names, strict=True)]
 
     def _rgba(self, geom: int) -> Floats:
-        own, material = self._model.geom_rgba[geom], self._model.geom_matid[geom]
+        own = self._model.geom_rgba[geom]
+        material = self._model.geom_matid[geom]
         rgba = self._model.mat_rgba[material] if material >= 0 and tuple(own) == _UNSET_RGBA else own
         return np.round(rgba.astype(np.float64), 6)
 
@@ -122,7 +127,8 @@ class Geoms:
                 remedy = "Use a 2d image texture on a mesh with UVs."
                 self.findings.append(Finding("texture_not_mapped", "info", message, remedy))
         # Unless they are stated, roughness and metallic are -1.
-        roughness, metallic = float(self._model.mat_roughness[material]), float(self._model.mat_metallic[material])
+        roughness = float(self._model.mat_roughness[material])
+        metallic = float(self._model.mat_metallic[material])
         roughness = roughness if roughness >= 0 else 1.0 if "roughness" in maps else surface.roughness
         metallic = metallic if metallic >= 0 else float("metallic" in maps)
         glow = 1.0 if "emissive" in maps else float(self._model.mat_emission[material])

@@ -13,7 +13,8 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Joint
 
-_Joint, _Transmission = mujoco.mjtJoint, mujoco.mjtTrn
+_Joint = mujoco.mjtJoint
+_Transmission = mujoco.mjtTrn
 _ON_JOINT = (int(_Transmission.mjTRN_JOINT), int(_Transmission.mjTRN_JOINTINPARENT))
 _ONE_COORDINATE = (int(_Joint.mjJNT_HINGE), int(_Joint.mjJNT_SLIDE))
 
@@ -51,7 +52,8 @@ class Actuators:
             return None
         stiffness = damping = push = 0.0
         for index in servos:
-            gear, (constant, per_length, per_speed) = self._gear(index), model.actuator_biasprm[index, :3].tolist()
+            gear = self._gear(index)
+            (constant, per_length, per_speed) = model.actuator_biasprm[index, :3].tolist()
             control = float(np.clip(0.0, *self._control_range(index)))
             push += gear * (float(model.actuator_gainprm[index, 0]) * control + constant)
             stiffness -= per_length * gear**2
@@ -94,7 +96,8 @@ def read_joint(
     model: mujoco.MjModel, index: int, weld: Joint, actuators: Actuators, backwards: bool, findings: list[Finding]
 ) -> list[Joint]:
     """One MuJoCo joint, given the fixed joint that its body would otherwise have. A ball joint gives three."""
-    dof, at = model.jnt_dofadr[index], frame(position=model.jnt_pos[index])
+    dof = model.jnt_dofadr[index]
+    at = frame(position=model.jnt_pos[index])
     effort = float(np.abs(model.jnt_actfrcrange[index]).max()) if model.jnt_actfrclimited[index] else np.inf
     joint = replace(
         weld,

@@ -45,13 +45,15 @@ def body_names(model: mujoco.MjModel) -> list[str]:
 
 def _read(model: mujoco.MjModel, originals: Originals) -> Reading:
     members, scenery = _item_geoms(model)
-    layout, geoms = _layout(model, list(members)), Geoms(model, originals)
+    layout = _layout(model, list(members))
+    geoms = Geoms(model, originals)
     findings = [*originals.findings, *scene_left_out(scenery)]
     bodies = [
         make_body(name, layout.poses[index], *geoms.read(members[index], name), originals.inertials.get(index))
         for index, name in layout.bodies.items()
     ]
-    actuators, contacts = Actuators(model), Contacts(model)
+    actuators = Actuators(model)
+    contacts = Contacts(model)
     joints, frames = _joints(model, layout, originals, actuators, contacts, findings)
     mechanism = read_constraints(model, layout, joints, actuators, findings)
     mechanism = replace(mechanism, filtered_pairs=contacts.filtered_pairs(layout.bodies))
@@ -95,7 +97,8 @@ def _layout(model: mujoco.MjModel, bodies: list[int]) -> Layout:
     poses = [np.eye(4)]
     for body in range(1, model.nbody):
         poses.append(poses[model.body_parentid[body]] @ pose(model.body_pos[body], model.body_quat[body]))
-    names, taken = body_names(model), {model.joint(index).name for index in range(model.njnt)}
+    names = body_names(model)
+    taken = {model.joint(index).name for index in range(model.njnt)}
     joints = {
         index: model.joint(index).name or fresh_name(f"{names[model.jnt_bodyid[index]]}_joint", taken)
         for index in range(model.njnt)
@@ -112,8 +115,10 @@ def _joints(
     findings: list[Finding],
 ) -> tuple[list[Joint], list[Body]]:
     """A body without a joint is welded to its parent, which may be the world; one with a free joint floats."""
-    joints, frames = [], []
-    bodies_taken, joints_taken = set(layout.bodies.values()), set(layout.joints.values())
+    joints = []
+    frames = []
+    bodies_taken = set(layout.bodies.values())
+    joints_taken = set(layout.joints.values())
     for body, name in layout.bodies.items():
         own = range(model.body_jntadr[body], model.body_jntadr[body] + model.body_jntnum[body])
         if own and model.jnt_type[own[0]] == int(mujoco.mjtJoint.mjJNT_FREE):

@@ -70,7 +70,9 @@ def one_line(error: ValueError) -> str:
 
 
 def compile_for_reading(path: Path, files: Files) -> tuple[mujoco.MjModel, Originals]:
-    originals, images, submodels = Originals(), dict[str, Texture](), dict[str, bytes]()
+    originals = Originals()
+    images = dict[str, Texture]()
+    submodels = dict[str, bytes]()
     document = load_document(path, files)
     if document.root.tag != "mujoco":
         raise InputError(
@@ -207,8 +209,12 @@ def _set_meshes_aside(spec: mujoco.MjSpec, mesh_files: MeshFiles) -> list[tuple[
             plain = [replace(part, face_surfaces=None, colours=None) for part in parts]
             aside.append((mesh, [transform_part(frame(turn, -turn @ mesh.refpos), part) for part in plain]))
         if not needs_masses:
-            mesh.file, mesh.content_type, mesh.uservert = "", "", _STAND_IN_MESH
-            mesh.scale, mesh.refpos, mesh.refquat = [1, 1, 1], [0, 0, 0], [1, 0, 0, 0]
+            mesh.file = ""
+            mesh.content_type = ""
+            mesh.uservert = _STAND_IN_MESH
+            mesh.scale = [1, 1, 1]
+            mesh.refpos = [0, 0, 0]
+            mesh.refquat = [1, 0, 0, 0]
     return aside
 
 
@@ -220,7 +226,9 @@ def _set_inertial_aside(body: mujoco.MjsBody) -> tuple[float, Floats, bool] | No
         tensor = np.diag(body.inertia) if diagonal else body.fullinertia[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]]
         stated = (float(body.mass), tensor, diagonal)
         if not (body.mass >= 0 and np.isfinite(tensor).all() and np.linalg.eigvalsh(tensor)[0] > 1e-14):
-            body.mass, body.inertia, body.fullinertia = abs(body.mass), [1e-12] * 3, [np.nan, 0, 0, 0, 0, 0]
+            body.mass = abs(body.mass)
+            body.inertia = [1e-12] * 3
+            body.fullinertia = [np.nan, 0, 0, 0, 0, 0]
     return None if infers_inertial(body) else stated
 
 

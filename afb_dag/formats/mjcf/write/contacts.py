@@ -40,7 +40,8 @@ def add_colliders(element: Element, assets: Element, names: Names, body: str, sh
             add(assets, "mesh", name=name, class_=names.in_item("collider"), vertex=points)
             add(element, "geom", **shared, type="mesh", mesh=name)
         else:
-            position, turn = shape.body_from_shape[:3, 3], quaternion_from_rotation(shape.body_from_shape[:3, :3])
+            position = shape.body_from_shape[:3, 3]
+            turn = quaternion_from_rotation(shape.body_from_shape[:3, :3])
             add(element, "geom", **shared, type=shape.kind, size=shape.size_m, pos=position, quat=turn)
 
 

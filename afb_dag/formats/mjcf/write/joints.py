@@ -47,10 +47,12 @@ def add_joint(body: Element, joint: Joint, tuning: Sequence[Tuning]) -> None:
 
 def add_constraints(root: Element, names: Names, scene: Scene, mechanism: Mechanism) -> dict[str, str]:
     """Add mimic joints, loops, latches and tendons, and return the names of the latches' constraints."""
-    equality, firm = add(root, "equality"), {"solref": FIRM_SOLREF, "solimp": FIRM_SOLIMP}
+    equality = add(root, "equality")
+    firm = {"solref": FIRM_SOLREF, "solimp": FIRM_SOLIMP}
     for joint in mechanism.joints:
         if mimic := joint.mimic:
-            name, line = names.in_item(f"mimic.{joint.name}"), (mimic.offset, mimic.multiplier, 0, 0, 0)
+            name = names.in_item(f"mimic.{joint.name}")
+            line = (mimic.offset, mimic.multiplier, 0, 0, 0)
             add(equality, "joint", name=name, joint1=joint.name, joint2=mimic.joint, polycoef=line, **firm)
     poses = {body.name: body.item_from_body for body in scene.bodies}
     for loop in mechanism.loops:
@@ -60,7 +62,8 @@ def add_constraints(root: Element, names: Names, scene: Scene, mechanism: Mechan
         add(equality, "connect", name=name, body1=first, body2=second, anchor=anchor, **firm)
     latches = {latch.name: names.in_item(f"latch.{latch.name}") for latch in mechanism.latches}
     for latch in mechanism.latches:
-        name, held = latches[latch.name], (latch.position, 0, 0, 0, 0)
+        name = latches[latch.name]
+        held = (latch.position, 0, 0, 0, 0)
         add(equality, "joint", name=name, joint1=latch.joint, polycoef=held, active=latch.engaged, **firm)
     tendons = add(root, "tendon")
     for tendon in mechanism.tendons:
@@ -80,7 +83,8 @@ def add_actuators(root: Element, names: Names, mechanism: Mechanism) -> dict[str
         except ValueError as error:
             raise load_failure("the model", error) from error
 
-    actuators, added = add(root, "actuator"), {}
+    actuators = add(root, "actuator")
+    added = {}
     for joint in mechanism.joints:
         if joint.drive and joint.kind != "fixed":
             added[joint.name] = names.in_item(joint.name)
@@ -105,7 +109,8 @@ def as_force_drive(drive: Drive, weights: Mapping[str, float], compiled: Callabl
     data = mujoco.MjData(model)
     for step in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_makeM, mujoco.mj_factorM):
         step(model, data)
-    force, acceleration = np.zeros((1, model.nv)), np.zeros((1, model.nv))
+    force = np.zeros((1, model.nv))
+    acceleration = np.zeros((1, model.nv))
     for name, weight in weights.items():
         force[0, model.joint(name).dofadr[0]] = weight
     mujoco.mj_solveM(model, data, acceleration, force)
@@ -115,7 +120,8 @@ def as_force_drive(drive: Drive, weights: Mapping[str, float], compiled: Callabl
 
 def _law(drive: Drive, limits: tuple[float, float] | None) -> dict[str, object]:
     """The target goes into the bias and `ctrl` is an offset from it, so a model that is only loaded acts as the USD."""
-    stiffness, damping = drive.stiffness, drive.damping
+    stiffness = drive.stiffness
+    damping = drive.damping
     reach = None
     if limits and stiffness and limits[0] < limits[1]:
         reach = (min(limits[0] - drive.target, 0.0), max(limits[1] - drive.target, 0.0))

@@ -29,7 +29,8 @@ def add_materials(assets: Element, names: Names, visuals: Sequence[Visual]) -> N
 
 def add_visuals(element: Element, assets: Element, names: Names, body: str, visuals: Sequence[Visual]) -> None:
     for index, visual in enumerate(visual for visual in visuals if visual.body == body):
-        name, style = names.in_body(body, f"visual_{index}"), names.in_item("visual")
+        name = names.in_body(body, f"visual_{index}")
+        style = names.in_item("visual")
         add(assets, "mesh", name=name, class_=style, file=visual.file)
         add(
             element, "geom", name=name, class_=style, type="mesh", mesh=name, material=names.in_item(visual.finish.name)

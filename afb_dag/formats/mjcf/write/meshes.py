@@ -44,10 +44,12 @@ def visual_files(
     visuals: list[Visual] = []
     files: dict[str, bytes] = {}
     for (index, _, _), patches in groups.items():
-        patch, name = _joined(patches), f"{stem}.{len(visuals)}"
+        patch = _joined(patches)
+        name = f"{stem}.{len(visuals)}"
         if face_areas(patch.mesh).sum() < LEAST_AREA_M2:
             continue
-        finish, uvs = _finish(surfaces[index] if index >= 0 else _PLAIN), patch.uvs
+        finish = _finish(surfaces[index] if index >= 0 else _PLAIN)
+        uvs = patch.uvs
         if patch.colours is not None:
             tint = finish.rgba if index >= 0 else (1.0,) * 4
             finish = replace(finish, name=f"colours.{name}", rgba=tint, texture=f"textures/{name}.png")

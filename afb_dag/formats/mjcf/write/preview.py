@@ -16,7 +16,8 @@ def preview_model(path: Path) -> mujoco.MjModel:
         low, high = _bounds(spec.compile())
     except ValueError as error:
         raise load_failure(path.name, error) from error
-    centre, size = (low + high) / 2, float(np.linalg.norm(high - low))
+    centre = (low + high) / 2
+    size = float(np.linalg.norm(high - low))
     spec.add_texture(
         name="floor",
         type=mujoco.mjtTexture.mjTEXTURE_2D,
@@ -30,9 +31,12 @@ def preview_model(path: Path) -> mujoco.MjModel:
     material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "floor"
     plane = mujoco.mjtGeom.mjGEOM_PLANE
     spec.worldbody.add_geom(type=plane, size=(3 * size,) * 3, pos=(*centre[:2], low[2]), material="floor")
-    spec.visual.headlight.ambient, spec.visual.headlight.diffuse = (0.35,) * 3, (0.65,) * 3
-    spec.stat.center, spec.stat.extent = centre, size
-    spec.visual.global_.azimuth, spec.visual.global_.elevation = 135, -25
+    spec.visual.headlight.ambient = (0.35,) * 3
+    spec.visual.headlight.diffuse = (0.65,) * 3
+    spec.stat.center = centre
+    spec.stat.extent = size
+    spec.visual.global_.azimuth = 135
+    spec.visual.global_.elevation = -25
     return spec.compile()
 
 

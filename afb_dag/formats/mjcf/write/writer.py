@@ -21,7 +21,9 @@ from afb_dag.model.scene import Scene
 from afb_dag.model.settings.tasks import Runtime, Tuning, tuned_runtime
 from afb_dag.physics.materials.assignment import assign_contacts
 
-VISUAL_GROUP, COLLIDER_GROUP, GRASP_GROUP = 2, 3, 4
+VISUAL_GROUP = 2
+COLLIDER_GROUP = 3
+GRASP_GROUP = 4
 """MuJoCo's viewer shows groups 0 to 2 at first."""
 
 
@@ -38,7 +40,8 @@ def write_mjcf(
     visuals: Sequence[Visual] = (),
 ) -> MjcfModel:
     """A model with no floor, light or keyframe, so that it can be included in or attached to any scene."""
-    names, shapes = Names.of(item, scene), assign_contacts(scene, colliders, materials)
+    names = Names.of(item, scene)
+    shapes = assign_contacts(scene, colliders, materials)
     root = _start(names, mechanism)
     set_runtime(root, tuned_runtime(runtime or Runtime(), tuning))
     assets = add(root, "asset")
@@ -80,7 +83,8 @@ def _start(names: Names, mechanism: Mechanism) -> Element:
 
 def _add_site(body: Element, names: Names, grasp: Grasp) -> None:
     """A thin box that spans the grasp's width, in the grasp's frame."""
-    position, turn = grasp.body_from_grasp[:3, 3], quaternion_from_rotation(grasp.body_from_grasp[:3, :3])
+    position = grasp.body_from_grasp[:3, 3]
+    turn = quaternion_from_rotation(grasp.body_from_grasp[:3, :3])
     size = (0.001, max(grasp.width_m / 2, 0.001), 0.001)
     name = names.in_item(grasp.name)
     add(body, "site", name=name, type="box", size=size, pos=position, quat=turn, group=GRASP_GROUP, rgba=(0, 1, 0, 1))

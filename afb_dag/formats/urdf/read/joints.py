@@ -42,7 +42,8 @@ def read_tree(robot: Element, links: Mapping[str, Element]) -> Tree:
     for name, element in by_child.items():
         below[text(child(element, "parent"), "link")].append(name)
     roots = [name for name in dict.fromkeys([*links, *below]) if name not in by_child]
-    tree, taken = Tree(poses={name: np.eye(4) for name in roots}), set(links)
+    tree = Tree(poses={name: np.eye(4) for name in roots})
+    taken = set(links)
     stack = [(root, name) for root in roots for name in below[root]][::-1]
     while stack:
         parent, name = stack.pop()
@@ -103,7 +104,8 @@ def _joints_by_child(robot: Element, links: Mapping[str, Element]) -> dict[str, 
 
 def _joints(element: Element, parent: str | None, link: str, findings: list[Finding]) -> list[Joint]:
     """The one-coordinate joints of a <joint>: none for a floating one."""
-    name, kind = text(element, "name"), text(element, "type")
+    name = text(element, "name")
+    kind = text(element, "type")
     if kind == "floating":
         return []
     if kind not in _KINDS:
@@ -114,7 +116,8 @@ def _joints(element: Element, parent: str | None, link: str, findings: list[Find
     axis = numbers(element.find("axis"), "xyz", [1, 0, 0])
     if not axis.any():
         raise invalid(element, f"the axis of the joint {name} is zero")
-    limit, dynamics = element.find("limit"), element.find("dynamics")
+    limit = element.find("limit")
+    dynamics = element.find("dynamics")
     joint = replace(
         joint,
         axis=unit(axis),

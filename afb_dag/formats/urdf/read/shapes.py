@@ -43,7 +43,8 @@ class Shapes:
     def __init__(self, robot: Element, folder: str, files: Files) -> None:
         self.palette = Palette()
         self.findings: list[Finding] = []
-        self._folder, self._files = folder, files
+        self._folder = folder
+        self._files = files
         self._meshes = MeshFiles(files, self.findings)
         self._paths: dict[str, Path] = {}
         # A material that is defined anywhere may be named anywhere, and the robot's own definitions win.
@@ -73,7 +74,8 @@ class Shapes:
 
     def _read(self, element: Element) -> tuple[list[Part], tuple[Surface, ...]]:
         link = text(element.getparent(), "name")
-        name, placed = element.get("name") or link, origin(element)
+        name = element.get("name") or link
+        placed = origin(element)
         shape = next(iter(child(element, "geometry")), None)
         if shape is None:
             raise invalid(element, f"a <geometry> of the link {link} is empty")
@@ -144,7 +146,8 @@ class Shapes:
         self._turn_gltf = is_drake
         reason = "as Drake does" if is_drake else "as most URDF loaders do"
         if 2 * misfit[not is_drake] < misfit[is_drake]:
-            self._turn_gltf, reason = not is_drake, "because they then fit the links' other shapes"
+            self._turn_gltf = not is_drake
+            reason = "because they then fit the links' other shapes"
         choice = "turned from Y up to Z up" if self._turn_gltf else "used without turning them to Z up"
         remedy = "If they lie on their side, add a quarter turn about X to their <origin>."
         self.findings.append(Finding("gltf_up_axis", "info", f"The glTF meshes are {choice}, {reason}.", remedy))

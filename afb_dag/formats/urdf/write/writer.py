@@ -38,7 +38,8 @@ def write_urdf(
     }
     meshes: dict[str, bytes] = {}
     for body, name in names.items():
-        link, moved = add(robot, "link", name=name), link_from_body[body]
+        link = add(robot, "link", name=name)
+        moved = link_from_body[body]
         if body in masses:
             _add_inertial(link, moved, masses[body].inertial)
         for visual in visuals:
@@ -49,10 +50,8 @@ def write_urdf(
     _add_world(robot, names, scene, mechanism)
     for joint in mechanism.joints:
         kind = "continuous" if joint.kind == "revolute" and joint.limits is None else joint.kind
-        parent, origin = (
-            names[joint.parent] if joint.parent else "world",
-            link_from_body[joint.parent] @ joint.parent_from_joint,
-        )
+        parent = names[joint.parent] if joint.parent else "world"
+        origin = link_from_body[joint.parent] @ joint.parent_from_joint
         element = _add_link_joint(robot, joint.name, kind, parent, names[joint.child], origin)
         if joint.kind != "fixed":
             _add_motion(element, joint)
@@ -89,7 +88,8 @@ def _add_motion(element: Element, joint: Joint) -> None:
 
 
 def _add_inertial(link: Element, link_from_body: Floats, inertial: Inertial) -> None:
-    element, turn = add(link, "inertial"), link_from_body[:3, :3]
+    element = add(link, "inertial")
+    turn = link_from_body[:3, :3]
     add(element, "origin", xyz=turn @ inertial.centre_m + link_from_body[:3, 3], rpy=(0, 0, 0))
     add(element, "mass", value=inertial.mass_kg)
     (xx, xy, xz), (_, yy, yz), (_, _, zz) = turn @ inertial.inertia_kg_m2 @ turn.T
@@ -134,5 +134,6 @@ def _add_origin(element: Element, pose: Floats) -> None:
     """Roll is taken after the yaw is removed, so that their errors cancel at a pitch of a quarter turn."""
     yaw = np.arctan2(pose[1, 0], pose[0, 0])
     forward, left = np.array([[np.cos(yaw), np.sin(yaw)], [-np.sin(yaw), np.cos(yaw)]]) @ pose[:2, :3]
-    roll, pitch = np.arctan2(-left[2], left[1]), np.arctan2(-pose[2, 0], forward[0])
+    roll = np.arctan2(-left[2], left[1])
+    pitch = np.arctan2(-pose[2, 0], forward[0])
     add(element, "origin", xyz=pose[:3, 3], rpy=(roll, pitch, yaw))

@@ -49,7 +49,8 @@ class Owners:
     """The rigid bodies, and static ones for the geometry outside them. `scenery` names what is left out."""
 
     def __init__(self, stage: Usd.Stage, survey: Survey) -> None:
-        self._survey, self._taken = survey, set[str]()
+        self._survey = survey
+        self._taken = set[str]()
         self._repeated = Counter(placed.prim.GetName() for placed in survey.bodies)
         self.bodies = [self._owner(placed) for placed in survey.bodies]
         self.scenery: list[str] = []
@@ -133,7 +134,8 @@ class Owners:
         """Planes; and beside rigid bodies a floor, what is outside the default prim, or a floating robot's room."""
         if shape.prim.IsA(UsdGeom.Plane):
             return True
-        path, default = shape.prim.GetPath(), stage.GetDefaultPrim()
+        path = shape.prim.GetPath()
+        default = stage.GetDefaultPrim()
         outside = bool(default) and not path.HasPrefix(default.GetPath())
         named = any(GROUND.fullmatch(step.name) for step in path.GetPrefixes()[bool(default) :])
         return bool(self._survey.bodies) and not jointed and (named or outside or self._floats)
@@ -168,13 +170,16 @@ def stated_rotation(quaternion: Gf.Quatf, what: str, place: str, findings: list[
 
 def stated_mass(owner: Owner, placed: Placed, findings: list[Finding]) -> StatedMass:
     """What the MassAPI of a body, or of one of its colliders, states. Scale moves the centre, and nothing else."""
-    prim, kilograms = placed.prim, UsdPhysics.GetStageKilogramsPerUnit(placed.prim.GetStage())
+    prim = placed.prim
+    kilograms = UsdPhysics.GetStageKilogramsPerUnit(placed.prim.GetStage())
     if not (api := UsdPhysics.MassAPI(prim)):
         return StatedMass(None, None, None)
-    centre, moments = np.array(api.GetCenterOfMassAttr().Get()), np.array(api.GetDiagonalInertiaAttr().Get())
+    centre = np.array(api.GetCenterOfMassAttr().Get())
+    moments = np.array(api.GetDiagonalInertiaAttr().Get())
     if not (np.isfinite(moments).all() and (np.isfinite(centre).all() or np.isneginf(centre).all())):
         raise malformed(f"The centre of mass or the inertia of {prim.GetPath()} is not a finite number.", "Correct it.")
-    local, axes = owner.local(placed), api.GetPrincipalAxesAttr().Get()
+    local = owner.local(placed)
+    axes = api.GetPrincipalAxesAttr().Get()
     turn = rigid(local)[:3, :3]
     if axes.GetLength():
         turn = turn @ stated_rotation(axes, "principal axes' rotation", owner.name, findings)

@@ -24,7 +24,8 @@ class Coordinate:
 
 
 def mimic(follower: Coordinate, coordinates: Mapping[Sdf.Path, Coordinate]) -> Mimic | None:
-    prim, step = follower.prim, per_unit(follower.joint)
+    prim = follower.prim
+    step = per_unit(follower.joint)
     physx = [
         f"physxMimicJoint:rot{axis}" for axis in "XYZ" if targets(prim, f"physxMimicJoint:rot{axis}:referenceJoint")
     ]
@@ -35,11 +36,13 @@ def mimic(follower: Coordinate, coordinates: Mapping[Sdf.Path, Coordinate]) -> M
     if (leader := coordinates.get(path)) is None:
         return Mimic(path.name)
     names = ("newton:mimicCoef1", "newton:mimicCoef0") if newton else (f"{physx[0]}:gearing", f"{physx[0]}:offset")
-    stated, offset = authored(prim, names[0]), (authored(prim, names[1]) or 0.0) * step
+    stated = authored(prim, names[0])
+    offset = (authored(prim, names[1]) or 0.0) * step
     multiplier = 1.0 if stated is None else stated
     if not newton:
         # PhysX holds q + gearing * leader + offset at zero, with angles in degrees.
-        multiplier, offset = -multiplier * step / per_unit(leader.joint), 0.0 - offset
+        multiplier = -multiplier * step / per_unit(leader.joint)
+        offset = 0.0 - offset
     return Mimic(leader.joint.name, multiplier, offset + multiplier * leader.offset - follower.offset)
 
 

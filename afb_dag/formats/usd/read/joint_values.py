@@ -32,7 +32,8 @@ def coordinates(prim: Usd.Prim, weld: Joint, findings: list[Finding]) -> list[Jo
     if prim.IsA(UsdPhysics.FixedJoint):
         return [weld]
     if prim.IsA(UsdPhysics.RevoluteJoint) or prim.IsA(UsdPhysics.PrismaticJoint):
-        angular, axis = prim.IsA(UsdPhysics.RevoluteJoint), _axis_index(prim)
+        angular = prim.IsA(UsdPhysics.RevoluteJoint)
+        axis = _axis_index(prim)
         ends = authored(prim, "physics:lowerLimit"), authored(prim, "physics:upperLimit")
         return [_coordinate(prim, weld, "angular" if angular else "linear", axis, ends)]
     kind = "spherical" if prim.IsA(UsdPhysics.SphericalJoint) else "D6"
@@ -85,7 +86,8 @@ def _coordinate(
 ) -> Joint:
     angular = instance == "angular" or instance.startswith("rot")
     joint = replace(weld, kind="revolute" if angular else "prismatic", axis=np.eye(3)[axis])
-    step, kilograms = per_unit(joint), UsdPhysics.GetStageKilogramsPerUnit(prim.GetStage())
+    step = per_unit(joint)
+    kilograms = UsdPhysics.GetStageKilogramsPerUnit(prim.GetStage())
     low, high = (
         end * step if end is not None and abs(end) < UNBOUNDED else sign * math.inf
         for end, sign in zip(ends, (-1, 1), strict=True)
@@ -116,7 +118,8 @@ def _drive(prim: Usd.Prim, instance: str, step: float, kilograms: float) -> Driv
     if not prim.HasAPI(UsdPhysics.DriveAPI, instance):
         return None
     api = UsdPhysics.DriveAPI(prim, instance)
-    by_force, limit = api.GetTypeAttr().Get() != "acceleration", _bounded(api.GetMaxForceAttr().Get())
+    by_force = api.GetTypeAttr().Get() != "acceleration"
+    limit = _bounded(api.GetMaxForceAttr().Get())
     gain = (kilograms if by_force else 1.0) / step
     return Drive(
         stiffness=api.GetStiffnessAttr().Get() * gain,

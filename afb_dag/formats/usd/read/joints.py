@@ -40,7 +40,9 @@ def read_joints(survey: Survey, owners: Owners, findings: list[Finding]) -> tupl
     """The mechanism, and the bare bodies inside its compound joints."""
     edges = list(_edges(survey, owners, findings))
     tree, closing = _spanning_tree(edges, owners.bodies)
-    joints, frames, offsets = dict[str, Joint](), [], dict[str, float]()
+    joints = dict[str, Joint]()
+    frames = []
+    offsets = dict[str, float]()
     taken = {owner.name for owner in owners.bodies}
     for edge, child in tree:
         chained, links = in_series(_tree_joints(edge, child, offsets, findings), child.pose, taken)
@@ -60,7 +62,8 @@ def read_joints(survey: Survey, owners: Owners, findings: list[Finding]) -> tupl
 
 def _edges(survey: Survey, owners: Owners, findings: list[Finding]) -> Iterator[_Edge]:
     prims = [prim for prim in survey.joints if not prim.HasRelationship(LATCHED_JOINT)]
-    repeated, taken = Counter(prim.GetName() for prim in prims), set[str]()
+    repeated = Counter(prim.GetName() for prim in prims)
+    taken = set[str]()
     edges = []
     for prim in prims:
         name = f"{prim.GetParent().GetName()}_{prim.GetName()}" if repeated[prim.GetName()] > 1 else prim.GetName()
@@ -79,7 +82,8 @@ def _edges(survey: Survey, owners: Owners, findings: list[Finding]) -> Iterator[
 
 
 def _edge(name: str, prim: Usd.Prim, survey: Survey, owners: Owners, findings: list[Finding]) -> _Edge | None:
-    bodies, frames = [], []
+    bodies = []
+    frames = []
     for side in "01":
         path = next(iter(targets(prim, f"physics:body{side}")), None)
         if path and path not in survey.by_path:
@@ -107,7 +111,9 @@ def _edge(name: str, prim: Usd.Prim, survey: Survey, owners: Owners, findings: l
 def _spanning_tree(edges: Sequence[_Edge], bodies: Sequence[Owner]) -> tuple[list[tuple[_Edge, Owner]], list[_Edge]]:
     """Each tree joint with its child, parents first, and the joints left over. body0 stays the parent if it can."""
     groups: dict[Owner | None, set[Owner | None]] = {body: {body} for body in (None, *bodies)}
-    touching, closing, children = defaultdict(list), [], set()
+    touching = defaultdict(list)
+    closing = []
+    children = set()
     ranked: list[tuple[bool, bool, int, _Edge]] = []
     for edge in edges:
         excluded = bool(edge.prim and authored(edge.prim, "physics:excludeFromArticulation"))
@@ -122,7 +128,8 @@ def _spanning_tree(edges: Sequence[_Edge], bodies: Sequence[Owner]) -> tuple[lis
         groups |= dict.fromkeys(small, large)
         for body in edge.bodies:
             touching[body].append(edge)
-    tree, reached = [], set()
+    tree = []
+    reached = set()
     for root in (None, *sorted(bodies, key=lambda body: body in children)):
         stack: list[tuple[_Edge | None, Owner | None]] = [] if root in reached else [(None, root)]
         while stack:
@@ -136,7 +143,8 @@ def _spanning_tree(edges: Sequence[_Edge], bodies: Sequence[Owner]) -> tuple[lis
 def _tree_joints(edge: _Edge, child: Owner, offsets: dict[str, float], findings: list[Finding]) -> list[Joint]:
     swapped = edge.bodies[0] is child
     parent = edge.bodies[swapped]
-    on_parent, on_child = edge.frames[swapped], edge.frames[not swapped]
+    on_parent = edge.frames[swapped]
+    on_child = edge.frames[not swapped]
     weld = Joint(
         edge.name,
         "fixed",

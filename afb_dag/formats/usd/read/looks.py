@@ -45,7 +45,8 @@ class Looks:
     """Reads each material of a stage once. Without `files`, surfaces have no maps."""
 
     def __init__(self, files: Files | None, findings: list[Finding]) -> None:
-        self._files, self._findings = files, findings
+        self._files = files
+        self._findings = findings
         self._looks: dict[Sdf.Path, Look | None] = {}
 
     def bound_to(self, prim: Usd.Prim) -> Look | None:
@@ -67,14 +68,17 @@ class Looks:
             return None
         values: dict[MapKind, Any] = {}
         maps: dict[MapKind, tuple[Texture, Floats]] = {}
-        primvar, from_primvar = "", False
+        primvar = ""
+        from_primvar = False
         for kind, names in _INPUTS.items():
             source = next(filter(None, (_source(shader, input_name) for input_name in names)), None)
             if source is None:
                 continue
-            node, whole = UsdShade.Shader(source.GetPrim()), kind in ("base_colour", "normal", "emissive")
+            node = UsdShade.Shader(source.GetPrim())
+            whole = kind in ("base_colour", "normal", "emissive")
             if image := _image(source):
-                node, used = UsdShade.Shader(image.GetPrim()), source.GetBaseName()
+                node = UsdShade.Shader(image.GetPrim())
+                used = source.GetBaseName()
                 channels = "rgb" if whole else used if used in ("r", "g", "b", "a") else "r"
                 transform, primvar = _placement(node, primvar)
                 if texture := self._texture(image, node, channels):
@@ -152,7 +156,8 @@ def _image(source: Usd.Attribute) -> Any:
 
 def _placement(texture: UsdShade.Shader, primvar: str) -> tuple[Floats, str]:
     """A texture's UsdTransform2d, and the primvar that it reads."""
-    matrix, source = np.eye(3), _source(texture, "st")
+    matrix = np.eye(3)
+    source = _source(texture, "st")
     if source and (node := UsdShade.Shader(source.GetPrim())).GetShaderId() == "UsdTransform2d":
         turn = rotation_about([0, 0, 1], np.radians(_value(node, "rotation", 0.0)))[:2, :2]
         matrix[:2] = np.column_stack(

@@ -46,11 +46,13 @@ class Survey:
 def survey_stage(stage: Usd.Stage) -> Survey:
     """An animated stage is taken at its start."""
     time = Usd.TimeCode(stage.GetStartTimeCode()) if stage.HasAuthoredTimeCodeRange() else Usd.TimeCode.EarliestTime()
-    survey, visits = Survey(time), 0
+    survey = Survey(time)
+    visits = 0
     stack = _children(Placed(stage.GetPseudoRoot(), np.eye(4)), time)[::-1]
     while stack:
         placed = _own_state(stack.pop(), time)
-        prim, visits = placed.prim, visits + 1
+        prim = placed.prim
+        visits = visits + 1
         check_depth(placed.depth)
         check_nodes(visits + len(stack))
         if (api := UsdPhysics.RigidBodyAPI(prim)) and api.GetRigidBodyEnabledAttr().Get():
@@ -73,14 +75,16 @@ def authored(prim: Usd.Prim, *names: str) -> float | None:
 
 
 def _is_animated(prim: Usd.Prim) -> bool:
-    xformable, points = UsdGeom.Xformable(prim), prim.GetAttribute("points")
+    xformable = UsdGeom.Xformable(prim)
+    points = prim.GetAttribute("points")
     return bool(
         xformable and (xformable.TransformMightBeTimeVarying() or (points and points.ValueMightBeTimeVarying()))
     )
 
 
 def _own_state(inherited: Placed, time: Usd.TimeCode) -> Placed:
-    prim, matrix = inherited.prim, inherited.world_from_prim
+    prim = inherited.prim
+    matrix = inherited.world_from_prim
     if not (imageable := UsdGeom.Imageable(prim)):
         return inherited
     if xformable := UsdGeom.Xformable(prim):
@@ -95,7 +99,8 @@ def _own_state(inherited: Placed, time: Usd.TimeCode) -> Placed:
 
 
 def _children(parent: Placed, time: Usd.TimeCode) -> list[Placed]:
-    prim, below = parent.prim, replace(parent, depth=parent.depth + 1)
+    prim = parent.prim
+    below = replace(parent, depth=parent.depth + 1)
     if not (instancer := UsdGeom.PointInstancer(prim)):
         children = prim.GetFilteredChildren(_CHILDREN)
         return [replace(below, prim=child) for child in children if child.GetSpecifier() != Sdf.SpecifierClass]

@@ -45,7 +45,8 @@ def read_stage(
     Without `files`, surfaces have no texture maps. Without `visuals`, only the colliders' geometry is read.
     """
     survey = survey_stage(stage)
-    owners, shapes = Owners(stage, survey), Shapes(survey.time, files)
+    owners = Owners(stage, survey)
+    shapes = Shapes(survey.time, files)
     findings = _fallbacks(stage) + scene_left_out(owners.scenery + ["the animation after its start"] * survey.animated)
     if any(placed.prim.HasAPI(UsdPhysics.MaterialAPI) for placed in survey.by_path.values()):
         findings.append(contact_not_carried("physics materials"))
@@ -74,7 +75,8 @@ def _fallbacks(stage: Usd.Stage) -> list[Finding]:
 
 
 def _body(owner: Owner, shapes: Shapes, purposes: Sequence[str], weigh: Weigh, findings: list[Finding]) -> Body:
-    visuals, colliders = [], {}
+    visuals = []
+    colliders = {}
     for shape in owner.shapes:
         drawn = shape.visible and shape.purpose in purposes
         rank = np.linalg.matrix_rank(shape.world_from_prim[:3, :3])

@@ -67,7 +67,8 @@ class Shapes:
         def value(name: str) -> float:
             return float(prim.GetAttribute(name).Get(self._time))
 
-        kind, name = prim.GetTypeName(), prim.GetName()
+        kind = prim.GetTypeName()
+        name = prim.GetName()
         if kind in ("Cube", "Sphere"):
             size = [value("size") / 2] * 3 if kind == "Cube" else [value("radius")]
             return primitive_part(name, "box" if kind == "Cube" else "sphere", size, np.eye(4)) if size[0] else None
@@ -89,7 +90,8 @@ class Shapes:
         indices = self._array(mesh.GetFaceVertexIndicesAttr(), np.int64)
         corners, polygons = triangulate(points, counts, indices)
         kept = ~np.isin(polygons, self._array(mesh.GetHoleIndicesAttr(), np.int64))
-        corners, polygons = corners[kept], polygons[kept]
+        corners = corners[kept]
+        polygons = polygons[kept]
         if not len(corners):
             self.findings.append(left_out(f"the mesh {prim.GetName()}, which has no faces"))
             return None
@@ -107,8 +109,10 @@ class Shapes:
         return self._painted(mesh, part, rows, len(counts))
 
     def _painted(self, mesh: UsdGeom.Mesh, part: Part, rows: dict[str, Ints], polygon_count: int) -> Part:
-        prim, primvars = mesh.GetPrim(), UsdGeom.PrimvarsAPI(mesh)
-        looks, chosen = [self._looks.bound_to(prim)], np.zeros(polygon_count, dtype=np.int64)
+        prim = mesh.GetPrim()
+        primvars = UsdGeom.PrimvarsAPI(mesh)
+        looks = [self._looks.bound_to(prim)]
+        chosen = np.zeros(polygon_count, dtype=np.int64)
         for subset in UsdGeom.Subset.GetGeomSubsets(mesh, UsdGeom.Tokens.face):
             if UsdShade.MaterialBindingAPI(subset.GetPrim()).GetDirectBindingRel():
                 members = self._array(subset.GetIndicesAttr(), np.int64)

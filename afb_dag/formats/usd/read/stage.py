@@ -41,7 +41,8 @@ def open_stage(path: Path, files: Files, variants: Mapping[str, str]) -> tuple[U
     stage = Usd.Stage.Open(_open_layer(path), Sdf.Layer.CreateAnonymous())
     # A layer that is still open elsewhere in this process has the file's old content.
     stage.Reload()
-    seen, pending = set[str](), dict(variants)
+    seen = set[str]()
+    pending = dict(variants)
     while _admit_layers(stage, files, seen) | _select_variants(stage, variants, pending):
         pass
     if pending:

@@ -12,7 +12,8 @@ from afb_dag.model.scene import Part, Scene
 
 
 def bodies_layer(item: str, scene: Scene) -> Sdf.Layer:
-    paths, layer = PrimPaths.of(item, scene), new_layer(item)
+    paths = PrimPaths.of(item, scene)
+    layer = new_layer(item)
     define(layer, paths.root, "Xform").kind = "component"
     for body in scene.bodies:
         place(define_in_scope(layer, paths.body(body.name), "Xform"), body.item_from_body)
@@ -20,7 +21,8 @@ def bodies_layer(item: str, scene: Scene) -> Sdf.Layer:
 
 
 def geometry_files(item: str, scene: Scene) -> dict[str, bytes]:
-    paths, layer = PrimPaths.of(item, scene), bodies_layer(item, scene)
+    paths = PrimPaths.of(item, scene)
+    layer = bodies_layer(item, scene)
     for body in scene.bodies:
         for part in body.parts:
             _put_part(define_in_scope(layer, paths.part(body.name, part.name), "Mesh"), part)

@@ -32,7 +32,8 @@ def put_sides(spec: Sdf.PrimSpec, paths: PrimPaths, *sides: tuple[str | None, Fl
     for index, (body, body_from_joint) in enumerate(sides):
         if body is not None:
             relate(spec, f"physics:body{index}", [paths.body(body)])
-        position, turn = body_from_joint[:3, 3], quaternion(body_from_joint[:3, :3])
+        position = body_from_joint[:3, 3]
+        turn = quaternion(body_from_joint[:3, :3])
         put(spec, {f"physics:localPos{index}": position, f"physics:localRot{index}": turn})
 
 
@@ -57,7 +58,8 @@ def define_joint(layer: Sdf.Layer, paths: PrimPaths, joint: Joint) -> Sdf.PrimSp
 def put_mimic(spec: Sdf.PrimSpec, paths: PrimPaths, joint: Joint, leader: Joint) -> None:
     """UsdPhysics has no mimic joint, so both Newton's schema and PhysX's state it. PhysX's sums to zero."""
     assert joint.mimic is not None
-    offset, axis = joint.mimic.offset * usd_per_si(joint), f"rot{axis_token(joint)[0]}"
+    offset = joint.mimic.offset * usd_per_si(joint)
+    axis = f"rot{axis_token(joint)[0]}"
     apply(spec, "NewtonMimicAPI", f"PhysxMimicJointAPI:{axis}")
     relate(spec, "newton:mimicJoint", [paths.joint(leader.name)])
     relate(spec, f"physxMimicJoint:{axis}:referenceJoint", [paths.joint(leader.name)])
@@ -75,7 +77,8 @@ def _instance(joint: Joint) -> str:
 
 
 def _put_drive(spec: Sdf.PrimSpec, joint: Joint, drive: Drive) -> None:
-    scale, instance = usd_per_si(joint), _instance(joint)
+    scale = usd_per_si(joint)
+    instance = _instance(joint)
     values = {
         "type": drive.mode,
         "stiffness": drive.stiffness / scale,
@@ -90,7 +93,8 @@ def _put_drive(spec: Sdf.PrimSpec, joint: Joint, drive: Drive) -> None:
 
 def _put_passive(spec: Sdf.PrimSpec, joint: Joint) -> None:
     """UsdPhysics has no friction, passive damping or armature, so both Newton's schema and PhysX's state them."""
-    scale, physx = usd_per_si(joint), f"physxJointAxis:{_instance(joint)}"
+    scale = usd_per_si(joint)
+    physx = f"physxJointAxis:{_instance(joint)}"
     apply(spec, "NewtonJointAPI", f"PhysxJointAxisAPI:{_instance(joint)}")
     for value, names in [
         (joint.friction, ("newton:friction", f"{physx}:staticFrictionEffort", f"{physx}:dynamicFrictionEffort")),

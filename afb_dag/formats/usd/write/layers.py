@@ -34,7 +34,9 @@ def layer_bytes(layer: Sdf.Layer) -> bytes:
 
 def layer_files(owner: str, layer: Sdf.Layer) -> dict[str, bytes]:
     """`layers/OWNER.usda`. Any long arrays are moved out of `layer`, into a binary sublayer beside it."""
-    arrays, prims, moved = new_layer(layer.defaultPrim), deque(layer.rootPrims), False
+    arrays = new_layer(layer.defaultPrim)
+    prims = deque(layer.rootPrims)
+    moved = False
     while prims:
         prim = prims.popleft()
         prims += prim.nameChildren

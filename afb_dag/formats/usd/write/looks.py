@@ -47,7 +47,8 @@ def _target_prim(layer: Sdf.Layer, paths: PrimPaths, target: Target, name: str) 
 
 
 def _preview_surface(material: Sdf.PrimSpec, look: Look) -> Sdf.Path:
-    surface, shader = look.surface, _shader(material, "surface", "UsdPreviewSurface")
+    surface = look.surface
+    shader = _shader(material, "surface", "UsdPreviewSurface")
     outputs = {kind: _texture(material, surface, kind, texture) for kind, texture in surface.maps.items()}
     if look.vertex_colours:
         outputs["base_colour"] = _primvar(material, "displayColor", TYPES.Float3)

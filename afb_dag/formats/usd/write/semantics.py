@@ -21,7 +21,8 @@ def write_labels(layer: Sdf.Layer, paths: PrimPaths, about: About) -> None:
         if label:
             _label(over(layer, paths.root), taxonomy, label)
     if about.forward:
-        name, direction = "simready:assetFrame:forwardDirection", unit(about.forward)
+        name = "simready:assetFrame:forwardDirection"
+        direction = unit(about.forward)
         put_typed(over(layer, paths.root), name, TYPES.Vector3f, direction, Sdf.VariabilityUniform).custom = True
 
 

@@ -27,7 +27,8 @@ def _definition(type_name: str, apis: tuple[str, ...]) -> Usd.PrimDefinition:
 
 def define(layer: Sdf.Layer, path: str, type_name: str) -> Sdf.PrimSpec:
     spec = over(layer, path)
-    spec.specifier, spec.typeName = Sdf.SpecifierDef, type_name
+    spec.specifier = Sdf.SpecifierDef
+    spec.typeName = type_name
     return spec
 
 

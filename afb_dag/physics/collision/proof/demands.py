@@ -97,7 +97,8 @@ class Demands:
 
         With the planes `near`, only the surface inside them is looked at.
         """
-        found, packed = [], pack(shells)
+        found = []
+        packed = pack(shells)
         for zone in self.binding:
             if zone.surface is not None:
                 surface = self.reference.within(np.vstack([near, zone.planes])) if len(near) else zone.surface

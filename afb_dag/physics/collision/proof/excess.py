@@ -63,15 +63,26 @@ class Outcome(NamedTuple):
 def deepest(tree: Tree, rims: Rims, planes: Floats, goal: Goal, inside: float) -> Outcome:
     """A point counts as inside where the winding number is proven to exceed `inside`, and as free below 0.01 more."""
     points, links, count = intersect(planes, 64 * MAX_LEVELS)
-    walls, cuts = np.empty((len(planes) + MAX_LEVELS, 4)), np.empty((MAX_LEVELS + 2, 4))
+    walls = np.empty((len(planes) + MAX_LEVELS, 4))
+    cuts = np.empty((MAX_LEVELS + 2, 4))
     for index in range(len(planes)):
         _put_plane(walls, index, row(planes, index), planes[index, 3])
     cells = np.empty((MAX_LEVELS + 2, 4), np.int64)  # First corner, corners, cuts so far, and a triangle nearby.
-    cells[0, 0], cells[0, 1], cells[0, 2], cells[0, 3] = 0, count, 0, 0
-    found, bound, at, faults, faulty, top = 0.0, 0.0, (0.0, 0.0, 0.0), np.empty((MAX_FAULTS, 3)), 0, as_int(count > 0)
+    cells[0, 0] = 0
+    cells[0, 1] = count
+    cells[0, 2] = 0
+    cells[0, 3] = 0
+    found = 0.0
+    bound = 0.0
+    at = (0.0, 0.0, 0.0)
+    faults = np.empty((MAX_FAULTS, 3))
+    faulty = 0
+    top = as_int(count > 0)
     while top and faulty < MAX_FAULTS:
         top -= 1
-        first, count, level = cells[top, 0], cells[top, 1], cells[top, 2]
+        first = cells[top, 0]
+        count = cells[top, 1]
+        level = cells[top, 2]
         if level:
             _put_plane(walls, len(planes) + level - 1, row(cuts, top), cuts[top, 3])
         centre, radius = _ball(points, first, count)
@@ -92,7 +103,8 @@ def deepest(tree: Tree, rims: Rims, planes: Floats, goal: Goal, inside: float) -
                 faulty += 1
                 continue
             elif number < inside + 0.01 and distance > found and goal.fault == math.inf:
-                found, at = distance, centre
+                found = distance
+                at = centre
         if upper > enough and level == MAX_LEVELS and goal.fault < math.inf:
             put(faults, faulty, centre)  # What cannot be proven is a fault.
             faulty += 1
@@ -109,17 +121,24 @@ def _push_halves(
     points: Floats, links: Ints, cells: Ints, cuts: Floats, top: int, normal: Vec, offset: float, triangle: int
 ) -> int:
     """Replace the cell on top of the stack by its two halves, and return the new top."""
-    first, count, level = cells[top, 0], cells[top, 1], cells[top, 2]
+    first = cells[top, 0]
+    count = cells[top, 1]
+    level = cells[top, 2]
     end = first + count
     near = cut(points, links, first, count, normal, offset, end)
     far = cut(points, links, first, count, scaled(normal, -1.0), -offset, end + near)
     move(points, links, end, near + far, first)
     for size in (near, far):
         if size:
-            cells[top, 0], cells[top, 1], cells[top, 2], cells[top, 3] = first, size, level + 1, triangle
+            cells[top, 0] = first
+            cells[top, 1] = size
+            cells[top, 2] = level + 1
+            cells[top, 3] = triangle
             _put_plane(cuts, top, normal, offset)
             top += 1
-        first, normal, offset = first + size, scaled(normal, -1.0), -offset
+        first = first + size
+        normal = scaled(normal, -1.0)
+        offset = -offset
     return top
 
 
@@ -139,7 +158,8 @@ def _put_plane(planes: Floats, index: int, normal: Vec, offset: float) -> None:
 
 @internal
 def _ball(points: Floats, first: int, count: int) -> tuple[Vec, float]:
-    centre, squared = (0.0, 0.0, 0.0), 0.0
+    centre = (0.0, 0.0, 0.0)
+    squared = 0.0
     for index in range(first, first + count):
         centre = add(centre, row(points, index))
     centre = scaled(centre, 1.0 / count)
@@ -189,18 +209,23 @@ def _knife(
             low, high = _span(points, first, count, normal)
             if low + error / 50 < dot(normal, point) < high - error / 50:
                 return normal, dot(normal, point)
-    best, widest = (1.0, 0.0, 0.0), 0.0
+    best = (1.0, 0.0, 0.0)
+    widest = 0.0
     for normal in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)):
         low, high = _span(points, first, count, normal)
         if high - low > widest:
-            best, widest, centre = normal, high - low, scaled(normal, (low + high) / 2)
+            best = normal
+            widest = high - low
+            centre = scaled(normal, (low + high) / 2)
     return best, dot(best, centre)
 
 
 @internal
 def _span(points: Floats, first: int, count: int, normal: Vec) -> tuple[float, float]:
-    low, high = math.inf, -math.inf
+    low = math.inf
+    high = -math.inf
     for index in range(first, first + count):
         value = dot(normal, row(points, index))
-        low, high = min(low, value), max(high, value)
+        low = min(low, value)
+        high = max(high, value)
     return low, high

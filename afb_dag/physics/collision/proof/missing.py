@@ -80,7 +80,8 @@ def _foot(triangles: Floats, planes: Floats, first: int, end: int, point: Vec, l
             return most, point
     if most < 1e-12:
         return 0.0, point
-    least, foot = math.inf, point
+    least = math.inf
+    foot = point
     for face in range(first, end):
         # The nearest point lies on a face that looks at the query. Rounding may hide one that it only grazes.
         if height(planes, face, point) > -1e-7:
@@ -88,7 +89,8 @@ def _foot(triangles: Floats, planes: Floats, first: int, end: int, point: Vec, l
             other = closest_on_triangle(point, a, b, c)
             squared = dot(sub(point, other), sub(point, other))
             if squared < least:
-                least, foot = squared, other
+                least = squared
+                foot = other
     return math.sqrt(least), foot
 
 
@@ -108,22 +110,27 @@ def toward_shell(triangles: Floats, planes: Floats, point: Floats, limit: float)
 def _nearest_shell(shells: Shells, point: Vec, hint: int, enough: float) -> tuple[float, int]:
     """The nearest polytope and the distance to it, or the first that is near `enough`."""
     triangles, planes, starts, lows, highs = shells
-    least, best = polytope_distance(triangles, planes, starts[hint], starts[hint + 1], point, math.inf), hint
+    least = polytope_distance(triangles, planes, starts[hint], starts[hint + 1], point, math.inf)
+    best = hint
     for shell in range(len(lows)):
         if least <= enough:
             break
-        below, above = sub(row(lows, shell), point), sub(point, row(highs, shell))
+        below = sub(row(lows, shell), point)
+        above = sub(point, row(highs, shell))
         if shell != hint and max(below[0], below[1], below[2], above[0], above[1], above[2]) < least:
             distance = polytope_distance(triangles, planes, starts[shell], starts[shell + 1], point, least)
             if distance < least:
-                least, best = distance, shell
+                least = distance
+                best = shell
     return least, best
 
 
 @compiled
 def shell_distances(shells: Shells, points: Floats, enough: float) -> tuple[Floats, Ints]:
     """Each point's distance to the nearest polytope, and which that is. Up to `enough`, any near one may answer."""
-    distances, which, hint = np.empty(len(points)), np.empty(len(points), np.int64), as_int(0)
+    distances = np.empty(len(points))
+    which = np.empty(len(points), np.int64)
+    hint = as_int(0)
     for index in range(len(points)):
         distances[index], hint = _nearest_shell(shells, row(points, index), hint, enough)
         which[index] = hint
@@ -133,10 +140,18 @@ def shell_distances(shells: Shells, points: Floats, enough: float) -> tuple[Floa
 @compiled
 def farthest(shells: Shells, surface: Floats, goal: Goal) -> Outcome:
     """`surface` is (n, 3, 3). It is quickest where consecutive triangles are neighbours."""
-    triangles, planes, starts = shells.triangles, shells.planes, shells.starts
-    found, bound, at, faults, faulty = 0.0, 0.0, (0.0, 0.0, 0.0), np.empty((MAX_FAULTS, 3)), 0
-    stack, shell = np.empty((MAX_LEVELS + 2, 3, 3)), as_int(0)
-    centre, distance = (0.0, 0.0, 0.0), math.inf
+    triangles = shells.triangles
+    planes = shells.planes
+    starts = shells.starts
+    found = 0.0
+    bound = 0.0
+    at = (0.0, 0.0, 0.0)
+    faults = np.empty((MAX_FAULTS, 3))
+    faulty = 0
+    stack = np.empty((MAX_LEVELS + 2, 3, 3))
+    shell = as_int(0)
+    centre = (0.0, 0.0, 0.0)
+    distance = math.inf
     for index in range(len(surface)):
         a, b, c = corners(surface, index)
         put_corners(stack, as_int(0), a, b, c)
@@ -151,9 +166,12 @@ def farthest(shells: Shells, surface: Floats, goal: Goal) -> Outcome:
                 distance, shell = _nearest_shell(shells, centre, shell, found if goal.fault == math.inf else enough / 4)
                 upper = distance + _reach(centre, a, b, c)
                 if distance > found and goal.fault == math.inf:
-                    found, at = distance, centre
+                    found = distance
+                    at = centre
             if upper > enough:
-                first, end, upper = starts[shell], starts[shell + 1], 0.0
+                first = starts[shell]
+                end = starts[shell + 1]
+                upper = 0.0
                 for corner in (a, b, c):
                     upper = max(upper, polytope_distance(triangles, planes, first, end, corner, math.inf))
             if upper <= enough or top >= MAX_LEVELS:
@@ -171,13 +189,17 @@ def farthest(shells: Shells, surface: Floats, goal: Goal) -> Outcome:
 
 @internal
 def _reach(point: Vec, a: Vec, b: Vec, c: Vec) -> float:
-    a, b, c = sub(a, point), sub(b, point), sub(c, point)
+    a = sub(a, point)
+    b = sub(b, point)
+    c = sub(c, point)
     return math.sqrt(max(dot(a, a), dot(b, b), dot(c, c)))
 
 
 @internal
 def _bisect(stack: Floats, top: int, a: Vec, b: Vec, c: Vec) -> None:
-    ab, bc, ca = length(sub(b, a)), length(sub(c, b)), length(sub(a, c))
+    ab = length(sub(b, a))
+    bc = length(sub(c, b))
+    ca = length(sub(a, c))
     if bc > max(ab, ca):
         a, b, c = b, c, a
     elif ca > ab:

@@ -85,10 +85,12 @@ def build_reference(mesh: Mesh, scaling: Scaling | None = None) -> Reference:
     scaling = scaling or Scaling.of(mesh.vertices)
     if scaling.size == 0 or collapsed(mesh.faces).all():
         raise InputError("collider_bad_input", "The mesh has no triangle with three distinct corners.")
-    vertices, faces = scaling.local(mesh.vertices), np.ascontiguousarray(mesh.faces)
+    vertices = scaling.local(mesh.vertices)
+    faces = np.ascontiguousarray(mesh.faces)
     if np.count_nonzero(rim := on_rim(faces, len(vertices))) > EXACT_EDGES:
         zipped = weld(Mesh(vertices, faces[~collapsed(faces)]), [CRACK])
-        vertices, faces = np.ascontiguousarray(zipped.vertices), np.ascontiguousarray(zipped.faces)
+        vertices = np.ascontiguousarray(zipped.vertices)
+        faces = np.ascontiguousarray(zipped.faces)
         rim = on_rim(faces, len(vertices))
     rims = _rims(vertices, faces[rim[faces].any(axis=1)] if rim.any() else faces[:0], rim)
     tree, faces = _without_sealed_voids(vertices, faces, rim, rims)
@@ -99,7 +101,8 @@ def _rims(vertices: Floats, faces: Ints, rim: Bools) -> Rims:
     """Each edge, as often as more faces run along it one way than the other. `faces` are those that touch the rim."""
     edges = Edges(faces[~collapsed(faces)])
     loose = np.flatnonzero(~edges.balanced[edges.of_half] & rim[edges.starts] & rim[edges.ends])
-    starts, ends = edges.starts[loose], edges.ends[loose]
+    starts = edges.starts[loose]
+    ends = edges.ends[loose]
     _, first, edge = np.unique(edges.of_half[loose], return_index=True, return_inverse=True)
     surplus = np.bincount(edge, np.where(starts < ends, 1, -1)).astype(np.int64)
     pairs = np.sort(np.column_stack([starts[first], ends[first]]), axis=1)

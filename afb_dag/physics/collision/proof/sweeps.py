@@ -24,10 +24,14 @@ def moments(triangles: Floats) -> Moments:
     of_area = of_volume = (0.0, 0.0, 0.0)
     for index in range(len(triangles)):
         a, b, c = corners(triangles, index)
-        normal, total = cross(sub(b, a), sub(c, a)), add(add(a, b), c)
-        size, content = length(normal) / 2, dot(a, normal) / 6
-        area, of_area = area + size, along(of_area, total, size / 3)
-        volume, of_volume = volume + content, along(of_volume, total, content / 4)
+        normal = cross(sub(b, a), sub(c, a))
+        total = add(add(a, b), c)
+        size = length(normal) / 2
+        content = dot(a, normal) / 6
+        area = area + size
+        of_area = along(of_area, total, size / 3)
+        volume = volume + content
+        of_volume = along(of_volume, total, content / 4)
     return Moments(area, scaled(of_area, 1 / area), volume, scaled(of_volume, 1 / volume))
 
 
@@ -55,7 +59,8 @@ def shell_labels(faces: Ints, vertex_count: int) -> Ints:
     parents = np.arange(vertex_count)
     for face in range(len(faces)):
         for corner in range(2):
-            first, second = _root(parents, faces[face, corner]), _root(parents, faces[face, corner + 1])
+            first = _root(parents, faces[face, corner])
+            second = _root(parents, faces[face, corner + 1])
             parents[max(first, second)] = min(first, second)
     count = 0
     for vertex in range(vertex_count):
@@ -71,7 +76,9 @@ def shell_volumes(vertices: Floats, faces: Ints, labels: Ints, count: int) -> Fl
     """The signed volume of each shell, about the origin."""
     volumes = np.zeros(count)
     for face in range(len(faces)):
-        a, b, c = row(vertices, faces[face, 0]), row(vertices, faces[face, 1]), row(vertices, faces[face, 2])
+        a = row(vertices, faces[face, 0])
+        b = row(vertices, faces[face, 1])
+        c = row(vertices, faces[face, 2])
         volumes[labels[faces[face, 0]]] += dot(a, cross(b, c)) / 6
     return volumes
 

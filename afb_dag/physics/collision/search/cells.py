@@ -15,7 +15,9 @@ PATIENCE = 24
 """Steps without progress after which the neighbours of a removed cell give up."""
 FAILURES = 2
 RESTART_CHANCE = 0.3
-WIDE_VIEW, VIEW, NARROW_VIEW = 6.0, 4.0, 3.0
+WIDE_VIEW = 6.0
+VIEW = 4.0
+NARROW_VIEW = 3.0
 """How far beyond itself a cell looks, in sample spacings: when it is new, when it is refined, and in the search."""
 TREND = 16
 """The last cells from whose gains the final count is foreseen. Gains only shrink, so that is an underestimate."""
@@ -102,20 +104,24 @@ class Cover:
 
     def thin_out(self) -> None:
         """Take out the least needed cell and let its neighbours take over its targets, for as long as that works."""
-        failures, tried = 0, set()
+        failures = 0
+        tried = set()
         while len(self.cells) > 1 and failures < FAILURES:
-            cells, counts = list(self.cells), self.counts.copy()
+            cells = list(self.cells)
+            counts = self.counts.copy()
             spare = min(self.cells, key=lambda cell: (cell in tried, len(self.needed(cell))))
             self.remove(spare)
             if not self._take_over():
-                self.cells, self.counts = cells, counts
+                self.cells = cells
+                self.counts = counts
                 failures += 1
                 tried.add(spare)
         self.targets[3] = 1
 
     def _take_over(self) -> bool:
         """Regrow cells near the bare targets. A target gains weight while it is bare, until some cell prefers it."""
-        fewest, idle = len(self.counts), 0
+        fewest = len(self.counts)
+        idle = 0
         self.targets[3] = 1 + (self.targets[3] - 1) * 0.5
         while len(bare := np.flatnonzero(self.counts == 0)):
             fewest, idle = (len(bare), 0) if len(bare) < 0.9 * fewest else (fewest, idle + 1)

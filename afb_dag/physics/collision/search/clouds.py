@@ -16,7 +16,8 @@ ZERO = np.float32(0.0)
 
 def cloud(points: Floats, values: Ints | float) -> Floats32:
     packed = np.empty((4, len(points)), dtype=np.float32)
-    packed[:3], packed[3] = points.T, values
+    packed[:3] = points.T
+    packed[3] = values
     return packed
 
 
@@ -32,7 +33,9 @@ def _single(normal: Vec) -> tuple[np.float32, np.float32, np.float32]:
 
 @vectorised
 def weight_below(points: Floats32, count: int, normal: Vec, offset: float) -> float:
-    (x, y, z), limit, total = _single(normal), np.float32(offset), ZERO
+    (x, y, z) = _single(normal)
+    limit = np.float32(offset)
+    total = ZERO
     for index in range(count):
         weight = points[3, index]
         total += weight if x * points[0, index] + y * points[1, index] + z * points[2, index] <= limit else ZERO
@@ -41,7 +44,8 @@ def weight_below(points: Floats32, count: int, normal: Vec, offset: float) -> fl
 
 @vectorised
 def lowest(points: Floats32, count: int, normal: Vec) -> float:
-    (x, y, z), least = _single(normal), FAR
+    (x, y, z) = _single(normal)
+    least = FAR
     for index in range(count):
         value = x * points[0, index] + y * points[1, index] + z * points[2, index]
         least = value if value < least else least
@@ -51,16 +55,20 @@ def lowest(points: Floats32, count: int, normal: Vec) -> float:
 @vectorised
 def raise_to(points: Floats32, count: int, normal: Vec, offset: float, heights: Floats32) -> None:
     """Raise each point's height to its height above the plane."""
-    (x, y, z), limit = _single(normal), np.float32(offset)
+    (x, y, z) = _single(normal)
+    limit = np.float32(offset)
     for index in range(count):
-        value, before = x * points[0, index] + y * points[1, index] + z * points[2, index] - limit, heights[index]
+        value = x * points[0, index] + y * points[1, index] + z * points[2, index] - limit
+        before = heights[index]
         heights[index] = value if value > before else before
 
 
 @vectorised
 def tally(points: Floats32, count: int, normal: Vec, offset: float, step: float, tallies: Floats32) -> None:
     """Add `step` to the tally of each point above the plane."""
-    (x, y, z), limit, amount = _single(normal), np.float32(offset), np.float32(step)
+    (x, y, z) = _single(normal)
+    limit = np.float32(offset)
+    amount = np.float32(step)
     for index in range(count):
         tallies[index] += amount if x * points[0, index] + y * points[1, index] + z * points[2, index] > limit else ZERO
 
@@ -68,7 +76,8 @@ def tally(points: Floats32, count: int, normal: Vec, offset: float, step: float,
 @vectorised
 def gather(points: Floats32, count: int, keys: Floats32, limit: float, kept: Floats32) -> int:
     """Copy the points whose key is at most the limit into `kept`, which may be `points`, and count them."""
-    total, most = np.uint64(0), np.float32(limit)
+    total = np.uint64(0)
+    most = np.float32(limit)
     for index in range(count):
         if keys[index] <= most:
             for axis in range(4):
@@ -91,7 +100,8 @@ def heights_over(points: Floats32, count: int, planes: Floats) -> Floats32:
 @vectorised
 def select(points: Floats32, planes: Floats, margin: float) -> tuple[Floats32, int]:
     """A new cloud of the points within the margin of the planes, and their count."""
-    heights, count = heights_over(points, points.shape[1], planes), 0
+    heights = heights_over(points, points.shape[1], planes)
+    count = 0
     for index in range(len(heights)):
         count += heights[index] <= np.float32(margin)
     kept = np.empty((4, count), np.float32)
@@ -101,10 +111,15 @@ def select(points: Floats32, planes: Floats, margin: float) -> tuple[Floats32, i
 @vectorised
 def closest(points: Floats32, count: int, centre: Vec, metric: tuple[Vec, Vec, Vec]) -> int:
     """The point nearest to the centre, under a symmetric metric."""
-    (x, y, z), (xx, xy, xz), (_, yy, yz) = _single(centre), _single(metric[0]), _single(metric[1])
-    zz, best = np.float32(metric[2][2]), as_int(0x7FFFFFFFFFFFFFFF)
+    (x, y, z) = _single(centre)
+    (xx, xy, xz) = _single(metric[0])
+    (_, yy, yz) = _single(metric[1])
+    zz = np.float32(metric[2][2])
+    best = as_int(0x7FFFFFFFFFFFFFFF)
     for index in range(count):
-        a, b, c = points[0, index] - x, points[1, index] - y, points[2, index] - z
+        a = points[0, index] - x
+        b = points[1, index] - y
+        c = points[2, index] - z
         mixed = a * (xy * b + xz * c) + yz * b * c
         key = np.float32(abs(xx * a * a + yy * b * b + zz * c * c + mixed + mixed))
         # A positive float orders as its bits do, so one integer minimum finds the index too.

@@ -40,7 +40,8 @@ def few_corner_hull(points: Floats, pins: Floats, error: float, thickness: float
         if span > thickness / 5:
             break
         shift = np.array(across) * thickness / 2
-        points, pins = np.stack([points - shift, points + shift], axis=1).reshape(-1, 3), np.repeat(pins, 2, axis=0)
+        points = np.stack([points - shift, points + shift], axis=1).reshape(-1, 3)
+        pins = np.repeat(pins, 2, axis=0)
     # Thin points need a finer hull, or it would collapse into a wedge.
     triangles, planes, used = _hull(columns, start, min(len(pins), MOST_PINS), min(error, span / 3), most)
     return Shell(points[used], triangles, planes)
@@ -77,19 +78,26 @@ def _simplex(points: Floats) -> tuple[tuple[int, int, int, int], float, Vec]:
     """Four extreme points, and the span of all points across the first three, with that direction."""
     a = b = as_int(0)
     for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)):
-        low, high = _support(points, scaled(axis, -1.0)), _support(points, axis)
+        low = _support(points, scaled(axis, -1.0))
+        high = _support(points, axis)
         if length(sub(_point(points, high), _point(points, low))) > length(sub(_point(points, b), _point(points, a))):
-            a, b = low, high
+            a = low
+            b = high
     origin = _point(points, a)
     line = normalised(along(sub(_point(points, b), origin), (1.0, 0.0, 0.0), 1e-15))
-    c, across = a, normalised(cross(line, (0.0, 0.0, 1.0) if abs(line[2]) < 0.7 else (1.0, 0.0, 0.0)))
+    c = a
+    across = normalised(cross(line, (0.0, 0.0, 1.0) if abs(line[2]) < 0.7 else (1.0, 0.0, 0.0)))
     widest = FLAT
     for index in range(points.shape[1]):
         area = cross(line, sub(_point(points, index), origin))
         if dot(area, area) > widest * widest:
-            c, widest, across = index, length(area), normalised(area)
-    low, high = _support(points, scaled(across, -1.0)), _support(points, across)
-    below, above = dot(across, sub(origin, _point(points, low))), dot(across, sub(_point(points, high), origin))
+            c = index
+            widest = length(area)
+            across = normalised(area)
+    low = _support(points, scaled(across, -1.0))
+    high = _support(points, across)
+    below = dot(across, sub(origin, _point(points, low)))
+    above = dot(across, sub(_point(points, high), origin))
     return (a, b, c, low) if below > above else (b, a, c, high), below + above, across
 
 
@@ -99,7 +107,9 @@ def _hull(
 ) -> tuple[Floats, Floats, Ints]:
     rows = 4 * most + 16
     faces = np.empty((rows, 4), np.int64)  # Three corners, and the point farthest beyond the face or -1.
-    triangles, planes, gaps = np.empty((rows, 3, 3)), np.empty((rows, 4)), np.empty(rows)
+    triangles = np.empty((rows, 3, 3))
+    planes = np.empty((rows, 4))
+    gaps = np.empty(rows)
     a, b, c, d = start
     count = as_int(0)
     for side in ((a, b, c), (b, a, d), (c, b, d), (a, c, d)):
@@ -118,11 +128,13 @@ def _hull(
                 best = face
         if gaps[best] <= error or count >= 2 * most - 4:
             break
-        point, before = faces[best, 3], gaps[best]
+        point = faces[best, 3]
+        before = gaps[best]
         gaps[best] = polytope_distance(triangles, planes, as_int(0), count, _point(points, point), 9.0)
         if gaps[best] >= 0.8 * before:
             count = _insert(points, faces, triangles, planes, count, point, gaps)
-    used, total = np.empty(3 * count, np.int64), 0
+    used = np.empty(3 * count, np.int64)
+    total = 0
     for face in range(count):
         for corner in range(3):
             new = True
@@ -140,8 +152,13 @@ def _hull(
 def _put_face(
     points: Floats, faces: Ints, triangles: Floats, planes: Floats, index: int, face: tuple[int, int, int]
 ) -> None:
-    a, b, c = _point(points, face[0]), _point(points, face[1]), _point(points, face[2])
-    faces[index, 0], faces[index, 1], faces[index, 2], faces[index, 3] = face[0], face[1], face[2], -1
+    a = _point(points, face[0])
+    b = _point(points, face[1])
+    c = _point(points, face[2])
+    faces[index, 0] = face[0]
+    faces[index, 1] = face[1]
+    faces[index, 2] = face[2]
+    faces[index, 3] = -1
     put_corners(triangles, index, a, b, c)
     put(planes, index, normalised(cross(sub(b, a), sub(c, a))))
     planes[index, 3] = dot(row(planes, index), a)
@@ -152,15 +169,19 @@ def _insert(
     points: Floats, faces: Ints, triangles: Floats, planes: Floats, count: int, point: int, gaps: Floats
 ) -> int:
     """Replace the faces that see the point by a fan from it, and return the new number of faces."""
-    edges, edge_count, kept = np.empty((3 * count, 2), np.int64), 0, as_int(0)
+    edges = np.empty((3 * count, 2), np.int64)
+    edge_count = 0
+    kept = as_int(0)
     for face in range(count):
         if height(planes, face, _point(points, point)) > FLAT:
             for corner in range(3):
-                edges[edge_count, 0], edges[edge_count, 1] = faces[face, corner], faces[face, (corner + 1) % 3]
+                edges[edge_count, 0] = faces[face, corner]
+                edges[edge_count, 1] = faces[face, (corner + 1) % 3]
                 edge_count += 1
             continue
         for entry in range(4):
-            faces[kept, entry], planes[kept, entry] = faces[face, entry], planes[face, entry]
+            faces[kept, entry] = faces[face, entry]
+            planes[kept, entry] = planes[face, entry]
         a, b, c = corners(triangles, face)
         put_corners(triangles, kept, a, b, c)
         gaps[kept] = gaps[face]

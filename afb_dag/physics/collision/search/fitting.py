@@ -28,14 +28,16 @@ def fit_box(hull: Shell, points: Floats) -> Primitive:
     sides = np.cross(ups[:, None], edges).reshape(-1, 3)
     sizes = np.linalg.norm(sides, axis=1)
     usable = sizes > 1e-3 * sizes.max()
-    ups, sides = np.repeat(ups, len(edges), axis=0)[usable], sides[usable] / sizes[usable, None]
+    ups = np.repeat(ups, len(edges), axis=0)[usable]
+    sides = sides[usable] / sizes[usable, None]
     frames = np.stack([sides, np.cross(ups, sides), ups], axis=1)
     spans = np.ptp(hull.corners @ frames.reshape(-1, 3).T, axis=0).reshape(-1, 3)
     axes = frames[spans.prod(axis=1).argmin()].T
     if np.abs(axes).max(axis=0).min() > 1 - 1e-11:
         axes = np.eye(3)
     along = axes.T @ points.T
-    low, high = along.min(axis=1), along.max(axis=1)
+    low = along.min(axis=1)
+    high = along.max(axis=1)
     return Primitive("box", tuple(((high - low) / 2).tolist()), frame(axes, axes @ (low + high) / 2))
 
 
@@ -43,11 +45,13 @@ def fit_round(hull: Shell, points: Floats) -> list[Primitive]:
     """A sphere, and a cylinder and a capsule along each likely axis, all through the hull's centre."""
     middle = hull.corners.mean(axis=0)
     arms = hull.triangles - middle
-    volumes, sums = np.linalg.det(arms), arms.sum(axis=1)
+    volumes = np.linalg.det(arms)
+    sums = arms.sum(axis=1)
     shift = volumes @ sums / (4 * volumes.sum())
     moments = np.einsum("n,nki,nkj->ij", volumes, arms, arms) + np.einsum("n,ni,nj->ij", volumes, sums, sums)
     principal = np.linalg.eigh(moments / (20 * volumes.sum()) - np.outer(shift, shift))[1].T
-    centre, normals = middle + shift, hull.planes[:, :3]
+    centre = middle + shift
+    normals = hull.planes[:, :3]
     flattest = normals[((normals @ normals.T > 1 - 1e-9) @ _areas(hull)).argmax()]
     arms = points - centre
     squared = np.einsum("nd,nd->n", arms, arms)
@@ -55,8 +59,10 @@ def fit_round(hull: Shell, points: Floats) -> list[Primitive]:
     for axis in (flattest, principal[0], principal[2]):
         along = arms @ axis
         across = np.maximum(squared - along**2, 0.0)
-        radius, middle_along = float(np.sqrt(across.max())), (along.max() + along.min()) / 2
-        placed, along = frame(rotation_with_z(axis), centre + middle_along * axis), np.abs(along - middle_along)
+        radius = float(np.sqrt(across.max()))
+        middle_along = (along.max() + along.min()) / 2
+        placed = frame(rotation_with_z(axis), centre + middle_along * axis)
+        along = np.abs(along - middle_along)
         shapes.append(Primitive("cylinder", (radius, float(along.max())), placed))
         half_length = float((along - np.sqrt(across.max() - across)).max())
         if half_length > radius / 20:

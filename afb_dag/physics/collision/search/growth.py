@@ -44,7 +44,9 @@ def grow(
     Each round looks only `margin` beyond the last cell. A restart draws new planes around the ellipsoid of the targets
     that the last cell held. With none, the planes of `start` are only turned and added to.
     """
-    planes, best, most = start, start, -1.0
+    planes = start
+    best = start
+    most = -1.0
     for attempt in range(max(restarts, 1)):
         near_targets, _ = select(targets, planes, margin)
         near_witnesses, _ = select(witnesses, planes, margin)
@@ -58,7 +60,9 @@ def grow(
         if weight <= most * 1.01 and attempt > 1:
             break
         if weight > most:
-            best, most, held = planes, weight, near_targets
+            best = planes
+            most = weight
+            held = near_targets
     centre, metric, _ = _ellipsoid(held, best)
     best = _separate(held, witnesses, normals, best, centre, metric)
     return best, _ellipsoid(targets, best)[2]
@@ -73,18 +77,26 @@ def heights(points: Floats32, planes: Floats) -> Floats32:
 def _ellipsoid(targets: Floats32, planes: Floats) -> tuple[Vec, Metric, float]:
     """The centre of the targets in the cell, a multiple of their inverse covariance, and their weight."""
     inside, count = select(targets, planes, 0.0)
-    weight, centre = 1e-30, (0.0, 0.0, 0.0)
+    weight = 1e-30
+    centre = (0.0, 0.0, 0.0)
     for index in range(count):
-        weight, centre = weight + inside[3, index], along(centre, column(inside, index), np.float64(inside[3, index]))
+        weight = weight + inside[3, index]
+        centre = along(centre, column(inside, index), np.float64(inside[3, index]))
     centre = scaled(centre, 1 / weight)
     x = y = z = (0.0, 0.0, 0.0)
     for index in range(count):
         arm = sub(column(inside, index), centre)
         pull = scaled(arm, inside[3, index] / weight)
-        x, y, z = along(x, arm, pull[0]), along(y, arm, pull[1]), along(z, arm, pull[2])
+        x = along(x, arm, pull[0])
+        y = along(y, arm, pull[1])
+        z = along(z, arm, pull[2])
     blur = 0.004 * (x[0] + y[1] + z[2]) + 1e-10
-    x, y, z = add(x, (blur, 0.0, 0.0)), add(y, (0.0, blur, 0.0)), add(z, (0.0, 0.0, blur))
-    x, y, z = scaled(x, 1 / blur), scaled(y, 1 / blur), scaled(z, 1 / blur)
+    x = add(x, (blur, 0.0, 0.0))
+    y = add(y, (0.0, blur, 0.0))
+    z = add(z, (0.0, 0.0, blur))
+    x = scaled(x, 1 / blur)
+    y = scaled(y, 1 / blur)
+    z = scaled(z, 1 / blur)
     return centre, (cross(y, z), cross(z, x), cross(x, y)), weight
 
 
@@ -93,14 +105,17 @@ def _separate(
     targets: Floats32, witnesses: Floats32, normals: Floats, first: Floats, centre: Vec, metric: Metric
 ) -> Floats:
     """Add a plane for the nearest witness that is left, until none is."""
-    planes, count = np.empty((len(first) + MAX_PLANES, 4)), len(first)
+    planes = np.empty((len(first) + MAX_PLANES, 4))
+    count = len(first)
     for index in range(count):
         put(planes, index, row(first, index))
         planes[index, 3] = first[index, 3]
-    (targets, held), (witnesses, left) = select(targets, first, 0.0), select(witnesses, first, 0.0)
+    (targets, held) = select(targets, first, 0.0)
+    (witnesses, left) = select(witnesses, first, 0.0)
     while left and count < len(planes):
         index = closest(witnesses, left, centre, metric)
-        point, own = column(witnesses, index), row(normals, int(witnesses[3, index]))
+        point = column(witnesses, index)
+        own = row(normals, int(witnesses[3, index]))
         arm = sub(point, centre)
         normal = normalised((dot(metric[0], arm), dot(metric[1], arm), dot(metric[2], arm)))
         # The witness's own plane follows a flat face exactly, so it wins unless it costs clearly more.
@@ -118,15 +133,20 @@ def _separate(
 @internal
 def _turn_planes(targets: Floats32, witnesses: Floats32, planes: Floats, phase: float) -> Floats:
     """Turn each plane to hold the most weight, while it rests on the witnesses that no other plane keeps out."""
-    target_count, witness_count = targets.shape[1], witnesses.shape[1]
-    target_cuts, witness_cuts = np.zeros(target_count, np.float32), np.zeros(witness_count, np.float32)
+    target_count = targets.shape[1]
+    witness_count = witnesses.shape[1]
+    target_cuts = np.zeros(target_count, np.float32)
+    witness_cuts = np.zeros(witness_count, np.float32)
     for index in range(len(planes)):
         tally(targets, target_count, row(planes, index), planes[index, 3], 1.0, target_cuts)
         tally(witnesses, witness_count, row(planes, index), planes[index, 3], 1.0, witness_cuts)
-    at_stake, duty = np.empty((4, target_count), np.float32), np.empty((4, witness_count), np.float32)
-    turned, count = np.empty((len(planes), 4)), 0
+    at_stake = np.empty((4, target_count), np.float32)
+    duty = np.empty((4, witness_count), np.float32)
+    turned = np.empty((len(planes), 4))
+    count = 0
     for index in range(len(planes) - 1, -1, -1):
-        normal, offset = row(planes, index), planes[index, 3]
+        normal = row(planes, index)
+        offset = planes[index, 3]
         tally(targets, target_count, normal, offset, -1.0, target_cuts)
         tally(witnesses, witness_count, normal, offset, -1.0, witness_cuts)
         duties = gather(witnesses, witness_count, witness_cuts, 0.5, duty)
@@ -148,7 +168,8 @@ def _best_normal(targets: Floats32, stakes: int, witnesses: Floats32, duties: in
     """A pattern search that keeps going the way that helped, and otherwise turns and shortens its step."""
     everything = weight_below(targets, stakes, normal, 1e9)
     most = weight_below(targets, stakes, normal, lowest(witnesses, duties, normal) - CLEARANCE)
-    step, angle = 0.4, 2.1 * phase
+    step = 0.4
+    angle = 2.1 * phase
     while step > 0.015 and most < everything:
         u = normalised(
             cross(normal, (0.6, 0.48, 0.64) if abs(normal[2]) < 0.3 or abs(normal[0]) < 0.3 else (0.0, 0.8, -0.6))
@@ -156,7 +177,9 @@ def _best_normal(targets: Floats32, stakes: int, witnesses: Floats32, duties: in
         trial = normalised(along(along(normal, u, step * math.cos(angle)), cross(normal, u), step * math.sin(angle)))
         weight = weight_below(targets, stakes, trial, lowest(witnesses, duties, trial) - CLEARANCE)
         if weight > most:
-            normal, most = trial, weight
+            normal = trial
+            most = weight
         else:
-            step, angle = 0.82 * step, angle + GOLDEN_ANGLE
+            step = 0.82 * step
+            angle = angle + GOLDEN_ANGLE
     return normal

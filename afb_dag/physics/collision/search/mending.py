@@ -36,7 +36,8 @@ class Mender:
     """Changes a body's pieces. No piece ever takes free space too deep."""
 
     def __init__(self, shaper: Shaper, cover: Cover) -> None:
-        self.shaper, self.cover = shaper, cover
+        self.shaper = shaper
+        self.cover = cover
         required = shaper.supports.required
         self.supports = Duties(required, np.full(len(required), ON))
 
@@ -65,7 +66,8 @@ class Mender:
 
     def closed(self, pieces: Sequence[Piece], most: int) -> list[Piece] | None:
         """With pieces stretched and added until the cover is proven, or None where that takes more than `most`."""
-        kept, duties = dict(enumerate(pieces)), self.supports
+        kept = dict(enumerate(pieces))
+        duties = self.supports
         while len(kept) <= most:
             duties = _unmet(kept, duties)
             if not len(duties.points):
@@ -92,7 +94,8 @@ class Mender:
 
     def _stretch(self, pieces: dict[int, Piece], point: Floats, reach: float) -> bool:
         """Give a nearby hull one more corner that brings the point within reach, if its proof still holds."""
-        tolerance, near = self.shaper.demands.tolerance, []
+        tolerance = self.shaper.demands.tolerance
+        near = []
         farthest = reach + 3 * tolerance
         for index, piece in pieces.items():
             distance, foot = toward_shell(piece.shell.triangles, piece.shell.planes, point, farthest)
@@ -100,7 +103,8 @@ class Mender:
                 near.append((not isinstance(piece.shape, Hull), distance, index, foot))
         for _, distance, index, foot in sorted(near)[:3]:
             for short in (0.3, 0.9) if reach > ON else (0.0,):
-                corner, old = point + (foot - point) * short * reach / distance, pieces[index].shell
+                corner = point + (foot - point) * short * reach / distance
+                old = pieces[index].shell
                 hull = with_corner(old, corner)
                 added = np.vstack([hull.planes, _around_growth(old, corner)])
                 reaches = toward_shell(hull.triangles, hull.planes, point, reach)[0] <= reach

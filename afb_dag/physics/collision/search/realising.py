@@ -19,7 +19,8 @@ TURNING_ATTEMPTS = 2
 
 def realise(shaper: Shaper, cover: Cover, samples: Samples, most: int) -> list[Piece] | None:
     """A piece per cell, in the order of the cover's cells as the proofs leave them. None beyond `most` pieces."""
-    pending, pieces = sorted(cover.cells, key=lambda cell: len(cell.held)), []
+    pending = sorted(cover.cells, key=lambda cell: len(cell.held))
+    pieces = []
     done = np.zeros(len(cover.counts), dtype=bool)
     while pending:
         cell = pending.pop()
@@ -46,16 +47,19 @@ def realise(shaper: Shaper, cover: Cover, samples: Samples, most: int) -> list[P
 
 def patch(shaper: Shaper, cover: Cover, points: Floats, reach: float) -> Piece:
     """A piece that comes within reach of the first surface point, and holds as many of the others as it can."""
-    seed, wanted = points[:1], cloud(points, 1.0)
+    seed = points[:1]
+    wanted = cloud(points, 1.0)
     wanted[3, 0] = 2 * len(points)
     planes = cover.sprout(wanted, seed[0])[0]
-    held, size = np.vstack([seed, points[plane_heights(planes, points) <= 0]]), 2 * cover.spacing
+    held = np.vstack([seed, points[plane_heights(planes, points) <= 0]])
+    size = 2 * cover.spacing
     bounds = np.column_stack([BOX, (held @ BOX.T).max(axis=0) + size])
     piece = _proven(shaper, cover, np.vstack([planes, bounds]), wanted, NO_POINTS, seed)[1]
     while piece is None or shell_distances(pack([piece.shell]), seed, 0.0)[0][0] > reach:
         # This ends, because a cube that is small enough stays within every tolerance of the surface.
         hull = shaper.hull(shaper.held_points(np.column_stack([BOX, BOX @ seed[0] + size])), seed)
-        piece, size = None if shaper.intrusions(hull) else Piece(Hull(hull.corners), hull), size / 2
+        piece = None if shaper.intrusions(hull) else Piece(Hull(hull.corners), hull)
+        size = size / 2
     return piece
 
 

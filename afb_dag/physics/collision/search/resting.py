@@ -25,11 +25,10 @@ class Supports:
 
 def find_supports(reference: Reference, outline: Shell, tolerance: float) -> Supports:
     """`outline` is the body's convex hull, or nearly so."""
-    vertices, centre = reference.mesh.vertices, _centre(reference)
-    normals, clearances = (
-        outline.planes[:, :3],
-        np.maximum(outline.planes[:, 3] - outline.planes[:, :3] @ centre, 1e-12),
-    )
+    vertices = reference.mesh.vertices
+    centre = _centre(reference)
+    normals = outline.planes[:, :3]
+    clearances = np.maximum(outline.planes[:, 3] - outline.planes[:, :3] @ centre, 1e-12)
     # From any face the body tips onto the one under its centre, until that is the same face.
     onto = (normals @ normals.T / clearances).argmax(axis=1)
     standing = int((-normals[:, 2] / clearances).argmax())

@@ -35,7 +35,8 @@ def sample(demands: Demands, outline: Floats, solid: Reference | None) -> Sample
     """`outline` holds planes around the body. What a `solid` leaves empty is kept out too, as in a one-sheet cup."""
     reference = demands.reference
     spacing = _spacing(demands.zones[0], MOST_SAMPLES)
-    surface, witnesses = [], []
+    surface = []
+    witnesses = []
     for zone in demands.binding:
         is_region = zone.surface is not None and len(zone.planes)
         step = min(spacing, _spacing(zone, MOST_SAMPLES // 4)) if is_region else spacing

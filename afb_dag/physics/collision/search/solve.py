@@ -23,7 +23,8 @@ MOST_SIMPLE_SHELLS = 12
 
 def solve(demands: Demands, solid: Reference | None, most: int, rounded: bool) -> list[Piece] | None:
     """Pieces that meet the demands, or None where that takes more than `most`."""
-    reference, tolerance = demands.reference, demands.tolerance
+    reference = demands.reference
+    tolerance = demands.tolerance
     vertices = reference.mesh.vertices
     outline = few_corner_hull(vertices, NO_POINTS, tolerance / 100, min(tolerance, 1.0) / 1000, 128)
     shaper = Shaper(demands, find_supports(reference, outline, tolerance), solid, rounded)
@@ -60,7 +61,8 @@ def _simple(shaper: Shaper, outline: Floats, most: int) -> list[Piece] | None:
         piece = (wishes and shaper.whole_primitive(vertices)) or shaper.piece(hull, vertices)
         if not shaper.demands.gaps([piece.shell]):
             return [piece]
-    shells, pieces = shell_points(reference.mesh), []
+    shells = shell_points(reference.mesh)
+    pieces = []
     for points in shells if 1 < len(shells) <= min(most, MOST_SIMPLE_SHELLS) else []:
         if (fitted := shaper.whole_primitive(points)) is None or _spans_hollow(shaper, fitted.shell.corners):
             return None

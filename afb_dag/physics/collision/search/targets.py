@@ -24,19 +24,22 @@ def thinned(points: Floats, spacing: float) -> Ints:
 @compiled
 def scatter(triangles: Floats, spacing: float) -> Floats:
     """Points about `spacing` apart. A long thin triangle gets its share by length, so that no wire is missed."""
-    shares, total = np.empty(len(triangles)), 0.0
+    shares = np.empty(len(triangles))
+    total = 0.0
     for index in range(len(triangles)):
         a, b, c = corners(triangles, index)
         area = length(cross(sub(b, a), sub(c, a))) / 2
         longest = max(length(sub(b, a)), length(sub(c, b)), length(sub(a, c)))
         total += max(area / spacing**2, (longest / spacing - 1) / 8)
         shares[index] = total
-    points, index = np.empty((max(math.ceil(total), 1), 3)), 0
+    points = np.empty((max(math.ceil(total), 1), 3))
+    index = 0
     for sample in range(len(points)):
         while index + 1 < len(triangles) and shares[index] < sample + 0.5:
             index += 1
         a, b, c = corners(triangles, index)
-        u, v = (sample + 1) * 0.7548776662466927 % 1, (sample + 1) * 0.5698402909980532 % 1
+        u = (sample + 1) * 0.7548776662466927 % 1
+        v = (sample + 1) * 0.5698402909980532 % 1
         u, v = (1 - u, 1 - v) if u + v > 1 else (u, v)
         put(points, sample, along(along(a, sub(b, a), u), sub(c, a), v))
     return points
@@ -45,7 +48,9 @@ def scatter(triangles: Floats, spacing: float) -> Floats:
 @compiled
 def sink(tree: Tree, rims: Rims, points: Floats, depths: Floats) -> tuple[Floats, Floats]:
     """The target under each surface point, and the outward normal there. A sheet's targets stay on it."""
-    targets, normals, hint = np.empty((len(points), 3)), np.empty((len(points), 3)), as_int(0)
+    targets = np.empty((len(points), 3))
+    normals = np.empty((len(points), 3))
+    hint = as_int(0)
     for index in range(len(points)):
         point = row(points, index)
         hint = nearest(tree, point, hint)[1]

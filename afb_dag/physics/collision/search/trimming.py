@@ -25,13 +25,15 @@ def trim(cover: Cover, samples: Samples) -> None:
 
 
 def _cuts(cover: Cover, cell: Cell, margins: Floats) -> list[Floats]:
-    points, needed = cover.targets[:3, cell.held], cover.counts[cell.held] == 1
+    points = cover.targets[:3, cell.held]
+    needed = cover.counts[cell.held] == 1
     if not needed.any():
         return []
     normals = _directions(cell.planes[:, :3], points[:, needed])
     along = normals @ points
     offsets = (along[:, needed] + margins[cell.held[needed]]).max(axis=1)
-    beyond, cuts = along > offsets[:, None], []
+    beyond = along > offsets[:, None]
+    cuts = []
     while (counts := beyond.sum(axis=1)).max() > WORTH * len(needed):
         best = counts.argmax()
         cuts.append(np.append(normals[best], offsets[best]))
@@ -46,7 +48,8 @@ def _directions(normals: Floats, points: Floats32) -> Floats:
     cosines = normals @ normals.T
     for face in np.flatnonzero(cosines.min(axis=1, initial=1.0) < -1 + 1e-9):
         if len(square := np.flatnonzero(np.abs(cosines[face]) < 1e-5)):
-            first, second = normals[face], normals[square[0]]
+            first = normals[face]
+            second = normals[square[0]]
             return BOX @ np.array([first, second, np.cross(first, second)])
     arms = points - points.mean(axis=1, keepdims=True)
     return np.vstack([-normals, DIRECTIONS @ np.linalg.eigh(arms @ arms.T)[1].T])

@@ -26,14 +26,17 @@ def _intrusion(tree: Tree, rims: Rims, zone: Floats, level: float, point: Vec, h
     number, _, gradient = winding(tree, rims, point, 0.0)
     mouth = MOUTH if len(rims.edges) <= EXACT_EDGES else RAGGED_MOUTH
     side = 1.0 if number < mouth else -1.0
-    depth, normal = side * distance - level, scaled(normalised(sub(point, foot)), side)
+    depth = side * distance - level
+    normal = scaled(normalised(sub(point, foot)), side)
     if 0.15 < number < 0.95 and distance > (level / 2 if side > 0 else level):
         to_mouth = (mouth - number) / (length(gradient) + 1e-30)
         if side * to_mouth < side * depth:
-            depth, normal = to_mouth, scaled(normalised(gradient), -1.0)
+            depth = to_mouth
+            normal = scaled(normalised(gradient), -1.0)
     above, plane = highest(zone, point)
     if -above < depth:
-        depth, normal = -above, scaled(row(zone, plane), -1.0)
+        depth = -above
+        normal = scaled(row(zone, plane), -1.0)
     return depth, normal, hint
 
 
@@ -56,7 +59,8 @@ def _settle(
 @compiled
 def witnesses_at(tree: Tree, rims: Rims, zone: Floats, level: float, points: Floats) -> Floats:
     """A witness near each forbidden point, as (n, 6). One that finds no boundary stays where it is."""
-    found, hint = np.empty((len(points), 6)), as_int(0)
+    found = np.empty((len(points), 6))
+    hint = as_int(0)
     for index in range(len(points)):
         point = row(points, index)
         depth, normal, hint = _intrusion(tree, rims, zone, level, point, hint)
@@ -68,13 +72,17 @@ def witnesses_at(tree: Tree, rims: Rims, zone: Floats, level: float, points: Flo
 @compiled
 def witness_lattice(tree: Tree, rims: Rims, zone: Floats, level: float, outline: Floats, spacing: float) -> Floats:
     """Witnesses about `spacing` apart, within the planes of `outline`, from an octree that follows the boundary."""
-    found, count, hint = np.empty((1 << 19, 6)), 0, as_int(0)
-    stack, top = np.empty((256, 4)), 1
+    found = np.empty((1 << 19, 6))
+    count = 0
+    hint = as_int(0)
+    stack = np.empty((256, 4))
+    top = 1
     put(stack, as_int(0), (0.0013, 0.0021, 0.0017))  # Off centre, so that no cell's centre lies on a plane of symmetry.
     stack[0, 3] = spacing * 2.0 ** math.ceil(math.log2(1.1 / spacing + 1))
     while top and count < len(found):
         top -= 1
-        centre, side = row(stack, top), stack[top, 3]
+        centre = row(stack, top)
+        side = stack[top, 3]
         leaf = side < 1.5 * spacing
         reach = 0.6 * side if leaf else 0.87 * (side - spacing) + 0.6 * spacing
         if highest(outline, centre)[0] > reach or highest(zone, centre)[0] > reach:
