@@ -22,7 +22,7 @@ from afb_dag.geometry.convex import hull_mesh
 from afb_dag.geometry.intersections import self_intersections
 from afb_dag.geometry.manifolds import from_manifold
 from afb_dag.geometry.meshes import body_surface, concatenate
-from afb_dag.geometry.render.render import Painted, render
+from afb_dag.geometry.render.drawing import Painted, render
 from afb_dag.geometry.repair.solidify import repair
 from afb_dag.geometry.triangles import shape_measures
 from afb_dag.geometry.verify import verify

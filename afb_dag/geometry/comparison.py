@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from afb_dag.geometry.render.drawing import ORANGE, RED, Marks, Painted, fit_camera, png, render, side_by_side
 from afb_dag.geometry.render.raster import rasterise
-from afb_dag.geometry.render.render import ORANGE, RED, Marks, Painted, fit_camera, png, render, side_by_side
 from afb_dag.geometry.triangles import places
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.solids import ViewChange

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from afb_dag.model.findings import Finding, Severity
 from afb_dag.model.settings.mesh import AppearanceLimits, ClosedSurfaceLimits, ProfileLimits
 from afb_dag.model.solids import DefectKind, MeshReport, Point, RepairedMesh, ViewChange
+from afb_dag.model.wording import point_text
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def finding(check: Check, body: str, severity: Severity, outcome: str) -> Findin
 
 
 def place(body: str, points: tuple[Point, ...]) -> str:
-    return body + "".join(f" at ({x:.4g}, {y:.4g}, {z:.4g}) m" for x, y, z in points[:1])
+    return f"{body} at {point_text(points[0])}" if points else body
 
 
 def _defect_check(report: MeshReport, kind: DefectKind, limit: int | None) -> Check:

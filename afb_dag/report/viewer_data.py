@@ -12,14 +12,14 @@ from PIL import Image
 from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import concatenate
-from afb_dag.geometry.render.render import palette
+from afb_dag.geometry.render.drawing import palette
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.colliders import Collider
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.look import Surface
 from afb_dag.model.mass import Inertial, MassRecord
 from afb_dag.model.scene import Body, Part, Scene
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.contract import check_contract
 from afb_dag.physics.articulation.kinematics import joint_line, moving_joints
 from afb_dag.physics.articulation.linkage import Linkage
@@ -37,7 +37,7 @@ def viewer_data(subject: Subject) -> Data | None:
     if scene is None:
         return None
     mechanism = subject.record("mechanism", Mechanism())
-    sound = not any(finding.severity == "error" for finding in check_contract(scene, mechanism, JointLimits()))
+    sound = not any(finding.severity == "error" for finding in check_contract(scene, mechanism, JointThresholds()))
     return {
         "surfaces": [_surface(subject, surface) for surface in subject.record("mtl_layer", ())],
         "bodies": [_body(subject, body) for body in scene.bodies],

@@ -7,7 +7,7 @@ import numpy as np
 
 from afb_dag.geometry.frames import transform_points
 from afb_dag.geometry.meshes import transform_mesh
-from afb_dag.geometry.render import render
+from afb_dag.geometry.render import drawing
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.simulation.geoms import body_meshes
 from afb_dag.simulation.rig import ADDED, FLOOR
@@ -31,14 +31,16 @@ def filmstrip(motion: Motion, view: tuple[float, float, float], frames: int, siz
     points = np.vstack([mesh.vertices for scene in scenes for mesh in scene.values()])
     # What has fallen far away from the item is left out of the frame.
     points = points[np.abs(points - np.clip(points, own.min(axis=0), own.max(axis=0))).max(axis=1) < _NEAR_M]
-    camera = render.fit_camera(points, view)
+    camera = drawing.fit_camera(points, view)
     floor = _floor(model, motion.poses[0, 0], points)
-    colours = {body: render.ORANGE if body in added else render.CLAY for body in meshes}
+    colours = {body: drawing.ORANGE if body in added else drawing.CLAY for body in meshes}
     images = [
-        render.render([*floor, *(render.Painted(mesh, colours[b]) for b, mesh in scene.items())], camera, size=size_px)
+        drawing.render(
+            [*floor, *(drawing.Painted(mesh, colours[b]) for b, mesh in scene.items())], camera, size=size_px
+        )
         for scene in scenes
     ]
-    return render.png(render.side_by_side(images, [f"{motion.times_s[index]:.2f} s" for index in shown]))
+    return drawing.png(drawing.side_by_side(images, [f"{motion.times_s[index]:.2f} s" for index in shown]))
 
 
 def trajectory(times_s: Floats, columns: Mapping[str, Floats]) -> bytes:
@@ -52,7 +54,7 @@ def trajectory(times_s: Floats, columns: Mapping[str, Floats]) -> bytes:
     return ("\n".join(lines) + "\n").encode()
 
 
-def _floor(model: mujoco.MjModel, world_from_ground: Floats, points: Floats) -> list[render.Painted]:
+def _floor(model: mujoco.MjModel, world_from_ground: Floats, points: Floats) -> list[drawing.Painted]:
     """A patch of the floor, if there is one, under all the points."""
     geom = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, FLOOR)
     if geom < 0:
@@ -65,4 +67,4 @@ def _floor(model: mujoco.MjModel, world_from_ground: Floats, points: Floats) -> 
     corners = transform_points(
         world_from_ground, [[left, front, z], [right, front, z], [right, back, z], [left, back, z]]
     )
-    return [render.Painted(Mesh(corners, np.array([[0, 1, 2], [0, 2, 3]])), _FLOOR_COLOUR)]
+    return [drawing.Painted(Mesh(corners, np.array([[0, 1, 2], [0, 2, 3]])), _FLOOR_COLOUR)]

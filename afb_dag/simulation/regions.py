@@ -19,7 +19,7 @@ from afb_dag.simulation.grasping.wishes import Wish, Wishes
 from afb_dag.simulation.needs import task_assembly
 from afb_dag.simulation.rigid.fits import ball_room, peg_legs
 from afb_dag.simulation.subject import Assembly
-from afb_dag.simulation.sweep import Blocks, is_free
+from afb_dag.simulation.swept_volumes import Blocks, is_free
 
 _CLEARED_PROPOSALS = 4
 _KEPT_SHARE = 0.6

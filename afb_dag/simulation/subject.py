@@ -10,6 +10,7 @@ import numpy as np
 from afb_dag.formats.mjcf.load import load_spec
 from afb_dag.formats.mjcf.write.writer import write_mjcf
 from afb_dag.geometry.meshes import concatenate, extent, transform_mesh
+from afb_dag.geometry.spatial.stable_poses import Resting
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import MjcfModel, exported_inertial
@@ -22,7 +23,6 @@ from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.articulation.kinematics import moving_joints, roots
 from afb_dag.physics.mass.inertia import combine, transform_inertial
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.resting import Resting
 
 
 @dataclass(frozen=True, eq=False)

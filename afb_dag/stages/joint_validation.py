@@ -9,7 +9,7 @@ from afb_dag.model.joints import Mechanism
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.settings.tasks import Tuning
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.articulation.contract import check_contract
@@ -29,7 +29,7 @@ def joint_validation(
     memo: Memo,
     *,
     name: str,
-    joint_limits: JointLimits,
+    joint_limits: JointThresholds,
     tuning: Sequence[Tuning],
 ) -> Result[None]:
     """The joint contract, a continuous sweep of every range, the saved USD's and MJCF's kinematics against the

@@ -13,7 +13,7 @@ from afb_dag.model.names import identifier
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Base, Profile
-from afb_dag.model.settings.joints import JointLimits, JointSettings, LatchSettings
+from afb_dag.model.settings.joints import JointSettings, JointThresholds, LatchSettings
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.articulation.assembly import with_base, with_free_followers, with_joints, with_latches
 from afb_dag.physics.articulation.claims import mechanism_claims
@@ -43,7 +43,7 @@ def mechanism(
     joints: Mapping[str, JointSettings],
     latches: Mapping[str, LatchSettings],
     base: Base | None,
-    joint_limits: JointLimits,
+    joint_limits: JointThresholds,
 ) -> Result[Mechanism]:
     """The source's joints with those of item.yaml laid over them, a claim for each, and what the colliders must
     keep clear. Bodies that overlap at rest get a contact filter.
@@ -80,7 +80,7 @@ def mechanism(
 
 
 def _swept(
-    scene: Scene, built: Mechanism, meshes: Mapping[str, RepairedMesh], limits: JointLimits, memo: Memo
+    scene: Scene, built: Mechanism, meshes: Mapping[str, RepairedMesh], limits: JointThresholds, memo: Memo
 ) -> Mechanism:
     from afb_dag.physics.articulation.linkage import Linkage
     from afb_dag.physics.articulation.sweep import Sweeper

@@ -17,7 +17,7 @@ from afb_dag.geometry.conformance import (
 )
 from afb_dag.geometry.frames import transform_points
 from afb_dag.geometry.meshes import body_surface, concatenate, transform_mesh
-from afb_dag.geometry.render.render import CLAY, Painted, palette, png, render
+from afb_dag.geometry.render.drawing import CLAY, Painted, palette, png, render
 from afb_dag.geometry.topology import Edges, collapsed
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.findings import Finding

@@ -7,7 +7,7 @@ from afb_dag.formats.usd.write.opinions import Opinions
 from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.formats.usd.write.semantics import write_grasps, write_labels, write_material_labels
 from afb_dag.geometry.meshes import scene_surface
-from afb_dag.geometry.render.render import Painted, png, render
+from afb_dag.geometry.render.drawing import Painted, png, render
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.claims import Review
 from afb_dag.model.exports import OwnedLayer

@@ -7,8 +7,7 @@ import pytest
 from PIL import Image
 
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.render.raster import rasterise
-from afb_dag.geometry.render.render import (
+from afb_dag.geometry.render.drawing import (
     BACKGROUND,
     BLUE,
     RED,
@@ -20,6 +19,7 @@ from afb_dag.geometry.render.render import (
     render,
     side_by_side,
 )
+from afb_dag.geometry.render.raster import rasterise
 from afb_dag.model.arrays import Mesh
 from tests.geometry.solids import ball, box, join, sheet, torus, tumbled
 
@@ -75,5 +75,5 @@ def test_a_point_and_an_edge_on_sheet_can_be_drawn():
 
 
 def test_drawing_loads_nothing_heavy():
-    code = "import sys, afb_dag.geometry.render.render; sys.exit(bool({'scipy', 'igl', 'numba'} & set(sys.modules)))"
+    code = "import sys, afb_dag.geometry.render.drawing; sys.exit(bool({'scipy', 'igl', 'numba'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

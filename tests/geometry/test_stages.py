@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from afb_dag.geometry.frames import frame, rotation_about
-from afb_dag.geometry.render.render import ORANGE, RED
+from afb_dag.geometry.render.drawing import ORANGE, RED
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.plain import to_json
 from afb_dag.model.results import uncached
@@ -49,7 +49,7 @@ def test_an_automatic_repair_is_a_remark_and_no_claim():
     assert (repaired.findings, repaired.record["body"].claims) == ((), ())
     (finding,) = validated.findings
     assert (finding.code, finding.severity, finding.expected, finding.actual) == ("inverted_shells", "info", "0", "1")
-    assert finding.place.startswith("body at (") and finding.remedy
+    assert finding.place.startswith("body at [") and finding.remedy
 
 
 def test_proposals_are_claims_with_a_warning_each():

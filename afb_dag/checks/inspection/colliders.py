@@ -12,7 +12,7 @@ from afb_dag.geometry.meshes import body_surface, extent
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Body
 from afb_dag.model.shapes import Convex, Primitive
-from afb_dag.physics.articulation.wording import millimetres, vector_text
+from afb_dag.model.wording import millimetres, vector_text
 
 COARSE_SHARE = 0.1
 """An error above this share of the body's longest side is a warning."""

@@ -5,10 +5,10 @@ from dataclasses import replace
 from afb_dag.checks.inspection.report import Check, counted, judged
 from afb_dag.checks.inspection.subject import Subject
 from afb_dag.model.findings import Finding
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.contract import check_contract
 
-LIMITS = JointLimits(frame_error_mm=1.0, overlap_mm=3.0, gap_mm=10.0, loose_bodies=True)
+LIMITS = JointThresholds(frame_error_mm=1.0, overlap_mm=3.0, gap_mm=10.0, loose_bodies=True)
 READER_CODES = ("joint_body_missing", "joint_same_body", "rotation_not_unit", "loop_open", "joint_without_limit")
 """Defects that the records cannot carry, so that the reader reports them."""
 _REMEDIES = {

@@ -15,6 +15,7 @@ from afb_dag.geometry.meshes import concatenate
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.findings import Finding, Severity
 from afb_dag.model.scene import Body
+from afb_dag.model.wording import millimetres
 from afb_dag.physics.articulation.assembly import with_free_followers
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.physics.articulation.gaps import Gap
@@ -22,7 +23,6 @@ from afb_dag.physics.articulation.kinematics import ancestry, moving_joints
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.proof import prove_sweep
 from afb_dag.physics.articulation.sweep import Collision
-from afb_dag.physics.articulation.wording import millimetres
 
 JAMMED_SHARE = 0.05
 JAMMED_DEPTH_M = 0.005

@@ -1,11 +1,43 @@
 """The part of a surface that lies inside a set of planes."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.spatial.tree import LEAF_SIZE, MAX_DEPTH, Tree
 from afb_dag.geometry.vectors import along, corners, height, put, put_corners, row, sub
 from afb_dag.model.arrays import Floats, Ints
+
+
+def clip_triangles(triangles: Floats, planes: ArrayLike) -> Floats:
+    """What lies strictly inside all planes, as (n, 3, 3). A triangle that only touches the region is left out."""
+    inner = np.array(planes, dtype=np.float64)
+    inner[:, 3] = np.nextafter(inner[:, 3], -np.inf)
+    return _clip_each(np.array(triangles, dtype=np.float64, order="C"), inner)
+
+
+def clip_to_box(triangles: Floats, low: Floats, high: Floats) -> Floats:
+    normals = np.vstack([np.eye(3), -np.eye(3)])
+    return clip_triangles(triangles, np.column_stack([normals, np.append(high, -low)]))
+
+
+@compiled
+def _clip_each(triangles: Floats, planes: Floats) -> Floats:
+    polygon = np.empty((2 * len(planes) + 8, 3))
+    spare = np.empty((2 * len(planes) + 8, 3))
+    parts = np.empty((len(polygon) + len(triangles), 3, 3))
+    made = 0
+    for index in range(len(triangles)):
+        for corner, point in enumerate(corners(triangles, index)):
+            put(polygon, corner, point)
+        sides = _clip_polygon(polygon, as_int(3), planes, len(planes), spare)
+        sides = 3 if sides < 0 else sides
+        if made + sides > len(parts):
+            parts = _doubled(parts)
+        for corner in range(2, sides):
+            put_corners(parts, made, row(polygon, as_int(0)), row(polygon, corner - 1), row(polygon, corner))
+            made += 1
+    return parts[:made]
 
 
 @internal

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from afb_dag.model.settings.about import About
 from afb_dag.model.settings.base import AnyCase, Settings, Vector
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
-from afb_dag.model.settings.joints import JointLimits, JointSettings, LatchSettings
+from afb_dag.model.settings.joints import JointSettings, JointThresholds, LatchSettings
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import ContactSettings, NonvisualSettings, PartSettings
 from afb_dag.model.settings.mesh import MeshLimits, RepairSettings
@@ -24,7 +24,7 @@ class Acceptance(Settings):
     mesh: MeshLimits = MeshLimits()
     collider: ColliderLimits = ColliderLimits()
     mass: MassLimits = MassLimits()
-    joints: JointLimits = JointLimits()
+    joints: JointThresholds = JointThresholds()
     scenarios: ScenarioLimits = ScenarioLimits()
 
 

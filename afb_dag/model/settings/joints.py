@@ -149,7 +149,7 @@ class LatchSettings(Settings):
     """Files beside item.yaml that support these values."""
 
 
-class JointLimits(Settings):
+class JointThresholds(Settings):
     """Thresholds for the joint checks."""
 
     frame_error_mm: Positive = 0.01

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from afb_dag.model.settings.about import About
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
 from afb_dag.model.settings.item import Base, Grasps, OnRescale, Profile
-from afb_dag.model.settings.joints import JointLimits, JointSettings, LatchSettings
+from afb_dag.model.settings.joints import JointSettings, JointThresholds, LatchSettings
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import ContactSettings, MaterialDefinition, NonvisualSettings, PartSettings
 from afb_dag.model.settings.mesh import MeshLimits, RepairSettings
@@ -55,7 +55,7 @@ class Views:
     mesh_limits: MeshLimits
     collider_limits: ColliderLimits
     mass_limits: MassLimits
-    joint_limits: JointLimits
+    joint_limits: JointThresholds
     scenario_limits: ScenarioLimits
     reviewers: tuple[Reviewer, ...]
     approvals_file: str

@@ -7,8 +7,9 @@ from afb_dag.model.claims import Claim
 from afb_dag.model.joints import Joint, Latch, Loop, Mechanism, Tendon
 from afb_dag.model.plain import to_plain
 from afb_dag.model.scene import Scene
+from afb_dag.model.wording import point_text, vector_text
 from afb_dag.physics.articulation.kinematics import joint_line
-from afb_dag.physics.articulation.wording import coordinate_text, vector_text
+from afb_dag.physics.articulation.wording import coordinate_text
 
 
 def mechanism_claims(
@@ -40,7 +41,7 @@ def mechanism_claims(
         summary = f"A latch holds {joint.name} at {coordinate_text(joint, latch.position)}, and starts {state}."
         claims.append(claim(latch, summary, "declared", (joint.parent, joint.child)))
     for loop in mechanism.loops:
-        summary = f"A ball joint closes a loop between {' and '.join(loop.bodies)} at {vector_text(loop.anchor_m)} m."
+        summary = f"A ball joint closes a loop between {' and '.join(loop.bodies)} at {point_text(loop.anchor_m)}."
         claims.append(claim(loop, summary, "source", loop.bodies))
     for tendon in mechanism.tendons:
         names = [name for name, _ in tendon.joints]

@@ -4,25 +4,14 @@ from itertools import combinations, product
 
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.scene import Scene
+from afb_dag.physics.articulation.kinematics import static_bodies, welded_groups
 
 Pair = tuple[str, str]
 
 
-def welded_groups(scene: Scene, mechanism: Mechanism) -> dict[str, list[str]]:
-    """For each body, the bodies with parts that fixed joints tie to it. Those of one group share one list."""
-    groups: dict[str, list[str]] = {body.name: [] for body in scene.bodies}
-    for joint in mechanism.joints:
-        if joint.kind == "fixed" and joint.parent is not None:
-            groups[joint.child] = groups[joint.parent]
-    for body in scene.bodies:
-        if body.parts:
-            groups[body.name].append(body.name)
-    return groups
-
-
 def filtered_pairs(scene: Scene, mechanism: Mechanism) -> list[Pair]:
     """The pairs that never collide: welded together, across a joint or a loop, or named by the source."""
-    groups = welded_groups(scene, mechanism)
+    groups = _groups_with_parts(scene, mechanism)
     pairs = {pair for group in groups.values() for pair in combinations(group, 2)}
     # A joint with several coordinates is a chain through bare frames, which stand for the nearest parts above them.
     nearest: dict[str | None, list[str]] = {None: []}
@@ -38,16 +27,19 @@ def filtered_pairs(scene: Scene, mechanism: Mechanism) -> list[Pair]:
 
 def jointed_contact_pairs(scene: Scene, mechanism: Mechanism) -> list[Pair]:
     """The pairs that collide although a joint lies between them, and whose parent is not welded to the world."""
-    groups = welded_groups(scene, mechanism)
+    groups = _groups_with_parts(scene, mechanism)
     filtered = set(filtered_pairs(scene, mechanism))
-    still: set[str | None] = {None}
-    for joint in mechanism.joints:
-        if joint.kind == "fixed" and joint.parent in still:
-            still.add(joint.child)
+    static = {body.name for body in static_bodies(scene, mechanism)}
     return [
         pair
         for joint in mechanism.joints
-        if joint.parent and joint.parent not in still and joint.kind != "fixed" and joint.collide_with_parent
+        if joint.parent and joint.parent not in static and joint.kind != "fixed" and joint.collide_with_parent
         for pair in product(groups[joint.parent], groups[joint.child])
         if (min(pair), max(pair)) not in filtered
     ]
+
+
+def _groups_with_parts(scene: Scene, mechanism: Mechanism) -> dict[str, list[str]]:
+    """Each body's welded group, without the bare frames, which touch nothing."""
+    groups = welded_groups(scene, mechanism)
+    return {name: [body.name for body in group if body.parts] for name, group in groups.items()}

@@ -8,16 +8,17 @@ import numpy as np
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.scene import Scene
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
+from afb_dag.model.wording import millimetres, vector_text
 from afb_dag.physics.articulation.kinematics import joint_frames, moving_joints
-from afb_dag.physics.articulation.wording import coordinate_text, limits_line, millimetres, vector_text
+from afb_dag.physics.articulation.wording import coordinate_text, limits_line
 
 UNIT_ERROR = 1e-4
 """How far a rotation or an axis may be from unit length. USD stores both in single precision."""
 FRAME_ANGLE_RAD = 1e-3
 
 
-def check_contract(scene: Scene, mechanism: Mechanism, limits: JointLimits) -> list[Finding]:
+def check_contract(scene: Scene, mechanism: Mechanism, limits: JointThresholds) -> list[Finding]:
     """Every breach. Kinematics and sweeps have a meaning only where none is an error."""
     findings = list(structure_faults(scene, mechanism))
     if findings:
@@ -73,7 +74,7 @@ def _cycle(above: dict[str, str | None] | dict[str, str]) -> list[str]:
     return []
 
 
-def _orphans(scene: Scene, mechanism: Mechanism, limits: JointLimits) -> Iterator[Finding]:
+def _orphans(scene: Scene, mechanism: Mechanism, limits: JointThresholds) -> Iterator[Finding]:
     if not moving_joints(mechanism):
         return
     parents = {joint.child: joint.parent for joint in mechanism.joints}
@@ -93,7 +94,7 @@ def _orphans(scene: Scene, mechanism: Mechanism, limits: JointLimits) -> Iterato
             )
 
 
-def _frame_faults(scene: Scene, joint: Joint, limits: JointLimits) -> Iterator[Finding]:
+def _frame_faults(scene: Scene, joint: Joint, limits: JointThresholds) -> Iterator[Finding]:
     frames = joint_frames(scene, joint)
     errors = [np.abs(frame[:3, :3].T @ frame[:3, :3] - np.eye(3)).max() for frame in frames]
     errors.append(0.0 if joint.kind == "fixed" else abs(np.linalg.norm(joint.axis) - 1))
@@ -118,7 +119,7 @@ def _frame_faults(scene: Scene, joint: Joint, limits: JointLimits) -> Iterator[F
         yield _error("joint_frames_turned", joint, text, cause)
 
 
-def _limit_faults(joint: Joint, limits: JointLimits) -> Iterator[Finding]:
+def _limit_faults(joint: Joint, limits: JointThresholds) -> Iterator[Finding]:
     if joint.limits is None:
         if joint.kind == "prismatic":
             yield _warning("joint_unlimited", joint, "slides without limits.", "Give `limits_m`.")

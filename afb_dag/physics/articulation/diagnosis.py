@@ -7,11 +7,12 @@ import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_with_z, transform_points, unit
 from afb_dag.model.arrays import Floats
+from afb_dag.model.wording import millimetres, vector_text
 from afb_dag.physics.articulation.kinematics import inverse, joint_frames, joint_line
 from afb_dag.physics.articulation.linkage import Leg, Linkage
 from afb_dag.physics.articulation.pair_sweep import SurfacePair
 from afb_dag.physics.articulation.sweep import Collision, Sweeper
-from afb_dag.physics.articulation.wording import limits_line, millimetres, vector_text
+from afb_dag.physics.articulation.wording import limits_line
 
 EARLY = 0.5
 """A collision in this first share of a leg is blamed on the joint's frame before its limit."""

@@ -8,8 +8,8 @@ import numpy as np
 from afb_dag.geometry.frames import frame, quaternion_from_rotation, rotation_about, transform_points, unit
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.errors import InputError
+from afb_dag.model.wording import millimetres
 from afb_dag.physics.articulation.registration import MISMATCH, Fit, Registration
-from afb_dag.physics.articulation.wording import millimetres
 
 AXIS_ERROR_RAD = np.radians(1.0)
 ANCHOR_ERROR_M = 1e-3

@@ -9,7 +9,8 @@ from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import concatenate, sample_surface, transform_mesh
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.results import Memo
-from afb_dag.physics.articulation.kinematics import ancestry, joint_line, roots
+from afb_dag.model.scene import Body
+from afb_dag.physics.articulation.kinematics import joint_line, static_bodies, welded_groups
 from afb_dag.physics.articulation.linkage import Linkage
 
 STEPS = 8
@@ -34,16 +35,13 @@ class Gap:
 def joint_gaps(linkage: Linkage, surfaces: Mapping[str, Mesh], memo: Memo) -> list[Gap]:
     """A gap per moving joint that has a surface on both sides. Welded bodies count as one."""
     scene = linkage.scene
-    tops = roots(scene, linkage.mechanism)
-    groups: dict[str | None, object] = {None: (None, ())}
-    for body, chain in ancestry(scene, linkage.mechanism).items():
-        groups[body] = tops[body], tuple(joint.name for joint in chain if joint.kind != "fixed")
+    static = static_bodies(scene, linkage.mechanism)
+    groups: dict[str | None, list[Body]] = {None: static}
+    groups |= welded_groups(scene, linkage.mechanism).items()
+    groups |= {body.name: static for body in static}
     gaps = []
     for joint in linkage.joints.values():
-        sides = [
-            [body for body in scene.bodies if body.name in surfaces and groups[body.name] == groups[end]]
-            for end in (joint.parent, joint.child)
-        ]
+        sides = [[body for body in groups[end] if body.name in surfaces] for end in (joint.parent, joint.child)]
         legs = [
             leg for driver in linkage.drivers if joint.name in linkage.moved[driver] for leg in linkage.legs(driver)
         ]

@@ -1,5 +1,6 @@
 """Forward kinematics of the joint tree."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 from afb_dag.geometry.frames import unit
 from afb_dag.model.arrays import Floats
 from afb_dag.model.joints import Joint, Mechanism
-from afb_dag.model.scene import Scene
+from afb_dag.model.scene import Body, Scene
 
 
 def moving_joints(mechanism: Mechanism) -> list[Joint]:
@@ -86,3 +87,23 @@ def ancestry(scene: Scene, mechanism: Mechanism) -> dict[str, tuple[Joint, ...]]
 def roots(scene: Scene, mechanism: Mechanism) -> dict[str, str | None]:
     """For each body, the floating body at the top of its tree, or None where the tree hangs on the world."""
     return {name: chain[0].parent if chain else name for name, chain in ancestry(scene, mechanism).items()}
+
+
+def welded_groups(scene: Scene, mechanism: Mechanism) -> dict[str, list[Body]]:
+    """For each body, all that fixed joints weld to it, itself and bare frames included. The world joins no groups."""
+    tops = {body.name: body.name for body in scene.bodies}
+    for joint in mechanism.joints:
+        if joint.kind == "fixed" and joint.parent is not None:
+            tops[joint.child] = tops[joint.parent]
+    members = defaultdict(list)
+    for body in scene.bodies:
+        members[tops[body.name]].append(body)
+    return {name: members[top] for name, top in tops.items()}
+
+
+def static_bodies(scene: Scene, mechanism: Mechanism) -> list[Body]:
+    """The bodies of all groups that are welded to the world."""
+    groups = welded_groups(scene, mechanism)
+    anchored = [joint.child for joint in mechanism.joints if joint.kind == "fixed" and joint.parent is None]
+    static = {body.name for name in anchored for body in groups[name]}
+    return [body for body in scene.bodies if body.name in static]

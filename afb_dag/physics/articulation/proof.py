@@ -11,7 +11,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Mechanism, Passage
 from afb_dag.model.results import Memo, uncached
 from afb_dag.model.scene import Scene
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.shapes import Convex
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.physics.articulation.diagnosis import diagnose
@@ -45,7 +45,7 @@ class SweepProof:
 def prove_sweep(
     scene: Scene,
     mechanism: Mechanism,
-    limits: JointLimits,
+    limits: JointThresholds,
     colliders: Mapping[str, Sequence[Convex]] | None = None,
     surfaces: Mapping[str, Mesh] | None = None,
     memo: Memo = uncached,

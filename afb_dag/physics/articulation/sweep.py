@@ -11,7 +11,7 @@ from afb_dag.geometry.frames import transform_points
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.joints import Passage
 from afb_dag.model.results import Memo, uncached
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.kinematics import body_poses, roots
 from afb_dag.physics.articulation.linkage import Leg, Linkage, box_corners
 from afb_dag.physics.articulation.pair_sweep import PairSweep, sweep_pair
@@ -65,7 +65,7 @@ class Sweeper:
     """Sweeps `surfaces`, a mesh per body in its own frame. `memo` keeps the work on each pair."""
 
     def __init__(
-        self, linkage: Linkage, surfaces: Mapping[str, Mesh], limits: JointLimits, memo: Memo = uncached
+        self, linkage: Linkage, surfaces: Mapping[str, Mesh], limits: JointThresholds, memo: Memo = uncached
     ) -> None:
         self.linkage = linkage
         self.surfaces = surfaces

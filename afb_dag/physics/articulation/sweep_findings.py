@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from afb_dag.model.findings import Finding, Severity
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
+from afb_dag.model.wording import millimetres, point_text
 from afb_dag.physics.articulation.gaps import Gap
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.sweep import Collision, RestOverlap
-from afb_dag.physics.articulation.wording import coordinate_text, millimetres, vector_text
+from afb_dag.physics.articulation.wording import coordinate_text
 
 
 def visual_collision(linkage: Linkage, hit: Collision, cause: str, key: str) -> Finding:
@@ -54,7 +55,7 @@ def blocked_ranges(linkage: Linkage) -> Iterator[Finding]:
             )
 
 
-def opening_gaps(linkage: Linkage, gaps: Sequence[Gap], limits: JointLimits) -> Iterator[Finding]:
+def opening_gaps(linkage: Linkage, gaps: Sequence[Gap], limits: JointThresholds) -> Iterator[Finding]:
     for gap in gaps:
         joint = linkage.joints[gap.joint]
         opened_mm = (gap.widest_m - gap.usual_m) * 1e3
@@ -79,7 +80,7 @@ def opening_gaps(linkage: Linkage, gaps: Sequence[Gap], limits: JointLimits) -> 
 def rest_overlap(overlap: RestOverlap) -> Finding:
     message = (
         f"In the source, {' and '.join(overlap.bodies)} overlap at rest by {millimetres(overlap.depth_m)} at "
-        f"{vector_text(overlap.point_m)} m. Only what the motion adds to that is judged."
+        f"{point_text(overlap.point_m)}. Only what the motion adds to that is judged."
     )
     return Finding("rest_overlap", "info", message, actual=millimetres(overlap.depth_m), place=overlap.bodies[1])
 
@@ -87,7 +88,7 @@ def rest_overlap(overlap: RestOverlap) -> Finding:
 def _event(linkage: Linkage, hit: Collision) -> str:
     joint = linkage.joints[hit.leg.joint]
     return (
-        f"when {joint.name} reaches {coordinate_text(joint, hit.first)}, at {vector_text(hit.point_m)} m, "
+        f"when {joint.name} reaches {coordinate_text(joint, hit.first)}, at {point_text(hit.point_m)}, "
         f"and are {millimetres(hit.depth_m)} deep at {coordinate_text(joint, hit.deepest)}"
     )
 

@@ -1,11 +1,9 @@
-"""Joint coordinates and places as they appear in messages and in item.yaml."""
-
-from typing import SupportsFloat
+"""Joint coordinates and limits as they appear in messages and in item.yaml."""
 
 import numpy as np
 
-from afb_dag.model.arrays import Floats
 from afb_dag.model.joints import Joint
+from afb_dag.model.wording import vector_text
 
 
 def coordinate_text(joint: Joint, q: float, decimals: int = 1) -> str:
@@ -18,11 +16,3 @@ def limits_line(joint: Joint, lower: float, upper: float) -> str:
     if joint.kind == "revolute":
         return f"`limits_deg: {vector_text(np.degrees([lower, upper]), 1)}`"
     return f"`limits_m: {vector_text(np.array([lower, upper]))}`"
-
-
-def vector_text(values: Floats, decimals: int = 4) -> str:
-    return "[" + ", ".join(f"{value:g}" for value in np.round(values, decimals) + 0.0) + "]"
-
-
-def millimetres(length_m: SupportsFloat) -> str:
-    return f"{float(length_m) * 1e3:.2f} mm"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from afb_dag.geometry.convex import convex_mesh
-from afb_dag.geometry.render.render import Painted, fit_camera, heat, palette, png, render, side_by_side
+from afb_dag.geometry.render.drawing import Painted, fit_camera, heat, palette, png, render, side_by_side
 from afb_dag.geometry.topology import collapsed
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.colliders import Collider

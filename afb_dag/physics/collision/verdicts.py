@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from afb_dag.model.findings import Finding
 from afb_dag.model.settings.collider import ColliderLimits
+from afb_dag.model.wording import point_text
 from afb_dag.physics.collision.measure import Extreme, Measurement
 
 _USE_AUTO = "Use `collider: {method: auto}`, which meets it, or raise the tolerance."
@@ -36,7 +37,7 @@ def judge_collider(
 def _beyond(code: str, body: str, what: str, error: Extreme, tolerance_m: float) -> Finding:
     actual = f"{error.bound_m * 1000:.3g} mm"
     expected = f"at most {tolerance_m * 1000:.3g} mm"
-    at = "" if error.at_m is None else f" at ({', '.join(f'{value:.4f}' for value in error.at_m)}) m"
+    at = "" if error.at_m is None else f" at {point_text(error.at_m)}"
     message = f"The collider of '{body}' {what} {actual}; {expected} is allowed."
     return Finding(code, "error", message, _USE_AUTO, expected, actual, body + at)
 

@@ -8,6 +8,7 @@ import numpy as np
 from afb_dag.formats.mjcf.load import load_spec
 from afb_dag.geometry.frames import frame, transform_points
 from afb_dag.geometry.meshes import transform_mesh
+from afb_dag.geometry.spatial.clipping import clip_triangles
 from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
 from afb_dag.model.exports import MjcfModel
@@ -17,7 +18,7 @@ from afb_dag.simulation.engine import compile_spec, step
 from afb_dag.simulation.geoms import body_meshes
 from afb_dag.simulation.grasping.fitting import grasp_rotation
 from afb_dag.simulation.grasping.hands import TIP_M, Hand, Stance, parallel_model, suction_hand
-from afb_dag.simulation.sweep import Blocks, clip
+from afb_dag.simulation.swept_volumes import Blocks
 
 _Z = np.array([0.0, 0.0, 1.0])
 _LEVER_M = 0.06
@@ -141,7 +142,7 @@ def _driven_joints(gripper: Gripper, model: mujoco.MjModel, source: MjcfModel) -
 def _fingertips(bodies: list[Floats]) -> tuple[Floats, Floats]:
     """The points of the foremost two tip lengths, for the bodies on either side."""
     behind = max(body[..., 2].max() for body in bodies) - 2 * TIP_M
-    tips = [points for body in bodies if len(points := clip(body, -_Z, -behind).reshape(-1, 3))]
+    tips = [points for body in bodies if len(points := clip_triangles(body, [[*-_Z, -behind]]).reshape(-1, 3))]
     middles = np.array([(points[:, 1].min() + points[:, 1].max()) / 2 for points in tips])
     on_right = middles > (middles.min() + middles.max()) / 2
     left, right = (
@@ -166,7 +167,8 @@ def _blocks(gripper: Gripper, bodies: list[Floats]) -> Blocks:
     for body in bodies[::-1]:
         cuts = np.linspace(body[..., 2].min() - 1e-9, body[..., 2].max() + 1e-9, 2 if gripper.item is None else 4)
         pieces += [
-            clip(clip(body, _Z, top), -_Z, -bottom) for bottom, top in zip(cuts[-2::-1], cuts[:0:-1], strict=True)
+            clip_triangles(body, [[*_Z, top], [*-_Z, -bottom]])
+            for bottom, top in zip(cuts[-2::-1], cuts[:0:-1], strict=True)
         ]
     pieces = [piece if len(piece) else pieces[index - 1] for index, piece in enumerate(pieces)]
     low = np.array([p.min(axis=(0, 1)) for p in pieces])

@@ -4,17 +4,18 @@ import mujoco
 import numpy as np
 
 from afb_dag.geometry.frames import frame, quaternion_from_rotation
+from afb_dag.geometry.spatial.clipping import clip_to_box
+from afb_dag.geometry.spatial.stable_poses import StablePose
 from afb_dag.model.arrays import Floats
 from afb_dag.simulation.arm import ARM, Arm, add_arm
 from afb_dag.simulation.engine import GRAVITY, combined_friction
 from afb_dag.simulation.grasping.calibration import passive_spec
 from afb_dag.simulation.grasping.fitting import Candidate
 from afb_dag.simulation.grasping.hands import CUP, Hand
-from afb_dag.simulation.resting import StablePose
 from afb_dag.simulation.rig import FLOOR, Rig, add_floor, assembly_spec, floor_rig
 from afb_dag.simulation.rigid.placement import settle
 from afb_dag.simulation.subject import Subject
-from afb_dag.simulation.sweep import clip_to_box, triangles_near
+from afb_dag.simulation.swept_volumes import triangles_near
 
 _PREFIX = f"{ARM}/"
 MOST_WEIGHTS = 50

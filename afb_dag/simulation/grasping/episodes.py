@@ -15,7 +15,7 @@ from afb_dag.simulation.grasping.cell import Cell
 from afb_dag.simulation.grasping.fitting import Candidate
 from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.subject import Subject
-from afb_dag.simulation.sweep import cylinder, is_free
+from afb_dag.simulation.swept_volumes import cylinder, is_free
 from afb_dag.simulation.trials import Measure, Trial, carried, turn_deg
 
 LIFT_M = 0.1

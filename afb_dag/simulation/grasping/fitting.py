@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from afb_dag.geometry.frames import unit
+from afb_dag.geometry.spatial.clipping import clip_to_box
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.simulation.grasping.hands import TIP_M, Hand
-from afb_dag.simulation.sweep import clip_to_box, triangles_near
+from afb_dag.simulation.swept_volumes import triangles_near
 
 CLEARANCE_M = 0.008
 """The gap between each finger and the item on the approach, where there is room for it."""

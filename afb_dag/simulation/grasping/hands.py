@@ -7,7 +7,7 @@ import numpy as np
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.settings.tasks import Gripper
-from afb_dag.simulation.sweep import Blocks
+from afb_dag.simulation.swept_volumes import Blocks
 
 TIP_M = 0.01
 """How far the fingertips reach beyond the grasp's origin."""

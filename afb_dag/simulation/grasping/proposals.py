@@ -8,11 +8,11 @@ import numpy as np
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.frames import frame, rotation_with_z, transform_points
 from afb_dag.geometry.meshes import area_vectors, face_areas, sample_surface, transform_mesh
+from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Bools, Floats, Mesh
 from afb_dag.simulation.grasping.fitting import CLEARANCE_M, Bite, Candidate, bite, grasp_rotation, opening_for
 from afb_dag.simulation.grasping.hands import TIP_M, Hand
-from afb_dag.simulation.resting import DOWN
-from afb_dag.simulation.sweep import is_free
+from afb_dag.simulation.swept_volumes import is_free
 
 MOST_CANDIDATES = 20
 _MOST_FITS = 240

@@ -6,7 +6,7 @@ import numpy as np
 
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import area_vectors, concatenate, sample_surface
-from afb_dag.geometry.render import render
+from afb_dag.geometry.render import drawing
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.joints import Joint
 from afb_dag.physics.articulation.kinematics import ancestry
@@ -76,7 +76,7 @@ def push_picture(surface: Mesh, maps: list[PushMap]) -> bytes:
     sides = np.array([[0.0, -1, 0], [1, 0, 0], [0, 1, 0], [-1, 0, 0]])
     side = sides[(normals @ sides.T > 0.5).sum(axis=0).argmax()]
     view = side + 0.55 * np.cross([0, 0, 1], side) + [0, 0, 0.5]
-    camera = render.fit_camera(surface.vertices, view)
+    camera = drawing.fit_camera(surface.vertices, view)
     queries = MeshQueries(surface)
     images = []
     for action in ("pushed", "pulled"):
@@ -87,12 +87,12 @@ def push_picture(surface: Mesh, maps: list[PushMap]) -> bytes:
             ends = one.points_m + 0.07 * camera.width * np.abs(travels)[:, None] * one.normals
             for colour, chosen in (
                 ((0.5, 0.5, 0.5), travels == 0),
-                (render.GREEN, travels > 0),
-                (render.BLUE, travels < 0),
+                (drawing.GREEN, travels > 0),
+                (drawing.BLUE, travels < 0),
             ):
-                marks.append(render.Marks(one.points_m[chosen & seen], colour, 2.5, ends[chosen & seen]))
-        images.append(render.render([render.Painted(surface)], camera, marks, 384))
-    return render.png(render.side_by_side(images, ["push", "pull"]))
+                marks.append(drawing.Marks(one.points_m[chosen & seen], colour, 2.5, ends[chosen & seen]))
+        images.append(drawing.render([drawing.Painted(surface)], camera, marks, 384))
+    return drawing.png(drawing.side_by_side(images, ["push", "pull"]))
 
 
 def _reachable_points(whole: Mesh, surfaces: list[Mesh]) -> tuple[Floats, Floats, list[int]]:

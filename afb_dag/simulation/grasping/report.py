@@ -7,7 +7,7 @@ import numpy as np
 
 from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.meshes import concatenate, transform_mesh
-from afb_dag.geometry.render import render
+from afb_dag.geometry.render import drawing
 from afb_dag.model.findings import Finding
 from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.grasping.trying import Attempt
@@ -71,10 +71,10 @@ def grasp_picture(tried: Sequence[Tried]) -> bytes:
         item = transform_mesh(world_from_item, one.wish.assembly.surface)
         across, closing, approach = world_from_grasp[:3, :3].T
         view = across * (np.sign(across @ (world_from_grasp[:3, 3] - item.vertices.mean(axis=0)) + across[2]) or 1.0)
-        camera = render.fit_camera(
+        camera = drawing.fit_camera(
             np.vstack([item.vertices, hand.vertices]), view + 0.35 * closing - 0.6 * approach + [0, 0, 0.2]
         )
-        colour = render.GREEN if one.attempt.state == "passed" else render.RED
-        images.append(render.render([render.Painted(item), render.Painted(hand, colour)], camera, size=224))
+        colour = drawing.GREEN if one.attempt.state == "passed" else drawing.RED
+        images.append(drawing.render([drawing.Painted(item), drawing.Painted(hand, colour)], camera, size=224))
     labels = [f"{one.name}: {one.attempt.state}" for one in shown]
-    return render.png(render.side_by_side(images, labels, min(len(images), 4)))
+    return drawing.png(drawing.side_by_side(images, labels, min(len(images), 4)))

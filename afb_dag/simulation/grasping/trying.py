@@ -9,6 +9,7 @@ import numpy as np
 
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.frames import frame, rotation_about, unit
+from afb_dag.geometry.spatial.stable_poses import StablePose
 from afb_dag.model.arrays import Mesh
 from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.grasping.cell import Cell
@@ -18,10 +19,9 @@ from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.grasping.proposals import seal_gaps_m
 from afb_dag.simulation.grasping.wishes import Wish
 from afb_dag.simulation.journal import attempt, shortfall
-from afb_dag.simulation.resting import StablePose
 from afb_dag.simulation.rig import Rig, assembly_spec
 from afb_dag.simulation.subject import Subject
-from afb_dag.simulation.sweep import compare
+from afb_dag.simulation.swept_volumes import compare
 from afb_dag.simulation.trials import Trial
 
 State = Literal["passed", "blocked", "collider_blocks", "collider_misses", "no_hold", "slipped", "fragile"]

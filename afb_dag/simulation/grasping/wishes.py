@@ -8,6 +8,7 @@ import numpy as np
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.frames import frame, rotation_with_z, transform_points
 from afb_dag.geometry.meshes import concatenate
+from afb_dag.geometry.spatial.stable_poses import Resting
 from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Joint, Mechanism
@@ -27,7 +28,6 @@ from afb_dag.simulation.needs import (
     task_assembly,
     task_gripper,
 )
-from afb_dag.simulation.resting import Resting
 from afb_dag.simulation.subject import Assembly
 
 

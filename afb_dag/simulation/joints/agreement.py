@@ -16,11 +16,11 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Joint, JointKind, Mechanism
 from afb_dag.model.scene import Body, Scene
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
+from afb_dag.model.wording import millimetres
 from afb_dag.physics.articulation.contract import check_contract
 from afb_dag.physics.articulation.kinematics import body_poses, moving_joints
 from afb_dag.physics.articulation.linkage import box_corners
-from afb_dag.physics.articulation.wording import millimetres
 from afb_dag.simulation.joints.bench import Bench
 
 CONFIGURATIONS = 32
@@ -41,7 +41,7 @@ class Agreement:
 
 
 def usd_agreement(
-    stage: Usd.Stage, paths: PrimPaths, scene: Scene, mechanism: Mechanism, limits: JointLimits
+    stage: Usd.Stage, paths: PrimPaths, scene: Scene, mechanism: Mechanism, limits: JointThresholds
 ) -> Agreement:
     """The contract on the composed stage, then its kinematics, limits and drives. Nothing is repaired on the way."""
     prims = [stage.GetPrimAtPath(paths.joint(joint.name)) for joint in mechanism.joints]
@@ -63,7 +63,7 @@ def usd_agreement(
     return replace(agreement, findings=(*agreement.findings, *values))
 
 
-def mjcf_agreement(bench: Bench, scene: Scene, mechanism: Mechanism, limits: JointLimits) -> Agreement:
+def mjcf_agreement(bench: Bench, scene: Scene, mechanism: Mechanism, limits: JointThresholds) -> Agreement:
     """MuJoCo's own kinematics, and its limits. Drives and friction are judged by what they do, in the trials."""
     q = _configurations(mechanism)
     poses = {body.name: np.tile(np.eye(4), (CONFIGURATIONS, 1, 1)) for body in scene.bodies}
@@ -101,7 +101,7 @@ def _compare(
     scene: Scene,
     mechanism: Mechanism,
     q: Mapping[str, Floats],
-    limits: JointLimits,
+    limits: JointThresholds,
 ) -> Agreement:
     expected = body_poses(scene, mechanism, q)
     errors = {}

@@ -6,7 +6,7 @@ import numpy as np
 
 from afb_dag.geometry.frames import transform_points
 from afb_dag.geometry.meshes import transform_mesh
-from afb_dag.geometry.render.render import BLUE, Marks, Painted, fit_camera, palette, png, render, side_by_side
+from afb_dag.geometry.render.drawing import BLUE, Marks, Painted, fit_camera, palette, png, render, side_by_side
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.physics.articulation.kinematics import body_poses
 from afb_dag.physics.articulation.linkage import Linkage

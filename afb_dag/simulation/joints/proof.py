@@ -12,7 +12,7 @@ from afb_dag.model.joints import Mechanism
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.settings.tasks import Tuning
 from afb_dag.model.shapes import Convex
 from afb_dag.physics.articulation.linkage import Linkage
@@ -28,7 +28,7 @@ from afb_dag.simulation.joints.trials import JointTrial, joint_trials
 class JointEvidence:
     """Lengths are in metres, and joint coordinates in radians or metres."""
 
-    limits: JointLimits
+    limits: JointThresholds
     sweep: SweepProof
     usd_kinematics_error_m: float | None
     mjcf_kinematics_error_m: float | None
@@ -45,7 +45,7 @@ def prove_joints(
     mass: MassRecord,
     model: MjcfModel,
     usd_files: Mapping[str, bytes],
-    limits: JointLimits,
+    limits: JointThresholds,
     tuning: Sequence[Tuning],
     memo: Memo,
 ) -> Result[None]:

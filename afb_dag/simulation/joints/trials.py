@@ -8,11 +8,12 @@ import numpy as np
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Latch
 from afb_dag.model.mass import Inertial
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.settings.tasks import Tuning
+from afb_dag.model.wording import millimetres
 from afb_dag.physics.articulation.dynamics import Reduced, reduce_to, step_response
 from afb_dag.physics.articulation.linkage import Linkage
-from afb_dag.physics.articulation.wording import coordinate_text, millimetres
+from afb_dag.physics.articulation.wording import coordinate_text
 from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.joints.bench import Bench
 
@@ -68,7 +69,7 @@ def joint_trials(
     linkage: Linkage,
     inertials: Mapping[str, Inertial],
     clear_ranges: Mapping[str, tuple[float, float]],
-    limits: JointLimits,
+    limits: JointThresholds,
     tuning: Sequence[Tuning] = (),
 ) -> Iterator[JointTrial]:
     """`clear_ranges` say how far each independent joint must travel with contacts on."""
@@ -96,7 +97,7 @@ class _OneJoint:
         linkage: Linkage,
         name: str,
         inertials: Mapping[str, Inertial],
-        limits: JointLimits,
+        limits: JointThresholds,
         tuning: Sequence[Tuning],
     ) -> None:
         self._whole = bench

@@ -5,15 +5,16 @@ import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_with_z, transform_points
 from afb_dag.geometry.meshes import area_vectors
+from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Floats
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.tasks import ContainmentSetup, InsertionSetup
+from afb_dag.model.wording import point_text
 from afb_dag.simulation.arm import Arm, add_arm
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.resting import DOWN
 from afb_dag.simulation.rig import ADDED, Rig, assembly_spec
 from afb_dag.simulation.subject import Assembly, Subject
-from afb_dag.simulation.sweep import Blocks, compare, cylinder, is_free, point_text
+from afb_dag.simulation.swept_volumes import Blocks, compare, cylinder, is_free
 from afb_dag.simulation.trials import Measure, Trial
 
 SHAKE_G = 0.5

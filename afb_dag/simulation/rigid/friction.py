@@ -7,9 +7,9 @@ import mujoco
 import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_about, transform_points
+from afb_dag.geometry.spatial.stable_poses import DOWN, ROCKING_RAD
 from afb_dag.model.settings.tasks import PushSetup
 from afb_dag.simulation.engine import GRAVITY, combined_friction
-from afb_dag.simulation.resting import DOWN, ROCKING_RAD
 from afb_dag.simulation.rig import Rig, add_floor, jointed_spec
 from afb_dag.simulation.rigid.placement import settle
 from afb_dag.simulation.subject import Subject

@@ -4,10 +4,10 @@ import mujoco
 import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_from_quaternion, transform_points, unit
+from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Floats
 from afb_dag.model.settings.tasks import PendulumSetup
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.resting import DOWN
 from afb_dag.simulation.rig import Rig, jointed_spec
 from afb_dag.simulation.subject import Subject
 from afb_dag.simulation.trials import Measure, Trial, carried, turn_deg

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from afb_dag.geometry.spatial.stable_poses import StablePose
 from afb_dag.model.arrays import Floats
 from afb_dag.simulation.engine import resting_depth_m
-from afb_dag.simulation.resting import StablePose
 from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.subject import Subject
 from afb_dag.simulation.trials import Measure, Trial, carried, turn_deg

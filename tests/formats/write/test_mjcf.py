@@ -13,7 +13,7 @@ from afb_dag.formats.mjcf.write import meshes
 from afb_dag.formats.mjcf.write.preview import preview_model
 from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.frames import rotation_about
-from afb_dag.geometry.render.render import png
+from afb_dag.geometry.render.drawing import png
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.joints import Drive, Latch, Mechanism
 from afb_dag.model.look import Surface, Texture

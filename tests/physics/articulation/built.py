@@ -8,7 +8,7 @@ from afb_dag.model.claims import Claim
 from afb_dag.model.colliders import Collider
 from afb_dag.model.mass import BodyMass, MassRecord
 from afb_dag.model.materials import Contact, MaterialRecord
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.shapes import Hull
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.sweep import Sweeper
@@ -23,7 +23,7 @@ def surfaces_of(scene):
 
 
 def swept(scene, mechanism):
-    sweep = Sweeper(Linkage(scene, mechanism), surfaces_of(scene), JointLimits()).from_rest()
+    sweep = Sweeper(Linkage(scene, mechanism), surfaces_of(scene), JointThresholds()).from_rest()
     return replace(mechanism, passages=sweep.passages, filtered_pairs=tuple(sweep.filtered_pairs))
 
 

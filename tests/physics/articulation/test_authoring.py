@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from afb_dag.geometry.frames import frame, transform_points
 from afb_dag.model.errors import AfbError
 from afb_dag.model.joints import Drive
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.assembly import with_base, with_free_followers
 from afb_dag.physics.articulation.contract import check_contract
 from afb_dag.physics.articulation.kinematics import body_poses, joint_frames, joint_line
@@ -36,7 +36,7 @@ def test_an_anchor_and_axis_in_the_item_frame_give_that_motion_wherever_the_bodi
     moved = body_poses(scene, mechanism, {"hinge": 0.7})["lid"] @ np.linalg.inv(poses[1])
     expected = anchor + Rotation.from_rotvec(0.7 * axis / np.linalg.norm(axis)).apply(point - anchor)
     assert transform_points(moved, point) == pytest.approx(expected)
-    assert not check_contract(scene, mechanism, JointLimits())
+    assert not check_contract(scene, mechanism, JointThresholds())
 
 
 def test_points_and_travel_follow_the_items_scale_and_origin():

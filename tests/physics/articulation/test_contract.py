@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from afb_dag.geometry.frames import frame, rotation_about
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.contract import check_contract
 from tests.physics.articulation.furniture import HINGE, block, box_solids, codes, jointed, lidded_box, scene_of
 
@@ -28,7 +28,7 @@ from tests.physics.articulation.furniture import HINGE, block, box_solids, codes
 def test_each_breach_is_found_alone(change, severity, code, words):
     scene, mechanism = lidded_box()
     (finding,) = check_contract(
-        scene, replace(mechanism, joints=(replace(mechanism.joints[0], **change),)), JointLimits()
+        scene, replace(mechanism, joints=(replace(mechanism.joints[0], **change),)), JointThresholds()
     )
     assert (finding.severity, finding.code) == (severity, code)
     assert words in finding.message + finding.remedy
@@ -44,7 +44,7 @@ def test_each_breach_is_found_alone(change, severity, code, words):
 def test_an_origin_moved_without_its_joint_frames_is_named(pose, code, words):
     scene, mechanism = lidded_box()
     moved = replace(scene, bodies=(scene.bodies[0], replace(scene.bodies[1], item_from_body=pose)))
-    (finding,) = check_contract(moved, mechanism, JointLimits())
+    (finding,) = check_contract(moved, mechanism, JointThresholds())
     assert finding.code == code
     assert words in finding.message
     assert "origin was moved" in finding.remedy
@@ -53,8 +53,8 @@ def test_an_origin_moved_without_its_joint_frames_is_named(pose, code, words):
 def test_a_body_that_no_joint_holds_is_an_orphan_unless_it_is_meant_to_be_loose():
     scene = scene_of(**box_solids(), knob=block((0, 0, 88), (9, 9, 99)))
     mechanism = jointed(scene, hinge=HINGE)
-    assert codes(check_contract(scene, mechanism, JointLimits()), "error") == ["joint_orphan"]
-    assert not codes(check_contract(scene, mechanism, JointLimits(loose_bodies=True)), "error")
+    assert codes(check_contract(scene, mechanism, JointThresholds()), "error") == ["joint_orphan"]
+    assert not codes(check_contract(scene, mechanism, JointThresholds(loose_bodies=True)), "error")
     welded = jointed(scene, weld={"type": "fixed", "parent": "lid", "child": "knob"}, hinge=HINGE)
     assert [joint.name for joint in welded.joints] == ["hinge", "weld"]
-    assert not check_contract(scene, welded, JointLimits())
+    assert not check_contract(scene, welded, JointThresholds())

@@ -14,7 +14,7 @@ from afb_dag.model.files import Files
 from afb_dag.model.plain import to_json
 from afb_dag.model.results import uncached
 from afb_dag.model.scene import Conversion
-from afb_dag.model.settings.joints import JointLimits, JointSettings, LatchSettings
+from afb_dag.model.settings.joints import JointSettings, JointThresholds, LatchSettings
 from afb_dag.physics.articulation.clearance import clear_colliders
 from afb_dag.physics.articulation.kinematics import joint_line
 from afb_dag.stages.mechanism import mechanism
@@ -32,7 +32,7 @@ def run(scene, joints, folder=".", latches=None, memo=uncached):
         joints={name: JointSettings(**keys) for name, keys in joints.items()},
         latches={name: LatchSettings(**keys) for name, keys in (latches or {}).items()},
         base=None,
-        joint_limits=JointLimits(),
+        joint_limits=JointThresholds(),
     )
 
 

@@ -8,7 +8,7 @@ from scipy.spatial import ConvexHull
 
 from afb_dag.geometry.frames import frame, transform_points
 from afb_dag.model.arrays import Mesh
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.shapes import Hull
 from afb_dag.physics.articulation.crossing import crossings, triangle_tree
 from afb_dag.physics.articulation.linkage import Leg, Linkage
@@ -27,7 +27,7 @@ from tests.physics.articulation.furniture import (
     slider_crank,
 )
 
-LIMITS = JointLimits()
+LIMITS = JointThresholds()
 
 
 def suggested(finding):
@@ -121,7 +121,7 @@ def test_a_planted_fault_is_named_and_its_remedy_clears_it(make, fault, words):
 @pytest.mark.parametrize(("anchor", "gap_mm"), [((0.075, 0.08), 8.19), ((0.07, 0.085), 5.0), ((0.07, 0.075), 5.0)])
 def test_a_hinge_displaced_outwards_opens_a_gap(anchor, gap_mm):
     made = lidded_box(anchor_m=(0, *anchor))
-    proof = prove_sweep(*made, JointLimits(max_gap_mm=3))
+    proof = prove_sweep(*made, JointThresholds(max_gap_mm=3))
     (finding,) = [finding for finding in proof.findings if finding.code == "joint_gap"]
     assert finding.severity == "error"
     assert re.search(r"hinge may be displaced: .*5\.00 mm", finding.message)

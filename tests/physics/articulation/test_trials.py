@@ -12,7 +12,7 @@ from afb_dag.formats.usd.write.layers import layer_bytes, open_stage
 from afb_dag.formats.usd.write.opinions import Opinions
 from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.model.claims import Review
-from afb_dag.model.settings.joints import JointLimits
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.dynamics import reduce_to, step_response
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.simulation.joints.agreement import mjcf_agreement, usd_agreement
@@ -21,7 +21,7 @@ from afb_dag.simulation.joints.trials import joint_trials
 from tests.physics.articulation.built import masses_of, model_of
 from tests.physics.articulation.furniture import chest, codes, lidded_box, slider_crank
 
-LIMITS = JointLimits()
+LIMITS = JointThresholds()
 SERVO = {"stiffness_nm_rad": 2.0, "damping_nm_s_rad": 0.02, "target_deg": 20, "max_torque_nm": 1}
 LID = {"friction_nm": 0.02, "damping_nm_s_rad": 0.003, "drive": SERVO, "latches": {"clasp": {"joint": "hinge"}}}
 

@@ -11,7 +11,7 @@ from PIL import Image
 from afb_dag.geometry.canonical import compact
 from afb_dag.geometry.encoding import msh_bytes, obj_bytes, stl_bytes
 from afb_dag.geometry.meshes import concatenate, face_areas
-from afb_dag.geometry.render.render import png
+from afb_dag.geometry.render.drawing import png
 from afb_dag.geometry.shading import corner_normals, indexed
 from afb_dag.model.arrays import Floats, Floats32, Mesh
 from afb_dag.model.exports import Finish, Visual

@@ -3,7 +3,7 @@ import pytest
 
 from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import frame, rotation_from_quaternion, transform_points
-from afb_dag.simulation.resting import DOWN, Resting
+from afb_dag.geometry.spatial.stable_poses import DOWN, Resting
 from tests.simulation.items import ball, box, rod
 
 

@@ -6,8 +6,10 @@ from typing import Literal
 import numpy as np
 
 from afb_dag.geometry.frames import frame, transform_points
+from afb_dag.geometry.spatial.clipping import clip_to_box, clip_triangles
 from afb_dag.model.arrays import Bools, Floats, Mesh
 from afb_dag.model.shapes import Primitive
+from afb_dag.model.wording import point_text
 
 Verdict = Literal["free", "blocked", "collider_blocks", "collider_misses"]
 _ROUND = np.linspace(0, 2 * np.pi, 24, endpoint=False)
@@ -55,7 +57,7 @@ def cylinder(radius_m: float, back_m: float, front_m: float) -> Blocks:
 
 
 @dataclass(frozen=True, eq=False)
-class Passage:
+class PathCheck:
     """Whether a volume is free, and if not, a point in the item's frame where it is obstructed."""
 
     verdict: Verdict
@@ -76,16 +78,16 @@ class Passage:
         }[self.verdict]
 
 
-def compare(visual: Mesh, collider: Mesh, item_from_blocks: Floats, blocks: Blocks, margin_m: float) -> Passage:
+def compare(visual: Mesh, collider: Mesh, item_from_blocks: Floats, blocks: Blocks, margin_m: float) -> PathCheck:
     """Test both representations. The collider may use up half of the margin before the two are said to disagree."""
     seen = obstruction(visual, item_from_blocks, blocks.grown(margin_m - _TOUCH_M))
     if seen is None:
         felt = obstruction(collider, item_from_blocks, blocks.grown(margin_m / 2 - 2 * _TOUCH_M))
-        return Passage("free") if felt is None else Passage("collider_blocks", felt)
+        return PathCheck("free") if felt is None else PathCheck("collider_blocks", felt)
     struck = obstruction(visual, item_from_blocks, blocks.grown(-_TOUCH_M))
     if struck is not None and obstruction(collider, item_from_blocks, blocks.grown(margin_m)) is None:
-        return Passage("collider_misses", struck)
-    return Passage("blocked", seen)
+        return PathCheck("collider_misses", struck)
+    return PathCheck("blocked", seen)
 
 
 def is_free(mesh: Mesh, item_from_blocks: Floats, blocks: Blocks, margin_m: float) -> bool:
@@ -100,8 +102,8 @@ def obstruction(mesh: Mesh, item_from_blocks: Floats, blocks: Blocks) -> Floats 
         pieces = clip_to_box(near[((highs > low) & (lows < high)).all(axis=1)], low, high)
         if is_round:
             apothem = (high[0] - low[0]) / 2 * np.cos(_ROUND[1] / 2)
-            for normal in _ROUND_NORMALS:
-                pieces = clip(pieces, normal, normal @ (low + high) / 2 + apothem)
+            offsets = _ROUND_NORMALS @ (low + high) / 2 + apothem
+            pieces = clip_triangles(pieces, np.column_stack([_ROUND_NORMALS, offsets]))
         if len(pieces):
             return transform_points(item_from_blocks, (pieces.min(axis=(0, 1)) + pieces.max(axis=(0, 1))) / 2)
     return None
@@ -118,37 +120,6 @@ def triangles_near(mesh: Mesh, item_from_box: Floats, low: Floats, high: Floats)
     return np.asarray(local.T[mesh.faces[(first & second & third) == 0]])
 
 
-def clip_to_box(triangles: Floats, low: Floats, high: Floats) -> Floats:
-    for normal, bottom, top in zip(np.eye(3), low, high, strict=True):
-        triangles = clip(clip(triangles, normal, top), -normal, -bottom)
-    return triangles
-
-
-def clip(triangles: Floats, normal: Floats, offset: float) -> Floats:
-    """What lies where `normal` · x < `offset`, as triangles."""
-    heights = (triangles.reshape(-1, 3) @ normal - offset).reshape(-1, 3)
-    inside = heights < 0
-    if inside.all():
-        return triangles
-    count = inside[:, 0].astype(np.int8) + inside[:, 1] + inside[:, 2]
-    cut = np.flatnonzero((count == 1) | (count == 2))
-    single = count[cut] == 1
-    # Corner `a` is the one that is alone on its side of the plane.
-    order = ((inside[cut] == single[:, None]).argmax(axis=1) + np.arange(3)[:, None]) % 3
-    (a, b, c) = triangles[cut, order]
-    (ha, hb, hc) = heights[cut, order][..., None]
-    ab = a + (b - a) * ha / (ha - hb)
-    ac = a + (c - a) * ha / (ha - hc)
-    tips = np.stack([a, ab, ac], axis=1)
-    near = np.stack([ab, b, c], axis=1)
-    far = np.stack([ab, c, ac], axis=1)
-    return np.concatenate([triangles[count == 3], tips[single], near[~single], far[~single]])
-
-
 def _bounds(triangles: Floats) -> tuple[Floats, Floats]:
     a, b, c = triangles.transpose(1, 0, 2)
     return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-
-
-def point_text(point: Floats) -> str:
-    return "[" + ", ".join(f"{value:.4g}" for value in point.round(4) + 0.0) + "] m"

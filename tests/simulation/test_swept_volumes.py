@@ -5,20 +5,10 @@ import pytest
 from afb_dag.geometry.convex import convex_mesh, convex_points, hull_mesh
 from afb_dag.geometry.frames import frame, rotation_from_quaternion, transform_points
 from afb_dag.geometry.meshes import concatenate
-from afb_dag.simulation.sweep import Blocks, clip, compare, cylinder, obstruction
+from afb_dag.simulation.swept_volumes import Blocks, compare, cylinder, obstruction
 from tests.simulation.items import box, jug
 
 THROUGH_THE_HANDLE = frame(np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]), (0.06, 0.04, 0.05))
-
-
-def test_clipping_keeps_the_area_on_each_side():
-    triangle = np.array([[[0, 0, 0], [2, 0, 0], [0, 2, 0.0]]])
-
-    def area(pieces):
-        return np.linalg.norm(np.cross(pieces[:, 1] - pieces[:, 0], pieces[:, 2] - pieces[:, 0]), axis=1).sum() / 2
-
-    assert area(clip(triangle, np.array([1.0, 0, 0]), 1.0)) == pytest.approx(1.5)
-    assert area(clip(triangle, np.array([-1.0, 0, 0]), -1.0)) == pytest.approx(0.5)
 
 
 def test_obstruction_agrees_with_a_boolean_intersection():
