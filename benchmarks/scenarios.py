@@ -18,28 +18,22 @@ import afb_dag
 from afb_dag.engine.outputs import Outputs
 from afb_dag.model.files import Files
 from afb_dag.model.grasps import Grasp
+from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.results import uncached
-from afb_dag.model.settings.tasks import Runtime, ScenarioLimits
+from afb_dag.model.settings.runtime import Runtime, SimulationSettings
+from afb_dag.model.settings.tasks import ScenarioLimits, TaskSettings
 from afb_dag.simulation.grasping.calibration import find_hand
 from afb_dag.simulation.grasping.cell import Cell
 from afb_dag.simulation.grasping.episodes import lift_and_shake
 from afb_dag.simulation.grasping.fitting import Candidate
 from afb_dag.simulation.grasping.trying import perturbed
 from afb_dag.simulation.journal import attempt
-from afb_dag.simulation.subject import Records, Subject
+from afb_dag.simulation.subject import Subject, assemblies, write_model
 from afb_dag.stages.grasps import grasps
 from afb_dag.stages.scenarios import scenarios
 
 UPSTREAM = ("source_geometry", "repaired_mesh", "mechanism", "collider", "mass_record", "material_record")
-DEFAULTS = {
-    "gripper": "default",
-    "grippers": {},
-    "runtime": "default",
-    "runtimes": {},
-    "tasks": {},
-    "tuning": (),
-    "scenario_limits": ScenarioLimits(),
-}
+DEFAULTS = {"task_settings": TaskSettings(), "simulation": SimulationSettings(), "scenario_limits": ScenarioLimits()}
 NOISY_RUNS = 5
 
 
@@ -61,9 +55,16 @@ def write_library(corpus: Path, library: Path, names: list[str]) -> dict[str, bo
     return {row["name"]: bool(row["measured_mass_kg"]) for row in rows}
 
 
-def passes_again(records: Records, grasp: Grasp, rng: np.random.Generator) -> list[bool]:
-    model = records.write(Runtime(), ())
-    subject = Subject(model, "default", Runtime(), records.assemblies[0], records, ScenarioLimits())
+def passes_again(physics: ItemPhysics, grasp: Grasp, rng: np.random.Generator) -> list[bool]:
+    model = write_model(physics, SimulationSettings())
+    subject = Subject(
+        model,
+        "default",
+        Runtime(),
+        assemblies(physics.scene, physics.mechanism, physics.meshes)[0],
+        physics,
+        ScenarioLimits(),
+    )
     cell = Cell(subject, find_hand("default", {}, {}, uncached), subject.resting.nearest(grasp.down))
     candidate = Candidate(grasp.body_from_grasp, grasp.width_m, grasp.opening_m)
     return [attempt(lambda: lift_and_shake(cell, perturbed(candidate, rng))).passed for _ in range(NOISY_RUNS)]
@@ -79,21 +80,20 @@ def main(corpus: Path, work: Path, names: list[str]) -> None:
     held = []
     again = []
     for name, has_mass in weighed.items():
-        scene, meshes, mechanism, *rest = inputs = [outputs.record(name, asset) for asset in UPSTREAM]
-        records = Records(scene, mechanism, meshes, *rest)
-        model = records.write(Runtime(), ())
+        physics = ItemPhysics(*(outputs.record(name, asset) for asset in UPSTREAM))
+        model = write_model(physics, SimulationSettings())
         start = time.process_time()
         result = scenarios(
-            *inputs, (), model, Files(work), {}, uncached, observations=(), declared_grasps=(), **DEFAULTS
+            physics, (), model, Files(work), {}, uncached, observations=(), declared_grasps=(), **DEFAULTS
         )
         default_s.append(time.process_time() - start)
         line = f"{name:24} default {default_s[-1]:.2f} s, {result.figures['scenarios_failed']} failed"
         if has_mass:
             start = time.process_time()
-            found = grasps(*inputs, {}, uncached, profile="simulation_closed_surface", grasps="auto", **DEFAULTS)
+            found = grasps(physics, {}, uncached, profile="simulation_closed_surface", grasps="auto", **DEFAULTS)
             grasp_s.append(time.process_time() - start)
             held.append(bool(found.record))
-            own = [passes_again(records, grasp, rng) for grasp in found.record]
+            own = [passes_again(physics, grasp, rng) for grasp in found.record]
             again += own
             line += (
                 f"; grasps {grasp_s[-1]:.2f} s, {len(own)} of {len(found.evidence.grasps)}, again {[*map(sum, own)]}"

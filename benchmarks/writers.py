@@ -7,16 +7,14 @@ multiplies the visual triangles by four.
 """
 
 import argparse
-import inspect
 import resource
 import time
 from dataclasses import replace
 from importlib import import_module
-from typing import get_type_hints
 
 import numpy as np
-from pydantic import TypeAdapter
 
+from afb_dag.engine.arguments import stage_arguments
 from afb_dag.engine.outputs import Outputs
 from afb_dag.engine.plan import Plan
 from afb_dag.model.arrays import Mesh
@@ -54,15 +52,9 @@ def time_stages(results: dict, views: dict, remembered: dict) -> dict[str, float
     seconds = {}
     for stage in STAGES:
         function = getattr(import_module(f"afb_dag.stages.{stage}"), stage)
-        hints = get_type_hints(function, include_extras=True)
-        arguments = {"memo": memo, "results": dict(results)}
-        for name in inspect.signature(function).parameters:
-            if name in results:
-                arguments[name] = results[name].record
-            elif name not in arguments:
-                arguments[name] = TypeAdapter(hints[name]).validate_python(views[name])
+        arguments = stage_arguments(function, results, {"memo": memo, "results": dict(results)}, views)
         start = time.process_time()
-        result = function(**{name: arguments[name] for name in inspect.signature(function).parameters})
+        result = function(**arguments)
         seconds[stage] = time.process_time() - start
         if stage == "package":
             assert not result.findings, result.findings

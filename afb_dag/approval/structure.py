@@ -6,7 +6,7 @@ from afb_dag.model.claims import Claim
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.plain import to_plain
 from afb_dag.model.scene import Scene
-from afb_dag.model.settings.tasks import Tuning
+from afb_dag.model.settings.runtime import Tuning
 
 ASSEMBLY = "assembly:item"
 

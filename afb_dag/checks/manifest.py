@@ -14,7 +14,7 @@ from afb_dag.model.exports import TOKEN_INERTIAL, mjcf_path, shape_kind
 from afb_dag.model.mass import BodyMass
 from afb_dag.model.plain import to_plain
 from afb_dag.model.scene import Body
-from afb_dag.model.settings.tasks import Runtime, Tuning, tuned_runtime
+from afb_dag.model.settings.runtime import Runtime, Tuning, tuned_runtime
 from afb_dag.model.solids import RepairedMesh
 
 MANIFEST = "evidence/physics-articulation.json"

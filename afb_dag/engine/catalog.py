@@ -9,6 +9,7 @@ from afb_dag.engine.layout import Layout
 from afb_dag.engine.state import ItemState, load_states
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
+from afb_dag.model.profiles import has_physics
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +26,7 @@ def states_version(states: Mapping[str, ItemState]) -> str:
 def package_paths(name: str, state: ItemState) -> dict[str, str | None]:
     """Relative to the output folder."""
     folder = state.area and f"{state.area}/{name}"
-    physical = folder and state.figures.get("profile") != "appearance_mesh"
+    physical = folder and has_physics(state.figures.get("profile"))
     return {"usd": folder and f"{folder}/{name}.usda", "mjcf": f"{folder}/mjcf/{name}.xml" if physical else None}
 
 

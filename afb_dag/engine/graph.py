@@ -8,6 +8,22 @@ from pathlib import Path
 STAGES_FOLDER = Path(__file__).parents[1] / "stages"
 FILE_SCOPES = ("source_files", "item_files")
 LINKED_ASSET = "mjcf_model"
+RECORD_GROUPS = {
+    "physics": {
+        "scene": "source_geometry",
+        "meshes": "repaired_mesh",
+        "mechanism": "mechanism",
+        "colliders": "collider",
+        "masses": "mass_record",
+        "materials": "material_record",
+    },
+}
+"""Positional parameters that stand for several assets: the asset behind each field of the parameter's type."""
+SETTING_GROUPS = {
+    "simulation": ("runtime", "runtimes", "tuning"),
+    "task_settings": ("tasks", "gripper", "grippers"),
+}
+"""Keyword-only parameters that stand for several settings, which are the fields of the parameter's type."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +65,8 @@ ASSETS = tuple(declaration.name for declaration in DECLARATIONS)
 class Stage:
     """A declaration with what its signature says.
 
-    `parameters` are the positional ones, `settings` the keyword-only ones. The stage reads only the record of each
-    of `records`, and the whole result of each of `results`.
+    `parameters` are the positional ones, and `settings` are those behind the keyword-only ones. The stage reads only
+    the record of each of `records`, and the whole result of each of `results`.
     """
 
     name: str
@@ -87,13 +103,15 @@ def _read_stage(name: str, earlier: tuple[str, ...]) -> Stage:
     module = ast.parse((STAGES_FOLDER / f"{name}.py").read_bytes())
     function = next(node for node in module.body if isinstance(node, ast.FunctionDef) and node.name == name)
     parameters = [argument.arg for argument in function.args.args]
-    if unknown := set(parameters) - {*earlier, *FILE_SCOPES, "memo", "linked", "results"}:
+    inputs = [asset for one in parameters for asset in RECORD_GROUPS.get(one, {one: one}).values()]
+    keywords = [argument.arg for argument in function.args.kwonlyargs]
+    if unknown := set(inputs) - {*earlier, *FILE_SCOPES, "memo", "linked", "results"}:
         raise TypeError(f"stage {name} takes {sorted(unknown)}, which no earlier stage provides")
     return Stage(
         name=name,
         description=" ".join((ast.get_docstring(function) or "").split("\n\n")[0].split()),
         parameters=parameters,
-        settings=[argument.arg for argument in function.args.kwonlyargs],
-        records=[parameter for parameter in parameters if parameter in earlier],
+        settings=[setting for keyword in keywords for setting in SETTING_GROUPS.get(keyword, (keyword,))],
+        records=[asset for asset in inputs if asset in earlier],
         results=list(earlier) if "results" in parameters else [],
     )

@@ -5,9 +5,9 @@ import os
 import posixpath
 import traceback
 from collections.abc import Callable, Iterable
-from functools import cache
-from typing import Any, get_type_hints
+from typing import Any
 
+from afb_dag.engine.arguments import stage_arguments
 from afb_dag.engine.checksums import Checksums
 from afb_dag.engine.code import Code
 from afb_dag.engine.graph import FILE_SCOPES, LINKED_ASSET, Stage, with_upstream
@@ -95,11 +95,8 @@ class ItemRun:
         provided |= {"memo": memo, "results": {name: self.results[name] for name in stage.results}}
         try:
             function = getattr(importlib.import_module(stage.module), stage.name)
-            arguments = [provided[name] if name in provided else self.results[name].record for name in stage.parameters]
-            settings = {
-                name: _adapter(function, name).validate_python(self._item.views[name]) for name in stage.settings
-            }
-            step = Step.of(self._store, function(*arguments, **settings), memo.used)
+            arguments = stage_arguments(function, self.results, provided, self._own_settings(stage))
+            step = Step.of(self._store, function(**arguments), memo.used)
         except (AfbError, OSError, MemoryError):
             raise
         except Exception as error:  # A fault of ours in one item must not stop the others.
@@ -146,10 +143,3 @@ class ItemRun:
     def _require_unedited(self) -> None:
         for path in self._checksums.edited():
             raise SourceEditedError(path)
-
-
-@cache
-def _adapter(function: Callable[..., Any], parameter: str) -> Any:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(get_type_hints(function, include_extras=True)[parameter])

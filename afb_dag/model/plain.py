@@ -8,11 +8,16 @@ from typing import Any
 
 
 def to_plain(value: object) -> Any:
-    """Nested dicts, lists and scalars. Infinities and NaN, which JSON lacks, become their names."""
+    """Nested dicts, lists and scalars. Infinities and NaN, which JSON lacks, become their names.
+
+    A record is written field by field, unless it has a method `published` that gives another form.
+    """
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else str(float(value))
     if value is None or isinstance(value, str | int):
         return value
+    if hasattr(value, "published"):
+        return to_plain(value.published())
     if dataclasses.is_dataclass(value):
         return {field.name: to_plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):

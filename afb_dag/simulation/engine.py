@@ -3,7 +3,7 @@
 import mujoco
 
 from afb_dag.model.errors import CheckError
-from afb_dag.model.settings.tasks import Runtime
+from afb_dag.model.settings.runtime import Runtime
 
 ENGINE = f"MuJoCo {mujoco.__version__}"
 GRAVITY = 9.81

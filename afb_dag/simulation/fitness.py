@@ -51,10 +51,10 @@ class Fitness:
 
 def assess(suite: Suite, observations: Sequence[Observation], item_files: Files) -> Result[None]:
     demands = suite.demands
-    assemblies = suite.records.assemblies
+    assemblies = suite.assemblies
     journal = Journal("scenarios")
-    joints = [joint.name for joint in moving_joints(suite.records.mechanism)]
-    for name in (name for entry in demands.tuning for name in entry.joints):
+    joints = [joint.name for joint in moving_joints(suite.physics.mechanism)]
+    for name in (name for entry in demands.simulation.tuning for name in entry.joints):
         require_name("moving joint", name, joints, "The tuning")
     jobs = suite.jobs()
     trials = [attempt(job.run) for job in jobs]
@@ -67,9 +67,11 @@ def assess(suite: Suite, observations: Sequence[Observation], item_files: Files)
         entries.append(replace(entry, repeatable=repeatable))
         findings += judge(job, trial, repeatable)
 
-    main = suite.subject(task_assembly("", Task(), assemblies), demands.runtime)
+    main = suite.subject(task_assembly("", Task(), assemblies), demands.simulation.runtime)
     observed = tuple(correspond(observation, main, item_files, journal) for observation in observations)
-    weighed = tuple(weigh(one, joints, trials, suite.without(i).jobs()) for i, one in enumerate(demands.tuning))
+    weighed = tuple(
+        weigh(one, joints, trials, suite.without(i).jobs()) for i, one in enumerate(demands.simulation.tuning)
+    )
     findings += [finding for one in observed for finding in correspondence_findings(one)]
     findings += [finding for one in weighed for finding in tuning_findings(one)]
     poses = {job.subject.assembly.name: _poses(job.subject) for job in jobs if job.name == "placement"}
@@ -78,7 +80,7 @@ def assess(suite: Suite, observations: Sequence[Observation], item_files: Files)
         journal.contexts,
         poses,
         tuple(one.name for one in assemblies if not one.fixed and one.name not in poses),
-        {name: _task_entry(suite, name, task, entries) for name, task in demands.tasks.items()},
+        {name: _task_entry(suite, name, task, entries) for name, task in demands.task_settings.tasks.items()},
         observed,
         weighed,
         demands.limits,
@@ -104,8 +106,8 @@ def _task_entry(suite: Suite, name: str, task: Task, entries: Sequence[Entry]) -
     demands = suite.demands
     return TaskEntry(
         "passed" if all(entry.outcome == "passed" and entry.repeatable for entry in own) else "failed",
-        task.runtime or demands.runtime,
-        task_gripper(name, task, demands.declared_grasps, demands.gripper) if task.needs_grasp else None,
+        task.runtime or demands.simulation.runtime,
+        task_gripper(name, task, demands.declared_grasps, demands.task_settings.gripper) if task.needs_grasp else None,
         tuple(dict.fromkeys(entry.name for entry in own)),
     )
 

@@ -7,13 +7,14 @@ from typing import Literal
 import numpy as np
 
 from afb_dag.model.digests import sha256
+from afb_dag.model.measure import Measure
 from afb_dag.model.names import unique_identifiers
-from afb_dag.model.settings.tasks import Runtime
+from afb_dag.model.settings.runtime import Runtime
 from afb_dag.simulation.engine import ENGINE, EngineError
 from afb_dag.simulation.film import filmstrip, trajectory
 from afb_dag.simulation.rig import pose_vector
 from afb_dag.simulation.subject import Subject
-from afb_dag.simulation.trials import Measure, Trial
+from afb_dag.simulation.trials import Trial
 
 Outcome = Literal["passed", "failed"]
 SMALL_FILM = (4, 96)
@@ -103,7 +104,7 @@ class Journal:
         """Note the subject's context, and return its name."""
         if subject.context not in self.contexts:
             checksum = sha256(subject.model.xml.encode())
-            geometry = {body: mesh.geometry_checksum for body, mesh in subject.records.meshes.items()}
+            geometry = {body: mesh.geometry_checksum for body, mesh in subject.physics.meshes.items()}
             self.contexts[subject.context] = Context(subject.runtime, ENGINE, checksum, geometry)
         return subject.context
 

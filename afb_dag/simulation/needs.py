@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Joint
-from afb_dag.model.settings.tasks import GraspSettings, Task
+from afb_dag.model.settings.grasps import GraspSettings, named_grasps
+from afb_dag.model.settings.tasks import Task
 from afb_dag.simulation.subject import Assembly
 
 MOST_ASSEMBLIES = 3
@@ -16,10 +17,6 @@ def require_name(kind: str, name: str, known: Iterable[str], where: str) -> None
     if name not in choices:
         remedy = f"Use one of: {', '.join(choices)}." if choices else f"The item has no {kind}."
         raise InputError("unknown_task_name", f"{where} names the {kind} '{name}', which does not exist.", remedy)
-
-
-def grasp_names(declared: Sequence[GraspSettings]) -> list[str]:
-    return [grasp.name or f"grasp_{number}" for number, grasp in enumerate(declared, 1)]
 
 
 def assembly_of(body: str, assemblies: Sequence[Assembly], where: str) -> Assembly:
@@ -47,7 +44,7 @@ def task_gripper(name: str, task: Task, declared: Sequence[GraspSettings], item_
     """A task that names a grasp takes that grasp's gripper."""
     if task.grasp is None:
         return task.gripper or item_gripper
-    grippers = {key: grasp.gripper or item_gripper for key, grasp in zip(grasp_names(declared), declared, strict=True)}
+    grippers = {key: grasp.gripper or item_gripper for key, grasp in named_grasps(declared)}
     require_name("declared grasp", task.grasp, grippers, f"The task '{name}'")
     if task.gripper not in (None, grippers[task.grasp]):
         message = f"The task '{name}' uses the gripper '{task.gripper}', but its grasp is for '{grippers[task.grasp]}'."

@@ -3,9 +3,10 @@
 import mujoco
 import numpy as np
 
+from afb_dag.model.measure import Measure
 from afb_dag.simulation.rig import FLOOR, Rig, add_floor
 from afb_dag.simulation.subject import Subject
-from afb_dag.simulation.trials import Measure, Trial
+from afb_dag.simulation.trials import Trial
 
 _REST_S = 0.3
 
@@ -32,7 +33,7 @@ def rest(subject: Subject) -> Trial:
     motion = rig.motion()
     centres = np.einsum("sbij,bj->sbi", motion.poses[..., :3, :3], rig.model.body_ipos) + motion.poses[..., :3, 3]
     moved = np.linalg.norm(centres - centres[0], axis=2).max(axis=1)
-    tolerance = 2 * max(collider.tolerance_m for collider in subject.records.colliders.values())
+    tolerance = 2 * max(collider.tolerance_m for collider in subject.physics.colliders.values())
     measures = (
         Measure("overlap_mm", 1e3 * depths.max(initial=0.0), 0.0, 1e3 * tolerance),
         Measure("travel_mm", 1e3 * moved[-1], None),

@@ -25,7 +25,7 @@ _OTHERS = f"{ADDED}others"
 
 def assembly_spec(subject: Subject, *, locked: bool = True, free: bool = True) -> mujoco.MjSpec:
     """The saved model without its other assemblies. Locking welds its joints; unless `free`, its base is held."""
-    spec = subject.spec() if len(subject.assembly.bodies) == len(subject.records.scene.bodies) else _alone(subject)
+    spec = subject.spec() if len(subject.assembly.bodies) == len(subject.physics.scene.bodies) else _alone(subject)
     if locked:
         for element in [*spec.actuators, *spec.equalities, *spec.tendons, *spec.pairs]:
             spec.delete(element)

@@ -1,6 +1,6 @@
 """What the scenarios test, and what the records say that it should be."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,13 +12,13 @@ from afb_dag.formats.mjcf.write.writer import write_mjcf
 from afb_dag.geometry.meshes import concatenate, extent, transform_mesh
 from afb_dag.geometry.spatial.stable_poses import Resting
 from afb_dag.model.arrays import Floats, Mesh
-from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import MjcfModel, exported_inertial
 from afb_dag.model.joints import Joint, Mechanism
-from afb_dag.model.mass import Inertial, MassRecord
-from afb_dag.model.materials import MaterialRecord
+from afb_dag.model.mass import Inertial
+from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.scene import Scene
-from afb_dag.model.settings.tasks import Runtime, ScenarioLimits, Tuning
+from afb_dag.model.settings.runtime import Runtime, SimulationSettings
+from afb_dag.model.settings.tasks import ScenarioLimits
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.articulation.kinematics import moving_joints, roots
 from afb_dag.physics.mass.inertia import combine, transform_inertial
@@ -68,26 +68,10 @@ def assemblies(scene: Scene, mechanism: Mechanism, meshes: Mapping[str, Repaired
     return sorted((assembly for assembly in found if assembly.surfaces), key=lambda assembly: -assembly.size_m)
 
 
-@dataclass(frozen=True, eq=False)
-class Records:
-    """The records that the saved model was written from."""
-
-    scene: Scene
-    mechanism: Mechanism
-    meshes: Mapping[str, RepairedMesh]
-    colliders: Mapping[str, Collider]
-    masses: MassRecord
-    materials: MaterialRecord
-
-    @cached_property
-    def assemblies(self) -> list[Assembly]:
-        return assemblies(self.scene, self.mechanism, self.meshes)
-
-    def write(self, runtime: Runtime, tuning: Sequence[Tuning]) -> MjcfModel:
-        """The XML that these records give, without its looks and sites."""
-        return write_mjcf(
-            "item", self.scene, self.mechanism, self.colliders, self.masses, self.materials, runtime, tuning
-        )
+def write_model(physics: ItemPhysics, simulation: SimulationSettings) -> MjcfModel:
+    """The XML that these records give, without its looks and sites."""
+    records = (physics.scene, physics.mechanism, physics.colliders, physics.masses, physics.materials)
+    return write_mjcf("item", *records, simulation.untuned, simulation.tuning)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +82,7 @@ class Subject:
     context: str
     runtime: Runtime
     assembly: Assembly
-    records: Records
+    physics: ItemPhysics
     limits: ScenarioLimits
     replaced: bool = False
 
@@ -110,8 +94,8 @@ class Subject:
         """The recorded mass properties of the locked assembly, in the item's frame."""
         return combine(
             [
-                transform_inertial(body.item_from_body, exported_inertial(self.records.masses.bodies, body.name))
-                for body in self.records.scene.bodies
+                transform_inertial(body.item_from_body, exported_inertial(self.physics.masses.bodies, body.name))
+                for body in self.physics.scene.bodies
                 if body.name in self.assembly.bodies
             ]
         )
@@ -123,9 +107,9 @@ class Subject:
     @cached_property
     def frictions(self) -> Floats:
         """The recorded sliding friction of each body, and of each part that has its own."""
-        materials = self.records.materials
+        materials = self.physics.materials
         bodies = self.assembly.surfaces
-        parts = [part.name for body in self.records.scene.bodies if body.name in bodies for part in body.parts]
+        parts = [part.name for body in self.physics.scene.bodies if body.name in bodies for part in body.parts]
         contacts = [materials.bodies[body] for body in bodies] + [
             materials.parts[p] for p in parts if p in materials.parts
         ]
@@ -133,7 +117,7 @@ class Subject:
 
     @property
     def restitution(self) -> float:
-        return self.records.materials.bodies[next(iter(self.assembly.surfaces))].restitution
+        return self.physics.materials.bodies[next(iter(self.assembly.surfaces))].restitution
 
     @property
     def fall_time_s(self) -> float:
@@ -142,4 +126,4 @@ class Subject:
 
     @property
     def tolerance_m(self) -> float:
-        return max(self.records.colliders[body].tolerance_m for body in self.assembly.surfaces)
+        return max(self.physics.colliders[body].tolerance_m for body in self.assembly.surfaces)

@@ -1,24 +1,24 @@
 """Choosing the scenarios: the default set for every item, and what each declared task adds."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.grasps import Grasp
 from afb_dag.model.names import identifier
+from afb_dag.model.physics import ItemPhysics
+from afb_dag.model.settings.grasps import GraspSettings
+from afb_dag.model.settings.runtime import SimulationSettings
 from afb_dag.model.settings.tasks import (
     ContainmentSetup,
     DropSetup,
-    GraspSettings,
     InsertionSetup,
     PendulumSetup,
     PushSetup,
-    Runtime,
     ScenarioLimits,
     Task,
-    Tuning,
-    tuned_runtime,
+    TaskSettings,
 )
 from afb_dag.simulation.grasping.episodes import replay
 from afb_dag.simulation.grasping.hands import Hand
@@ -30,7 +30,7 @@ from afb_dag.simulation.rigid.fits import containment, insertion
 from afb_dag.simulation.rigid.friction import incline, push, slide
 from afb_dag.simulation.rigid.inertia import pendulum, wrench
 from afb_dag.simulation.rigid.placement import placement
-from afb_dag.simulation.subject import Assembly, Records, Subject
+from afb_dag.simulation.subject import Assembly, Subject, assemblies, write_model
 from afb_dag.simulation.trials import FIXED, Trial
 
 DEFAULT_SET = ("placement", "drop", "slide", "wrench")
@@ -51,14 +51,11 @@ class Job:
 
 @dataclass(frozen=True, eq=False)
 class Demands:
-    """The declared tasks, and what their names refer to. `runtime` and `gripper` are the item's own."""
+    """The declared tasks, and what their names refer to."""
 
-    tasks: Mapping[str, Task]
-    runtime: str
-    runtimes: Mapping[str, Runtime]
-    tuning: Sequence[Tuning]
+    task_settings: TaskSettings
+    simulation: SimulationSettings
     limits: ScenarioLimits
-    gripper: str
     hand: Callable[[str], Hand]
     declared_grasps: Sequence[GraspSettings]
     grasps: Sequence[Grasp]
@@ -67,27 +64,27 @@ class Demands:
 class Suite:
     """The runs of one saved model. Tasks that ask for the same run share it."""
 
-    def __init__(self, model: MjcfModel, records: Records, demands: Demands) -> None:
+    def __init__(self, model: MjcfModel, physics: ItemPhysics, demands: Demands) -> None:
         self.model = model
-        self.records = records
+        self.physics = physics
         self.demands = demands
-        self._assemblies = records.assemblies
+        self.assemblies = assemblies(physics.scene, physics.mechanism, physics.meshes)
         self._jobs: dict[Hashable, Job] = {}
         self._rig = cache(floor_rig)
         self.subject = cache(self._subject)
 
     def jobs(self) -> list[Job]:
-        context = self.demands.runtime
+        context = self.demands.simulation.runtime
         for name in self._whole_model_set():
-            self._add(name, self.subject(self._assemblies[0], context), None, "")
-        for assembly in [one for one in self._assemblies if not one.fixed][:MOST_ASSEMBLIES]:
+            self._add(name, self.subject(self.assemblies[0], context), None, "")
+        for assembly in [one for one in self.assemblies if not one.fixed][:MOST_ASSEMBLIES]:
             for name in DEFAULT_SET:
                 self._add(name, self.subject(assembly, context), DropSetup() if name == "drop" else None, "")
-        for task_name, task in self.demands.tasks.items():
-            assembly = task_assembly(task_name, task, self._assemblies)
+        for task_name, task in self.demands.task_settings.tasks.items():
+            assembly = task_assembly(task_name, task, self.assemblies)
             own = task.runtime or context
             for name in self._whole_model_set():
-                self._add(name, self.subject(self._assemblies[0], own), None, task_name)
+                self._add(name, self.subject(self.assemblies[0], own), None, task_name)
             for name in dict.fromkeys([*(() if assembly.fixed else DEFAULT_SET), *task.chosen]):
                 for setup in self._setups(name, task_name, task, assembly):
                     self._add(name, self.subject(assembly, own), setup, task_name)
@@ -95,23 +92,24 @@ class Suite:
 
     def without(self, hypothesis: int) -> "Suite":
         """The same runs on a model that lacks one entry of the tuning."""
-        tuning = [entry for index, entry in enumerate(self.demands.tuning) if index != hypothesis]
-        model = self.records.write(self.demands.runtimes[self.demands.runtime], tuning)
-        return Suite(model, self.records, replace(self.demands, tuning=tuning))
+        tuning = self.demands.simulation.tuning
+        simulation = replace(self.demands.simulation, tuning=tuning[:hypothesis] + tuning[hypothesis + 1 :])
+        return Suite(write_model(self.physics, simulation), self.physics, replace(self.demands, simulation=simulation))
 
     def _whole_model_set(self) -> tuple[str, ...]:
         """For one loose, rigid body, resting is what placement tests."""
-        first = self._assemblies[0]
-        return ("rest",) if len(self._assemblies) > 1 or first.fixed or first.joints else ()
+        first = self.assemblies[0]
+        return ("rest",) if len(self.assemblies) > 1 or first.fixed or first.joints else ()
 
     def _subject(self, assembly: Assembly, context: str) -> Subject:
-        demands = self.demands
-        runtime = tuned_runtime(demands.runtimes[context], demands.tuning)
-        return Subject(self.model, context, runtime, assembly, self.records, demands.limits, context != demands.runtime)
+        simulation = self.demands.simulation
+        runtime = simulation.tuned(context)
+        replaced = context != simulation.runtime
+        return Subject(self.model, context, runtime, assembly, self.physics, self.demands.limits, replaced)
 
     def _setups(self, name: str, task_name: str, task: Task, assembly: Assembly) -> Iterator[Hashable]:
         if name in ("grasp", "pick_and_place", "open"):
-            gripper = task_gripper(task_name, task, self.demands.declared_grasps, self.demands.gripper)
+            gripper = task_gripper(task_name, task, self.demands.declared_grasps, self.demands.task_settings.gripper)
             joints = [joint.name for joint in leading_joints(assembly, task.joint)] if name == "open" else []
             if name == "open" and task.grasp is not None:
                 joints = [g.joint for g in self.demands.grasps if g.name == identifier(task.grasp) and g.joint]
@@ -123,7 +121,7 @@ class Suite:
     def _add(self, name: str, subject: Subject, setup: Hashable, task: str) -> None:
         key = (name, subject, setup)
         if key not in self._jobs:
-            body = subject.assembly.name if len(self._assemblies) > 1 and name != "rest" else ""
+            body = subject.assembly.name if len(self.assemblies) > 1 and name != "rest" else ""
             words = [task, name, (setup.joint if isinstance(setup, _Grip) else None) or body]
             run = partial(self._run, name, subject, setup)
             self._jobs[key] = Job(name, subject, run, "_".join(filter(None, words)), not task)

@@ -7,20 +7,7 @@ import mujoco
 import numpy as np
 
 from afb_dag.model.arrays import Floats
-
-
-@dataclass(frozen=True)
-class Measure:
-    """A quantity, named with its unit. It passes when within `limit` of `predicted`; without a limit it is a remark."""
-
-    quantity: str
-    measured: float
-    predicted: float | None = 0.0
-    limit: float | None = None
-
-    @property
-    def passed(self) -> bool:
-        return self.limit is None or bool(abs(self.measured - (self.predicted or 0.0)) <= self.limit)
+from afb_dag.model.measure import Measure
 
 
 @dataclass(frozen=True, eq=False)

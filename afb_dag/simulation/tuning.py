@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from afb_dag.model.findings import Finding
-from afb_dag.model.settings.tasks import Tuning
+from afb_dag.model.measure import Measure
+from afb_dag.model.settings.runtime import Tuning
 from afb_dag.simulation.journal import attempt, rounded
 from afb_dag.simulation.suite import Job
-from afb_dag.simulation.trials import Measure, Trial
+from afb_dag.simulation.trials import Trial
 
 Verdict = Literal["supported", "harmful", "insufficient", "not_needed"]
 

@@ -9,6 +9,7 @@ from afb_dag.model.claims import Review
 from afb_dag.model.exports import OwnedLayer
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Mechanism
+from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
@@ -19,7 +20,7 @@ def art_layer(
 ) -> Result[OwnedLayer]:
     """The USD layer of the joints, drives and constraints that are approved."""
     opinions = Opinions.new(name, review)
-    if profile == "appearance_mesh":
+    if not has_physics(profile):
         return opinions.result("art")
     write_articulation(opinions, PrimPaths.of(name, source_geometry), source_geometry, mechanism)
     findings = tuple(

@@ -6,11 +6,12 @@ from afb_dag.model.colliders import Collider, TaskRegions
 from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Mechanism
+from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.collider import ColliderSettings
+from afb_dag.model.settings.grasps import GraspSettings, named_grasps
 from afb_dag.model.settings.item import Profile
-from afb_dag.model.settings.tasks import GraspSettings
 from afb_dag.model.shapes import Hull
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.articulation.clearance import clear_colliders
@@ -30,9 +31,9 @@ def collider(
     declared_grasps: tuple[GraspSettings, ...],
 ) -> Result[dict[str, Collider]]:
     """Each body's convex collision shapes, made to lie within its tolerance of the source surface."""
-    if profile == "appearance_mesh":
+    if not has_physics(profile):
         return Result({})
-    positions = {grasp.name or f"grasp_{number}": grasp.position_m for number, grasp in enumerate(declared_grasps, 1)}
+    positions = {name: grasp.position_m for name, grasp in named_grasps(declared_grasps)}
     bodies = [body for body in source_geometry.bodies if body.name in repaired_mesh]
     settings = {body.name: _overridden(collider_settings, body_colliders.get(body.name)) for body in bodies}
     requests = {

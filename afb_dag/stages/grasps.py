@@ -1,54 +1,42 @@
 """The `grasps` asset."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache, partial
 
-from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.grasps import Grasp
-from afb_dag.model.joints import Mechanism
-from afb_dag.model.mass import MassRecord
-from afb_dag.model.materials import MaterialRecord
+from afb_dag.model.physics import ItemPhysics
+from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Memo, Result
-from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Grasps, Profile
-from afb_dag.model.settings.tasks import Gripper, Runtime, ScenarioLimits, Task, Tuning, tuned_runtime
-from afb_dag.model.solids import RepairedMesh
+from afb_dag.model.settings.runtime import SimulationSettings
+from afb_dag.model.settings.tasks import ScenarioLimits, TaskSettings
 
 
 def grasps(
-    source_geometry: Scene,
-    repaired_mesh: Mapping[str, RepairedMesh],
-    mechanism: Mechanism,
-    collider: Mapping[str, Collider],
-    mass_record: MassRecord,
-    material_record: MaterialRecord,
+    physics: ItemPhysics,
     linked: Mapping[str, MjcfModel],
     memo: Memo,
     *,
     profile: Profile,
     grasps: Grasps,
-    gripper: str,
-    grippers: Mapping[str, Gripper],
-    runtime: str,
-    runtimes: Mapping[str, Runtime],
-    tasks: Mapping[str, Task],
-    tuning: Sequence[Tuning],
+    task_settings: TaskSettings,
+    simulation: SimulationSettings,
     scenario_limits: ScenarioLimits,
 ) -> Result[tuple[Grasp, ...]]:
     """Declared and proposed grasps, each swept against both surfaces and tried in simulation."""
-    if profile == "appearance_mesh" or (grasps in ("none", ()) and not any(t.needs_grasp for t in tasks.values())):
+    wanted = grasps not in ("none", ()) or any(task.needs_grasp for task in task_settings.tasks.values())
+    if not wanted or not has_physics(profile):
         return Result(())
     # This stage reruns after every mass edit, and most items have no grasp to load libigl for.
     from afb_dag.simulation.grasping.affordances import find_affordances
     from afb_dag.simulation.grasping.calibration import find_hand
     from afb_dag.simulation.grasping.wishes import Wishes
-    from afb_dag.simulation.subject import Records, Subject
+    from afb_dag.simulation.subject import Subject, assemblies, write_model
 
-    records = Records(source_geometry, mechanism, repaired_mesh, collider, mass_record, material_record)
-    context = runtimes.get(runtime, Runtime())
-    model = records.write(context, tuning)
-    whole = Subject(model, runtime, tuned_runtime(context, tuning), records.assemblies[0], records, scenario_limits)
-    wishes = Wishes(source_geometry, mechanism, records.assemblies)
-    hand = cache(partial(find_hand, grippers=grippers, linked=linked, memo=memo))
-    return find_affordances(whole, wishes, wishes.plan(grasps, gripper, tasks), hand, memo)
+    found = assemblies(physics.scene, physics.mechanism, physics.meshes)
+    model = write_model(physics, simulation)
+    whole = Subject(model, simulation.runtime, simulation.tuned(), found[0], physics, scenario_limits)
+    wishes = Wishes(physics.scene, physics.mechanism, found)
+    hand = cache(partial(find_hand, grippers=task_settings.grippers, linked=linked, memo=memo))
+    return find_affordances(whole, wishes, wishes.plan(grasps, task_settings), hand, memo)

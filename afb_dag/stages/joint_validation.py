@@ -10,7 +10,7 @@ from afb_dag.model.mass import MassRecord
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.joints import JointThresholds
-from afb_dag.model.settings.tasks import Tuning
+from afb_dag.model.settings.runtime import Tuning
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.articulation.contract import check_contract
 from afb_dag.physics.articulation.kinematics import moving_joints

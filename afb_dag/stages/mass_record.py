@@ -7,6 +7,7 @@ from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.mass import BodyMass, MassRecord
 from afb_dag.model.names import identifier, unique_identifiers
+from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Figure, Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import OnRescale, Profile
@@ -39,7 +40,7 @@ def mass_record(
     mass_limits: MassLimits,
 ) -> Result[MassRecord]:
     """Each body's mass, centre and inertia with their uncertainty, from the solid and never from the collider."""
-    if profile == "appearance_mesh":
+    if not has_physics(profile):
         return Result(MassRecord())
     rescale = Rescale(source_geometry.item_from_authored, on_rescale)
     materials = by_body(body_materials, source_geometry)

@@ -7,6 +7,7 @@ from afb_dag.model.claims import Claim
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.materials import MaterialRecord
+from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
@@ -73,11 +74,7 @@ def material_record(
     claims += tuple(
         claim for scope in scopes.values() for claim in property_claims(scope, settings, sensors, item_files)
     )
-    record = (
-        MaterialRecord(nonvisual=claims)
-        if profile == "appearance_mesh"
-        else MaterialRecord(bodies, part_contacts, claims)
-    )
+    record = MaterialRecord(bodies, part_contacts, claims) if has_physics(profile) else MaterialRecord(nonvisual=claims)
     return Result(record, tuple(_sensor_findings(claims)), {"material": item_material.name}, _evidence(record))
 
 

@@ -10,6 +10,7 @@ from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.names import identifier
+from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Base, Profile
@@ -48,7 +49,7 @@ def mechanism(
     """The source's joints with those of item.yaml laid over them, a claim for each, and what the colliders must
     keep clear. Bodies that overlap at rest get a contact filter.
     """
-    if profile == "appearance_mesh":
+    if not has_physics(profile):
         return Result(Mechanism())
     scene = source_geometry
     proposals: dict[str, JointProposal] = {}

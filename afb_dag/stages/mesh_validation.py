@@ -21,6 +21,7 @@ from afb_dag.geometry.render.drawing import CLAY, Painted, palette, png, render
 from afb_dag.geometry.topology import Edges, collapsed
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.findings import Finding
+from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Figure, Memo, Result
 from afb_dag.model.scene import Body, Scene
 from afb_dag.model.settings.item import Profile
@@ -94,7 +95,7 @@ def mesh_validation(
 def _judge(body: Body, repaired: RepairedMesh, memo: Memo, profile: Profile, limits: MeshLimits) -> BodyEvidence:
     assert repaired.before is not None
     before = _without_contacts(repaired.before, body)
-    if profile == "appearance_mesh":
+    if not has_physics(profile):
         source = Verdict(before, tuple(appearance_checks(before, limits.appearance_mesh)))
         return BodyEvidence(repaired.geometry_checksum, source, None, ())
     source = Verdict(before, tuple(closed_surface_checks(before, ProfileLimits())))

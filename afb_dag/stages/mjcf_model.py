@@ -14,10 +14,11 @@ from afb_dag.model.joints import Mechanism
 from afb_dag.model.look import Surface
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.materials import MaterialRecord
+from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
-from afb_dag.model.settings.tasks import Runtime, Tuning
+from afb_dag.model.settings.runtime import SimulationSettings
 
 
 def mjcf_model(
@@ -32,19 +33,25 @@ def mjcf_model(
     *,
     name: str,
     profile: Profile,
-    runtime: str,
-    runtimes: Mapping[str, Runtime],
-    tuning: Sequence[Tuning],
+    simulation: SimulationSettings,
 ) -> Result[MjcfModel | None]:
     """The MuJoCo model, one more for each configuration of contents, and a URDF for planners."""
-    if profile == "appearance_mesh":
+    if not has_physics(profile):
         return Result(None)
     visuals, mesh_files = _visuals(name, source_geometry, mtl_layer, memo)
 
     def model_with(mass: MassRecord) -> MjcfModel:
-        context = runtimes.get(runtime)
         return write_mjcf(
-            name, source_geometry, mechanism, collider, mass, material_record, context, tuning, grasps, visuals
+            name,
+            source_geometry,
+            mechanism,
+            collider,
+            mass,
+            material_record,
+            simulation.untuned,
+            simulation.tuning,
+            grasps,
+            visuals,
         )
 
     model = model_with(mass_record)

@@ -6,6 +6,7 @@ from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.look import Surface
+from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
@@ -27,7 +28,7 @@ def mtl_layer(
         "layers/mtl.mtlx": materialx_document(looks),
         **shelf.files,
     }
-    if profile != "appearance_mesh":
+    if has_physics(profile):
         files |= shelf.mujoco_files(surfaces)
     unmapped = [
         Finding(

@@ -11,6 +11,7 @@ from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import OwnedLayer
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.materials import MaterialRecord
+from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
@@ -30,7 +31,7 @@ def phy_layer(
     """The USD layer of colliders, and of the rigid bodies, masses and contact values that are approved."""
     opinions = Opinions.new(name, review)
     paths = PrimPaths.of(name, source_geometry)
-    if profile != "appearance_mesh":
+    if has_physics(profile):
         write_masses(opinions, paths, mass_record)
         write_colliders(opinions, paths, assign_contacts(source_geometry, collider, material_record))
     return opinions.result("phy")

@@ -10,6 +10,7 @@ from afb_dag.geometry.repair.solidify import repair, unrepaired
 from afb_dag.model.claims import Claim
 from afb_dag.model.findings import Finding
 from afb_dag.model.names import unique_identifiers
+from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
@@ -39,7 +40,7 @@ def repaired_mesh(
         if not body.parts:
             continue
         source = canonical(body_surface(body))
-        if profile == "appearance_mesh":
+        if not has_physics(profile):
             bodies[body.name] = memo(unrepaired, source)
             continue
         up = (body.item_from_body[2, :3].round(6) + 0.0).tolist()

@@ -18,7 +18,7 @@ from afb_dag.model.materials import MaterialRecord
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.review import Reviewer
-from afb_dag.model.settings.tasks import Tuning
+from afb_dag.model.settings.runtime import Tuning
 from afb_dag.model.solids import RepairedMesh
 
 

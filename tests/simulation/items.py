@@ -14,15 +14,18 @@ from afb_dag.model.files import Files
 from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.mass import BodyMass, MassRecord
 from afb_dag.model.materials import Contact, MaterialRecord
+from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.results import uncached
 from afb_dag.model.scene import Body, Part, Scene
+from afb_dag.model.settings.grasps import Gripper
 from afb_dag.model.settings.item import ItemManifest
-from afb_dag.model.settings.tasks import Gripper, Runtime, ScenarioLimits
+from afb_dag.model.settings.runtime import Runtime, SimulationSettings
+from afb_dag.model.settings.tasks import ScenarioLimits, TaskSettings
 from afb_dag.model.shapes import Primitive
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.mass.inertia import combine, with_mass
 from afb_dag.physics.mass.integrate import enclosed
-from afb_dag.simulation.subject import Records, Subject
+from afb_dag.simulation.subject import Subject, assemblies, write_model
 from afb_dag.stages.grasps import grasps
 from afb_dag.stages.scenarios import scenarios
 from afb_dag.stages.task_regions import task_regions
@@ -63,10 +66,10 @@ def records(bodies, *, colliders=None, joints=(), latches=(), mass_kg=0.2, frict
     meshes = {name: concatenate(parts) for name, parts in pieces.items()}
     masses = {name: with_mass(combine([enclosed(p) for p in parts]), mass_kg) for name, parts in pieces.items()}
     tolerances = {name: 0.02 * np.ptp(mesh.vertices, axis=0).max() for name, mesh in meshes.items()}
-    return Records(
+    return ItemPhysics(
         Scene(tuple(Body(name, (Part(name, mesh),)) for name, mesh in meshes.items())),
-        Mechanism(tuple(joints), latches=tuple(latches)),
         {name: RepairedMesh(mesh, "checksum", None) for name, mesh in meshes.items()},
+        Mechanism(tuple(joints), latches=tuple(latches)),
         {name: Collider(tuple(colliders[name]), "auto", tolerances[name]) for name in bodies},
         MassRecord({name: BodyMass(inertial, CLAIM) for name, inertial in masses.items()}),
         MaterialRecord({name: Contact(friction, friction, 0.3, CLAIM) for name in bodies}),
@@ -97,7 +100,12 @@ def cupboard(kind="prismatic", latches=(), **more):
 def subject(item, saved=None, **runtime):
     """The model is written from `saved`, which differs from `item` where a fault is planted in the export."""
     context = Runtime(**runtime)
-    return Subject((saved or item).write(context, ()), "default", context, item.assemblies[0], item, ScenarioLimits())
+    largest = assemblies(item.scene, item.mechanism, item.meshes)[0]
+    return Subject(saved_model(saved or item, context), "default", context, largest, item, ScenarioLimits())
+
+
+def saved_model(item, runtime=None):
+    return write_model(item, SimulationSettings(runtimes={"default": runtime or Runtime()}))
 
 
 def with_inertial(item, **changes):
@@ -110,37 +118,26 @@ class Stages:
 
     def __init__(self, item, grippers=None, runtimes=None, linked=None, folder=".", **keys):
         self.item, self.keys, self.linked, self.files = item, ItemManifest(**keys), linked or {}, Files(folder)
-        self.runtimes = {name: Runtime(**values) for name, values in (runtimes or {}).items()}
-        self.shared = {
-            "gripper": self.keys.gripper,
-            "grippers": {name: Gripper(**values) for name, values in (grippers or {}).items()},
-            "tasks": self.keys.tasks,
-        }
-        self.context = {
-            "runtime": self.keys.runtime,
-            "runtimes": self.runtimes,
-            "tuning": self.keys.tuning,
-            "scenario_limits": self.keys.acceptance.scenarios,
-        }
-        self.inputs = (item.scene, item.meshes, item.mechanism, item.colliders, item.masses, item.materials)
+        runtimes = {name: Runtime(**values) for name, values in (runtimes or {}).items()}
+        grippers = {name: Gripper(**values) for name, values in (grippers or {}).items()}
+        self.simulation = SimulationSettings(self.keys.runtime, runtimes, self.keys.tuning)
+        self.tasks = {"task_settings": TaskSettings(self.keys.tasks, self.keys.gripper, grippers)}
+        self.shared = {**self.tasks, "simulation": self.simulation, "scenario_limits": self.keys.acceptance.scenarios}
+        self.wanted = {"profile": self.keys.profile, "grasps": self.keys.grasps}
 
     def regions(self):
-        keys = {"profile": self.keys.profile, "grasps": self.keys.grasps}
-        return task_regions(*self.inputs[:3], self.linked, uncached, **keys, **self.shared).record
+        inputs = (self.item.scene, self.item.meshes, self.item.mechanism)
+        return task_regions(*inputs, self.linked, uncached, **self.wanted, **self.tasks).record
 
     @cached_property
     def grasps(self):
-        keys = {"profile": self.keys.profile, "grasps": self.keys.grasps}
-        return grasps(*self.inputs, self.linked, uncached, **keys, **self.shared, **self.context)
+        return grasps(self.item, self.linked, uncached, **self.wanted, **self.shared)
 
     def scenarios(self, saved=None):
-        model = (saved or self.item).write(self.runtimes.get(self.keys.runtime), self.keys.tuning)
+        model = write_model(saved or self.item, self.simulation)
         declared = () if isinstance(self.keys.grasps, str) else self.keys.grasps
         keys = {"observations": self.keys.observations, "declared_grasps": declared}
-        found = self.grasps.record
-        return scenarios(
-            *self.inputs, found, model, self.files, self.linked, uncached, **keys, **self.shared, **self.context
-        )
+        return scenarios(self.item, self.grasps.record, model, self.files, self.linked, uncached, **keys, **self.shared)
 
 
 def codes(result):

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Drive
 from afb_dag.model.plain import to_json
-from afb_dag.model.settings.tasks import Observation, Task, Tuning
+from afb_dag.model.settings.runtime import Tuning
+from afb_dag.model.settings.tasks import Observation, Task
 from tests.simulation.items import Stages, ball, box, codes, cupboard, records, with_inertial
 
 BRICK = records([box((0.1, 0.06, 0.04))])

@@ -6,11 +6,11 @@ import pytest
 from afb_dag.geometry.convex import convex_points
 from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Latch, Mimic
-from afb_dag.model.settings.tasks import Gripper
+from afb_dag.model.settings.grasps import Gripper
 from afb_dag.model.shapes import Hull
 from afb_dag.simulation.grasping.calibration import calibrate
 from afb_dag.simulation.grasping.hands import parallel_model
-from tests.simulation.items import Stages, ball, box, codes, cupboard, joint, jug, records, tray
+from tests.simulation.items import Stages, ball, box, codes, cupboard, joint, jug, records, saved_model, tray
 
 BRICK = [box((0.1, 0.06, 0.04))]
 FROM_ABOVE = {"position_m": (0, 0, 0), "approach": (0, 0, -1), "closing": (0, 1, 0)}
@@ -33,7 +33,7 @@ def pincer(mimic=None):
         joint("up", "prismatic", "palm", "upper", limits=(-0.035, 0)),
         joint("down", "prismatic", "palm", "lower", limits=(0, 0.035), mimic=mimic),
     ]
-    return records({"palm": [box((0.04, 0.04, 0.1), (-0.02, 0, 0))], **fingers}, joints=joints).write(None, ())
+    return saved_model(records({"palm": [box((0.04, 0.04, 0.1), (-0.02, 0, 0))], **fingers}, joints=joints))
 
 
 def test_the_parametric_gripper_has_its_stated_sizes():
@@ -55,7 +55,7 @@ def test_an_item_can_be_the_gripper(mimic):
 
 def test_an_item_that_does_not_close_is_refused():
     with pytest.raises(InputError, match="no joint with limits"):
-        calibrate(Gripper(item="brick"), records(BRICK).write(None, ()))
+        calibrate(Gripper(item="brick"), saved_model(records(BRICK)))
     with pytest.raises(InputError, match="does not open and close"):
         calibrate(Gripper(item="pincer", approach=(1, 0, 0)), pincer())
     with pytest.raises(InputError, match="symmetrically"):

@@ -19,7 +19,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.names import identifier
 from afb_dag.model.results import Memo
-from afb_dag.model.settings.tasks import Tuning, added_to_joint
+from afb_dag.model.settings.runtime import Tuning, added_to_joint
 
 
 def check_mjcf(records: Records, files: Mapping[str, bytes], tuning: Sequence[Tuning], memo: Memo) -> list[Finding]:

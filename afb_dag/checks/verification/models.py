@@ -18,7 +18,7 @@ from afb_dag.model.errors import InputError
 from afb_dag.model.exports import mjcf_path
 from afb_dag.model.findings import Finding
 from afb_dag.model.results import uncached
-from afb_dag.model.settings.tasks import Tuning
+from afb_dag.model.settings.runtime import Tuning
 
 _URDF_WORDS = ("name", "type", "link", "joint")
 

@@ -19,7 +19,7 @@ from afb_dag.geometry.meshes import body_surface
 from afb_dag.model.claims import Claim
 from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
-from afb_dag.model.settings.tasks import Tuning
+from afb_dag.model.settings.runtime import Tuning
 from afb_dag.physics.mass.signature import signature_differences
 
 _GRASP_SLACK = 1e-5

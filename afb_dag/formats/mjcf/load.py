@@ -9,7 +9,7 @@ from afb_dag.formats.mjcf.write.runtime import set_runtime
 from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import CheckError
 from afb_dag.model.exports import OUR_FAULT, MjcfModel
-from afb_dag.model.settings.tasks import Runtime
+from afb_dag.model.settings.runtime import Runtime
 
 
 def load_spec(model: MjcfModel, runtime: Runtime | None = None) -> mujoco.MjSpec:

@@ -5,12 +5,14 @@ from typing import Annotated, Literal
 from afb_dag.model.settings.about import About
 from afb_dag.model.settings.base import AnyCase, Settings, Vector
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
+from afb_dag.model.settings.grasps import GraspSettings
 from afb_dag.model.settings.joints import JointSettings, JointThresholds, LatchSettings
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import ContactSettings, NonvisualSettings, PartSettings
 from afb_dag.model.settings.mesh import MeshLimits, RepairSettings
+from afb_dag.model.settings.runtime import Tuning
 from afb_dag.model.settings.source import Origin, Scale, Unit, UpAxis
-from afb_dag.model.settings.tasks import GraspSettings, Observation, ScenarioLimits, Task, Tuning
+from afb_dag.model.settings.tasks import Observation, ScenarioLimits, Task
 
 Profile = Annotated[Literal["simulation_closed_surface", "appearance_mesh"], AnyCase]
 OnRescale = Annotated[Literal["keep_density", "keep_mass"], AnyCase]

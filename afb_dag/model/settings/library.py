@@ -3,10 +3,11 @@
 from pydantic import PositiveInt
 
 from afb_dag.model.settings.base import NonNegative, Positive, Settings
+from afb_dag.model.settings.grasps import Gripper
 from afb_dag.model.settings.item import Acceptance, ItemManifest
 from afb_dag.model.settings.materials import MaterialDefinition
 from afb_dag.model.settings.review import Reviewer
-from afb_dag.model.settings.tasks import Gripper, Runtime
+from afb_dag.model.settings.runtime import Runtime
 
 
 class Workers(Settings):

@@ -5,19 +5,24 @@ from dataclasses import dataclass
 
 from afb_dag.model.settings.about import About
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
+from afb_dag.model.settings.grasps import GraspSettings, Gripper
 from afb_dag.model.settings.item import Base, Grasps, OnRescale, Profile
 from afb_dag.model.settings.joints import JointSettings, JointThresholds, LatchSettings
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import ContactSettings, MaterialDefinition, NonvisualSettings, PartSettings
 from afb_dag.model.settings.mesh import MeshLimits, RepairSettings
 from afb_dag.model.settings.review import Reviewer
+from afb_dag.model.settings.runtime import Runtime, Tuning
 from afb_dag.model.settings.source import SourceSettings
-from afb_dag.model.settings.tasks import GraspSettings, Gripper, Observation, Runtime, ScenarioLimits, Task, Tuning
+from afb_dag.model.settings.tasks import Observation, ScenarioLimits, Task
 
 
 @dataclass(frozen=True)
 class Views:
-    """A stage's keyword-only parameter takes the field of its name. The `body_*` fields go by body name."""
+    """A stage's keyword-only parameter takes the field of its name, or those of its group in `engine/graph.py`.
+
+    The `body_*` fields go by body name.
+    """
 
     name: str
     source_name: str

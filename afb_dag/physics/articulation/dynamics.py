@@ -7,7 +7,7 @@ import numpy as np
 
 from afb_dag.model.arrays import Floats
 from afb_dag.model.mass import Inertial
-from afb_dag.model.settings.tasks import Tuning, added_to_joint
+from afb_dag.model.settings.runtime import Tuning, added_to_joint
 from afb_dag.physics.articulation.kinematics import body_poses
 from afb_dag.physics.articulation.linkage import Leg, Linkage
 

@@ -11,7 +11,8 @@ from afb_dag.model.grasps import Grasp
 from afb_dag.model.names import unique_identifiers
 from afb_dag.model.plain import to_plain
 from afb_dag.model.results import Memo, Result
-from afb_dag.model.settings.tasks import Gripper, ScenarioLimits
+from afb_dag.model.settings.grasps import Gripper
+from afb_dag.model.settings.tasks import ScenarioLimits
 from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.grasping.pushes import PushMap, push_map, push_picture
 from afb_dag.simulation.grasping.report import Tried, grasp_findings, grasp_picture
@@ -115,7 +116,7 @@ def _entry(one: Tried, wishes: Wishes, journal: Journal) -> GraspEntry:
 
 def _grasp(one: Tried, entry: GraspEntry) -> Grasp:
     """The claim holds the frame and the gripper, and nothing that the collider decides."""
-    records = one.subject.records
+    records = one.subject.physics
     candidate = one.attempt.candidate
     pose = one.attempt.pose
     body = next(body for body in records.scene.bodies if body.name == entry.body)

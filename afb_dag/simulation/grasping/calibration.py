@@ -13,7 +13,8 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.results import Memo
-from afb_dag.model.settings.tasks import Gripper, Runtime
+from afb_dag.model.settings.grasps import Gripper
+from afb_dag.model.settings.runtime import Runtime
 from afb_dag.simulation.engine import compile_spec, step
 from afb_dag.simulation.geoms import body_meshes
 from afb_dag.simulation.grasping.fitting import grasp_rotation

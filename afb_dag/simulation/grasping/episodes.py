@@ -9,6 +9,7 @@ from afb_dag.geometry.frames import frame, rotation_with_z
 from afb_dag.model.arrays import Floats
 from afb_dag.model.grasps import Grasp
 from afb_dag.model.joints import Joint
+from afb_dag.model.measure import Measure
 from afb_dag.physics.articulation.kinematics import joint_frames, joint_motion
 from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.grasping.cell import Cell
@@ -16,7 +17,7 @@ from afb_dag.simulation.grasping.fitting import Candidate
 from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.subject import Subject
 from afb_dag.simulation.swept_volumes import cylinder, is_free
-from afb_dag.simulation.trials import Measure, Trial, carried, turn_deg
+from afb_dag.simulation.trials import Trial, carried, turn_deg
 
 LIFT_M = 0.1
 CARRY_M = 0.2
@@ -28,7 +29,7 @@ _MOST_TRAVEL = {"revolute": np.pi / 3, "prismatic": 0.25}
 
 def replay(scenario: str, subject: Subject, hand: Hand, grasps: Sequence[Grasp]) -> Trial:
     """Run an episode with each grasp in turn, the most confident first, until one succeeds."""
-    poses = {body.name: body.item_from_body for body in subject.records.scene.bodies}
+    poses = {body.name: body.item_from_body for body in subject.physics.scene.bodies}
     joints = {joint.name: joint for joint in subject.assembly.joints}
     for grasp in sorted(grasps, key=lambda grasp: -grasp.confidence):
         cell = Cell(subject, hand, None if grasp.down is None else subject.resting.nearest(grasp.down))
@@ -115,7 +116,7 @@ def open_joint(cell: Cell, candidate: Candidate, joint: Joint) -> Trial:
     arm = cell.arm
     subject = cell.rig.subject
     travel = planned_travel(joint)
-    item_from_joint = joint_frames(subject.records.scene, joint)[0]
+    item_from_joint = joint_frames(subject.physics.scene, joint)[0]
     cell.take(candidate)
 
     def poses(shares: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
-from afb_dag.model.settings.tasks import Gripper
+from afb_dag.model.settings.grasps import Gripper
 from afb_dag.simulation.swept_volumes import Blocks
 
 TIP_M = 0.01

@@ -37,7 +37,7 @@ class PushMap:
 
 
 def push_map(subject: Subject, joint: Joint, most_force_n: float) -> PushMap:
-    chains = ancestry(subject.records.scene, subject.records.mechanism)
+    chains = ancestry(subject.physics.scene, subject.physics.mechanism)
     surfaces = {body: mesh for body, mesh in subject.assembly.surfaces.items() if joint in chains[body]}
     rig = Rig(subject, assembly_spec(subject, locked=False, free=False))
     address = rig.model.joint(subject.model.joint_names[joint.name]).qposadr[0]

@@ -14,8 +14,9 @@ from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.results import Memo
 from afb_dag.model.scene import Scene
+from afb_dag.model.settings.grasps import GraspSettings, named_grasps
 from afb_dag.model.settings.item import Grasps
-from afb_dag.model.settings.tasks import GraspSettings, Task
+from afb_dag.model.settings.tasks import Task, TaskSettings
 from afb_dag.physics.articulation.kinematics import ancestry, joint_line
 from afb_dag.simulation.grasping.fitting import Candidate, bite, grasp_rotation, opening_for
 from afb_dag.simulation.grasping.hands import Hand
@@ -23,7 +24,6 @@ from afb_dag.simulation.grasping.proposals import Goal, propose
 from afb_dag.simulation.needs import (
     MOST_ASSEMBLIES,
     assembly_of,
-    grasp_names,
     leading_joints,
     task_assembly,
     task_gripper,
@@ -49,10 +49,12 @@ class Wishes:
         self._chains = ancestry(scene, mechanism)
         self._queries: dict[str, MeshQueries] = {}
 
-    def plan(self, grasps: Grasps, gripper: str, tasks: Mapping[str, Task]) -> list[Wish]:
+    def plan(self, grasps: Grasps, settings: TaskSettings) -> list[Wish]:
         """The declared grasps; then a search for whatever `auto` or a task asks for and no declared grasp gives."""
+        gripper = settings.gripper
+        tasks = settings.tasks
         declared = () if isinstance(grasps, str) else grasps
-        wishes = [self._declared(*named, gripper, tasks) for named in zip(grasp_names(declared), declared, strict=True)]
+        wishes = [self._declared(*named, gripper, tasks) for named in named_grasps(declared)]
         wanted: list[tuple[str, Assembly, Joint | None]] = []
         if grasps == "auto":
             wanted += [(gripper, one, None) for one in self.assemblies if not one.fixed][:MOST_ASSEMBLIES]

@@ -13,7 +13,7 @@ from afb_dag.model.mass import MassRecord
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.joints import JointThresholds
-from afb_dag.model.settings.tasks import Tuning
+from afb_dag.model.settings.runtime import Tuning
 from afb_dag.model.shapes import Convex
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.proof import SweepProof, prove_sweep

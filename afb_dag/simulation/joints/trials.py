@@ -9,7 +9,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Latch
 from afb_dag.model.mass import Inertial
 from afb_dag.model.settings.joints import JointThresholds
-from afb_dag.model.settings.tasks import Tuning
+from afb_dag.model.settings.runtime import Tuning
 from afb_dag.model.wording import millimetres
 from afb_dag.physics.articulation.dynamics import Reduced, reduce_to, step_response
 from afb_dag.physics.articulation.linkage import Linkage

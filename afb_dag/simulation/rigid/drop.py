@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import DropSetup
 from afb_dag.simulation.engine import GRAVITY, resting_depth_m
 from afb_dag.simulation.rig import Rig
-from afb_dag.simulation.trials import Measure, Trial, carried
+from afb_dag.simulation.trials import Trial, carried
 
 
 def drop(rig: Rig, setup: DropSetup, duration_s: float | None = None) -> Trial:

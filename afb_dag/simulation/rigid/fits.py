@@ -7,6 +7,7 @@ from afb_dag.geometry.frames import frame, rotation_with_z, transform_points
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Floats
+from afb_dag.model.measure import Measure
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.tasks import ContainmentSetup, InsertionSetup
 from afb_dag.model.wording import point_text
@@ -15,7 +16,7 @@ from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.rig import ADDED, Rig, assembly_spec
 from afb_dag.simulation.subject import Assembly, Subject
 from afb_dag.simulation.swept_volumes import Blocks, compare, cylinder, is_free
-from afb_dag.simulation.trials import Measure, Trial
+from afb_dag.simulation.trials import Trial
 
 SHAKE_G = 0.5
 _SHAKE_HZ = 3.0
@@ -43,7 +44,7 @@ def peg_legs(scene: Scene, setup: InsertionSetup) -> list[tuple[Floats, Blocks]]
 
 def containment(subject: Subject, setup: ContainmentSetup) -> Trial:
     """The item is held as authored. Balls are let go in it one by one, and then gravity swings around the vertical."""
-    pose, room = ball_room(subject.records.scene, subject.assembly, setup)
+    pose, room = ball_room(subject.physics.scene, subject.assembly, setup)
     if not is_free(subject.assembly.surface, pose, room, 0.0):
         return Trial(fault=f"A ball of {setup.diameter_mm:g} mm does not fit at {point_text(pose[:3, 3])}.")
     rig = _with_balls(subject, setup)
@@ -99,7 +100,7 @@ def _with_balls(subject: Subject, setup: ContainmentSetup) -> Rig:
 
 def insertion(subject: Subject, setup: InsertionSetup) -> Trial:
     """Sweep the peg with its clearance against both surfaces, and push the bare peg along the path in simulation."""
-    legs = peg_legs(subject.records.scene, setup)
+    legs = peg_legs(subject.physics.scene, setup)
     radius = setup.diameter_mm / 2e3
     spec = assembly_spec(subject, free=False)
     half = min(2 * radius, *(-blocks.low[0, 2] / 2 for _, blocks in legs))

@@ -8,12 +8,13 @@ import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_about, transform_points
 from afb_dag.geometry.spatial.stable_poses import DOWN, ROCKING_RAD
+from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import PushSetup
 from afb_dag.simulation.engine import GRAVITY, combined_friction
 from afb_dag.simulation.rig import Rig, add_floor, jointed_spec
 from afb_dag.simulation.rigid.placement import settle
 from afb_dag.simulation.subject import Subject
-from afb_dag.simulation.trials import Measure, Trial, carried, turn_deg
+from afb_dag.simulation.trials import Trial, carried, turn_deg
 
 _RESOLUTION = 0.01
 """Of a load, as a share of the weight."""

@@ -6,11 +6,12 @@ import numpy as np
 from afb_dag.geometry.frames import frame, rotation_from_quaternion, transform_points, unit
 from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Floats
+from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import PendulumSetup
 from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.rig import Rig, jointed_spec
 from afb_dag.simulation.subject import Subject
-from afb_dag.simulation.trials import Measure, Trial, carried, turn_deg
+from afb_dag.simulation.trials import Trial, carried, turn_deg
 
 _WRENCH_S = 0.1
 
@@ -110,7 +111,7 @@ def lengthening(amplitude_rad: float) -> float:
 
 
 def _hinge(subject: Subject, setup: PendulumSetup) -> tuple[Floats, Floats]:
-    item_from_authored = subject.records.scene.item_from_authored
+    item_from_authored = subject.physics.scene.item_from_authored
     axis = unit(item_from_authored[:3, :3] @ setup.axis)
     if setup.pivot_m is not None:
         return transform_points(item_from_authored, setup.pivot_m), axis

@@ -4,10 +4,11 @@ import numpy as np
 
 from afb_dag.geometry.spatial.stable_poses import StablePose
 from afb_dag.model.arrays import Floats
+from afb_dag.model.measure import Measure
 from afb_dag.simulation.engine import resting_depth_m
 from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.subject import Subject
-from afb_dag.simulation.trials import Measure, Trial, carried, turn_deg
+from afb_dag.simulation.trials import Trial, carried, turn_deg
 
 _TURNS = np.radians([0.5, 1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30])
 _STILL = 0.002

@@ -3,9 +3,10 @@
 import mujoco
 from pxr import Usd
 
+from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.results import Result, uncached
 from afb_dag.model.settings.about import About
-from afb_dag.model.settings.tasks import Runtime
+from afb_dag.model.settings.runtime import Runtime, SimulationSettings
 from afb_dag.stages.art_layer import art_layer
 from afb_dag.stages.geo_layer import geo_layer
 from afb_dag.stages.mjcf_model import mjcf_model
@@ -18,7 +19,7 @@ def run_stages(item, about=None, runtime=None, tuning=(), edit=None, upstream=No
     """The results by asset. `edit(path, content)` may damage files before the package stage sees them."""
     scene, review, about = item.scene, item.review, about or About()
     named = {"name": item.name, "profile": item.profile}
-    simulated = {"runtime": "mine", "runtimes": {"mine": runtime or Runtime()}, "tuning": tuning}
+    simulated = {"simulation": SimulationSettings("mine", {"mine": runtime or Runtime()}, tuple(tuning))}
     physics = item.mechanism, item.colliders, item.mass, item.materials
     results = {
         "mtl_layer": Result(scene.surfaces, files=item.files),
@@ -38,7 +39,9 @@ def run_stages(item, about=None, runtime=None, tuning=(), edit=None, upstream=No
         results[asset] = Result(result.record, result.findings, files=files)
     layers = [results[f"{owner}_layer"].record for owner in ("phy", "art", "sem")]
     settings = {"source_name": "source.obj", "about": about, **named, **simulated}
-    return results | {"package": package(scene, {}, *physics, review, *layers, results, uncached, **settings)}
+    return results | {
+        "package": package(ItemPhysics(scene, {}, *physics), review, *layers, results, uncached, **settings)
+    }
 
 
 def package_files(results):

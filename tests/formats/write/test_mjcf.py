@@ -19,7 +19,7 @@ from afb_dag.model.joints import Drive, Latch, Mechanism
 from afb_dag.model.look import Surface, Texture
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body, Part
-from afb_dag.model.settings.tasks import Runtime, Tuning
+from afb_dag.model.settings.runtime import Runtime, Tuning
 from tests.formats.write.items import block, box, box_body, item_of, jar, joint_between, machine
 
 

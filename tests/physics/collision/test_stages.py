@@ -18,7 +18,7 @@ from afb_dag.model.joints import Mechanism
 from afb_dag.model.results import uncached
 from afb_dag.model.scene import Body, Part, Scene
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
-from afb_dag.model.settings.tasks import GraspSettings
+from afb_dag.model.settings.grasps import GraspSettings
 from afb_dag.model.shapes import Hull
 from afb_dag.model.solids import RepairedMesh, Solid
 from afb_dag.physics.collision.measure import measure_collider

@@ -13,7 +13,7 @@ from afb_dag.formats.mjcf.naming import Names
 from afb_dag.model.joints import Drive, Joint, Mechanism
 from afb_dag.model.markup import add, document
 from afb_dag.model.scene import Scene
-from afb_dag.model.settings.tasks import Tuning, added_to_joint
+from afb_dag.model.settings.runtime import Tuning, added_to_joint
 
 # MuJoCo's defaults let a falling lid pass its limit by three degrees, and a door creep against its friction.
 FIRM_SOLREF = (0.004, 1.0)

@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from afb_dag.model.markup import add, set_attributes
-from afb_dag.model.settings.tasks import Runtime
+from afb_dag.model.settings.runtime import Runtime
 
 _KEYWORDS = {"euler": "Euler", "rk4": "RK4", "newton": "Newton", "cg": "CG", "pgs": "PGS"}
 _MUJOCO_DEFAULTS = {

@@ -18,7 +18,7 @@ from afb_dag.model.markup import add, document
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.materials import MaterialRecord
 from afb_dag.model.scene import Scene
-from afb_dag.model.settings.tasks import Runtime, Tuning, tuned_runtime
+from afb_dag.model.settings.runtime import Runtime, Tuning, tuned_runtime
 from afb_dag.physics.materials.assignment import assign_contacts
 
 VISUAL_GROUP = 2
