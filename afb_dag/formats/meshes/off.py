@@ -1,4 +1,7 @@
-"""Geomview's OFF in ASCII, with its variants for normals, colours and texture coordinates."""
+"""Geomview's OFF in ASCII. Its rows are those of a PLY file, so they are read as that.
+
+trimesh's own OFF reader drops colours, and lays triangles across the notch of a concave face.
+"""
 
 import re
 from pathlib import Path
@@ -7,15 +10,15 @@ import numpy as np
 
 from afb_dag.formats.faults import malformed, no_surface, truncated
 from afb_dag.formats.limits import read_bytes
-from afb_dag.formats.meshes.parts import at_corners, compact, linear_rgba, rigid_scene
-from afb_dag.formats.meshes.polygons import ranges, triangulate
+from afb_dag.formats.meshes.ply.elements import Column, Element, read_text_rows
+from afb_dag.formats.meshes.ply.reader import reading_of
 from afb_dag.formats.meshes.words import Words, utf8
-from afb_dag.model.arrays import Floats32, Ints
 from afb_dag.model.files import Files
-from afb_dag.model.scene import Part, Reading
+from afb_dag.model.scene import Reading
 
 # ModelNet's files run the counts into the keyword, as in `OFF490 518 0`.
 HEADER = re.compile(rb"(?:\s|#[^\n]*+)*+(ST)?(C)?(N)?OFF(?=[\s\d#])(?!\s+BINARY)", re.IGNORECASE)
+RGBA = ["red", "green", "blue", "alpha"]
 
 
 def read_off(path: Path, files: Files) -> Reading:
@@ -32,31 +35,31 @@ def read_off(path: Path, files: Files) -> Reading:
     if len(words.firsts) <= vertex_count + face_count:
         raise truncated(f"it promises {vertex_count:,} vertices and {face_count:,} faces, each on a line")
     vertex_lines, face_lines, surplus = np.split(np.arange(1, len(words.firsts)), np.cumsum([vertex_count, face_count]))
-    words.expect(
-        surplus, words.counts[surplus] < 4, f"follows the last of the {face_count:,} faces that the file counts"
-    )
-    rows = words.table(vertex_lines, max(int(words.counts[vertex_lines].min()), 3))
-    counts = words.integers(words.firsts[face_lines])
-    words.expect(face_lines, (counts >= 0) & (words.counts[face_lines] > counts), "has fewer corners than it counts")
-    indices = words.integers(ranges(words.firsts[face_lines] + 1, counts))
-    corners, polygons = triangulate(rows[:, :3], counts, indices)
-    faces = indices[corners]
+    complaint = f"follows the last of the {face_count:,} faces that the file counts"
+    words.expect(surplus, words.counts[surplus] < 4, complaint)
+    corners = words.integers(words.firsts[face_lines])
+    words.expect(face_lines, (corners >= 0) & (words.counts[face_lines] > corners), "has fewer corners than it counts")
+
+    # Rows may go on with optional numbers. Only those that every row has are kept.
+    vertex_columns = _vertex_columns(header, int(words.counts[vertex_lines].min()))
+    face_colours = _floats(RGBA[: int((words.counts[face_lines] - corners).min()) - 1])
+    widths = np.minimum(words.counts[vertex_lines], len(vertex_columns))
+    words.keep(np.append(vertex_lines, face_lines), np.append(widths, 1 + corners + len(face_colours)))
+    elements = {
+        "vertex": Element(vertex_count, vertex_columns),
+        "face": Element(face_count, [Column("vertex_indices", "int64", "int64"), *face_colours]),
+    }
+    read_text_rows(words, elements)
+    return reading_of(elements, [])
+
+
+def _vertex_columns(header: re.Match[bytes], width: int) -> list[Column]:
     textured, coloured, with_normals = header.groups()
-    rgba = rows[:, 6 if with_normals else 3 : -2 if textured else None]
-    colours = at_corners(linear_rgba(rgba), faces) if coloured and rgba.shape[1] >= 3 else None
-    part = Part(
-        "",
-        compact(rows[:, :3], faces),
-        uvs=at_corners(rows[:, -2:] if textured else None, faces),
-        normals=at_corners(rows[:, 3:6] if with_normals and rows.shape[1] >= 6 else None, faces),
-        colours=_face_colours(words, face_lines, counts, polygons) if colours is None else colours,
-    )
-    return Reading(rigid_scene([part]))
+    position = ["x", "y", "z", *(["nx", "ny", "nz"] if with_normals else [])]
+    uv = ["s", "t"] if textured else []
+    colour = RGBA[: max(width - len(position) - len(uv), 0)] if coloured else []
+    return _floats([*position, *colour, *uv][: max(width, 3)])
 
 
-def _face_colours(words: Words, lines: Ints, counts: Ints, polygons: Ints) -> Floats32 | None:
-    width = min(int((words.counts[lines] - counts).min()) - 1, 4)
-    if width < 3:
-        return None
-    encoded = words.floats((words.firsts[lines] + counts + 1)[:, None] + np.arange(width))
-    return at_corners(linear_rgba(encoded), np.repeat(polygons[:, None], 3, axis=1))
+def _floats(names: list[str]) -> list[Column]:
+    return [Column(name, "float64") for name in names]

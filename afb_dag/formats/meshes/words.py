@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from afb_dag.formats.faults import malformed
 from afb_dag.formats.limits import check_size
+from afb_dag.formats.meshes.polygons import ranges
 from afb_dag.model.arrays import Bools, Floats, Ints
 from afb_dag.model.errors import InputError
 from afb_dag.model.text import decode
@@ -17,6 +18,7 @@ from afb_dag.model.text import decode
 NO_LINES = np.empty(0, dtype=np.int64)
 BLOCK = 2**20
 """Bytes or words handled at a time, so that temporary arrays stay small."""
+_CONTROLS_AS_SPACES = bytes(max(byte, ord(" ")) for byte in range(256))
 Places = NDArray[np.int32]
 """Byte offsets, which the limit on a file's size keeps within 32 bits."""
 
@@ -91,6 +93,19 @@ class Words:
             found.append((self._numbers(texts, words[present], np.int64), present))
             start = end + 1
         return found
+
+    def keep(self, lines: Ints, counts: Ints) -> None:
+        """Forgets all but the first `counts` words of these lines."""
+        self.firsts = self.firsts[lines]
+        self.counts = counts
+
+    def number_lines(self) -> bytes:
+        """The lines without comments and blank ones, once every word is known to be a number."""
+        self.floats(ranges(self.firsts, self.counts))
+        starts = self._edges[2 * self.firsts].tolist()
+        ends = self._edges[2 * (self.firsts + self.counts) - 1].tolist()
+        text = self._text.translate(_CONTROLS_AS_SPACES)
+        return b"\n".join(text[start:end] for start, end in zip(starts, ends, strict=True))
 
     def rest(self, line: int) -> str:
         """What follows a line's keyword, such as a name with spaces."""

@@ -110,3 +110,8 @@ def test_off_colours_on_vertices_or_faces(tmp_path):
 )
 def test_a_file_that_contradicts_itself_is_refused(tmp_path, name, content, said):
     assert said in refusal(tmp_path, name, content).message
+
+
+def test_binary_polygons_that_take_as_many_bytes_as_quads(tmp_path):
+    scene = read(tmp_path, "a.ply", ply(PLY_FORMS[1], ELL, [[0, 1, 2, 3], [1, 2, 3], [0, 1, 2, 3, 4]]))
+    assert len(triangles(scene)) == 6

@@ -1,6 +1,6 @@
 """PLY meshes, with the normals, colours and textures that scanners and MeshLab write."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,10 @@ COLOUR_NAMES = ("red green blue alpha", "red green blue", "diffuse_red diffuse_g
 
 def read_ply(path: Path, files: Files) -> Reading:
     elements, comments = read_elements(read_bytes(path))
+    return reading_of(elements, _surfaces(comments, path.parent, files))
+
+
+def reading_of(elements: Mapping[str, Element], surfaces: Sequence[Surface]) -> Reading:
     vertex = elements.get("vertex", Element(0))
     face = elements.get("face", Element(0))
     vertices = _columns(vertex, "x y z")
@@ -40,7 +44,6 @@ def read_ply(path: Path, files: Files) -> Reading:
     uvs = at_corners(_columns(vertex, *UV_NAMES), faces)
     if "texcoord" in face.counts:
         uvs = at_corners(_corner_uvs(face, counts), corners)
-    surfaces = _surfaces(comments, path.parent, files)
     numbers = face.values.get("texnumber", np.zeros(len(counts)))[polygons].astype(np.int64)
     used = np.where((numbers >= 0) & (numbers < len(surfaces)), numbers, -1) if surfaces else None
     normals = at_corners(_columns(vertex, "nx ny nz"), faces)
