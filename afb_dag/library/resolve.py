@@ -11,6 +11,7 @@ from afb_dag.model.settings.item import ItemManifest
 from afb_dag.model.settings.library import LibraryManifest
 from afb_dag.model.settings.source import SourceSettings
 from afb_dag.model.settings.views import Views
+from afb_dag.physics.materials.library import definitions_used
 
 _DEFAULT_ONLY = ("unit", "up_axis")
 _MASS_AMOUNTS = {"kg", "density_kg_m3", "components", "from_source"}
@@ -49,7 +50,6 @@ def _views(
     declared = () if isinstance(item.grasps, str) else item.grasps
     grippers = {item.gripper, *(task.gripper for task in item.tasks.values()), *(grasp.gripper for grasp in declared)}
     runtimes = {item.runtime, *(task.runtime for task in item.tasks.values())}
-    named = {_material_key(name) for name in _material_names(_plain(item))}
     source_name = posixpath.basename(entry.source)
 
     def by_body(key: str) -> dict[str, Any]:
@@ -74,7 +74,7 @@ def _views(
         body_masses=by_body("mass"),
         body_materials=by_body("material"),
         body_contacts=by_body("contact"),
-        custom_materials={name: value for name, value in library.materials.items() if _material_key(name) in named},
+        custom_materials=definitions_used(_material_names(_plain(item)), library.materials),
         declared_grasps=declared,
         grippers=_chosen("gripper", grippers, library.grippers, layers),
         runtimes=_chosen("runtime", runtimes, library.runtimes, layers),
@@ -102,10 +102,6 @@ def _chosen(kind: str, names: set[str | None], defined: Mapping[str, Any], layer
 def _material_names(values: Any) -> Iterator[str]:
     for key, value in values.items() if isinstance(values, dict) else ():
         yield from [value] if key == "material" and isinstance(value, str) else _material_names(value)
-
-
-def _material_key(name: str) -> str:
-    return "".join(filter(str.isalnum, name.lower()))
 
 
 def _plain(value: Any) -> Any:

@@ -4,7 +4,7 @@ import csv
 import difflib
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from importlib import resources
 
@@ -32,10 +32,14 @@ class Prior:
 
 @dataclass(frozen=True)
 class Material:
-    """A material identity with its priors, by the keys of `MaterialDefinition`."""
+    """A material identity with its priors, by the keys of `MaterialDefinition`.
+
+    `synonyms` are its name and the other words for it. A kind of it, as `oak` is of `hardwood`, is not among them.
+    """
 
     name: str
     priors: Mapping[str, Prior]
+    synonyms: tuple[str, ...] = ()
 
     def prior(self, key: str) -> Prior:
         """A density or a contact coefficient. Where this material has none, that of the unknown material."""
@@ -49,7 +53,7 @@ def material_key(name: str) -> str:
 
 @functools.cache
 def built_in() -> Mapping[str, Material]:
-    """The built-in materials, by name and by alias."""
+    """The built-in materials, by name, by alias and by kind."""
     materials: dict[str, Material] = {}
     table = resources.files("afb_dag.physics.materials").joinpath("library.csv").read_text(encoding="utf-8")
     for row in csv.DictReader(table.splitlines()):
@@ -58,20 +62,45 @@ def built_in() -> Mapping[str, Material]:
             low, nominal, high = map(float, row[key].split())
             cited = row["table_row"] and key in _TABULATED
             priors[key] = Prior((low, nominal, high), _TABLE.format(row=row["table_row"]) if cited else _ESTIMATE)
-        materials |= dict.fromkeys([row["name"], *row["aliases"].split()], Material(row["name"], priors))
+        synonyms = (row["name"], *row["aliases"].split())
+        materials |= dict.fromkeys([*synonyms, *row["kinds"].split()], Material(row["name"], priors, synonyms))
     return materials
+
+
+def definition_name(name: str, defined: Collection[str]) -> str | None:
+    """Which of a library's own materials a name means: one of that name, or else one that redefines its built-in."""
+    by_key = {material_key(own): own for own in defined}
+    key = material_key(name)
+    synonyms = built_in()[key].synonyms if key in built_in() else ()
+    return next((by_key[each] for each in (key, *synonyms) if each in by_key), None)
+
+
+def definitions_used(names: Iterable[str], custom: Mapping[str, MaterialDefinition]) -> dict[str, MaterialDefinition]:
+    """Those of a library's own materials that these names rest on, through `like` too."""
+    used = {own for name in (UNKNOWN, *names) for own in _lineage(name, custom)}
+    return {own: definition for own, definition in custom.items() if own in used}
 
 
 def find_material(name: str | None, custom: Mapping[str, MaterialDefinition]) -> Material:
     """The library's own definition of `name`, or else the built-in one."""
-    key = material_key(name or UNKNOWN)
-    definitions = {material_key(own): definition for own, definition in custom.items()}
-    if key not in definitions:
-        return _built_in(key, list(definitions))
-    definition = definitions[key]
-    base = _built_in(material_key(definition.like), []) if definition.like else built_in().get(key)
-    given = {each: Prior(span, definition.source) for each in PROPERTIES if (span := getattr(definition, each))}
-    return Material(key, {**(base.priors if base else {}), **given})
+    lineage = _lineage(name or UNKNOWN, custom)
+    if not lineage:
+        return _built_in(material_key(name or UNKNOWN), [material_key(own) for own in custom])
+    like = custom[lineage[-1]].like
+    base = _built_in(material_key(like), []) if like else built_in().get(material_key(lineage[-1]))
+    priors = dict(base.priors) if base else {}
+    for definition in (custom[own] for own in reversed(lineage)):
+        priors |= {key: Prior(span, definition.source) for key in PROPERTIES if (span := getattr(definition, key))}
+    return Material(material_key(lineage[0]), priors)
+
+
+def _lineage(name: str, custom: Mapping[str, MaterialDefinition]) -> list[str]:
+    """The definition that a name means, then each one that the last is `like`."""
+    lineage: list[str] = []
+    while own := definition_name(name, custom.keys() - lineage):
+        lineage.append(own)
+        name = custom[own].like or own
+    return lineage
 
 
 def _built_in(key: str, other_names: list[str]) -> Material:

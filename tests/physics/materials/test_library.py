@@ -4,6 +4,7 @@ from pydantic import ValidationError
 from afb_dag.model.errors import InputError
 from afb_dag.model.settings.materials import MaterialDefinition
 from afb_dag.physics.materials.library import built_in, find_material
+from tests.libraries import add_box, items_of, write
 
 
 def test_every_built_in_range_is_valid_and_has_a_source():
@@ -53,3 +54,23 @@ def test_a_library_extends_and_overrides():
 def test_impossible_ranges_are_refused(values):
     with pytest.raises(ValidationError):
         MaterialDefinition(**values)
+
+
+@pytest.mark.parametrize(
+    ("defined", "typed", "mass_kg"),
+    [
+        ("aluminium", "aluminum", 0.252),
+        ("aluminum", "Aluminium", 0.252),
+        ("aluminium", "bracket_alloy", 0.252),
+        ("hardwood", "oak", 0.252),
+        ("unknown", None, 0.252),
+        ("oak", "beech", 0.00024 * find_material("hardwood", {}).prior("density_kg_m3").span[1]),
+    ],
+)
+def test_a_library_s_own_definition_holds_under_every_name(tmp_path, defined, typed, mass_kg):
+    own = f"  {defined}: {{density_kg_m3: 1050, source: an example}}\n"
+    own += "  bracket_alloy: {like: aluminum, restitution: 0.1, source: an example}\n"
+    add_box(write(tmp_path, {"library.yaml": f"materials:\n{own}"}), "box", f"material: {typed}" if typed else "")
+    views = items_of(tmp_path)["box"].views
+    custom = {name: MaterialDefinition(**values) for name, values in views["custom_materials"].items()}
+    assert 0.00024 * find_material(typed, custom).prior("density_kg_m3").span[1] == pytest.approx(mass_kg)
