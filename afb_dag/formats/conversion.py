@@ -12,11 +12,14 @@ from afb_dag.geometry.convex import transform_convex
 from afb_dag.geometry.frames import frame, transform_points
 from afb_dag.geometry.meshes import transform_mesh
 from afb_dag.model.arrays import Floats, Floats32
-from afb_dag.model.mass import Inertial
 from afb_dag.model.names import unique_identifiers
 from afb_dag.model.scene import Body, Part, Reading, Scene
 from afb_dag.model.settings.source import SourceSettings
 from afb_dag.model.shapes import Primitive
+from afb_dag.physics.mass.inertia import transform_inertial
+
+_SHORTEST_NORMAL = 1e-30
+"""A transform that flattens a face leaves its normal at zero, which must not become NaN."""
 
 
 def convert(reading: Reading, settings: SourceSettings) -> Scene:
@@ -71,8 +74,8 @@ def transform_part(target_from_source: Floats, part: Part) -> Part:
         cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]]) * (-1 if mirrored else 1)
         cofactors /= np.abs(cofactors).max() or 1.0
         normals = (normals.reshape(-1, 3) @ cofactors.T.astype(np.float32)).reshape(-1, 3, 3)
-        normals /= np.maximum(np.sqrt(np.einsum("mcd,mcd->mc", normals, normals)), 1e-30)[..., None]
-    shape = part.primitive and transform_convex(target_from_source, part.primitive)
+        normals /= np.maximum(np.sqrt(np.einsum("mcd,mcd->mc", normals, normals)), _SHORTEST_NORMAL)[..., None]
+    shape = transform_convex(target_from_source, part.primitive) if part.primitive else None
     return replace(
         part,
         mesh=transform_mesh(target_from_source, part.mesh),
@@ -104,24 +107,16 @@ def _convert_body(body: Body, item_from_stored: Floats, turn: Floats) -> Body:
         # A uniform stretch is written out, so that rounding in a body's pose never reaches its geometry checksum.
         uniform = np.array_equal(stretch, stretch[0, 0] * np.eye(3))
         new_from_old = frame(stretch if uniform else pose[:3, :3].T @ stretch @ pose[:3, :3])
+    inertial = body.inertial
+    if inertial and not np.array_equal(new_from_old, np.eye(4)):
+        inertial = transform_inertial(new_from_old, inertial)
     return replace(
         body,
         parts=tuple(transform_part(new_from_old, part) for part in body.parts),
         item_from_body=pose,
         colliders=tuple(transform_convex(new_from_old, shape) for shape in body.colliders),
-        inertial=body.inertial and _transform_inertial(new_from_old, body.inertial),
+        inertial=inertial,
     )
-
-
-def _transform_inertial(new_from_old: Floats, inertial: Inertial) -> Inertial:
-    """Move every particle and keep its mass: the second moments C = tr(I)/2 - I become L C L^T."""
-    if np.array_equal(new_from_old, np.eye(4)):
-        return inertial
-    linear = new_from_old[:3, :3]
-    tensor = inertial.inertia_kg_m2
-    moments = linear @ (np.trace(tensor) / 2 * np.eye(3) - tensor) @ linear.T
-    centre = transform_points(new_from_old, inertial.centre_m)
-    return replace(inertial, centre_m=centre, inertia_kg_m2=np.trace(moments) * np.eye(3) - moments)
 
 
 def _part_names(scene: Scene) -> list[str]:

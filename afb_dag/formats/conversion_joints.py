@@ -75,7 +75,7 @@ def _convert_values(joint: Joint, travel: Mapping[str, float], metres_per_unit: 
         friction=joint.friction * effort,
         damping=joint.damping * gain,
         armature=joint.armature * gain,
-        drive=joint.drive and _convert_drive(joint.drive, own, effort, gain),
+        drive=_convert_drive(joint.drive, own, effort, gain) if joint.drive else None,
         mimic=mimic,
         max_effort=joint.max_effort and joint.max_effort * effort,
         max_velocity=joint.max_velocity and joint.max_velocity * own,

@@ -8,6 +8,8 @@ MAX_FILE_BYTES = 2**30
 MAX_TRIANGLES = 20_000_000
 MAX_NODES = 100_000
 MAX_DEPTH = 100
+MAX_COPIES = 10_000
+"""Of the elements that one MJCF <replicate> makes. MuJoCo's time grows with the square of their number."""
 
 
 def check_size(size_bytes: int) -> None:
@@ -34,6 +36,15 @@ def check_nodes(count: int) -> None:
             "source_too_large",
             f"The source has more than {MAX_NODES:,} nodes once its instances are expanded.",
             "Split it into several items.",
+        )
+
+
+def check_copies(count: int) -> None:
+    if count > MAX_COPIES:
+        raise InputError(
+            "source_too_large",
+            f"A <replicate> or <composite> expands to {count:,} elements; the limit is {MAX_COPIES:,}.",
+            "Build one copy as an item, and repeat it in your scene.",
         )
 
 

@@ -16,6 +16,8 @@ from afb_dag.model.scene import Part, Scene
 
 LARGEST_COORDINATE = 1e15
 """Larger values are the debris of a damaged file, and their cubes overflow float32."""
+ZERO_NORMAL = 1e-12
+"""A shorter normal has no direction."""
 
 
 def screened(scene: Scene) -> Scene:
@@ -71,7 +73,7 @@ def _screen_part(part: Part, findings: list[Finding]) -> Part:
 def _unit_normals(normals: Floats32, mesh: Mesh) -> Floats32:
     """Exporters write zero or NaN where they have no normal; such a corner takes its face's."""
     lengths = np.sqrt(np.einsum("mcd,mcd->mc", normals, normals))
-    faces, corners = np.nonzero(~((lengths > 1e-12) & np.isfinite(lengths)))
+    faces, corners = np.nonzero(~((lengths > ZERO_NORMAL) & np.isfinite(lengths)))
     if len(faces):
         flat = area_vectors(Mesh(mesh.vertices, mesh.faces[faces]))
         flat[~flat.any(axis=1)] = (0.0, 0.0, 1.0)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from afb_dag.model.arrays import Floats
-from afb_dag.model.errors import InputError
+from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Conversion, Reading
 from afb_dag.model.settings.source import METRES_PER_UNIT, SourceSettings
@@ -22,6 +22,11 @@ PLAUSIBLE_M = (0.003, 10.0)
 TYPICAL_M = 0.2
 FAR_SIZES = 1000
 """This many of its own sizes from the origin, float32 resolves only a ten-thousandth of an item."""
+MIN_STEPS_ACROSS = 100
+"""With fewer steps of float32 across an item, rounding moves its surface by as much as a collider's tolerance."""
+FLOAT32_NOISE = 1e-6
+"""Files store their unit in float32, where 0.01 is 0.00999999978."""
+_MOVE_ORIGIN = "Add `origin: bottom` to item.yaml."
 
 
 def settle(reading: Reading, settings: SourceSettings, stored_size: Floats) -> Conversion:
@@ -42,8 +47,8 @@ def settle(reading: Reading, settings: SourceSettings, stored_size: Floats) -> C
             f"The file declares a unit of {metres:g} m and the up axis {axis}, which cannot both be right.",
             "Give `unit` and `up_axis` in item.yaml.",
         )
-    # Files store their unit in float32, where 0.01 is 0.00999999978.
-    name = next((name for name, size in METRES_PER_UNIT.items() if math.isclose(size, metres, rel_tol=1e-6)), None)
+    matching = (name for name, size in METRES_PER_UNIT.items() if math.isclose(size, metres, rel_tol=FLOAT32_NOISE))
+    name = next(matching, None)
     x, y, z = np.broadcast_to(settings.scale, 3).tolist()
     return Conversion(
         name or f"{metres:g} m", METRES_PER_UNIT.get(name or "", metres), unit_from, axis, axis_from, (x, y, z)
@@ -57,9 +62,25 @@ def size_findings(bounds_m: Floats, conversion: Conversion) -> tuple[Finding, ..
         findings.append(_implausible(size, conversion))
     distance = float(np.linalg.norm(bounds_m.mean(axis=0)))
     if distance > FAR_SIZES * size.max():
+        _require_resolved(bounds_m, distance)
         message = f"The item lies {distance:.4g} m from its origin, so single-precision consumers will distort it."
-        findings.append(Finding("far_from_origin", "warning", message, "Add `origin: bottom` to item.yaml."))
+        findings.append(Finding("far_from_origin", "warning", message, _MOVE_ORIGIN))
     return tuple(findings)
+
+
+def _require_resolved(bounds_m: Floats, distance_m: float) -> None:
+    """USD and the engines hold points in single precision, whose steps grow with the distance from the origin."""
+    size = bounds_m[1] - bounds_m[0]
+    steps = np.spacing(np.abs(bounds_m).max(axis=0).astype(np.float32))
+    flattened = (size > 0) & (steps * MIN_STEPS_ACROSS > size)
+    if flattened.any():
+        axis = int(np.argmax(flattened))
+        raise CheckError(
+            "far_from_origin",
+            f"The item lies {distance_m:.4g} m from its origin. There, single precision moves points in steps of "
+            f"{steps[axis] * 1e3:.3g} mm, and the item is only {size[axis] * 1e3:.4g} mm across in {'XYZ'[axis]}.",
+            _MOVE_ORIGIN,
+        )
 
 
 def _sides(size_m: Floats) -> str:

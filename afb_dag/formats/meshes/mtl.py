@@ -36,6 +36,8 @@ OPTION = re.compile(
     r"-(s|o|t|mm|bm|boost|texres)((?:\s+[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?(?=\s)){1,3})\s+"
     r"|-(blendu|blendv|cc|clamp|imfchan|type)\s+(\S+)\s+"
 )
+DEFAULT_DIFFUSE = 0.8
+"""The grey that the MTL format gives a material with no colour."""
 
 
 def read_surfaces(
@@ -62,7 +64,7 @@ def read_surfaces(
 
 def roughness_from_shininess(exponent: float) -> float:
     """The roughness whose highlight is as wide as Blinn-Phong's with this exponent."""
-    return float((2 / (max(exponent, 0.0) + 2)) ** 0.25)
+    return float((2 / (max(exponent, 0.0) + 2)) ** (1 / 4))
 
 
 def _locate(written: str, folder: Path, files: Files) -> list[Path]:
@@ -112,7 +114,7 @@ def _surface(
     shiny = roughness_from_shininess(numbers("ns", 0.0)[0]) if "ns" in lines else 0.5
     surface = Surface(
         name,
-        base_colour=colour(np.clip(numbers("kd", 1.0 if "base_colour" in maps else 0.8), 0, 1)),
+        base_colour=colour(np.clip(numbers("kd", 1.0 if "base_colour" in maps else DEFAULT_DIFFUSE), 0, 1)),
         opacity=1.0 if "opacity" in maps else opacity,
         roughness=numbers("pr", 1.0 if "roughness" in maps else shiny)[0],
         metallic=numbers("pm", float("metallic" in maps))[0],

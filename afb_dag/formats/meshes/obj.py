@@ -1,4 +1,7 @@
-"""Wavefront OBJ. Position indices stay as the file has them, so a UV seam opens no edge."""
+"""Wavefront OBJ. Position indices stay as the file has them, so a UV seam opens no edge.
+
+trimesh is not used, since it splits vertices at seams and lays triangles across the notch of a concave face.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

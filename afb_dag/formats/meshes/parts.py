@@ -15,6 +15,11 @@ from afb_dag.model.look import Surface, linear
 from afb_dag.model.names import SOLE_BODY
 from afb_dag.model.scene import Body, Part, Scene
 
+SHARED_VERTICES = 16
+"""With this many times more vertices than corners, a part is one of many that share a list."""
+BRIGHTEST_FRACTION = 1.5
+"""A colour above this counts to 255. Exporters round a little past 1."""
+
 
 def rigid_scene(parts: Iterable[Part], surfaces: Iterable[Surface] = (), findings: Iterable[Finding] = ()) -> Scene:
     return Scene((Body(SOLE_BODY, tuple(parts)),), tuple(surfaces), findings=tuple(findings))
@@ -23,7 +28,7 @@ def rigid_scene(parts: Iterable[Part], surfaces: Iterable[Surface] = (), finding
 def compact(vertices: NDArray[Any], faces: Ints) -> Mesh:
     """A mesh from a file's arrays, checked, and without unused vertices. The rest are neither merged nor reordered."""
     check_indices(faces, len(vertices), "vertices")
-    if len(vertices) > 16 * faces.size:
+    if len(vertices) > SHARED_VERTICES * faces.size:
         # Many small parts may share one long list of vertices, and none should scan all of it.
         kept, renumbered = np.unique(faces, return_inverse=True)
         vertices = vertices[kept]
@@ -42,7 +47,7 @@ def at_corners(values: NDArray[Any] | None, indices: Ints) -> Floats32 | None:
 
 def linear_rgba(encoded: NDArray[Any]) -> Floats:
     """Rows of sRGB, with or without alpha, as linear RGBA. Files count either to 1 or to 255."""
-    full = 255.0 if encoded.dtype.kind != "f" or (encoded[:, :3] > 1.5).any() else 1.0
+    full = 255.0 if encoded.dtype.kind != "f" or (encoded[:, :3] > BRIGHTEST_FRACTION).any() else 1.0
     rgba = np.ones((len(encoded), 4))
     rgba[:, :3] = linear(encoded[:, :3] / full)
     # Some scanners fill the alpha column with zeros, and mean nothing by it.

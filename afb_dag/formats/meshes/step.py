@@ -68,7 +68,9 @@ def _length_unit(data: bytes) -> float | None:
         if si := re.search(rb"SI_UNIT\((?:\$|\.(\w+)\.),\.METRE\.", unit):
             return PREFIXES.get(si[1] or b"")
         based = re.search(rb"CONVERSION_BASED_UNIT\('[^']*',#(\d+)", unit)
-        measure = based and re.search(rb"MEASURE\((\d+\.?\d*(?:E[-+]?\d+)?)\),#(\d+)", entity(based[1]), re.IGNORECASE)
+        if based is None:
+            return None
+        measure = re.search(rb"MEASURE\((\d+\.?\d*(?:E[-+]?\d+)?)\),#(\d+)", entity(based[1]), re.IGNORECASE)
         base = metres(entity(measure[2]), depth + 1) if measure and depth < 4 else None
         return float(measure[1]) * base if measure and base else None
 

@@ -1,4 +1,7 @@
-"""STL, binary and ASCII. Triangles stay unwelded, as the file has them; its normals are ignored."""
+"""STL, binary and ASCII. Triangles stay unwelded, as the file has them; its normals are ignored.
+
+trimesh is not used, since it gives an empty mesh, and no error, for a file that is damaged or cut short.
+"""
 
 import re
 from pathlib import Path

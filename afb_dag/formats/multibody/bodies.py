@@ -24,6 +24,8 @@ from afb_dag.model.shapes import Convex, Hull, Primitive, PrimitiveKind
 
 GROUND = re.compile(r"(default)?(ground|floor)_?(plane)?", re.IGNORECASE)
 """The whole name of static geometry that is a scene's floor."""
+FLAT = 1e-6
+"""Points that are thinner than this share of their length lie in a plane, to the precision of float32."""
 
 
 class Palette:
@@ -93,7 +95,7 @@ def collider_of(part: Part) -> Convex:
 def is_flat(points: Floats) -> bool:
     """Whether the points' hull has no volume to speak of."""
     spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
-    return len(points) < 4 or bool(spreads[2] <= 1e-6 * spreads[0])
+    return len(points) < 4 or bool(spreads[2] <= FLAT * spreads[0])
 
 
 def make_body(

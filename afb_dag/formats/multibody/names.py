@@ -45,9 +45,11 @@ def _renamed(mechanism: Mechanism, bodies: dict[str, str], joints: dict[str, str
             replace(
                 joint,
                 name=joints[joint.name],
-                parent=joint.parent and bodies[joint.parent],
+                parent=bodies[joint.parent] if joint.parent else None,
                 child=bodies[joint.child],
-                mimic=joint.mimic and replace(joint.mimic, joint=joints.get(joint.mimic.joint, joint.mimic.joint)),
+                mimic=replace(joint.mimic, joint=joints.get(joint.mimic.joint, joint.mimic.joint))
+                if joint.mimic
+                else None,
             )
             for joint in mechanism.joints
         ),

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 from afb_dag.formats.conversion import convert, transform_part
+from afb_dag.formats.units import size_findings
 from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import frame, rotation_about, transform_points, unit
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.model.arrays import Mesh
-from afb_dag.model.errors import InputError
+from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.joints import Drive, Joint, Latch, Loop, Mechanism, Mimic, Tendon
 from afb_dag.model.mass import Inertial
-from afb_dag.model.scene import Body, Part, Reading, Scene
+from afb_dag.model.scene import Body, Conversion, Part, Reading, Scene
 from afb_dag.model.settings.source import SourceSettings
 from afb_dag.model.shapes import Primitive
 from tests.formats.read.samples import TETRA_FACES, TETRA_OBJ, TETRA_POINTS, bounds, read, refusal, triangles, volume
@@ -82,7 +83,7 @@ def test_an_implausible_size_suggests_a_unit(tmp_path, unit, scale, likely):
 
 
 def test_a_distant_origin_is_reported(tmp_path):
-    assert [each.code for each in read(tmp_path, "a.obj", TETRA_OBJ, origin_m=(5e5, 0, 0)).findings] == [
+    assert [each.code for each in read(tmp_path, "a.obj", TETRA_OBJ, origin_m=(5e3, 0, 0)).findings] == [
         "far_from_origin"
     ]
 
@@ -189,3 +190,10 @@ def test_a_wrong_partition_names_the_parts(body_parts, code, said):
 def test_an_articulated_source_is_not_partitioned():
     with pytest.raises(InputError, match="already has bodies"):
         converted(Scene((Body("a", (TETRA,)), Body("b", ()))), 1.0, body_parts={"a": ("*",)})
+
+
+@pytest.mark.parametrize(("size_m", "distance_m"), [((0.1, 0.1, 0.1), 3e6), ((0.1, 0.1, 0.002), 2e3)])
+def test_an_item_that_single_precision_would_flatten_fails(size_m, distance_m):
+    conversion = Conversion("m", 1.0, "item", "Z", "item", (1.0, 1.0, 1.0))
+    with pytest.raises(CheckError, match="origin: bottom"):
+        size_findings(np.array([(0, 0, 0), size_m]) + distance_m, conversion)

@@ -249,7 +249,7 @@ def test_a_texture_is_named_and_not_opened(tmp_path):
 
 
 def test_the_readers_load_nothing_heavy():
-    readers = ", ".join(f"afb_dag.formats.{name}.reader" for name in ("mjcf", "usd", "urdf"))
+    readers = ", ".join(f"afb_dag.formats.{name}.read.reader" for name in ("mjcf", "usd", "urdf"))
     code = f"import sys, {readers}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"trimesh", "scipy", "numba", "pandas"} & set(loaded)

@@ -6,7 +6,7 @@ from pathlib import Path
 from afb_dag.formats.images import texture_at
 from afb_dag.formats.meshes.dae.meshes import Ids, follow, lookup
 from afb_dag.formats.meshes.mesh_xml import Element, text_numbers
-from afb_dag.formats.meshes.mtl import roughness_from_shininess
+from afb_dag.formats.meshes.mtl import DEFAULT_DIFFUSE, roughness_from_shininess
 from afb_dag.model.files import Files
 from afb_dag.model.look import MapKind, Surface, Texture, colour
 
@@ -30,7 +30,7 @@ def read_material(ids: Ids, url: str, folder: Path, files: Files) -> Surface:
     shininess = _values(effect, "shininess")
     return Surface(
         name,
-        base_colour=colour(_values(effect, "diffuse") or [1.0 if "base_colour" in maps else 0.8]),
+        base_colour=colour(_values(effect, "diffuse") or [1.0 if "base_colour" in maps else DEFAULT_DIFFUSE]),
         opacity=_opacity(effect),
         roughness=roughness_from_shininess(shininess[0]) if shininess else 0.5,
         emissive=colour(_values(effect, "emission") or [float("emissive" in maps)]),

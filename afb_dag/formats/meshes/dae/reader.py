@@ -37,7 +37,7 @@ def read_dae(path: Path, files: Files) -> Reading:
     scene = root.find(".//{*}visual_scene") if chosen is None else follow(ids, chosen, "url", "visual_scene")
     if scene is None:
         raise no_surface()
-    reader = _SceneReader(ids, path.parent, files)
+    reader = _VisualScene(ids, path.parent, files)
     parts = place(reader.instances(scene))
     if not parts:
         raise no_surface()
@@ -47,7 +47,7 @@ def read_dae(path: Path, files: Files) -> Reading:
     return Reading(rigid_scene(parts, reader.surfaces.values(), reader.findings), metres, up_axis)
 
 
-class _SceneReader:
+class _VisualScene:
     def __init__(self, ids: Ids, folder: Path, files: Files) -> None:
         self.ids = ids
         self.folder = folder

@@ -19,7 +19,7 @@ TRANSMITTED = 0.75
 
 
 @dataclass(frozen=True, eq=False)
-class Material:
+class MappedSurface:
     """A surface, the attribute that holds its UVs, and the (3, 3) transform from that attribute to our UVs."""
 
     surface: Surface
@@ -27,7 +27,7 @@ class Material:
     uv_transform: Floats
 
 
-def read_materials(gltf: Gltf, findings: list[Finding]) -> list[Material]:
+def read_materials(gltf: Gltf, findings: list[Finding]) -> list[MappedSurface]:
     images = [_image(gltf, index, image) for index, image in enumerate(gltf.root.get("images", []))]
     return [_material(gltf, entry, images, findings) for entry in gltf.root.get("materials", [])]
 
@@ -39,7 +39,7 @@ def _image(gltf: Gltf, index: int, image: Json) -> Texture:
     return Texture(image.get("name") or f"image_{index}", data=data)
 
 
-def _material(gltf: Gltf, entry: Json, images: list[Texture], findings: list[Finding]) -> Material:
+def _material(gltf: Gltf, entry: Json, images: list[Texture], findings: list[Finding]) -> MappedSurface:
     pbr = entry.get("pbrMetallicRoughness", {})
     if glossy := extension(entry, "KHR_materials_pbrSpecularGlossiness"):
         pbr = {
@@ -85,7 +85,7 @@ def _material(gltf: Gltf, entry: Json, images: list[Texture], findings: list[Fin
         opacity_threshold=float(entry.get("alphaCutoff", 0.5)) if mode == "MASK" else 0.0,
         normal_strength=float(entry.get("normalTexture", {}).get("scale", 1.0)),
     )
-    return Material(surface, f"TEXCOORD_{uv_set or 0}", transform if maps else FLIP_V)
+    return MappedSurface(surface, f"TEXCOORD_{uv_set or 0}", transform if maps else FLIP_V)
 
 
 def _texture(gltf: Gltf, index: int, images: list[Texture]) -> Texture | None:

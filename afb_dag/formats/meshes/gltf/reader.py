@@ -1,4 +1,7 @@
-"""glTF 2 and GLB: the default scene at rest, with a part for each node that has a mesh."""
+"""glTF 2 and GLB: the default scene at rest, with a part for each node that has a mesh.
+
+trimesh is not used, since it reads neither meshopt compression nor skins, and decodes every image that it meets.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +15,7 @@ from afb_dag.formats.faults import left_out, malformed, no_surface
 from afb_dag.formats.limits import check_triangles, read_bytes
 from afb_dag.formats.meshes.assembly import place, walk
 from afb_dag.formats.meshes.gltf.data import MESHOPT, Gltf, Json, extension
-from afb_dag.formats.meshes.gltf.looks import FLIP_V, Material, read_materials
+from afb_dag.formats.meshes.gltf.looks import FLIP_V, MappedSurface, read_materials
 from afb_dag.formats.meshes.parts import at_corners, compact, join_parts, rigid_scene
 from afb_dag.formats.meshes.polygons import fan_triangles, strip_triangles
 from afb_dag.geometry.frames import frame, rotation_from_quaternion
@@ -38,7 +41,7 @@ UNDERSTOOD = (
     "KHR_lights_",
     "KHR_technique",
 )
-NO_MATERIAL = Material(Surface("", (1.0, 1.0, 1.0)), "TEXCOORD_0", FLIP_V)
+NO_MATERIAL = MappedSurface(Surface("", (1.0, 1.0, 1.0)), "TEXCOORD_0", FLIP_V)
 Attributes = Mapping[str, NDArray[Any]]
 
 
@@ -180,7 +183,7 @@ def _skinned(attributes: Attributes, skin: Floats) -> dict[str, NDArray[Any]]:
     return moved
 
 
-def _part(attributes: Attributes, faces: Ints, material: Material) -> Part:
+def _part(attributes: Attributes, faces: Ints, material: MappedSurface) -> Part:
     for name, widths in (("POSITION", (3,)), ("NORMAL", (3,)), ("COLOR_0", (3, 4))):
         if name in attributes and attributes[name].shape[1] not in widths:
             raise malformed(f"The attribute {name} has {attributes[name].shape[1]} components.")

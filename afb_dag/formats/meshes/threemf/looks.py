@@ -35,7 +35,7 @@ def columns(parent: Element, names: Sequence[str], dtype: type) -> NDArray[Any]:
     return np.column_stack([numbers(column, parent, dtype, count=len(parent)) for column in texts])
 
 
-class Palette:
+class PropertyGroups:
     """The surfaces of one package, gathered as its objects use them."""
 
     def __init__(self, archive: zipfile.ZipFile, findings: list[Finding]) -> None:

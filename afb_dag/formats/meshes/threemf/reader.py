@@ -1,4 +1,7 @@
-"""3MF: the items of the build, with a part for each instance of a mesh object."""
+"""3MF: the items of the build, with a part for each instance of a mesh object.
+
+trimesh is not used, since it drops materials and textures, and takes a slicer's supports for parts of the object.
+"""
 
 import zipfile
 import zlib
@@ -14,7 +17,7 @@ from afb_dag.formats.limits import check_file, check_triangles
 from afb_dag.formats.meshes.assembly import place, walk
 from afb_dag.formats.meshes.mesh_xml import Element, integer, numbers, parse_mesh_xml
 from afb_dag.formats.meshes.parts import compact, rigid_scene
-from afb_dag.formats.meshes.threemf.looks import Palette, columns, member
+from afb_dag.formats.meshes.threemf.looks import PropertyGroups, columns, member
 from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Bools, Floats
 from afb_dag.model.errors import InputError
@@ -44,7 +47,7 @@ class _Package:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
         self.findings: list[Finding] = []
-        self.palette = Palette(archive, self.findings)
+        self.palette = PropertyGroups(archive, self.findings)
         self.objects = cache(self._objects)
         self.part = cache(self._part)
 

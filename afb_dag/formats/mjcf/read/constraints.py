@@ -19,7 +19,7 @@ _Equality = mujoco.mjtEq
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class ItemIds:
     """The names and poses of the item's bodies and the names of its joints, by MuJoCo's ids. 0 is the world."""
 
     bodies: Mapping[int, str]
@@ -28,7 +28,7 @@ class Layout:
 
 
 def read_constraints(
-    model: mujoco.MjModel, layout: Layout, joints: Sequence[Joint], actuators: Actuators, findings: list[Finding]
+    model: mujoco.MjModel, layout: ItemIds, joints: Sequence[Joint], actuators: Actuators, findings: list[Finding]
 ) -> Mechanism:
     by_name = {joint.name: joint for joint in joints}
     loops = []
@@ -97,7 +97,7 @@ def _pair(first: int, second: int) -> tuple[int, int]:
     return int(min(first, second)), int(max(first, second))
 
 
-def _loop(model: mujoco.MjModel, index: int, name: str, layout: Layout, findings: list[Finding]) -> Loop | None:
+def _loop(model: mujoco.MjModel, index: int, name: str, layout: ItemIds, findings: list[Finding]) -> Loop | None:
     ids = [int(model.eq_obj1id[index]), int(model.eq_obj2id[index])]
     on_sites = model.eq_objtype[index] == int(mujoco.mjtObj.mjOBJ_SITE)
     owners = model.site_bodyid[ids].tolist() if on_sites else ids
@@ -110,7 +110,7 @@ def _loop(model: mujoco.MjModel, index: int, name: str, layout: Layout, findings
 
 
 def _tendon(
-    model: mujoco.MjModel, index: int, layout: Layout, actuators: Actuators, findings: list[Finding]
+    model: mujoco.MjModel, index: int, layout: ItemIds, actuators: Actuators, findings: list[Finding]
 ) -> Tendon | None:
     name = model.tendon(index).name or f"tendon_{index}"
     wraps = slice(model.tendon_adr[index], model.tendon_adr[index] + model.tendon_num[index])

@@ -1,11 +1,15 @@
 """An MJCF file with its includes put in place and its assets located, all through `Files`."""
 
+import math
 import posixpath
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from lxml import etree
 
+from afb_dag.formats.limits import check_copies, check_nodes
 from afb_dag.formats.multibody.documents import parse_xml
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
@@ -71,6 +75,19 @@ def load_document(path: Path, files: Files) -> Document:
             position = parent.index(include)
             parent[position : position + 1] = list(content)
     return document
+
+
+def expanded_size(element: etree._Element, submodel_sizes: Mapping[str, int]) -> int:
+    """The number of elements once MuJoCo has made its copies, which is refused before they can fill the memory."""
+    size = 1 + sum(expanded_size(child, submodel_sizes) for child in element)
+    if element.tag == "attach":
+        size += submodel_sizes.get(element.get("model"), 0)
+    if element.tag in ("replicate", "composite"):
+        copies = math.prod(int(count) for count in re.findall(r"\d{1,12}", element.get("count", "")))
+        check_copies(copies * size)
+        size *= max(copies, 1)
+    check_nodes(size)
+    return size
 
 
 def _first_found(element: etree._Element, where: str, places: list[str], files: Files) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from afb_dag.formats.mjcf.read.constraints import Contacts, Layout, read_constraints
+from afb_dag.formats.mjcf.read.constraints import Contacts, ItemIds, read_constraints
 from afb_dag.formats.mjcf.read.geoms import Geoms, collides, is_terrain, pose
 from afb_dag.formats.mjcf.read.joints import Actuators, read_joint
 from afb_dag.formats.mjcf.read.spec import Originals, compile_for_reading
@@ -93,7 +93,7 @@ def _item_geoms(model: mujoco.MjModel) -> tuple[dict[int, list[int]], list[str]]
     return members, scenery
 
 
-def _layout(model: mujoco.MjModel, bodies: list[int]) -> Layout:
+def _layout(model: mujoco.MjModel, bodies: list[int]) -> ItemIds:
     poses = [np.eye(4)]
     for body in range(1, model.nbody):
         poses.append(poses[model.body_parentid[body]] @ pose(model.body_pos[body], model.body_quat[body]))
@@ -103,12 +103,12 @@ def _layout(model: mujoco.MjModel, bodies: list[int]) -> Layout:
         index: model.joint(index).name or fresh_name(f"{names[model.jnt_bodyid[index]]}_joint", taken)
         for index in range(model.njnt)
     }
-    return Layout({body: names[body] for body in bodies}, poses, joints)
+    return ItemIds({body: names[body] for body in bodies}, poses, joints)
 
 
 def _joints(
     model: mujoco.MjModel,
-    layout: Layout,
+    layout: ItemIds,
     originals: Originals,
     actuators: Actuators,
     contacts: Contacts,

@@ -17,8 +17,8 @@ from lxml import etree
 
 from afb_dag.formats.conversion import transform_part
 from afb_dag.formats.faults import malformed
-from afb_dag.formats.limits import check_depth
-from afb_dag.formats.mjcf.read.files import Document, load_document
+from afb_dag.formats.limits import check_depth, check_nodes
+from afb_dag.formats.mjcf.read.files import Document, expanded_size, load_document
 from afb_dag.formats.multibody.bodies import mass_only
 from afb_dag.formats.multibody.findings import not_represented, scene_left_out
 from afb_dag.formats.multibody.meshes import MeshFiles
@@ -37,6 +37,9 @@ _NEUTRAL_COMPILER = (
     'boundmass="1e-9" boundinertia="1e-12"><lengthrange mode="none"/></compiler>'
 )
 _STAND_IN_MESH = ((2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1) * [0.01, 0.02, 0.03]).ravel()
+_LEAST_MOMENT_KG_M2 = 1e-14
+"""Ten times the least that MuJoCo accepts."""
+_STAND_IN_MOMENT_KG_M2 = 1e-12
 _DEFORMABLE = "//flexcomp | //deformable | //skin | equality/*[starts-with(name(), 'flex')]"
 
 
@@ -80,7 +83,7 @@ def compile_for_reading(path: Path, files: Files) -> tuple[mujoco.MjModel, Origi
             f"The root element is <{document.root.tag}>, so this is neither an MJCF model nor a URDF.",
             "Use the file that has <mujoco> or <robot> at its root.",
         )
-    xml = _self_contained(document, files, images, submodels, originals.findings)
+    xml, _ = _self_contained(document, files, images, submodels, originals.findings)
     try:
         with quiet_mujoco():
             spec = mujoco.MjSpec.from_string(xml.decode(), include=submodels)
@@ -97,8 +100,10 @@ def _self_contained(
     submodels: dict[str, bytes],
     findings: list[Finding],
     depth: int = 0,
-) -> bytes:
-    """The XML with every file name settled, so that MuJoCo opens nothing that has not passed through `files`."""
+) -> tuple[bytes, int]:
+    """The XML with every file name settled, so that MuJoCo opens nothing that has not passed through `files`, and
+    the number of elements that MuJoCo will expand it to.
+    """
     check_depth(depth)
     root = document.root
     for mesh in document.assets("mesh"):
@@ -109,14 +114,17 @@ def _self_contained(
         texture.set("name", texture.get("name") or Path(places[0]).stem)
         texture.set("file", f"image_{len(images)}.png")
         images[texture.get("file")] = Texture(Path(places[0]).name, places)
+    submodel_sizes = []
     for model in document.assets("model"):
         attached = load_document(document.locate(model, files), files)
-        content = _self_contained(attached, files, images, submodels, findings, depth + 1)
+        content, size = _self_contained(attached, files, images, submodels, findings, depth + 1)
+        submodel_sizes.append((model.get("name") or attached.root.get("model"), size))
+        check_nodes(sum(size for _, size in submodel_sizes))
         model.set("file", f"model_{len(submodels)}.xml")
         submodels[model.get("file")] = content
-    for terrain in document.assets("hfield"):
-        terrain.set("name", terrain.get("name") or Path(terrain.get("file")).stem)
-        etree.strip_attributes(terrain, "file", "content_type")
+    for terrain in root.iterfind("asset/hfield"):
+        terrain.set("name", terrain.get("name") or Path(terrain.get("file", "")).stem)
+        etree.strip_attributes(terrain, "file", "content_type", "elevation")
         terrain.attrib.update({"nrow": "2", "ncol": "2"})
     if root.xpath(_DEFORMABLE):
         findings.append(not_represented("flex and skin geometry", remedy="Only rigid bodies are packaged."))
@@ -125,10 +133,11 @@ def _self_contained(
     )
     for element in root.xpath(f"{_DEFORMABLE} | sensor | keyframe"):
         element.getparent().remove(element)
+    size = expanded_size(root, dict(submodel_sizes)) + sum(size for _, size in submodel_sizes)
     root.append(etree.fromstring(_NEUTRAL_COMPILER))
     # With one element on each line, MuJoCo's line numbers lead back to the user's files.
     etree.indent(root, "")
-    return bytes(etree.tostring(root))
+    return bytes(etree.tostring(root)), size
 
 
 def _explain(error: ValueError, document: Document, xml: bytes, files: Files) -> str:
@@ -225,9 +234,9 @@ def _set_inertial_aside(body: mujoco.MjsBody) -> tuple[float, Floats, bool] | No
         diagonal = bool(np.isnan(body.fullinertia[0]))
         tensor = np.diag(body.inertia) if diagonal else body.fullinertia[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]]
         stated = (float(body.mass), tensor, diagonal)
-        if not (body.mass >= 0 and np.isfinite(tensor).all() and np.linalg.eigvalsh(tensor)[0] > 1e-14):
+        if not (body.mass >= 0 and np.isfinite(tensor).all() and np.linalg.eigvalsh(tensor)[0] > _LEAST_MOMENT_KG_M2):
             body.mass = abs(body.mass)
-            body.inertia = [1e-12] * 3
+            body.inertia = [_STAND_IN_MOMENT_KG_M2] * 3
             body.fullinertia = [np.nan, 0, 0, 0, 0, 0]
     return None if infers_inertial(body) else stated
 

@@ -1,4 +1,7 @@
-"""Read a URDF: its links are bodies, in the pose where every joint is at zero."""
+"""Read a URDF: its links are bodies, in the pose where every joint is at zero.
+
+yourdfpy is not used, since its errors name no line and it opens meshes behind the back of the cache key.
+"""
 
 import re
 from pathlib import Path
@@ -10,7 +13,7 @@ from afb_dag.formats.multibody.documents import parse_xml
 from afb_dag.formats.multibody.findings import contact_not_carried, not_represented, scene_left_out
 from afb_dag.formats.multibody.names import listing
 from afb_dag.formats.urdf.read.joints import WORLD, filtered_pairs, read_tree
-from afb_dag.formats.urdf.read.shapes import Shapes
+from afb_dag.formats.urdf.read.shapes import LinkShapes
 from afb_dag.formats.urdf.read.values import Element, invalid, number, origin, tag, text
 from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
@@ -37,7 +40,7 @@ def read_urdf(path: Path, files: Files) -> Reading:
     _require_plain_urdf(robot)
     links = _links(robot)
     tree = read_tree(robot, links)
-    shapes = Shapes(robot, files.relative(path.parent), files)
+    shapes = LinkShapes(robot, files.relative(path.parent), files)
     bodies = [_body(link, tree.poses[name], shapes) for name, link in links.items()]
     joints = tree.joints
     if WORLD in links and all(joint.child != WORLD for joint in joints):
@@ -74,7 +77,7 @@ def _links(robot: Element) -> dict[str, Element]:
     return links
 
 
-def _body(link: Element, pose: Floats, shapes: Shapes) -> Body:
+def _body(link: Element, pose: Floats, shapes: LinkShapes) -> Body:
     return make_body(text(link, "name"), pose, shapes.visuals(link), shapes.colliders(link), _inertial(link))
 
 

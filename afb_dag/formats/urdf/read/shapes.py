@@ -37,7 +37,7 @@ from afb_dag.model.shapes import PrimitiveKind
 _SIDES = ("visual", "collision")
 
 
-class Shapes:
+class LinkShapes:
     """Reads shapes, each mesh file once, and gathers their surfaces and findings."""
 
     def __init__(self, robot: Element, folder: str, files: Files) -> None:

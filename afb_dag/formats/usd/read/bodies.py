@@ -10,7 +10,7 @@ from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
 
 from afb_dag.formats.faults import malformed
 from afb_dag.formats.multibody.bodies import GROUND, fresh_name
-from afb_dag.formats.usd.read.prims import Placed, Survey, authored
+from afb_dag.formats.usd.read.prims import PlacedPrim, Survey, authored
 from afb_dag.geometry.frames import frame, rotation_from_quaternion, transform_points
 from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
@@ -18,6 +18,8 @@ from afb_dag.model.names import SOLE_BODY
 
 _UNIT_TOLERANCE = 1e-3
 _SELF_COLLISION = ("physxArticulation:enabledSelfCollisions", "newton:selfCollisionEnabled")
+RIGID = 1e-12
+"""A transform that stretches by less is a rotation, to the precision of float64."""
 
 
 @dataclass(eq=False)
@@ -25,12 +27,12 @@ class Owner:
     """A body and its shapes. `pose` is rigid: the prim's scale goes into what the body holds."""
 
     name: str
-    placed: Placed
+    placed: PlacedPrim
     pose: Floats
     static: bool = False
-    shapes: list[Placed] = field(default_factory=list)
+    shapes: list[PlacedPrim] = field(default_factory=list)
 
-    def local(self, placed: Placed) -> Floats:
+    def local(self, placed: PlacedPrim) -> Floats:
         """The transform from a prim's coordinates to the body's frame, free of the rounding in the body's pose."""
         matrix: Floats = np.linalg.inv(self.pose) @ placed.world_from_prim
         return matrix if np.array_equal(self.pose, np.eye(4)) else matrix.round(14) + 0.0
@@ -111,7 +113,7 @@ class Owners:
             if any(shape.collides and query.IsPathIncluded(shape.prim.GetPath()) for shape in body.shapes)
         ]
 
-    def _owner(self, placed: Placed, static: bool = False) -> Owner:
+    def _owner(self, placed: PlacedPrim, static: bool = False) -> Owner:
         prim = placed.prim
         name = (
             f"{prim.GetParent().GetName()}_{prim.GetName()}" if self._repeated[prim.GetName()] > 1 else prim.GetName()
@@ -124,13 +126,13 @@ class Owners:
             self._static[path] = self._owner(self._survey.by_path[holder], static=True)
         elif path not in self._static:
             name = fresh_name("static" if self._survey.bodies or self._survey.joints else SOLE_BODY, self._taken)
-            self._static[path] = Owner(name, Placed(stage.GetPseudoRoot(), np.eye(4)), np.eye(4), name != SOLE_BODY)
+            self._static[path] = Owner(name, PlacedPrim(stage.GetPseudoRoot(), np.eye(4)), np.eye(4), name != SOLE_BODY)
         return self._static[path]
 
     def _is_moving(self, paths: list[Sdf.Path]) -> bool:
         return any(path in self._survey.by_path and self._survey.by_path[path].body is not None for path in paths)
 
-    def _is_scenery(self, stage: Usd.Stage, shape: Placed, jointed: bool) -> bool:
+    def _is_scenery(self, stage: Usd.Stage, shape: PlacedPrim, jointed: bool) -> bool:
         """Planes; and beside rigid bodies a floor, what is outside the default prim, or a floating robot's room."""
         if shape.prim.IsA(UsdGeom.Plane):
             return True
@@ -149,7 +151,7 @@ def targets(prim: Usd.Prim, relationship: str) -> list[Sdf.Path]:
 def rigid(matrix: Floats) -> Floats:
     """The frame without its scale and shear. As in Gf, a mirror counts as a negative scale on all three axes."""
     linear = matrix[:3, :3]
-    if np.allclose(linear.T @ linear, np.eye(3), rtol=0, atol=1e-12) and np.linalg.det(linear) > 0:
+    if np.allclose(linear.T @ linear, np.eye(3), rtol=0, atol=RIGID) and np.linalg.det(linear) > 0:
         return matrix
     left, _, right = np.linalg.svd(linear)
     return frame(left @ right * np.sign(np.linalg.det(left @ right)), matrix[:3, 3])
@@ -168,7 +170,7 @@ def stated_rotation(quaternion: Gf.Quatf, what: str, place: str, findings: list[
     )
 
 
-def stated_mass(owner: Owner, placed: Placed, findings: list[Finding]) -> StatedMass:
+def stated_mass(owner: Owner, placed: PlacedPrim, findings: list[Finding]) -> StatedMass:
     """What the MassAPI of a body, or of one of its colliders, states. Scale moves the centre, and nothing else."""
     prim = placed.prim
     kilograms = UsdPhysics.GetStageKilogramsPerUnit(placed.prim.GetStage())

@@ -182,7 +182,7 @@ def _zeroed(joints: Sequence[Joint], gap: Floats, offsets: dict[str, float]) -> 
             parent_from_joint=joint.parent_from_joint @ shift,
             axis=shift[:3, :3].T @ joint.axis if joint.kind == "prismatic" else joint.axis,
             limits=joint.limits and (joint.limits[0] - offset, joint.limits[1] - offset),
-            drive=joint.drive and replace(joint.drive, target=joint.drive.target - offset),
+            drive=replace(joint.drive, target=joint.drive.target - offset) if joint.drive else None,
         )
         for joint in joints
         for offset in [offsets.get(joint.name, 0.0)]
@@ -199,7 +199,7 @@ def _travel(joint: Joint, gap: Floats) -> float:
 
 def _loop(edge: _Edge, findings: list[Finding]) -> Loop | None:
     first, second = edge.bodies
-    is_ball = edge.prim and edge.prim.IsA(UsdPhysics.SphericalJoint)
+    is_ball = edge.prim is not None and edge.prim.IsA(UsdPhysics.SphericalJoint)
     if not (first and second and edge.prim and (is_ball or edge.prim.IsA(UsdPhysics.RevoluteJoint))):
         findings.append(not_represented("a joint that closes a loop and is no hinge or ball between bodies", edge.name))
         return None

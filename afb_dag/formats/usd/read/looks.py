@@ -32,7 +32,7 @@ _MOST_NODES_TO_AN_IMAGE = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class BoundLook:
     """A surface, the primvar that holds its UVs, and the (3, 3) transform to bake into them."""
 
     surface: Surface
@@ -47,9 +47,9 @@ class Looks:
     def __init__(self, files: Files | None, findings: list[Finding]) -> None:
         self._files = files
         self._findings = findings
-        self._looks: dict[Sdf.Path, Look | None] = {}
+        self._looks: dict[Sdf.Path, BoundLook | None] = {}
 
-    def bound_to(self, prim: Usd.Prim) -> Look | None:
+    def bound_to(self, prim: Usd.Prim) -> BoundLook | None:
         bindings = UsdShade.MaterialBindingAPI(prim)
         material = bindings.ComputeBoundMaterial(UsdShade.Tokens.full)[0]
         material = material or bindings.ComputeBoundMaterial(UsdShade.Tokens.preview)[0]
@@ -59,7 +59,7 @@ class Looks:
             self._looks[material.GetPath()] = self._read(material)
         return self._looks[material.GetPath()]
 
-    def _read(self, material: UsdShade.Material) -> Look | None:
+    def _read(self, material: UsdShade.Material) -> BoundLook | None:
         name = material.GetPrim().GetName()
         shader = next(
             filter(None, (material.ComputeSurfaceSource(context)[0] for context in ("", "mtlx", "mdl"))), None
@@ -92,7 +92,7 @@ class Looks:
                 values[kind] = source.Get()
         textures, baked = rebase_maps(maps, self._findings)
         surface = _surface(name, shader, {**values, "base_colour": 1.0} if from_primvar else values)
-        return Look(replace(surface, maps=textures), primvar, baked, from_primvar)
+        return BoundLook(replace(surface, maps=textures), primvar, baked, from_primvar)
 
     def _report_graph(self, name: str, kind: MapKind, node: UsdShade.Shader) -> None:
         if _value(node, "varname", "") not in ("displayColor", "displayOpacity"):

@@ -15,7 +15,7 @@ _CHILDREN = Usd.TraverseInstanceProxies(Usd.PrimIsActive & Usd.PrimHasDefiningSp
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
+class PlacedPrim:
     """A prim with what it inherits. `body` indexes `Survey.bodies`. Under an instancer, a prim is placed many times."""
 
     prim: Usd.Prim
@@ -36,10 +36,10 @@ class Survey:
     """`by_path` has every prim; for one that is placed many times, its last place."""
 
     time: Usd.TimeCode
-    shapes: list[Placed] = field(default_factory=list)
-    bodies: list[Placed] = field(default_factory=list)
+    shapes: list[PlacedPrim] = field(default_factory=list)
+    bodies: list[PlacedPrim] = field(default_factory=list)
     joints: list[Usd.Prim] = field(default_factory=list)
-    by_path: dict[Sdf.Path, Placed] = field(default_factory=dict)
+    by_path: dict[Sdf.Path, PlacedPrim] = field(default_factory=dict)
     animated: bool = False
 
 
@@ -48,7 +48,7 @@ def survey_stage(stage: Usd.Stage) -> Survey:
     time = Usd.TimeCode(stage.GetStartTimeCode()) if stage.HasAuthoredTimeCodeRange() else Usd.TimeCode.EarliestTime()
     survey = Survey(time)
     visits = 0
-    stack = _children(Placed(stage.GetPseudoRoot(), np.eye(4)), time)[::-1]
+    stack = _children(PlacedPrim(stage.GetPseudoRoot(), np.eye(4)), time)[::-1]
     while stack:
         placed = _own_state(stack.pop(), time)
         prim = placed.prim
@@ -82,7 +82,7 @@ def _is_animated(prim: Usd.Prim) -> bool:
     )
 
 
-def _own_state(inherited: Placed, time: Usd.TimeCode) -> Placed:
+def _own_state(inherited: PlacedPrim, time: Usd.TimeCode) -> PlacedPrim:
     prim = inherited.prim
     matrix = inherited.world_from_prim
     if not (imageable := UsdGeom.Imageable(prim)):
@@ -98,7 +98,7 @@ def _own_state(inherited: Placed, time: Usd.TimeCode) -> Placed:
     return replace(inherited, world_from_prim=matrix, visible=visible, purpose=purpose)
 
 
-def _children(parent: Placed, time: Usd.TimeCode) -> list[Placed]:
+def _children(parent: PlacedPrim, time: Usd.TimeCode) -> list[PlacedPrim]:
     prim = parent.prim
     below = replace(parent, depth=parent.depth + 1)
     if not (instancer := UsdGeom.PointInstancer(prim)):

@@ -13,8 +13,8 @@ from afb_dag.formats.multibody.bodies import make_body, make_scene, mass_only, p
 from afb_dag.formats.multibody.findings import contact_not_carried, not_represented, scene_left_out
 from afb_dag.formats.usd.read.bodies import Owner, Owners, stated_mass
 from afb_dag.formats.usd.read.joints import read_joints
-from afb_dag.formats.usd.read.prims import Placed, survey_stage
-from afb_dag.formats.usd.read.shapes import Shapes
+from afb_dag.formats.usd.read.prims import PlacedPrim, survey_stage
+from afb_dag.formats.usd.read.shapes import PrimShapes
 from afb_dag.formats.usd.read.stage import admit_used_layers, open_stage, usd_errors
 from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import extent
@@ -24,7 +24,7 @@ from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body, Part, Reading
 from afb_dag.physics.mass.inertia import combine
 
-Weigh = Callable[[Owner, Mapping[Placed, Part], list[Finding]], Inertial | None]
+Weigh = Callable[[Owner, Mapping[PlacedPrim, Part], list[Finding]], Inertial | None]
 """Gives a body's inertial from the body and its colliders, and may add findings."""
 
 
@@ -46,7 +46,7 @@ def read_stage(
     """
     survey = survey_stage(stage)
     owners = Owners(stage, survey)
-    shapes = Shapes(survey.time, files)
+    shapes = PrimShapes(survey.time, files)
     findings = _fallbacks(stage) + scene_left_out(owners.scenery + ["the animation after its start"] * survey.animated)
     if any(placed.prim.HasAPI(UsdPhysics.MaterialAPI) for placed in survey.by_path.values()):
         findings.append(contact_not_carried("physics materials"))
@@ -74,7 +74,7 @@ def _fallbacks(stage: Usd.Stage) -> list[Finding]:
     ]
 
 
-def _body(owner: Owner, shapes: Shapes, purposes: Sequence[str], weigh: Weigh, findings: list[Finding]) -> Body:
+def _body(owner: Owner, shapes: PrimShapes, purposes: Sequence[str], weigh: Weigh, findings: list[Finding]) -> Body:
     visuals = []
     colliders = {}
     for shape in owner.shapes:
@@ -113,7 +113,7 @@ def _bounding_shape(prim: Usd.Prim, part: Part) -> Part | None:
     return primitive_part(part.name, "sphere", [np.linalg.norm(points - centre, axis=1).max()], frame(position=centre))
 
 
-def _stated_inertial(owner: Owner, colliders: Mapping[Placed, Part], findings: list[Finding]) -> Inertial | None:
+def _stated_inertial(owner: Owner, colliders: Mapping[PlacedPrim, Part], findings: list[Finding]) -> Inertial | None:
     """The body's own values, or else the sum of its colliders', if each states a mass. A density states none."""
     pieces = [stated_mass(owner, owner.placed, findings)]
     if pieces[0].mass is None:

@@ -10,7 +10,7 @@ from afb_dag.formats.limits import check_triangles
 from afb_dag.formats.meshes.parts import compact
 from afb_dag.formats.meshes.polygons import triangulate
 from afb_dag.formats.multibody.bodies import Palette, primitive_part
-from afb_dag.formats.usd.read.looks import Look, Looks
+from afb_dag.formats.usd.read.looks import BoundLook, Looks
 from afb_dag.geometry.convex import SEGMENTS, convex_points, hull_mesh
 from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import transform_mesh
@@ -26,7 +26,7 @@ _UV_NAMES = ("st", "st0", "st_0", "UVMap", "uv", "map1")
 _ROUND = ("Cylinder", "Cylinder_1", "Capsule", "Capsule_1", "Cone")
 
 
-class Shapes:
+class PrimShapes:
     """Reads each prim once, and gathers the surfaces and findings."""
 
     def __init__(self, time: Usd.TimeCode, files: Files | None) -> None:
@@ -134,7 +134,7 @@ class Shapes:
         return self.palette.paint(part, surfaces)
 
     def _uvs(
-        self, primvars: UsdGeom.PrimvarsAPI, rows: dict[str, Ints], looks: list[Look | None], chosen: Ints
+        self, primvars: UsdGeom.PrimvarsAPI, rows: dict[str, Ints], looks: list[BoundLook | None], chosen: Ints
     ) -> Floats32 | None:
         named = [
             primvars.GetPrimvar(name) for name in (*(look.uv_primvar for look in looks if look), *_UV_NAMES) if name

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pxr import Ar, Pcp, Sdf, Tf, Usd, UsdShade
 
+from afb_dag.formats.usd.read.expansion import Expansion, respelled
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
@@ -38,7 +39,10 @@ def layer_dependencies(path: Path) -> list[str]:
 
 def open_stage(path: Path, files: Files, variants: Mapping[str, str]) -> tuple[Usd.Stage, list[Finding]]:
     """The composed stage with its payloads and the chosen variants, and what could not be composed."""
-    stage = Usd.Stage.Open(_open_layer(path), Sdf.Layer.CreateAnonymous())
+    root = _open_layer(path)
+    expansion = Expansion(files)
+    expansion.check(root)
+    stage = Usd.Stage.Open(root, Sdf.Layer.CreateAnonymous())
     # A layer that is still open elsewhere in this process has the file's old content.
     stage.Reload()
     seen = set[str]()
@@ -78,19 +82,16 @@ def _outer(name: str) -> str:
 def _admit_layers(stage: Usd.Stage, files: Files, seen: set[str]) -> bool:
     """Note each layer and each miss. Returns whether a name was respelled, which may bring in further layers."""
     admit_used_layers(stage, files)
-    respelled = False
+    changed = False
     for layer in stage.GetUsedLayers():
-        if layer.identifier in seen or not layer.realPath or _outer(layer.realPath).lower().endswith(".usdz"):
+        if layer.identifier in seen or not layer.realPath:
             continue
         seen.add(layer.identifier)
         folder = Path(layer.realPath).parent
         for name in layer.GetCompositionAssetDependencies():
-            if not name or "://" in name or (folder / _outer(name)).is_file():
-                continue
-            # Written on Windows or macOS, a name may have backslashes or another letter case.
-            if found := files.find(folder / name.replace("\\", "/")):
-                respelled |= layer.UpdateCompositionAssetDependency(name, str(found))
-    return respelled
+            if not (folder / _outer(name)).is_file() and (found := respelled(layer, name, files)):
+                changed |= layer.UpdateCompositionAssetDependency(name, str(found))
+    return changed
 
 
 def _select_variants(stage: Usd.Stage, variants: Mapping[str, str], pending: dict[str, str]) -> bool:
