@@ -30,6 +30,9 @@ from afb_dag.physics.mass.inertia import principal_axes
 from afb_dag.physics.mass.pieces import interval, nominal, require_sum, share_remainder
 from afb_dag.physics.mass.source_values import SourceValues, replacement_warning, source_values
 
+LEAST_SHRINK = 1e-3
+"""A tensor is shrunk no further for a centre at the hull's edge, where it would vanish."""
+
 
 @dataclass(frozen=True, eq=False)
 class Allocation:
@@ -135,7 +138,7 @@ def _shape(host: Host, settings: MassSettings, source: SourceValues, key: str) -
     moved = Inertial(1.0, transform_points(host.body_from_authored, settings.centre_m), piece.shape.inertia_kg_m2)
     # Matter whose centre is near one end cannot be as widely spread as the even solid.
     room = (largest_moments(moved, host.hull) / principal_axes(moved.inertia_kg_m2)[0]).min()
-    shape = replace(moved, inertia_kg_m2=moved.inertia_kg_m2 * np.clip(room, 1e-3, 1.0))
+    shape = replace(moved, inertia_kg_m2=moved.inertia_kg_m2 * np.clip(room, LEAST_SHRINK, 1.0))
     distribution = f"{piece.distribution}, moved to the stated centre"
     spread = centre_spread(host, settings)
     return replace(piece, distribution=distribution, shape=shape, centre_spread_m=spread, placed=True)

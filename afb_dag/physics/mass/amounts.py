@@ -15,6 +15,8 @@ SOURCE_FILE = "source_file"
 ACCEPTED_METHODS = ("measured", "manufacturer_specification", "computed_from_measured_density")
 Provenance = MassSettings | Configuration
 """What holds the `method` and `evidence` for the amounts below it."""
+UNSCALED = 1e-12
+"""A scale that differs less from 1 is rounding."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,7 @@ class Rescale:
 
     @property
     def applies(self) -> bool:
-        return not np.allclose(self.item_from_authored[:3, :3], np.eye(3), rtol=0, atol=1e-12)
+        return not np.allclose(self.item_from_authored[:3, :3], np.eye(3), rtol=0, atol=UNSCALED)
 
     @property
     def volume_ratio(self) -> float:

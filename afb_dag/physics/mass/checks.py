@@ -7,6 +7,7 @@ import numpy as np
 from afb_dag.geometry.convex import hull_mesh
 from afb_dag.geometry.meshes import area_vectors, extent
 from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.errors import CheckError
 from afb_dag.model.findings import Finding, Severity
 from afb_dag.model.mass import Inertial
 from afb_dag.model.settings.mass import MassLimits
@@ -16,6 +17,18 @@ from afb_dag.physics.mass.integrate import enclosed
 ROUNDING = 1e-6
 """The relative slack for values that were stored as float32."""
 _TENSOR_REMEDY = "Check the tensor's unit (kg m²), its axes, and that it is taken about the centre of mass."
+ZERO_MOMENT = 1e-14
+"""A principal moment below this share of the largest is zero, to the precision of an eigenvalue."""
+NEGLIGIBLE = 1e-9
+"""A volume or an area below this share of the whole is that of a flat hull or a sliver."""
+STATED_IN_M3 = 0.01
+"""Messages give smaller volumes in cm³."""
+BALL_MOMENT = 2 / 5
+"""The moment of a solid ball, over its mass and the square of its radius."""
+ROUND_RATIO = 1.2
+"""A body whose principal moments differ by less could have one number on all axes."""
+HOLLOW_SHARE = 0.7
+"""A hollow ball's moments are two thirds above a solid one's."""
 
 
 def outline(surface: Mesh) -> Mesh:
@@ -40,7 +53,7 @@ def admissibility(inertial: Inertial, place: str) -> tuple[Finding, ...]:
     if np.abs(tensor - tensor.T).max() > ROUNDING * np.abs(tensor).max():
         return fault("inertia_not_symmetric", "its inertia tensor is not symmetric")
     moments = np.sort(principal_axes(tensor)[0])
-    if moments[0] <= 1e-14 * moments[2]:
+    if moments[0] <= ZERO_MOMENT * moments[2]:
         return fault("inertia_not_positive", f"its principal moments {_listed(moments)} kg m² are not all positive")
     if moments[0] + moments[1] < moments[2] * (1 - ROUNDING):
         return fault(
@@ -49,6 +62,11 @@ def admissibility(inertial: Inertial, place: str) -> tuple[Finding, ...]:
             "since the largest exceeds the sum of the others",
         )
     return ()
+
+
+def require_admissible(inertial: Inertial, place: str) -> None:
+    if faults := admissibility(inertial, place):
+        raise CheckError(faults[0].code, faults[0].message, faults[0].remedy)
 
 
 def plausibility(
@@ -69,7 +87,7 @@ def distribution_finding(inertial: Inertial, hull: Mesh, place: str, limits: Mas
 def density_finding(mass_kg: float, hull: Mesh, place: str, limits: MassLimits) -> Finding | None:
     """The hull gives a lower bound on the density. A wire frame is lighter than the air in it, so that only warns."""
     volume_m3 = enclosed(hull).mass_kg
-    if volume_m3 <= 1e-9 * extent(hull.vertices).max() ** 3:
+    if volume_m3 <= NEGLIGIBLE * extent(hull.vertices).max() ** 3:
         return None
     finding = solid_density_finding(mass_kg, volume_m3, place, limits)
     return replace(finding, severity="warning") if finding and finding.code == "density_too_low" else finding
@@ -77,7 +95,7 @@ def density_finding(mass_kg: float, hull: Mesh, place: str, limits: MassLimits) 
 
 def solid_density_finding(mass_kg: float, volume_m3: float, place: str, limits: MassLimits) -> Finding | None:
     density = mass_kg / volume_m3
-    room = f"{volume_m3:.4g} m³" if volume_m3 >= 0.01 else f"{volume_m3 * 1e6:.4g} cm³"
+    room = f"{volume_m3:.4g} m³" if volume_m3 >= STATED_IN_M3 else f"{volume_m3 * 1e6:.4g} cm³"
     opening = f"{mass_kg:.4g} kg in the {room} of {place} is a mean density of {density:.4g} kg/m³"
     remedy = "Check the mass, and the unit of the source."
     if density > limits.warn_density_kg_m3 and density / 1000 <= limits.max_density_kg_m3:
@@ -100,7 +118,7 @@ def outside_distance(point: Floats, hull: Mesh) -> float:
     beyond_box = np.maximum(hull.vertices.min(axis=0) - point, point - hull.vertices.max(axis=0)).max()
     normals = area_vectors(hull)
     areas = np.linalg.norm(normals, axis=1)
-    sound = areas > 1e-9 * areas.max(initial=0.0)
+    sound = areas > NEGLIGIBLE * areas.max(initial=0.0)
     heights = np.einsum("ni,ni->n", normals[sound], point - hull.vertices[hull.faces[sound, 0]]) / areas[sound]
     return float(heights.max(initial=beyond_box))
 
@@ -137,7 +155,7 @@ def _tensor_finding(inertial: Inertial, hull: Mesh, place: str, limits: MassLimi
     largest = largest_moments(inertial, hull)
     # No shape has a smaller sum of moments than a ball of the densest matter.
     radius = (3 * inertial.mass_kg / (4 * np.pi * limits.max_density_kg_m3)) ** (1 / 3)
-    least_sum = 1.2 * inertial.mass_kg * radius**2
+    least_sum = 3 * BALL_MOMENT * inertial.mass_kg * radius**2
     too_dense = inertial.mass_kg > limits.max_density_kg_m3 * enclosed(hull).mass_kg
     opening = f"The principal moments of {place}, {_listed(moments)} kg m², are"
     if (moments > largest * (1 + limits.inertia_margin)).any():
@@ -168,7 +186,8 @@ def _could_be_round(moments: Floats, hull: Mesh, mass_kg: float) -> bool:
     """Whether the filled hull has about these moments, as a cube or a ball may."""
     filled = enclosed(hull)
     expected = np.linalg.eigvalsh(filled.inertia_kg_m2) * mass_kg
-    return bool(np.allclose(moments * filled.mass_kg, expected, rtol=0.7, atol=0) and expected[2] < 1.2 * expected[0])
+    is_round = expected[2] < ROUND_RATIO * expected[0]
+    return bool(is_round and np.allclose(moments * filled.mass_kg, expected, rtol=HOLLOW_SHARE, atol=0))
 
 
 def _listed(values: Floats) -> str:

@@ -13,7 +13,7 @@ from afb_dag.model.mass import Inertial, Piece, Terms
 from afb_dag.model.names import identifier
 from afb_dag.model.settings.mass import Component, Configuration, Fill, MassSettings, Placed
 from afb_dag.physics.mass import amounts, volumes
-from afb_dag.physics.mass.checks import admissibility, outside_distance
+from afb_dag.physics.mass.checks import BALL_MOMENT, outside_distance, require_admissible
 from afb_dag.physics.mass.host import Host
 from afb_dag.physics.mass.inertia import tensor_from_spread, transform_inertial, with_mass
 
@@ -120,8 +120,7 @@ def _local_shape(placed: Placed, key: str) -> tuple[str, float, Floats]:
     """A description, the volume, and the tensor of one kilogram along the piece's own axes."""
     if placed.inertia_kg_m2 is not None and placed.kg is not None:
         tensor = np.array(placed.inertia_kg_m2)
-        for fault in admissibility(Inertial(placed.kg, np.zeros(3), tensor), f"`{key}`"):
-            raise CheckError(fault.code, fault.message, fault.remedy)
+        require_admissible(Inertial(placed.kg, np.zeros(3), tensor), f"`{key}`")
         return "stated tensor", 0.0, tensor / placed.kg
     if isinstance(placed, Component) and placed.box_m:
         return "box", float(np.prod(placed.box_m)), tensor_from_spread(np.diag(np.square(placed.box_m) / 12))
@@ -129,7 +128,7 @@ def _local_shape(placed: Placed, key: str) -> tuple[str, float, Floats]:
         if length := placed.length_m:
             spread = np.diag([radius**2 / 4, radius**2 / 4, length**2 / 12])
             return "cylinder", np.pi * radius**2 * length, tensor_from_spread(spread)
-        return "ball", 4 / 3 * np.pi * radius**3, 0.4 * radius**2 * np.eye(3)
+        return "ball", 4 / 3 * np.pi * radius**3, BALL_MOMENT * radius**2 * np.eye(3)
     return "point", 0.0, np.zeros((3, 3))
 
 

@@ -11,6 +11,8 @@ from afb_dag.model.mass import Inertial
 
 DIGITS = 12
 """The significant digits kept by `rounded`. Those after them depend on the order of summation."""
+DIAGONAL = 1e-12
+"""Products of inertia below this share of the largest moment are rounding noise."""
 
 
 def principal_axes(tensor: Floats) -> tuple[Floats, Floats]:
@@ -19,7 +21,7 @@ def principal_axes(tensor: Floats) -> tuple[Floats, Floats]:
     A diagonal tensor keeps its order and gets the identity; otherwise the moments ascend.
     """
     diagonal = np.diag(tensor).copy()
-    if np.abs(tensor - np.diag(diagonal)).max() <= 1e-12 * np.abs(diagonal).max():
+    if np.abs(tensor - np.diag(diagonal)).max() <= DIAGONAL * np.abs(diagonal).max():
         return diagonal, np.eye(3)
     moments, rotation = np.linalg.eigh(tensor)
     # An eigenvector's sign is arbitrary, and differs between LAPACK builds.

@@ -15,6 +15,12 @@ from afb_dag.model.errors import CheckError
 from afb_dag.model.mass import Inertial, Piece, Quantity, Terms
 from afb_dag.physics.mass.inertia import combine_rows, round_to, rounded
 
+NEGLIGIBLE = 1e-9
+"""A mass below this share of the total is rounding noise."""
+LEAST_MASS_KG = 1e-30
+"""At the end of its range a piece may weigh nothing, and the centre must stay defined."""
+UNCERTAINTY_DIGITS = 6
+
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
@@ -60,7 +66,7 @@ def share_remainder(pieces: Sequence[Piece], whole: Terms, shares: Sequence[floa
         replace(piece, terms=added((piece.terms, 1.0), (remainder, share / sum_of_shares))) if share else piece
         for piece, share in zip(pieces, shares, strict=True)
     ]
-    if any(nominal(piece.terms) <= 1e-9 * nominal(whole) for piece in result):
+    if any(nominal(piece.terms) <= NEGLIGIBLE * nominal(whole) for piece in result):
         raise CheckError(
             "mass_sum",
             f"`{key}.kg` is {nominal(whole):.6g} kg, but what is stated within it already weighs "
@@ -73,7 +79,7 @@ def share_remainder(pieces: Sequence[Piece], whole: Terms, shares: Sequence[floa
 def require_sum(pieces: Sequence[Piece], whole: Terms, key: str) -> None:
     """Refuse a total that the pieces cannot add up to within their uncertainties."""
     low, high = interval(added((whole, 1.0), (total(pieces), -1.0)))
-    if max(low, -high) > 1e-9 * nominal(whole):
+    if max(low, -high) > NEGLIGIBLE * nominal(whole):
         raise CheckError(
             "mass_sum",
             f"`{key}.kg` is {nominal(whole):.6g} kg, but its pieces add up to {nominal(total(pieces)):.6g} kg, "
@@ -115,13 +121,13 @@ def summarise(pieces: Sequence[Piece]) -> tuple[Inertial, Uncertainty]:
         values[quantity.name][1 + 2 * at : 3 + 2 * at] = quantity.span[::2]
     for at, (index, axis) in enumerate(loose, len(inputs)):
         errors[1 + 2 * at : 3 + 2 * at, index, axis] = (-1, 1)
-    mass, centre, tensor = evaluate(pieces, np.maximum(piece_masses(pieces, values), 1e-30), errors)
+    mass, centre, tensor = evaluate(pieces, np.maximum(piece_masses(pieces, values), LEAST_MASS_KG), errors)
     inertial = rounded(Inertial(float(mass[0]), centre[0], tensor[0]))
     largest = float(np.abs(inertial.inertia_kg_m2).max())
 
     def bound(results: Floats, scale: float) -> Floats:
         deviations = np.abs(results[1:] - results[0]).reshape(-1, 2, *results.shape[1:])
-        return round_to(deviations.max(axis=1).sum(axis=0), scale, 6)
+        return round_to(deviations.max(axis=1).sum(axis=0), scale, UNCERTAINTY_DIGITS)
 
     mass_range = round_to(np.maximum(interval(total(pieces)), 0.0), inertial.mass_kg)
     return inertial, Uncertainty(mass_range, bound(centre, np.sqrt(largest / inertial.mass_kg)), bound(tensor, largest))

@@ -11,6 +11,9 @@ from afb_dag.model.errors import UsageError
 from afb_dag.physics.mass.inertia import principal_axes
 from afb_dag.physics.mass.sampling import CENTRE_COLUMNS, TENSOR_COLUMNS
 
+UNCHANGED = 1e-7
+"""The relative difference that a table saved as float32 may have from the model."""
+
 
 def apply_sample(model: mujoco.MjModel, row: Mapping[str, Any], prefix: str = "") -> None:
     """Give the item's bodies in `model` the row's mass, centre, inertia and sliding friction.
@@ -53,8 +56,8 @@ def _set_inertial(model: mujoco.MjModel, body: int, name: str, values: Mapping[s
     axes = rotation_from_quaternion(model.body_iquat[body])
     along_axes = axes.T @ tensor @ axes
     moments = np.diag(along_axes)
-    same_axes = np.abs(along_axes - np.diag(moments)).max() <= 1e-7 * moments.max()
-    same_centre = np.abs(centre - model.body_ipos[body]).max() <= 1e-7 * np.sqrt(moments.max() / mass)
+    same_axes = np.abs(along_axes - np.diag(moments)).max() <= UNCHANGED * moments.max()
+    same_centre = np.abs(centre - model.body_ipos[body]).max() <= UNCHANGED * np.sqrt(moments.max() / mass)
     if not (same_axes and same_centre):
         if model.body_simple[body]:
             raise UsageError(

@@ -10,6 +10,8 @@ _FLATNESS = 0.02
 """Normals around a vertex that span less than this share in some direction do not pin the vertex along it."""
 _ASIDE = np.array([0.011, 0.037, 0.071])
 """In a symmetric mesh a ray would meet the opposite vertex exactly, where it can slip between the faces."""
+_RAY_START = 1e-5
+"""How far inside a ray starts, as a share of the longest side: above the float32 noise of the ray caster."""
 
 
 def inner_surface(boundary: Mesh, wall_m: float) -> Mesh:
@@ -23,7 +25,7 @@ def inner_surface(boundary: Mesh, wall_m: float) -> Mesh:
     moving = lengths > 0
     inwards = -mitres[moving] / lengths[moving, None]
     # The ray starts inside, or it would hit the faces that meet at its own vertex.
-    start = 1e-5 * extent(boundary.vertices).max()
+    start = _RAY_START * extent(boundary.vertices).max()
     origins = boundary.vertices[moving] + start * (inwards + _ASIDE)
     across = MeshQueries(boundary).first_hit(origins, inwards)[0] + start
     depths = np.minimum(wall_m * lengths[moving], np.where(np.isfinite(across), across / 2, 0.0))

@@ -10,6 +10,9 @@ from afb_dag.physics.mass.checks import admissibility, density_finding, distribu
 from afb_dag.physics.mass.host import Host
 from afb_dag.physics.mass.inertia import with_mass
 
+TOKEN_SHARE = 0.01
+"""A frame with less of the total mass has it only to please a parser."""
+
 
 @dataclass(frozen=True, eq=False)
 class SourceValues:
@@ -58,7 +61,7 @@ def replacement_warning(host: Host, values: SourceValues) -> tuple[Finding, ...]
 def lost_mass_warnings(scene: Scene, total_kg: float) -> Iterator[Finding]:
     """A frame without a surface gets no mass. Most carry only a token one, which is not worth a word."""
     for body in scene.bodies:
-        if not body.parts and body.inertial and body.inertial.mass_kg > 0.01 * total_kg:
+        if not body.parts and body.inertial and body.inertial.mass_kg > TOKEN_SHARE * total_kg:
             yield Finding(
                 "frame_mass_left_out",
                 "warning",

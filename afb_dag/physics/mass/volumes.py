@@ -21,6 +21,8 @@ SLIVER = 1e-6
 """A volume below this share of the solid's is what a Boolean left between coincident faces."""
 _PUDDLE = 1e-3
 """A pool below this share of the solid's volume is a dent in a scan, not a cavity."""
+MARGIN = 0.1
+"""Room around a container, as a share of its longest side, so that the space outside it is in one piece."""
 
 
 def shell(solid: Solid, body_from_authored: Floats, wall_m: float) -> Inertial:
@@ -52,7 +54,7 @@ def partition(
 def contents(solid: Solid, body_from_authored: Floats, level_m: float, wall_m: float | None) -> Inertial | None:
     """What is held below a level: in the cavities that do not drain, or inside the shell if that holds more."""
     boundary = _as_authored(solid, body_from_authored)
-    margin = 0.1 * extent(boundary.vertices).max()
+    margin = MARGIN * extent(boundary.vertices).max()
     low = boundary.vertices.min(axis=0) - margin
     high = boundary.vertices.max(axis=0) + margin
     if level_m <= low[2] + margin:
