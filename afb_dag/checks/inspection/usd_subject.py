@@ -11,7 +11,7 @@ from afb_dag.checks.inspection.subject import Subject, in_metres
 from afb_dag.formats.multibody.bodies import collider_of
 from afb_dag.formats.multibody.names import listing, renaming
 from afb_dag.formats.usd.read.bodies import Owner, StatedMass, stated_mass
-from afb_dag.formats.usd.read.prims import Placed, authored
+from afb_dag.formats.usd.read.prims import PlacedPrim, authored
 from afb_dag.formats.usd.read.reader import approximation, read_usd
 from afb_dag.geometry.convex import convex_mesh
 from afb_dag.model.files import Files
@@ -54,7 +54,7 @@ class _Scales:
     guessed: dict[str, float] = field(default_factory=dict)
     not_convex: list[str] = field(default_factory=list)
 
-    def weigh(self, owner: Owner, colliders: Mapping[Placed, Part], findings: list[Finding]) -> Inertial | None:
+    def weigh(self, owner: Owner, colliders: Mapping[PlacedPrim, Part], findings: list[Finding]) -> Inertial | None:
         """The body's values win over its colliders', a mass over a density, and any density over water's."""
         self.names.append(owner.name)
         moves = owner.placed.body is not None
