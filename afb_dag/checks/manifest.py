@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from afb_dag.checks.readback.records import Records
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.write.contacts import CONTACT_MAPPING
 from afb_dag.formats.usd.write.masses import variant_names
 from afb_dag.formats.usd.write.paths import PrimPaths
@@ -23,10 +23,10 @@ Json = dict[str, object]
 
 
 def physics_manifest(
-    records: Records, repaired: Mapping[str, RepairedMesh], colliders: Mapping[str, Collider], review: Review
+    item: ExportedItem, repaired: Mapping[str, RepairedMesh], colliders: Mapping[str, Collider], review: Review
 ) -> Json:
-    paths = PrimPaths.of(records.item, records.scene)
-    mechanism = records.exported_mechanism
+    paths = PrimPaths.of(item.name, item.scene)
+    mechanism = item.exported_mechanism
     claims = {claim.subject: claim for claim in mechanism.claims}
     articulation = {
         kind: [to_plain(member) | _standing(claims.get(member.name), review) for member in getattr(mechanism, kind)]
@@ -34,27 +34,27 @@ def physics_manifest(
     }
     return {
         "format_version": FORMAT_VERSION,
-        "item": records.item,
+        "item": item.name,
         "units": "metres, kilograms, radians and seconds; Z up",
-        "conversion": records.scene.conversion,
+        "conversion": item.scene.conversion,
         "bodies": {
-            records.names[body.name]: {
+            item.names[body.name]: {
                 "prim": paths.body(body.name),
                 "item_from_body": body.item_from_body,
                 "geometry_checksum": repaired[body.name].geometry_checksum if body.name in repaired else None,
-                **(_physics(records, body, colliders.get(body.name), review) if records.shapes else {}),
+                **(_physics(item, body, colliders.get(body.name), review) if item.shapes else {}),
             }
-            for body in records.scene.bodies
+            for body in item.scene.bodies
         },
         "configurations": {
             name: {
-                "variant": variant_names(records.mass)[name],
-                "mjcf": mjcf_path(records.item, name),
-                "masses": {records.names[body]: _mass(mass, review) for body, mass in masses.items()},
+                "variant": variant_names(item.mass)[name],
+                "mjcf": mjcf_path(item.name, name),
+                "masses": {item.names[body]: _mass(mass, review) for body, mass in masses.items()},
             }
-            for name, masses in records.mass.configurations.items()
+            for name, masses in item.mass.configurations.items()
         },
-        "constraints": {"articulation": articulation | {"filtered_pairs": records.filtered}},
+        "constraints": {"articulation": articulation | {"filtered_pairs": item.filtered}},
         "pending_claims": [claim.id for claim in review.pending],
     }
 
@@ -78,8 +78,8 @@ def validation_manifest(scenarios: Any) -> Json:
     }
 
 
-def _physics(records: Records, body: Body, collider: Collider | None, review: Review) -> Json:
-    stated = records.mass.bodies.get(body.name)
+def _physics(item: ExportedItem, body: Body, collider: Collider | None, review: Review) -> Json:
+    stated = item.mass.bodies.get(body.name)
     entry: Json = {"mass": _mass(stated, review) if stated else to_plain(TOKEN_INERTIAL) | {"method": "token"}}
     if collider:
         entry["collider"] = {
@@ -89,7 +89,7 @@ def _physics(records: Records, body: Body, collider: Collider | None, review: Re
             "regions": [region.name for region in collider.regions],
             "kept_clear": len(collider.keep_clear),
         }
-        contacts = {contact.claim.id: contact for _, contact in records.shapes[body.name]}
+        contacts = {contact.claim.id: contact for _, contact in item.shapes[body.name]}
         entry["contacts"] = [to_plain(contact) | _standing(contact.claim, review) for contact in contacts.values()]
     return entry
 

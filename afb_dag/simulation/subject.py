@@ -7,6 +7,7 @@ from functools import cached_property
 import mujoco
 import numpy as np
 
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.load import load_spec
 from afb_dag.formats.mjcf.write.writer import write_mjcf
 from afb_dag.geometry.meshes import concatenate, extent, transform_mesh
@@ -70,8 +71,7 @@ def assemblies(scene: Scene, mechanism: Mechanism, meshes: Mapping[str, Repaired
 
 def write_model(physics: ItemPhysics, simulation: SimulationSettings) -> MjcfModel:
     """The XML that these records give, without its looks and sites."""
-    records = (physics.scene, physics.mechanism, physics.colliders, physics.masses, physics.materials)
-    return write_mjcf("item", *records, simulation.untuned, simulation.tuning)
+    return write_mjcf(ExportedItem.of("item", physics), simulation)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,14 +1,13 @@
 """The stage that writes the MJCF and the URDF."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.naming import Names
 from afb_dag.formats.mjcf.write.meshes import visual_files
-from afb_dag.formats.mjcf.write.writer import write_mjcf
-from afb_dag.formats.urdf.write.writer import write_urdf
+from afb_dag.formats.model_files import model_files
 from afb_dag.model.colliders import Collider
-from afb_dag.model.exports import MjcfModel, Visual, mjcf_path
+from afb_dag.model.exports import MjcfModel, Visual
 from afb_dag.model.grasps import Grasp
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.look import Surface
@@ -19,6 +18,7 @@ from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
 from afb_dag.model.settings.runtime import SimulationSettings
+from afb_dag.physics.materials.assignment import assign_contacts
 
 
 def mjcf_model(
@@ -39,28 +39,10 @@ def mjcf_model(
     if not has_physics(profile):
         return Result(None)
     visuals, mesh_files = _visuals(name, source_geometry, mtl_layer, memo)
-
-    def model_with(mass: MassRecord) -> MjcfModel:
-        return write_mjcf(
-            name,
-            source_geometry,
-            mechanism,
-            collider,
-            mass,
-            material_record,
-            simulation.untuned,
-            simulation.tuning,
-            grasps,
-            visuals,
-        )
-
-    model = model_with(mass_record)
-    files = {mjcf_path(name): model.xml.encode()} | {f"mjcf/{path}": data for path, data in mesh_files.items()}
-    for configuration, masses in mass_record.configurations.items():
-        filled = replace(mass_record, bodies={**mass_record.bodies, **masses})
-        files[mjcf_path(name, configuration)] = model_with(filled).xml.encode()
-    urdf = write_urdf(name, source_geometry, mechanism, collider, mass_record.bodies, visuals)
-    return Result(model, files=files | {f"urdf/{path}": data for path, data in urdf.items()})
+    shapes = assign_contacts(source_geometry, collider, material_record)
+    item = ExportedItem(name, source_geometry, mechanism, shapes, mass_record)
+    model, files = model_files(item, simulation, grasps, visuals)
+    return Result(model, files=files | {f"mjcf/{path}": data for path, data in mesh_files.items()})
 
 
 def _visuals(item: str, scene: Scene, surfaces: Sequence[Surface], memo: Memo) -> tuple[list[Visual], dict[str, bytes]]:

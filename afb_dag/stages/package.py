@@ -3,14 +3,13 @@
 from afb_dag.approval.seal import checksum_files
 from afb_dag.checks.manifest import MANIFEST, physics_manifest, simulation_manifest, validation_manifest
 from afb_dag.checks.readback.mjcf_check import check_mjcf
-from afb_dag.checks.readback.records import Records
 from afb_dag.checks.readback.usd_check import check_usd
 from afb_dag.checks.verdicts import Results, evidence_files, status_of, verdicts
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.usd.write.opinions import proposals_file
 from afb_dag.formats.usd.write.root import root_file, simready_metadata
 from afb_dag.model.claims import Review
 from afb_dag.model.exports import OwnedLayer
-from afb_dag.model.joints import Mechanism
 from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.plain import to_json
 from afb_dag.model.profiles import has_physics
@@ -18,7 +17,6 @@ from afb_dag.model.results import Memo, Result
 from afb_dag.model.settings.about import About
 from afb_dag.model.settings.item import Profile
 from afb_dag.model.settings.runtime import SimulationSettings
-from afb_dag.physics.materials.assignment import assign_contacts
 
 
 def package(
@@ -38,20 +36,19 @@ def package(
 ) -> Result[str]:
     """The finished package, reopened in USD and MuJoCo and compared with its records, and its status."""
     physical = has_physics(profile)
-    shapes = assign_contacts(physics.scene, physics.colliders, physics.materials) if physical else {}
-    records = Records(name, physics.scene, physics.mechanism if physical else Mechanism(), shapes, physics.masses)
+    item = ExportedItem.of(name, physics)
     proposals = proposals_file(name, [phy_layer, art_layer, sem_layer], bool(review.pending))
     files = {path: content for result in results.values() for path, content in result.files.items()} | proposals
 
     metadata = simready_metadata(name, source_name, about, physics.scene, physics.masses, review)
-    findings = check_usd(records, files | root_file(name, files, "unchecked", metadata))
+    findings = check_usd(item, files | root_file(name, files, "unchecked", metadata))
     if physical:
-        findings += check_mjcf(records, files, simulation.tuning, memo)
+        findings += check_mjcf(item, files, simulation.tuning, memo)
     status = status_of(results, findings, bool(proposals))
     figures = verdicts(results)
 
     evidence = evidence_files({**results, "package": Result(status, tuple(findings), figures)})
-    manifest = physics_manifest(records, physics.meshes, physics.colliders, review)
+    manifest = physics_manifest(item, physics.meshes, physics.colliders, review)
     manifest |= {"status": status, "profile": profile, "results": figures, "evidence": sorted(evidence)}
     if physical:
         manifest["simulation"] = simulation_manifest(name, simulation.runtime, simulation.untuned, simulation.tuning)

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from afb_dag.checks.readback.quantities import PRESENT, Quantity, Table, differences, tabulate
-from afb_dag.checks.readback.records import Records
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.load import load_failure, mesh_points, physical_xml, visual_xml
 from afb_dag.formats.mjcf.naming import Names
 from afb_dag.formats.mjcf.read.reader import read_model
@@ -22,20 +22,20 @@ from afb_dag.model.results import Memo
 from afb_dag.model.settings.runtime import Tuning, added_to_joint
 
 
-def check_mjcf(records: Records, files: Mapping[str, bytes], tuning: Sequence[Tuning], memo: Memo) -> list[Finding]:
+def check_mjcf(item: ExportedItem, files: Mapping[str, bytes], tuning: Sequence[Tuning], memo: Memo) -> list[Finding]:
     """The visuals are compiled apart from the rest, so that a change of mass does not load them again."""
     findings = []
-    for configuration in (None, *records.mass.configurations):
-        file = mjcf_path(records.item, configuration)
+    for configuration in (None, *item.mass.configurations):
+        file = mjcf_path(item.name, configuration)
         xml = files[file].decode()
         try:
             model = mujoco.MjModel.from_xml_string(physical_xml(xml))
             if configuration is None:
                 used = {path: files[path] for path in files if path.startswith("mjcf/") and f'"{path[5:]}"' in xml}
-                findings += differences(*_visuals(records, memo(visual_bounds, visual_xml(xml), used)), file)
+                findings += differences(*_visuals(item, memo(visual_bounds, visual_xml(xml), used)), file)
         except ValueError as error:
             return [load_failure(file, error).finding]
-        findings += differences(*_physics(model, records, configuration, tuning), file)
+        findings += differences(*_physics(model, item, configuration, tuning), file)
     return findings
 
 
@@ -58,37 +58,37 @@ def visual_bounds(xml: str, files: Mapping[str, bytes]) -> dict[str, Floats]:
     return {body: np.array([np.min(ends, axis=0), np.max(ends, axis=0)]) for body, ends in corners.items()}
 
 
-def _visuals(records: Records, bounds: Mapping[str, Floats]) -> tuple[Table, Table]:
+def _visuals(item: ExportedItem, bounds: Mapping[str, Floats]) -> tuple[Table, Table]:
     expected = {}
-    for body in records.scene.bodies:
+    for body in item.scene.bodies:
         if body.parts:
             points = np.vstack([part.mesh.vertices for part in body.parts]).T.copy()
-            expected[records.names[body.name]] = np.array([points.min(axis=1), points.max(axis=1)])
+            expected[item.names[body.name]] = np.array([points.min(axis=1), points.max(axis=1)])
     wanted, found = (
-        {f"the visual surface of {body}": Quantity(box, records.reach_m) for body, box in boxes.items()}
+        {f"the visual surface of {body}": Quantity(box, item.reach_m) for body, box in boxes.items()}
         for boxes in (expected, bounds)
     )
     return wanted, found
 
 
 def _physics(
-    model: mujoco.MjModel, records: Records, configuration: str | None, tuning: Sequence[Tuning]
+    model: mujoco.MjModel, item: ExportedItem, configuration: str | None, tuning: Sequence[Tuning]
 ) -> tuple[Table, Table]:
     scene = read_model(model).scene
-    names = Names.of(records.item, records.scene)
+    names = Names.of(item.name, item.scene)
     # A carrier has no mass, and the body that is welded to it stands for both.
     carriers = {identifier(names.carrier(body)) for body in names.bodies} & {
         b.name for b in scene.bodies if not b.inertial
     }
     bodies = [body for body in scene.bodies if body.name not in carriers]
     joints = tuple(joint for joint in scene.mechanism.joints if joint.parent not in carriers)
-    found = tabulate(bodies, replace(scene.mechanism, joints=joints), records.reach_m)
-    expected = tabulate(records.bodies(configuration), _as_written(model, records, tuning), records.reach_m)
+    found = tabulate(bodies, replace(scene.mechanism, joints=joints), item.reach_m)
+    expected = tabulate(item.bodies(configuration), _as_written(model, item, tuning), item.reach_m)
 
     excluded = [(model.body(both >> 16).name, model.body(both & 0xFFFF).name) for both in model.exclude_signature]
-    for table, pairs in ((expected, records.filtered), (found, excluded)):
+    for table, pairs in ((expected, item.filtered), (found, excluded)):
         table |= {f"the filter between {min(pair)} and {max(pair)}": PRESENT for pair in pairs}
-    for body, shapes in records.shapes.items():
+    for body, shapes in item.shapes.items():
         for index, (shape, contact) in enumerate(shapes):
             geom = names.in_body(body, shape_name(index, shape))
             expected[f"the friction of {geom}"] = Quantity(sliding_friction(contact))
@@ -96,7 +96,7 @@ def _physics(
     return expected, found
 
 
-def _as_written(model: mujoco.MjModel, records: Records, tuning: Sequence[Tuning]) -> Mechanism:
+def _as_written(model: mujoco.MjModel, item: ExportedItem, tuning: Sequence[Tuning]) -> Mechanism:
     """The mechanism with its tuning added, and with force drives, the only kind that MuJoCo has."""
 
     def tuned(joint: Joint) -> Joint:
@@ -106,7 +106,7 @@ def _as_written(model: mujoco.MjModel, records: Records, tuning: Sequence[Tuning
         drive = joint.drive and as_force_drive(joint.drive, {joint.name: 1.0}, lambda: model)
         return replace(joint, damping=joint.damping + damping, armature=joint.armature + armature, drive=drive)
 
-    mechanism = records.exported_mechanism
+    mechanism = item.exported_mechanism
     tendons = tuple(
         replace(tendon, drive=tendon.drive and as_force_drive(tendon.drive, dict(tendon.joints), lambda: model))
         for tendon in mechanism.tendons

@@ -6,8 +6,8 @@ import numpy as np
 from pxr import Usd, UsdGeom, UsdPhysics, UsdShade, UsdValidation
 
 from afb_dag.checks.readback.quantities import PRESENT, Quantity, Table, differences, tabulate
-from afb_dag.checks.readback.records import Records
 from afb_dag.checks.verdicts import has_error
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.usd.read.reader import read_stage
 from afb_dag.formats.usd.write.layers import open_stage
 from afb_dag.formats.usd.write.masses import VARIANT_SET, variant_names
@@ -16,23 +16,23 @@ from afb_dag.model.exports import shape_name
 from afb_dag.model.findings import Finding
 
 
-def check_usd(records: Records, files: Mapping[str, bytes]) -> list[Finding]:
-    with open_stage(records.item, files) as stage:
-        findings = [*validate(stage), *differences(*_surfaces(stage, records), f"{records.item}.usda")]
-        if records.shapes and not has_error(findings):
-            findings += compare_physics(stage, records)
+def check_usd(item: ExportedItem, files: Mapping[str, bytes]) -> list[Finding]:
+    with open_stage(item.name, files) as stage:
+        findings = [*validate(stage), *differences(*_surfaces(stage, item), f"{item.name}.usda")]
+        if item.shapes and not has_error(findings):
+            findings += compare_physics(stage, item)
     return findings
 
 
-def compare_physics(stage: Usd.Stage, records: Records) -> list[Finding]:
+def compare_physics(stage: Usd.Stage, item: ExportedItem) -> list[Finding]:
     """Contact values, and the bodies and joints of every configuration. Variants are selected in the session layer."""
-    file = f"{records.item}.usda"
-    findings = differences(*_contacts(stage, records), file)
-    for configuration, variant in variant_names(records.mass).items():
+    file = f"{item.name}.usda"
+    findings = differences(*_contacts(stage, item), file)
+    for configuration, variant in variant_names(item.mass).items():
         if configuration:
             with Usd.EditContext(stage, stage.GetSessionLayer()):
                 stage.GetDefaultPrim().GetVariantSet(VARIANT_SET).SetVariantSelection(variant)
-        findings += differences(*_physics(stage, records, configuration), file)
+        findings += differences(*_physics(stage, item, configuration), file)
     return list(dict.fromkeys(findings))
 
 
@@ -49,12 +49,12 @@ def validate(stage: Usd.Stage) -> Iterator[Finding]:
         yield Finding("usd_invalid", "error" if is_error else "warning", f"UsdValidation: {message}")
 
 
-def _surfaces(stage: Usd.Stage, records: Records) -> tuple[Table, Table]:
-    paths = PrimPaths.of(records.item, records.scene)
+def _surfaces(stage: Usd.Stage, item: ExportedItem) -> tuple[Table, Table]:
+    paths = PrimPaths.of(item.name, item.scene)
     units = UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage)
     expected = {"its units and up axis": Quantity([1, 1, True])}
     found = {"its units and up axis": Quantity([*units, UsdGeom.GetStageUpAxis(stage) == "Z"])}
-    for body in records.scene.bodies:
+    for body in item.scene.bodies:
         for part in body.parts:
             label = f"the mesh {part.name}"
             mesh = UsdGeom.Mesh.Get(stage, paths.part(body.name, part.name))
@@ -68,13 +68,13 @@ def _surfaces(stage: Usd.Stage, records: Records) -> tuple[Table, Table]:
     return expected, found
 
 
-def _contacts(stage: Usd.Stage, records: Records) -> tuple[Table, Table]:
-    paths = PrimPaths.of(records.item, records.scene)
+def _contacts(stage: Usd.Stage, item: ExportedItem) -> tuple[Table, Table]:
+    paths = PrimPaths.of(item.name, item.scene)
     expected = {}
     found = {}
-    for body, shapes in records.shapes.items():
+    for body, shapes in item.shapes.items():
         for index, (shape, contact) in enumerate(shapes):
-            label = f"the contact values of shape {index} of {records.names[body]}"
+            label = f"the contact values of shape {index} of {item.names[body]}"
             expected[label] = Quantity([contact.static_friction, contact.dynamic_friction, contact.restitution])
             prim = stage.GetPrimAtPath(paths.collider(body, shape_name(index, shape)))
             if prim and (material := UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial("physics")[0]):
@@ -83,12 +83,12 @@ def _contacts(stage: Usd.Stage, records: Records) -> tuple[Table, Table]:
     return expected, found
 
 
-def _physics(stage: Usd.Stage, records: Records, configuration: str | None) -> tuple[Table, Table]:
+def _physics(stage: Usd.Stage, item: ExportedItem, configuration: str | None) -> tuple[Table, Table]:
     scene = read_stage(stage, visuals=False).scene
-    expected = tabulate(records.bodies(configuration), records.exported_mechanism, records.reach_m)
-    found = tabulate(scene.bodies, scene.mechanism, records.reach_m)
+    expected = tabulate(item.bodies(configuration), item.exported_mechanism, item.reach_m)
+    found = tabulate(scene.bodies, scene.mechanism, item.reach_m)
     for table, mechanism, pairs in (
-        (expected, records.mechanism, records.filtered),
+        (expected, item.mechanism, item.filtered),
         (found, scene.mechanism, scene.mechanism.filtered_pairs),
     ):
         table |= {f"the filter between {min(pair)} and {max(pair)}": PRESENT for pair in pairs}

@@ -10,8 +10,8 @@ import numpy as np
 from afb_dag.approval.seal import RESTORE
 from afb_dag.checks.readback.mjcf_check import check_mjcf
 from afb_dag.checks.readback.quantities import Quantity, Table, differences
-from afb_dag.checks.readback.records import Records
 from afb_dag.checks.verification.stage import mismatch, reworded
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.load import physical_xml
 from afb_dag.formats.urdf.write.writer import write_urdf
 from afb_dag.model.errors import InputError
@@ -27,12 +27,12 @@ def model_files(files: Mapping[str, bytes]) -> set[str]:
     return {name for name in files if name.startswith(("mjcf/", "urdf/")) and name.endswith((".xml", ".urdf"))}
 
 
-def check_models(records: Records, files: Mapping[str, bytes], tuning: Sequence[Tuning]) -> list[Finding]:
-    mjcfs = [mjcf_path(records.item, configuration) for configuration in (None, *records.mass.configurations)]
-    urdf = f"urdf/{records.item}.urdf"
+def check_models(records: ExportedItem, files: Mapping[str, bytes], tuning: Sequence[Tuning]) -> list[Finding]:
+    mjcfs = [mjcf_path(records.name, configuration) for configuration in (None, *records.mass.configurations)]
+    urdf = f"urdf/{records.name}.urdf"
     if odd := model_files(files) ^ {*mjcfs, urdf}:
         return [mismatch(f"The package's models and its claims do not agree on {', '.join(sorted(odd))}.")]
-    claimed = write_urdf(records.item, records.scene, records.mechanism, {}, records.mass.bodies, ())
+    claimed = write_urdf(records, ())
     try:
         findings = [*map(reworded, check_mjcf(records, files, tuning, uncached))] or [
             fault for name in mjcfs for fault in _additions(name, files[name].decode(), records)
@@ -43,7 +43,7 @@ def check_models(records: Records, files: Mapping[str, bytes], tuning: Sequence[
         raise InputError("package_unreadable", f"An MJCF or URDF model cannot be read: {error}.", RESTORE) from error
 
 
-def _additions(name: str, xml: str, records: Records) -> Iterator[Finding]:
+def _additions(name: str, xml: str, records: ExportedItem) -> Iterator[Finding]:
     """What the build never writes, and so its read-back does not look at."""
     model = mujoco.MjModel.from_xml_string(physical_xml(xml))
     strangers = [body for body in range(1, model.nbody) if model.body(body).name not in records.names.values()]

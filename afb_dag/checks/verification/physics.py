@@ -7,11 +7,11 @@ import numpy as np
 from pxr import Usd, UsdGeom, UsdPhysics
 
 from afb_dag.approval.seal import RESTORE
-from afb_dag.checks.readback.records import Records
 from afb_dag.checks.readback.usd_check import compare_physics
 from afb_dag.checks.verification.models import check_models, model_files
 from afb_dag.checks.verification.records import claimed_records
 from afb_dag.checks.verification.stage import is_proposed, mismatch, reworded, stage_faults, variants
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.usd.write.joints import define_joint, put_mimic
 from afb_dag.formats.usd.write.layers import new_layer
 from afb_dag.formats.usd.write.paths import PrimPaths
@@ -45,10 +45,10 @@ def check_physics(
     return (findings or list(_joint_attributes(stage, records))) + check_models(records, files, tuning)
 
 
-def _joint_attributes(stage: Usd.Stage, records: Records) -> Iterator[Finding]:
+def _joint_attributes(stage: Usd.Stage, records: ExportedItem) -> Iterator[Finding]:
     """A joint states some values once for each engine, and the read-back takes only the first of them."""
-    paths = PrimPaths.of(records.item, records.scene)
-    layer = new_layer(records.item)
+    paths = PrimPaths.of(records.name, records.scene)
+    layer = new_layer(records.name)
     joints = {joint.name: joint for joint in records.mechanism.joints}
     for joint in joints.values():
         spec = define_joint(layer, paths, joint)
@@ -62,7 +62,7 @@ def _joint_attributes(stage: Usd.Stage, records: Records) -> Iterator[Finding]:
                 yield mismatch(f"{spec.path}.{name} is {found.get(name)}, but its claim gives {claimed.get(name)}.")
 
 
-def _surfaces(records: Records) -> Iterator[Finding]:
+def _surfaces(records: ExportedItem) -> Iterator[Finding]:
     for body in records.scene.bodies:
         if stated := records.mass.bodies.get(body.name):
             signature: Any = stated.claim.values["surface"]
@@ -88,10 +88,10 @@ def _grasps(stage: Usd.Stage, claims: Mapping[str, Claim]) -> Iterator[Finding]:
 
 
 def _unmuted(
-    stage: Usd.Stage, records: Records, claims: Mapping[str, Claim], signed: Collection[str]
+    stage: Usd.Stage, records: ExportedItem, claims: Mapping[str, Claim], signed: Collection[str]
 ) -> Iterator[Finding]:
     """Even in a draft, what stands outside the proposals must be signed."""
-    paths = PrimPaths.of(records.item, records.scene)
+    paths = PrimPaths.of(records.name, records.scene)
     prims = {f"mass:{body}": paths.body(body) for body in records.mass.bodies if body in paths.body_names}
     prims |= {f"joint:{joint.name}": paths.joint(joint.name) for joint in records.mechanism.joints}
     unsigned = [path for claim_id, path in prims.items() if claim_id not in signed]

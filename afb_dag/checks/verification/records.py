@@ -9,7 +9,7 @@ from pxr import Usd, UsdShade
 
 from afb_dag.approval.seal import RESTORE
 from afb_dag.approval.structure import ASSEMBLY
-from afb_dag.checks.readback.records import Records
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.usd.read.reader import read_stage
 from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.model.claims import Claim
@@ -24,7 +24,9 @@ from afb_dag.model.shapes import Convex
 from afb_dag.physics.materials.contact import COEFFICIENTS
 
 
-def claimed_records(item: str, stage: Usd.Stage, claims: Mapping[str, Claim], configurations: Sequence[str]) -> Records:
+def claimed_records(
+    item: str, stage: Usd.Stage, claims: Mapping[str, Claim], configurations: Sequence[str]
+) -> ExportedItem:
     scene = _scene(item, stage, claims)
     paths = PrimPaths.of(item, scene)
     solid = [body for body in scene.bodies if body.parts]
@@ -36,7 +38,7 @@ def claimed_records(item: str, stage: Usd.Stage, claims: Mapping[str, Claim], co
         if body_id not in claims:
             raise InputError("approval_missing", f"The package has no claim {body_id} for its physics values.", RESTORE)
     shapes = {body.name: _shapes(stage, paths, body, claims) for body in solid}
-    return Records(item, scene, _mechanism(claims), shapes, MassRecord(masses.pop(""), masses))
+    return ExportedItem(item, scene, _mechanism(claims), shapes, MassRecord(masses.pop(""), masses))
 
 
 def _of_kind(claims: Mapping[str, Claim], kind: str) -> list[Claim]:

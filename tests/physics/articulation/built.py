@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.write.writer import write_mjcf
 from afb_dag.geometry.meshes import body_surface
 from afb_dag.model.claims import Claim
 from afb_dag.model.colliders import Collider
 from afb_dag.model.mass import BodyMass, MassRecord
 from afb_dag.model.materials import Contact, MaterialRecord
+from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.settings.joints import JointThresholds
+from afb_dag.model.settings.runtime import SimulationSettings
 from afb_dag.model.shapes import Hull
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.sweep import Sweeper
@@ -40,4 +43,5 @@ def single_hulls(scene):
 
 def model_of(scene, mechanism, colliders=None):
     contacts = MaterialRecord({body.name: Contact(0.5, 0.5, 0.0, CLAIM) for body in scene.bodies})
-    return write_mjcf("item", scene, mechanism, colliders or single_hulls(scene), masses_of(scene), contacts)
+    physics = ItemPhysics(scene, {}, mechanism, colliders or single_hulls(scene), masses_of(scene), contacts)
+    return write_mjcf(ExportedItem.of("item", physics), SimulationSettings())

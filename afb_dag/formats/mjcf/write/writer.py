@@ -1,8 +1,9 @@
 """An item as MJCF. The XML is written directly, because MjSpec's own output rounds to six digits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.naming import Names
 from afb_dag.formats.mjcf.write.bodies import add_bodies
 from afb_dag.formats.mjcf.write.contacts import add_colliders, add_contact_rules
@@ -10,54 +11,43 @@ from afb_dag.formats.mjcf.write.joints import add_actuators, add_constraints, ad
 from afb_dag.formats.mjcf.write.looks import add_materials, add_visuals
 from afb_dag.formats.mjcf.write.runtime import set_runtime
 from afb_dag.geometry.frames import quaternion_from_rotation
-from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import MjcfModel, Visual
 from afb_dag.model.grasps import Grasp
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.markup import add, document
-from afb_dag.model.mass import MassRecord
-from afb_dag.model.materials import MaterialRecord
-from afb_dag.model.scene import Scene
-from afb_dag.model.settings.runtime import Runtime, Tuning, tuned_runtime
-from afb_dag.physics.materials.assignment import assign_contacts
+from afb_dag.model.settings.runtime import SimulationSettings
 
 VISUAL_GROUP = 2
 COLLIDER_GROUP = 3
 GRASP_GROUP = 4
 """MuJoCo's viewer shows groups 0 to 2 at first."""
+SITE_HALF_SIDE_M = 0.001
+"""Thick enough for a grasp's marker to be seen."""
 
 
 def write_mjcf(
-    item: str,
-    scene: Scene,
-    mechanism: Mechanism,
-    colliders: Mapping[str, Collider],
-    mass: MassRecord,
-    materials: MaterialRecord,
-    runtime: Runtime | None = None,
-    tuning: Sequence[Tuning] = (),
-    grasps: Sequence[Grasp] = (),
-    visuals: Sequence[Visual] = (),
+    item: ExportedItem, simulation: SimulationSettings, grasps: Sequence[Grasp] = (), visuals: Sequence[Visual] = ()
 ) -> MjcfModel:
     """A model with no floor, light or keyframe, so that it can be included in or attached to any scene."""
-    names = Names.of(item, scene)
-    shapes = assign_contacts(scene, colliders, materials)
+    scene = item.scene
+    mechanism = item.mechanism
+    names = Names.of(item.name, scene)
     root = _start(names, mechanism)
-    set_runtime(root, tuned_runtime(runtime or Runtime(), tuning))
+    set_runtime(root, simulation.tuned())
     assets = add(root, "asset")
     add_materials(assets, names, visuals)
-    elements = add_bodies(add(root, "worldbody"), names, scene, mechanism, mass.bodies)
+    elements = add_bodies(add(root, "worldbody"), names, scene, mechanism, item.mass.bodies)
     moving = [joint for joint in mechanism.joints if joint.kind != "fixed"]
     for joint in moving:
-        add_joint(elements[joint.child], joint, tuning)
+        add_joint(elements[joint.child], joint, simulation.tuning)
     for body, element in elements.items():
         add_visuals(element, assets, names, body, visuals)
-        add_colliders(element, assets, names, body, shapes)
+        add_colliders(element, assets, names, body, item.shapes)
         for grasp in grasps:
             if grasp.passed and grasp.body == body:
                 _add_site(element, names, grasp)
         element[:] = sorted(element, key=lambda child: child.tag == "body")
-    add_contact_rules(root, names, scene, mechanism, shapes)
+    add_contact_rules(root, names, scene, mechanism, item.shapes)
     latches = add_constraints(root, names, scene, mechanism)
     actuators = add_actuators(root, names, mechanism)
     root[:] = [section for section in root if len(section) or section.attrib or section.tag == "option"]
@@ -85,6 +75,6 @@ def _add_site(body: Element, names: Names, grasp: Grasp) -> None:
     """A thin box that spans the grasp's width, in the grasp's frame."""
     position = grasp.body_from_grasp[:3, 3]
     turn = quaternion_from_rotation(grasp.body_from_grasp[:3, :3])
-    size = (0.001, max(grasp.width_m / 2, 0.001), 0.001)
+    size = (SITE_HALF_SIDE_M, max(grasp.width_m / 2, SITE_HALF_SIDE_M), SITE_HALF_SIDE_M)
     name = names.in_item(grasp.name)
     add(body, "site", name=name, type="box", size=size, pos=position, quat=turn, group=GRASP_GROUP, rgba=(0, 1, 0, 1))

@@ -5,15 +5,15 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.encoding import obj_objects_bytes
 from afb_dag.model.arrays import Floats
-from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import Visual, shape_name
 from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.markup import add, document
-from afb_dag.model.mass import BodyMass, Inertial
-from afb_dag.model.names import exported_body_names, identifier
+from afb_dag.model.mass import Inertial
+from afb_dag.model.names import identifier
 from afb_dag.model.scene import Scene
 from afb_dag.model.shapes import Convex, Primitive
 
@@ -21,17 +21,12 @@ UNSTATED_LIMIT = 1000.0
 """URDF demands an effort and a velocity limit, and planners read zero as "cannot move"."""
 
 
-def write_urdf(
-    item: str,
-    scene: Scene,
-    mechanism: Mechanism,
-    colliders: Mapping[str, Collider],
-    masses: Mapping[str, BodyMass],
-    visuals: Sequence[Visual],
-) -> dict[str, bytes]:
+def write_urdf(item: ExportedItem, visuals: Sequence[Visual]) -> dict[str, bytes]:
     """The files of `urdf/`. URDF has no frame for a link but its joint's, so a link's content moves to that frame."""
-    names = exported_body_names(item, (body.name for body in scene.bodies))
-    robot = Element("robot", name=identifier(item))
+    mechanism = item.mechanism
+    masses = item.mass.bodies
+    names = item.names
+    robot = Element("robot", name=identifier(item.name))
     link_from_body: dict[str | None, Floats] = dict.fromkeys([None, *names], np.eye(4))
     link_from_body |= {
         joint.child: np.linalg.inv(joint.child_from_joint).astype(np.float64) for joint in mechanism.joints
@@ -45,9 +40,9 @@ def write_urdf(
         for visual in visuals:
             if visual.body == body:
                 _add_visual(link, moved, visual)
-        if body in colliders:
-            meshes |= _add_collisions(link, moved, colliders[body].shapes, f"meshes/{name}.hulls.obj")
-    _add_world(robot, names, scene, mechanism)
+        shapes = [shape for shape, _ in item.shapes.get(body, ())]
+        meshes |= _add_collisions(link, moved, shapes, f"meshes/{name}.hulls.obj")
+    _add_world(robot, names, item.scene, mechanism)
     for joint in mechanism.joints:
         kind = "continuous" if joint.kind == "revolute" and joint.limits is None else joint.kind
         parent = names[joint.parent] if joint.parent else "world"
@@ -55,7 +50,7 @@ def write_urdf(
         element = _add_link_joint(robot, joint.name, kind, parent, names[joint.child], origin)
         if joint.kind != "fixed":
             _add_motion(element, joint)
-    return {f"{item}.urdf": ('<?xml version="1.0"?>\n' + document(robot)).encode(), **meshes}
+    return {f"{item.name}.urdf": ('<?xml version="1.0"?>\n' + document(robot)).encode(), **meshes}
 
 
 def _add_world(robot: Element, names: Mapping[str, str], scene: Scene, mechanism: Mechanism) -> None:
@@ -80,7 +75,8 @@ def _add_motion(element: Element, joint: Joint) -> None:
     add(element, "axis", xyz=joint.axis)
     endless = (-UNSTATED_LIMIT, UNSTATED_LIMIT) if joint.kind == "prismatic" else (None, None)
     lower, upper = joint.limits or endless
-    effort = joint.max_effort or (joint.drive and joint.drive.max_force) or UNSTATED_LIMIT
+    drive_force = joint.drive.max_force if joint.drive else None
+    effort = joint.max_effort or drive_force or UNSTATED_LIMIT
     add(element, "limit", lower=lower, upper=upper, effort=effort, velocity=joint.max_velocity or UNSTATED_LIMIT)
     add(element, "dynamics", damping=joint.damping, friction=joint.friction)
     if joint.mimic:

@@ -1,4 +1,4 @@
-"""The records that a package was written from, in the form that a reader gives them back."""
+"""An item as the writers take it, and as a reader gives it back."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,22 +9,38 @@ from afb_dag.model.exports import exported_inertial
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.names import exported_body_names
+from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.scene import Body, Scene
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
-from afb_dag.physics.materials.assignment import Shapes
+from afb_dag.physics.materials.assignment import Shapes, assign_contacts
 
 
 @dataclass(frozen=True, eq=False)
-class Records:
-    item: str
+class ExportedItem:
+    """An item's physics under its name, with contact values on each collision shape. An appearance mesh has none."""
+
+    name: str
     scene: Scene
     mechanism: Mechanism
     shapes: Shapes
     mass: MassRecord
 
+    @classmethod
+    def of(cls, name: str, physics: ItemPhysics) -> "ExportedItem":
+        if not physics.colliders:
+            return cls(name, physics.scene, Mechanism(), {}, physics.masses)
+        shapes = assign_contacts(physics.scene, physics.colliders, physics.materials)
+        return cls(name, physics.scene, physics.mechanism, shapes, physics.masses)
+
+    def configured(self, configuration: str | None) -> "ExportedItem":
+        """The item with the masses of one configuration. None is the item without contents."""
+        if configuration is None:
+            return self
+        return replace(self, mass=MassRecord({**self.mass.bodies, **self.mass.configurations[configuration]}))
+
     @cached_property
     def names(self) -> dict[str, str]:
-        return exported_body_names(self.item, (body.name for body in self.scene.bodies))
+        return exported_body_names(self.name, (body.name for body in self.scene.bodies))
 
     @cached_property
     def reach_m(self) -> float:
@@ -39,7 +55,7 @@ class Records:
 
     def bodies(self, configuration: str | None) -> list[Body]:
         """Under their exported names, with their colliders and mass."""
-        masses = {**self.mass.bodies, **(self.mass.configurations[configuration] if configuration else {})}
+        masses = self.configured(configuration).mass.bodies
         return [
             Body(
                 self.names[body.name],
@@ -54,7 +70,7 @@ class Records:
     @cached_property
     def exported_mechanism(self) -> Mechanism:
         joints = tuple(
-            replace(joint, parent=joint.parent and self.names[joint.parent], child=self.names[joint.child])
+            replace(joint, parent=self.names[joint.parent] if joint.parent else None, child=self.names[joint.child])
             for joint in self.mechanism.joints
         )
         loops = tuple(
