@@ -16,7 +16,7 @@ from afb_dag.model.settings.materials import MaterialDefinition, PartSettings
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.mass.allocation import Allocation, add_contents, allocate
 from afb_dag.physics.mass.amounts import Rescale
-from afb_dag.physics.mass.host import Host
+from afb_dag.physics.mass.link import RigidLink
 from afb_dag.physics.mass.source_values import lost_mass_warnings
 from afb_dag.physics.mass.statement import body_mass, mass_findings, with_faults
 from afb_dag.physics.materials.parts import by_body, by_part
@@ -45,24 +45,26 @@ def mass_record(
     rescale = Rescale(source_geometry.item_from_authored, on_rescale)
     materials = by_body(body_materials, source_geometry)
     own = by_part(parts, source_geometry)
-    hosts = []
+    links = []
     for body in source_geometry.bodies:
         if body.parts:
             differing = {p.name: name for p in body.parts if p.name in own and (name := own[p.name].material)}
             named = materials.get(body.name, material)
-            hosts.append(
-                Host(body, repaired_mesh[body.name], named, differing, custom_materials, rescale, mass_limits, memo)
+            links.append(
+                RigidLink(
+                    body, repaired_mesh[body.name], named, differing, custom_materials, rescale, mass_limits, memo
+                )
             )
 
     allocations = {
-        each.host.body.name: each
-        for each in allocate(hosts, mass or MassSettings(), by_body(body_masses, source_geometry))
+        each.link.body.name: each
+        for each in allocate(links, mass or MassSettings(), by_body(body_masses, source_geometry))
     }
     bodies = {}
     findings = []
     for name, allocation in allocations.items():
-        stated = body_mass(allocation.host, allocation.pieces, item_files)
-        found = mass_findings(allocation.host, stated)
+        stated = body_mass(allocation.link, allocation.pieces, item_files)
+        found = mass_findings(allocation.link, stated)
         bodies[name] = with_faults(stated, found)
         findings += [*allocation.findings, *found]
     if mass is None:
@@ -89,8 +91,8 @@ def _configure(
         )
     base = allocations[body]
     state = configuration.fill.state if configuration.fill else "fixed"
-    stated = body_mass(base.host, add_contents(base, name, configuration), item_files, name, state == "fixed")
-    findings = mass_findings(base.host, stated)
+    stated = body_mass(base.link, add_contents(base, name, configuration), item_files, name, state == "fixed")
+    findings = mass_findings(base.link, stated)
     if not stated.rigid:
         message = (
             f"The {state} contents of the configuration {name} can move, so its mass properties hold only upright "

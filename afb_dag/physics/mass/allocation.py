@@ -25,8 +25,8 @@ from afb_dag.physics.mass.components import (
     placed_piece,
     solid_piece,
 )
-from afb_dag.physics.mass.host import Host
 from afb_dag.physics.mass.inertia import principal_axes
+from afb_dag.physics.mass.link import RigidLink
 from afb_dag.physics.mass.pieces import interval, nominal, require_sum, share_remainder
 from afb_dag.physics.mass.source_values import SourceValues, replacement_warning, source_values
 
@@ -38,35 +38,37 @@ LEAST_SHRINK = 1e-3
 class Allocation:
     """One body's pieces, the settings that shaped them, and what was wrong with the source's values."""
 
-    host: Host
+    link: RigidLink
     settings: MassSettings
     pieces: tuple[Piece, ...]
     findings: tuple[Finding, ...] = ()
 
 
-def allocate(hosts: Sequence[Host], mass: MassSettings, body_masses: Mapping[str, MassSettings]) -> list[Allocation]:
-    if len(hosts) == 1 and not body_masses:
-        return [_body(hosts[0], mass, "mass")]
+def allocate(
+    links: Sequence[RigidLink], mass: MassSettings, body_masses: Mapping[str, MassSettings]
+) -> list[Allocation]:
+    if len(links) == 1 and not body_masses:
+        return [_body(links[0], mass, "mass")]
     if mass.centre_m is not None or mass.components:
         raise InputError(
             "mass_needs_body",
             "A centre, a tensor or components under `mass` do not say which body they belong to.",
-            f"Move them to `bodies.NAME.mass`. The bodies are {', '.join(host.body.name for host in hosts)}.",
+            f"Move them to `bodies.NAME.mass`. The bodies are {', '.join(link.body.name for link in links)}.",
         )
     done = {}
     sharing = []
-    for host in hosts:
-        own = body_masses.get(host.body.name)
+    for link in links:
+        own = body_masses.get(link.body.name)
         if own and (_has_amount(own) or not _has_amount(mass)):
-            done[host] = _body(host, own, f"bodies.{host.body.name}.mass")
+            done[link] = _body(link, own, f"bodies.{link.body.name}.mass")
         elif mass.kg is None:
-            done[host] = _body(host, _with_shape(mass, own), "mass")
+            done[link] = _body(link, _with_shape(mass, own), "mass")
         else:
-            sharing.append((host, _with_shape(mass, own)))
+            sharing.append((link, _with_shape(mass, own)))
     if mass.kg is not None:
         fixed = [piece for allocation in done.values() for piece in allocation.pieces]
-        done |= {allocation.host: allocation for allocation in _share(hosts[0], mass, fixed, sharing)}
-    return [done[host] for host in hosts]
+        done |= {allocation.link: allocation for allocation in _share(links[0], mass, fixed, sharing)}
+    return [done[link] for link in links]
 
 
 def add_contents(base: Allocation, name: str, configuration: Configuration) -> tuple[Piece, ...]:
@@ -78,9 +80,9 @@ def add_contents(base: Allocation, name: str, configuration: Configuration) -> t
     entries += [(f"{key}.fill", configuration.fill)] if configuration.fill else []
     pieces = list(base.pieces)
     for piece, (place, amount) in zip(
-        content_pieces(base.host, configuration, base.settings, key), entries, strict=True
+        content_pieces(base.link, configuration, base.settings, key), entries, strict=True
     ):
-        terms = amount_terms(base.host, piece, amount, place, configuration, key)
+        terms = amount_terms(base.link, piece, amount, place, configuration, key)
         if not terms:
             raise InputError("insert_no_mass", f"`{place}` has no mass.", "Give `kg`, `density_kg_m3` or `material`.")
         pieces.append(replace(piece, terms=terms))
@@ -97,82 +99,82 @@ def _with_shape(mass: MassSettings, own: MassSettings | None) -> MassSettings:
     return mass.model_copy(update={key: getattr(own, key) for key in shape_keys}) if own else mass
 
 
-def _body(host: Host, settings: MassSettings, key: str) -> Allocation:
+def _body(link: RigidLink, settings: MassSettings, key: str) -> Allocation:
     if settings.components:
-        return Allocation(host, settings, _composite(host, settings, key))
+        return Allocation(link, settings, _composite(link, settings, key))
     consulted = settings.density_kg_m3 is None and settings.inertia_kg_m2 is None
-    source = source_values(host) if consulted else SourceValues()
+    source = source_values(link) if consulted else SourceValues()
     if settings.from_source:
-        _require_sound(host, source, key)
-    piece = _shape(host, settings, source, key)
-    terms = amounts.stated(key, settings, piece.volume_m3, settings, key, host.rescale)
+        _require_sound(link, source, key)
+    piece = _shape(link, settings, source, key)
+    terms = amounts.stated(key, settings, piece.volume_m3, settings, key, link.rescale)
     if terms:
-        return Allocation(host, settings, (replace(piece, terms=terms),))
-    warnings = replacement_warning(host, source)
+        return Allocation(link, settings, (replace(piece, terms=terms),))
+    warnings = replacement_warning(link, source)
     if source.mass_kg:
-        terms = amounts.from_source(host.body.name, source.mass_kg, settings, key, host.rescale)
-    elif host.part_materials and settings.centre_m is None:
-        return Allocation(host, settings, _by_part_materials(host, settings, key), warnings)
+        terms = amounts.from_source(link.body.name, source.mass_kg, settings, key, link.rescale)
+    elif link.part_materials and settings.centre_m is None:
+        return Allocation(link, settings, _by_part_materials(link, settings, key), warnings)
     return Allocation(
-        host, settings, (replace(piece, terms=terms or amounts.proposed(host.material(), piece.volume_m3)),), warnings
+        link, settings, (replace(piece, terms=terms or amounts.proposed(link.material(), piece.volume_m3)),), warnings
     )
 
 
-def _require_sound(host: Host, source: SourceValues, key: str) -> None:
+def _require_sound(link: RigidLink, source: SourceValues, key: str) -> None:
     remedy = f"Correct the source, or state the values in place of `{key}.from_source`."
     if source.fault and source.fault.code != "inertia_missing":
         raise CheckError(source.fault.code, f"In the source file: {source.fault.message}", remedy)
     if source.mass_kg is None:
-        raise InputError("source_no_mass", f"The source file states no mass for {host.place}.", remedy)
+        raise InputError("source_no_mass", f"The source file states no mass for {link.place}.", remedy)
 
 
-def _shape(host: Host, settings: MassSettings, source: SourceValues, key: str) -> Piece:
+def _shape(link: RigidLink, settings: MassSettings, source: SourceValues, key: str) -> Piece:
     """The one piece of a body without components, as yet without a mass."""
     if settings.inertia_kg_m2 is not None:
-        return placed_piece(host, WHOLE, settings, key)
+        return placed_piece(link, WHOLE, settings, key)
     if source.shape and not (settings.distribution or settings.wall_mm or settings.centre_m):
         return Piece(WHOLE, "the source file's tensor", source.shape)
-    piece = solid_piece(host, settings)
+    piece = solid_piece(link, settings)
     if settings.centre_m is None:
         return piece
-    moved = Inertial(1.0, transform_points(host.body_from_authored, settings.centre_m), piece.shape.inertia_kg_m2)
+    moved = Inertial(1.0, transform_points(link.body_from_authored, settings.centre_m), piece.shape.inertia_kg_m2)
     # Matter whose centre is near one end cannot be as widely spread as the even solid.
-    room = (largest_moments(moved, host.hull) / principal_axes(moved.inertia_kg_m2)[0]).min()
+    room = (largest_moments(moved, link.hull) / principal_axes(moved.inertia_kg_m2)[0]).min()
     shape = replace(moved, inertia_kg_m2=moved.inertia_kg_m2 * np.clip(room, LEAST_SHRINK, 1.0))
     distribution = f"{piece.distribution}, moved to the stated centre"
-    spread = centre_spread(host, settings)
+    spread = centre_spread(link, settings)
     return replace(piece, distribution=distribution, shape=shape, centre_spread_m=spread, placed=True)
 
 
 def _share(
-    any_host: Host, mass: MassSettings, fixed: list[Piece], sharing: list[tuple[Host, MassSettings]]
+    any_link: RigidLink, mass: MassSettings, fixed: list[Piece], sharing: list[tuple[RigidLink, MassSettings]]
 ) -> list[Allocation]:
     """Share what is left of the item's mass by the source's masses if all are sound, and otherwise by volume."""
-    whole = amounts.stated("mass", mass, 0.0, mass, "mass", any_host.rescale)
+    whole = amounts.stated("mass", mass, 0.0, mass, "mass", any_link.rescale)
     if not sharing:
         require_sum(fixed, whole, "mass")
         return []
-    sources = [source_values(host) for host, _ in sharing]
+    sources = [source_values(link) for link, _ in sharing]
     if not all(source.shape for source in sources) or mass.distribution or mass.wall_mm:
         sources = [SourceValues()] * len(sharing)
-    pieces = [_shape(host, settings, source, "mass") for (host, settings), source in zip(sharing, sources, strict=True)]
+    pieces = [_shape(link, settings, source, "mass") for (link, settings), source in zip(sharing, sources, strict=True)]
     shares = [source.mass_kg or piece.volume_m3 for source, piece in zip(sources, pieces, strict=True)]
     shared = share_remainder([*pieces, *fixed], whole, shares + [0.0] * len(fixed), "mass")
-    return [Allocation(host, settings, (piece,)) for (host, settings), piece in zip(sharing, shared, strict=False)]
+    return [Allocation(link, settings, (piece,)) for (link, settings), piece in zip(sharing, shared, strict=False)]
 
 
-def _composite(host: Host, settings: MassSettings, key: str) -> tuple[Piece, ...]:
-    pieces = component_pieces(host, settings, key)
+def _composite(link: RigidLink, settings: MassSettings, key: str) -> tuple[Piece, ...]:
+    pieces = component_pieces(link, settings, key)
     if empty := sorted(settings.components.keys() - {piece.name for piece in pieces}):
         raise InputError(
             "component_empty",
-            f"`{key}.components.{empty[0]}` holds none of the solid of {host.place}.",
+            f"`{key}.components.{empty[0]}` holds none of the solid of {link.place}.",
             "Check its `parts` or `within` (in metres). Where components overlap, the earlier takes the overlap.",
         )
-    pieces = _with_own_amounts(host, pieces, settings, key)
+    pieces = _with_own_amounts(link, pieces, settings, key)
     if settings.kg is None:
-        return _with_default_density(host, pieces, settings, key)
-    whole = amounts.stated(key, settings, 0.0, settings, key, host.rescale)
+        return _with_default_density(link, pieces, settings, key)
+    whole = amounts.stated(key, settings, 0.0, settings, key, link.rescale)
     shares = [0.0 if piece.terms else piece.volume_m3 for piece in pieces]
     if not any(shares):
         # The total was weighed as one, so the pieces give way, each as far as it is uncertain.
@@ -182,32 +184,32 @@ def _composite(host: Host, settings: MassSettings, key: str) -> tuple[Piece, ...
     return tuple(share_remainder(pieces, whole, shares, key))
 
 
-def _by_part_materials(host: Host, settings: MassSettings, key: str) -> tuple[Piece, ...]:
+def _by_part_materials(link: RigidLink, settings: MassSettings, key: str) -> tuple[Piece, ...]:
     parts = defaultdict(list)
-    for part, material in host.part_materials.items():
+    for part, material in link.part_materials.items():
         parts[material].append(part)
     components = {material: Component(material=material, parts=tuple(names)) for material, names in parts.items()}
     settings = settings.model_copy(update={"components": components})
-    pieces = _with_own_amounts(host, component_pieces(host, settings, key), settings, key)
-    return _with_default_density(host, pieces, settings, key)
+    pieces = _with_own_amounts(link, component_pieces(link, settings, key), settings, key)
+    return _with_default_density(link, pieces, settings, key)
 
 
-def _with_own_amounts(host: Host, pieces: list[Piece], settings: MassSettings, key: str) -> list[Piece]:
+def _with_own_amounts(link: RigidLink, pieces: list[Piece], settings: MassSettings, key: str) -> list[Piece]:
     return [
-        replace(piece, terms=amount_terms(host, piece, own, f"{key}.components.{piece.name}", settings, key))
+        replace(piece, terms=amount_terms(link, piece, own, f"{key}.components.{piece.name}", settings, key))
         if (own := settings.components.get(piece.name))
         else piece
         for piece in pieces
     ]
 
 
-def _with_default_density(host: Host, pieces: list[Piece], settings: MassSettings, key: str) -> tuple[Piece, ...]:
+def _with_default_density(link: RigidLink, pieces: list[Piece], settings: MassSettings, key: str) -> tuple[Piece, ...]:
     return tuple(
         replace(
             piece,
             terms=piece.terms
-            or amounts.stated(key, settings, piece.volume_m3, settings, key, host.rescale)
-            or amounts.proposed(host.material(), piece.volume_m3),
+            or amounts.stated(key, settings, piece.volume_m3, settings, key, link.rescale)
+            or amounts.proposed(link.material(), piece.volume_m3),
         )
         for piece in pieces
     )

@@ -14,8 +14,8 @@ from afb_dag.model.names import identifier
 from afb_dag.model.settings.mass import Component, Configuration, Fill, MassSettings, Placed
 from afb_dag.physics.mass import amounts, volumes
 from afb_dag.physics.mass.checks import BALL_MOMENT, outside_distance, require_admissible
-from afb_dag.physics.mass.host import Host
 from afb_dag.physics.mass.inertia import tensor_from_spread, transform_inertial, with_mass
+from afb_dag.physics.mass.link import RigidLink
 
 WHOLE = "solid"
 REST = "rest of the solid"
@@ -26,21 +26,21 @@ def volume_piece(name: str, distribution: str, volume: Inertial, terms: Terms = 
     return Piece(name, distribution, with_mass(volume, 1.0), terms, volume.mass_kg)
 
 
-def solid_piece(host: Host, settings: MassSettings) -> Piece:
+def solid_piece(link: RigidLink, settings: MassSettings) -> Piece:
     """The whole solid or its shell, as yet without a mass."""
     wall_m = _wall_m(settings)
-    volume = host.memo(volumes.shell, host.solid, host.body_from_authored, wall_m) if wall_m else host.filled
+    volume = link.memo(volumes.shell, link.solid, link.body_from_authored, wall_m) if wall_m else link.filled
     return volume_piece(WHOLE, _distribution(settings), volume)
 
 
-def placed_piece(host: Host, name: str, placed: Placed, key: str, terms: Terms = ()) -> Piece:
+def placed_piece(link: RigidLink, name: str, placed: Placed, key: str, terms: Terms = ()) -> Piece:
     """Matter at a stated centre: a measured tensor, a box, a ball, a cylinder or a point."""
     distribution, volume, tensor = _local_shape(placed, key)
     turns = [
         rotation_about(axis, angle)
         for axis, angle in zip(np.eye(3), np.radians(placed.rpy_deg or (0, 0, 0)), strict=True)
     ]
-    body_from_piece = host.body_from_authored @ frame(turns[2] @ turns[1] @ turns[0], placed.centre_m or (0, 0, 0))
+    body_from_piece = link.body_from_authored @ frame(turns[2] @ turns[1] @ turns[0], placed.centre_m or (0, 0, 0))
     spread = (placed.uncertainty_inertia_kg_m2 or 0.0) / (placed.kg or 1.0) / (np.linalg.eigvalsh(tensor)[2] or 1.0)
     if spread >= 1:
         raise InputError(
@@ -49,46 +49,46 @@ def placed_piece(host: Host, name: str, placed: Placed, key: str, terms: Terms =
             "Correct it. Both are in kg m².",
         )
     shape = transform_inertial(body_from_piece, Inertial(1.0, np.zeros(3), tensor))
-    volume *= host.rescale.volume_ratio
-    return Piece(name, distribution, shape, terms, volume, centre_spread(host, placed), float(spread), placed=True)
+    volume *= link.rescale.volume_ratio
+    return Piece(name, distribution, shape, terms, volume, centre_spread(link, placed), float(spread), placed=True)
 
 
-def centre_spread(host: Host, placed: Placed) -> float:
-    return (placed.uncertainty_centre_m or 0.0) * float(np.linalg.norm(host.body_from_authored[:3, :3], 2))
+def centre_spread(link: RigidLink, placed: Placed) -> float:
+    return (placed.uncertainty_centre_m or 0.0) * float(np.linalg.norm(link.body_from_authored[:3, :3], 2))
 
 
-def component_pieces(host: Host, settings: MassSettings, key: str) -> list[Piece]:
+def component_pieces(link: RigidLink, settings: MassSettings, key: str) -> list[Piece]:
     """A piece per component, and one for the rest of the solid. Those that state no amount have no terms yet."""
-    cutters = _cutters(host, settings.components, key)
+    cutters = _cutters(link, settings.components, key)
     rest_names = [name for name, each in settings.components.items() if name not in cutters and each.centre_m is None]
     if len(rest_names) > 1:
         raise InputError(
             "component_place",
             f"The components {' and '.join(rest_names)} of `{key}` do not say where they are.",
-            f"Give all but one of them `parts`, `within` or `centre_m`. The parts are {_part_names(host)}.",
+            f"Give all but one of them `parts`, `within` or `centre_m`. The parts are {_part_names(link)}.",
         )
     rest_name = rest_names[0] if rest_names else REST
-    *shares, rest = host.memo(
-        volumes.partition, host.solid, host.body_from_authored, tuple(cutters.values()), _wall_m(settings)
+    *shares, rest = link.memo(
+        volumes.partition, link.solid, link.body_from_authored, tuple(cutters.values()), _wall_m(settings)
     )
     pieces = [volume_piece(rest_name, _distribution(settings), rest)] if rest else []
     pieces += [volume_piece(name, "uniform", share) for name, share in zip(cutters, shares, strict=True) if share]
     for name, component in settings.components.items():
         if component.centre_m is not None:
-            pieces.append(_insert(host, name, component, f"{key}.components.{name}"))
+            pieces.append(_insert(link, name, component, f"{key}.components.{name}"))
     return pieces
 
 
-def content_pieces(host: Host, configuration: Configuration, settings: MassSettings, key: str) -> list[Piece]:
+def content_pieces(link: RigidLink, configuration: Configuration, settings: MassSettings, key: str) -> list[Piece]:
     """The inserts and the fill of a configuration, as yet without terms. `settings` are the container's."""
-    pieces = [_insert(host, name, each, f"{key}.inserts.{name}") for name, each in configuration.inserts.items()]
+    pieces = [_insert(link, name, each, f"{key}.inserts.{name}") for name, each in configuration.inserts.items()]
     if configuration.fill:
         level_m = configuration.fill.level_m
-        held = host.memo(volumes.contents, host.solid, host.body_from_authored, level_m, _wall_m(settings))
+        held = link.memo(volumes.contents, link.solid, link.body_from_authored, level_m, _wall_m(settings))
         if held is None:
             raise InputError(
                 "fill_holds_nothing",
-                f"No cavity of {host.place} holds contents at `{key}.fill.level_m` = {level_m:g} m.",
+                f"No cavity of {link.place} holds contents at `{key}.fill.level_m` = {level_m:g} m.",
                 "The level is a Z coordinate in metres, above the cavity's floor and below its rim. "
                 "For a closed scan with no inside, give `wall_mm` under `mass`.",
             )
@@ -97,20 +97,20 @@ def content_pieces(host: Host, configuration: Configuration, settings: MassSetti
 
 
 def amount_terms(
-    host: Host, piece: Piece, amount: Component | Fill, key: str, provenance: amounts.Provenance, origin: str
+    link: RigidLink, piece: Piece, amount: Component | Fill, key: str, provenance: amounts.Provenance, origin: str
 ) -> Terms:
     """The stated mass of a piece, or else that of its material; none where it names neither."""
-    terms = amounts.stated(key, amount, piece.volume_m3, provenance, origin, host.rescale)
-    return terms or (amounts.proposed(host.material(amount.material), piece.volume_m3) if amount.material else ())
+    terms = amounts.stated(key, amount, piece.volume_m3, provenance, origin, link.rescale)
+    return terms or (amounts.proposed(link.material(amount.material), piece.volume_m3) if amount.material else ())
 
 
-def _insert(host: Host, name: str, component: Component, key: str) -> Piece:
-    piece = placed_piece(host, name, component, key)
-    distance = outside_distance(piece.shape.centre_m, host.hull)
-    if distance > host.limits.centre_margin * extent(host.hull.vertices).max():
+def _insert(link: RigidLink, name: str, component: Component, key: str) -> Piece:
+    piece = placed_piece(link, name, component, key)
+    distance = outside_distance(piece.shape.centre_m, link.hull)
+    if distance > link.limits.centre_margin * extent(link.hull.vertices).max():
         raise CheckError(
             "insert_outside_hull",
-            f"`{key}.centre_m` lies at least {distance * 1e3:.4g} mm outside the convex hull of {host.place}.",
+            f"`{key}.centre_m` lies at least {distance * 1e3:.4g} mm outside the convex hull of {link.place}.",
             "Give it in metres, in the item's frame with Z up.",
         )
     return piece
@@ -132,33 +132,33 @@ def _local_shape(placed: Placed, key: str) -> tuple[str, float, Floats]:
     return "point", 0.0, np.zeros((3, 3))
 
 
-def _cutters(host: Host, components: Mapping[str, Component], key: str) -> dict[str, Mesh | Floats]:
+def _cutters(link: RigidLink, components: Mapping[str, Component], key: str) -> dict[str, Mesh | Floats]:
     cutters: dict[str, Mesh | Floats] = {}
     for name, component in components.items():
         if component.within:
             cutters[name] = np.array([component.within.min_m, component.within.max_m])
         elif component.centre_m is None:
-            matches = {pattern: _matching(host, pattern) for pattern in component.parts or (name,)}
+            matches = {pattern: _matching(link, pattern) for pattern in component.parts or (name,)}
             if component.parts and (unmatched := [pattern for pattern, parts in matches.items() if not parts]):
                 raise InputError(
                     "unknown_part",
-                    f"`{key}.components.{name}.parts` names {unmatched[0]}, which is no part of {host.place}.",
-                    f"The parts are {_part_names(host)}.",
+                    f"`{key}.components.{name}.parts` names {unmatched[0]}, which is no part of {link.place}.",
+                    f"The parts are {_part_names(link)}.",
                 )
             if chosen := set().union(*matches.values()):
-                cutters[name] = concatenate(part.mesh for part in host.body.parts if part.name in chosen)
+                cutters[name] = concatenate(part.mesh for part in link.body.parts if part.name in chosen)
     return cutters
 
 
-def _matching(host: Host, pattern: str) -> set[str]:
+def _matching(link: RigidLink, pattern: str) -> set[str]:
     # A leading digit gains an underscore in an identifier, which only the start of a name should have.
     first, *others = pattern.split("*")
     spelt = "*".join([first and identifier(first), *(identifier(f"_{text}")[1:] for text in others)])
-    return {part.name for part in host.body.parts if fnmatchcase(part.name, spelt)}
+    return {part.name for part in link.body.parts if fnmatchcase(part.name, spelt)}
 
 
-def _part_names(host: Host) -> str:
-    return ", ".join(part.name for part in host.body.parts)
+def _part_names(link: RigidLink) -> str:
+    return ", ".join(part.name for part in link.body.parts)
 
 
 def _wall_m(settings: MassSettings) -> float | None:

@@ -7,8 +7,8 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Scene
 from afb_dag.physics.mass.checks import admissibility, density_finding, distribution_finding, solid_density_finding
-from afb_dag.physics.mass.host import Host
 from afb_dag.physics.mass.inertia import with_mass
+from afb_dag.physics.mass.link import RigidLink
 
 TOKEN_SHARE = 0.01
 """A frame with less of the total mass has it only to please a parser."""
@@ -23,24 +23,24 @@ class SourceValues:
     fault: Finding | None = None
 
 
-def source_values(host: Host) -> SourceValues:
-    inertial = host.body.inertial
+def source_values(link: RigidLink) -> SourceValues:
+    inertial = link.body.inertial
     if inertial is None:
         return SourceValues()
-    impossible = admissibility(inertial, host.place)
+    impossible = admissibility(inertial, link.place)
     if impossible and impossible[0].code == "mass_not_positive":
         return SourceValues(fault=impossible[0])
-    scaled = with_mass(inertial, inertial.mass_kg * host.rescale.mass_weight("the masses in the source file"))
-    if fault := _mass_fault(host, scaled.mass_kg):
+    scaled = with_mass(inertial, inertial.mass_kg * link.rescale.mass_weight("the masses in the source file"))
+    if fault := _mass_fault(link, scaled.mass_kg):
         return SourceValues(fault=fault)
     if not inertial.inertia_kg_m2.any():
-        missing = Finding("inertia_missing", "warning", f"The inertia of {host.place} is missing or zero.")
+        missing = Finding("inertia_missing", "warning", f"The inertia of {link.place} is missing or zero.")
         return SourceValues(inertial.mass_kg, fault=missing)
-    fault = impossible[0] if impossible else distribution_finding(scaled, host.hull, host.place, host.limits)
+    fault = impossible[0] if impossible else distribution_finding(scaled, link.hull, link.place, link.limits)
     return SourceValues(inertial.mass_kg, None if fault else with_mass(inertial, 1.0), fault)
 
 
-def replacement_warning(host: Host, values: SourceValues) -> tuple[Finding, ...]:
+def replacement_warning(link: RigidLink, values: SourceValues) -> tuple[Finding, ...]:
     """What to tell a user who stated nothing in place of the source's faulty values."""
     if values.fault is None:
         return ()
@@ -53,7 +53,7 @@ def replacement_warning(host: Host, values: SourceValues) -> tuple[Finding, ...]
             "Correct the source, or state the values under `mass` in item.yaml.",
             values.fault.expected,
             values.fault.actual,
-            host.place,
+            link.place,
         ),
     )
 
@@ -71,12 +71,12 @@ def lost_mass_warnings(scene: Scene, total_kg: float) -> Iterator[Finding]:
             )
 
 
-def _mass_fault(host: Host, mass_kg: float) -> Finding | None:
+def _mass_fault(link: RigidLink, mass_kg: float) -> Finding | None:
     """A link's visual surface is often only its cover, so its hull bounds the density from above."""
-    too_dense = density_finding(mass_kg, host.hull, host.place, host.limits)
+    too_dense = density_finding(mass_kg, link.hull, link.place, link.limits)
     if too_dense and too_dense.code == "density_too_high":
         return too_dense
     too_light = (
-        solid_density_finding(mass_kg, host.filled.mass_kg, host.place, host.limits) if host.repaired.solid else None
+        solid_density_finding(mass_kg, link.filled.mass_kg, link.place, link.limits) if link.repaired.solid else None
     )
     return too_light if too_light and too_light.code == "density_too_low" else None

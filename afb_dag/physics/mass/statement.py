@@ -8,15 +8,14 @@ import numpy as np
 
 from afb_dag.model.bindings import bind_evidence
 from afb_dag.model.claims import Claim
-from afb_dag.model.errors import CheckError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.mass import BodyMass, Piece, Quantity
 from afb_dag.model.plain import to_plain
 from afb_dag.physics.mass.amounts import PRIOR, SOURCE_FILE
-from afb_dag.physics.mass.checks import admissibility, density_finding, distribution_finding, solid_density_finding
-from afb_dag.physics.mass.host import Host
+from afb_dag.physics.mass.checks import density_finding, distribution_finding, require_admissible, solid_density_finding
 from afb_dag.physics.mass.inertia import round_to
+from afb_dag.physics.mass.link import RigidLink
 from afb_dag.physics.mass.pieces import nominal, quantities, summarise
 
 WEIGH_IT = "Weigh it, and write `mass: {kg: ..., uncertainty_kg: ..., method: measured, evidence: FILE}` in item.yaml."
@@ -25,23 +24,22 @@ HEAVIER_THAN_MATERIAL = 1.5
 
 
 def body_mass(
-    host: Host, pieces: Sequence[Piece], item_files: Files, configuration: str = "", rigid: bool = True
+    link: RigidLink, pieces: Sequence[Piece], item_files: Files, configuration: str = "", rigid: bool = True
 ) -> BodyMass:
     inertial, uncertainty = summarise(pieces)
-    for fault in admissibility(inertial, host.place):
-        raise CheckError(fault.code, fault.message, fault.remedy)
+    require_admissible(inertial, link.place)
     inputs = quantities(pieces)
     values: dict[str, Any] = {
         **to_plain(inertial),
         "uncertainty": to_plain(uncertainty),
         "inputs": {each.name: _input(each) for each in inputs},
         "pieces": {f"{at + 1} {piece.name}": _piece(piece) for at, piece in enumerate(pieces)},
-        "surface": host.signature,
+        "surface": link.signature,
     }
-    if host.repaired.claims:
-        values["repairs"] = [claim.id for claim in host.repaired.claims]
-    if host.rescale.applies:
-        values["rescale"] = {"policy": host.rescale.policy or "keep_density", "volume_ratio": host.rescale.volume_ratio}
+    if link.repaired.claims:
+        values["repairs"] = [claim.id for claim in link.repaired.claims]
+    if link.rescale.applies:
+        values["rescale"] = {"policy": link.rescale.policy or "keep_density", "volume_ratio": link.rescale.volume_ratio}
     if not rigid:
         values["dynamics"] = "not claimed: the contents can move, so these values hold only upright and at rest"
     low, high = uncertainty.mass_range_kg
@@ -49,11 +47,11 @@ def body_mass(
     summary += f", {pieces[0].distribution}" if len(pieces) == 1 else f" in {len(pieces)} pieces"
     claim = Claim(
         "mass",
-        f"{host.body.name}@{configuration}" if configuration else host.body.name,
+        f"{link.body.name}@{configuration}" if configuration else link.body.name,
         summary + ("" if rigid else "; dynamics not claimed"),
         " + ".join(sorted({each.method for each in inputs})),
         values,
-        host.repaired.geometry_checksum,
+        link.repaired.geometry_checksum,
         bind_evidence(dict.fromkeys(name for each in inputs for name in each.evidence), item_files),
         _obstacle(inputs),
     )
@@ -68,7 +66,7 @@ def with_faults(mass: BodyMass, findings: Sequence[Finding]) -> BodyMass:
     return mass
 
 
-def mass_findings(host: Host, mass: BodyMass) -> tuple[Finding, ...]:
+def mass_findings(link: RigidLink, mass: BodyMass) -> tuple[Finding, ...]:
     """Whether stated values can belong to this geometry. Matter that fills the solid needs no test of its tensor."""
     pieces = mass.pieces
     inertial = mass.inertial
@@ -76,34 +74,34 @@ def mass_findings(host: Host, mass: BodyMass) -> tuple[Finding, ...]:
     if {each.method for each in quantities(pieces)} <= {PRIOR, SOURCE_FILE}:
         return ()
     if len(pieces) == 1:
-        found.append(_density(host, inertial.mass_kg, pieces[0].volume_m3) or _against_material(host, pieces[0]))
+        found.append(_density(link, inertial.mass_kg, pieces[0].volume_m3) or _against_material(link, pieces[0]))
     else:
         for piece in (piece for piece in pieces if piece.volume_m3):
-            place = f"the piece `{piece.name}` of {host.place}"
-            found.append(solid_density_finding(nominal(piece.terms), piece.volume_m3, place, host.limits))
+            place = f"the piece `{piece.name}` of {link.place}"
+            found.append(solid_density_finding(nominal(piece.terms), piece.volume_m3, place, link.limits))
         if not any(found):
-            found.append(density_finding(inertial.mass_kg, host.hull, host.place, host.limits))
+            found.append(density_finding(inertial.mass_kg, link.hull, link.place, link.limits))
     if any(piece.placed for piece in pieces):
-        found.append(distribution_finding(inertial, host.hull, host.place, host.limits))
+        found.append(distribution_finding(inertial, link.hull, link.place, link.limits))
     return tuple(filter(None, found))
 
 
-def _density(host: Host, mass_kg: float, volume_m3: float) -> Finding | None:
+def _density(link: RigidLink, mass_kg: float, volume_m3: float) -> Finding | None:
     """Only the hull can prove a mass too high where a repair chose the volume, or the matter need not fill it."""
     if not volume_m3:
-        return density_finding(mass_kg, host.hull, host.place, host.limits)
-    finding = solid_density_finding(mass_kg, volume_m3, host.place, host.limits)
-    if finding and finding.code == "density_too_high" and host.repaired.claims:
-        bound = density_finding(mass_kg, host.hull, host.place, host.limits)
+        return density_finding(mass_kg, link.hull, link.place, link.limits)
+    finding = solid_density_finding(mass_kg, volume_m3, link.place, link.limits)
+    if finding and finding.code == "density_too_high" and link.repaired.claims:
+        bound = density_finding(mass_kg, link.hull, link.place, link.limits)
         if not bound or bound.severity != "error":
             return replace(finding, code="density_unusual", severity="warning")
     return finding
 
 
-def _against_material(host: Host, piece: Piece) -> Finding | None:
-    if not host.material_name or host.part_materials or not piece.volume_m3:
+def _against_material(link: RigidLink, piece: Piece) -> Finding | None:
+    if not link.material_name or link.part_materials or not piece.volume_m3:
         return None
-    material = host.material()
+    material = link.material()
     mass_kg = nominal(piece.terms)
     heaviest = material.prior("density_kg_m3").span[2] * piece.volume_m3
     if mass_kg <= HEAVIER_THAN_MATERIAL * heaviest:
@@ -111,9 +109,9 @@ def _against_material(host: Host, piece: Piece) -> Finding | None:
     return Finding(
         "mass_exceeds_material",
         "warning",
-        f"{mass_kg:.4g} kg is stated for {host.place}, but in {material.name} it weighs at most {heaviest:.4g} kg.",
+        f"{mass_kg:.4g} kg is stated for {link.place}, but in {material.name} it weighs at most {heaviest:.4g} kg.",
         "Check the mass, the material and the unit of the source.",
-        place=host.place,
+        place=link.place,
     )
 
 

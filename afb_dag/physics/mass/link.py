@@ -25,7 +25,7 @@ from afb_dag.physics.materials.library import Material, find_material
 
 
 @dataclass(frozen=True, eq=False)
-class Host:
+class RigidLink:
     """`part_materials` has the parts whose material differs from the body's."""
 
     body: Body
