@@ -5,7 +5,8 @@ import numpy as np
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import face_areas
 from afb_dag.geometry.shells import Shells, reverse
-from afb_dag.geometry.topology import Edges, components
+from afb_dag.geometry.spatial.connectivity import components
+from afb_dag.geometry.topology import Edges
 from afb_dag.geometry.triangles import centres
 from afb_dag.model.arrays import Bools, Ints, Mesh
 

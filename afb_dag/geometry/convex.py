@@ -5,11 +5,18 @@ import numpy as np
 
 from afb_dag.geometry.frames import transform_points
 from afb_dag.geometry.manifolds import from_manifold
+from afb_dag.geometry.meshes import box_corners
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.shapes import Convex, Hull, Primitive
 
 SEGMENTS = 48
 """Sides of a tessellated circle, which then lies within 0.22% of its radius from the true one."""
+BOX_NORMALS = np.vstack([np.eye(3), -np.eye(3)])
+_GRID_STEPS = np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1.0, 13, axis=0)
+GRID_DIRECTIONS = _GRID_STEPS / np.linalg.norm(_GRID_STEPS, axis=1, keepdims=True)
+"""From the middle of a cube to its faces, edges and corners: the normals of a 26-sided bounding polytope."""
+_SINGLE_PRECISION = 1e-6
+"""A transform counts as square and even to within what a file of float32 can hold."""
 
 
 def hull_mesh(points: Floats) -> Mesh:
@@ -40,8 +47,8 @@ def transform_convex(target_from_source: Floats, shape: Convex) -> Convex:
         stretch = np.linalg.norm(placed[:3, :3], axis=0)
         placed[:3, :3] /= stretch
         equal_axes = {"box": 1, "cylinder": 2, "sphere": 3, "capsule": 3}[shape.kind]
-        square = np.allclose(placed[:3, :3].T @ placed[:3, :3], np.eye(3), atol=1e-6)
-        if square and np.allclose(stretch[:equal_axes], stretch[0], rtol=1e-6, atol=0):
+        square = np.allclose(placed[:3, :3].T @ placed[:3, :3], np.eye(3), atol=_SINGLE_PRECISION)
+        if square and np.allclose(stretch[:equal_axes], stretch[0], rtol=_SINGLE_PRECISION, atol=0):
             placed[:3, 0] *= np.sign(np.linalg.det(placed[:3, :3]))
             factors = stretch if shape.kind == "box" else stretch[[0, 2]]
             size = tuple(float(side * factor) for side, factor in zip(shape.size_m, factors, strict=False))
@@ -51,7 +58,7 @@ def transform_convex(target_from_source: Floats, shape: Convex) -> Convex:
 
 def _primitive_points(shape: Primitive, segments: int) -> Floats:
     if shape.kind == "box":
-        return np.asarray((2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1) * shape.size_m)
+        return box_corners(np.outer([-1.0, 1.0], shape.size_m))
     radius = shape.size_m[0]
     half_length = 0.0 if shape.kind == "sphere" else shape.size_m[1]
     tilts = np.zeros(1) if shape.kind == "cylinder" else np.linspace(0, np.pi / 2, segments // 4, endpoint=False)

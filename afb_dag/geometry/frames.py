@@ -5,6 +5,11 @@ from numpy.typing import ArrayLike
 
 from afb_dag.model.arrays import Floats
 
+TINY = 1e-300
+"""Added to a divisor, it makes 0 / 0 zero and changes no other quotient."""
+_NEARLY_PARALLEL = 0.9
+"""A cross product of unit vectors is poorly conditioned above this cosine."""
+
 
 def frame(rotation: ArrayLike | None = None, position: ArrayLike = (0.0, 0.0, 0.0)) -> Floats:
     matrix = np.eye(4)
@@ -30,7 +35,7 @@ def rotation_about(axis: ArrayLike, angle_rad: float) -> Floats:
 def rotation_with_z(axis: ArrayLike) -> Floats:
     """A rotation whose third column is `axis`; the identity for Z itself."""
     z = unit(axis)
-    x = unit(np.cross([0.0, 1.0, 0.0], z) if abs(z[1]) < 0.9 else np.cross(z, [0.0, 0.0, 1.0]))
+    x = unit(np.cross([0.0, 1.0, 0.0], z) if abs(z[1]) < _NEARLY_PARALLEL else np.cross(z, [0.0, 0.0, 1.0]))
     return np.column_stack([x, np.cross(z, x), z])
 
 

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 import igl.predicates
 import numpy as np
 
+from afb_dag.geometry.spatial.near_pairs import near_pairs
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 
 _FEW_FACES = 64
+"""Testing every pair of so few faces is quicker than loading the compiled search."""
 _PAIRS_PER_BATCH = 100_000
 
 
@@ -35,8 +37,6 @@ def self_intersections(mesh: Mesh, degenerate: Bools) -> Ints:
     if len(mesh.faces) <= _FEW_FACES:
         pairs = np.column_stack(np.triu_indices(len(mesh.faces), 1))
     else:
-        from afb_dag.geometry.spatial.near_pairs import near_pairs  # Loading numba takes longer than a small mesh does.
-
         pairs = np.sort(near_pairs(mesh), axis=1)
     found = [pairs[:0]]
     for start in range(0, len(pairs), _PAIRS_PER_BATCH):

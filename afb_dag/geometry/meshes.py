@@ -47,6 +47,16 @@ def face_areas(mesh: Mesh) -> Floats:
     return np.asarray(np.linalg.norm(area_vectors(mesh), axis=1))
 
 
+def triangle_areas(triangles: Floats) -> Floats:
+    """The same for loose triangles, given as (n, 3, 3)."""
+    return face_areas(loose_mesh(triangles))
+
+
+def loose_mesh(triangles: Floats) -> Mesh:
+    """A mesh whose faces share no vertex."""
+    return Mesh(triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3))
+
+
 def extent(points: Floats) -> Floats:
     """The sides of the axis-aligned bounding box."""
     return np.asarray(np.ptp(points, axis=0))
@@ -59,3 +69,8 @@ def sample_surface(mesh: Mesh, count: int, seed: int = 0) -> tuple[Floats, Ints]
     faces = rng.choice(len(areas), count, p=areas / areas.sum())
     weights = rng.dirichlet(np.ones(3), count)
     return np.einsum("nk,nkd->nd", weights, mesh.vertices[mesh.faces[faces]]), faces
+
+
+def box_corners(points: Floats) -> Floats:
+    """The eight corners of the bounding box."""
+    return np.where(np.indices((2, 2, 2)).reshape(3, -1).T, points.max(axis=0), points.min(axis=0))

@@ -6,7 +6,8 @@ import igl
 import numpy as np
 
 from afb_dag.geometry.canonical import compact
-from afb_dag.geometry.meshes import area_vectors
+from afb_dag.geometry.integrals import face_corners, tetrahedron_volumes
+from afb_dag.geometry.meshes import face_areas
 from afb_dag.geometry.topology import Edges, groups
 from afb_dag.geometry.triangles import centres, spread
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
@@ -52,13 +53,13 @@ class Shells:
 
     @cached_property
     def areas(self) -> Floats:
-        return self._total(np.linalg.norm(self._area_vectors, axis=1))
+        return self._total(face_areas(self.mesh))
 
     @cached_property
     def volumes(self) -> Floats:
         """Signed, and taken about the centre of each shell's box, which matters only for an open one."""
-        arms = self.mesh.vertices[self.mesh.faces[:, 0]] - ((self.bounds[0] + self.bounds[1]) / 2)[self.labels]
-        return self._total(np.einsum("nd,nd->n", arms, self._area_vectors) / 3)
+        apexes = (self.bounds[0] + self.bounds[1]) / 2
+        return self._total(tetrahedron_volumes(face_corners(self.mesh) - apexes.T[:, None, self.labels]))
 
     @cached_property
     def flat(self) -> Bools:
@@ -123,10 +124,6 @@ class Shells:
             numbers = np.array([igl.winding_number(wall.vertices, wall.faces, point) for point in points])
         owners = np.repeat(np.arange(len(smaller)), [len(faces) for faces in probes])
         return smaller[np.bincount(owners, np.abs(numbers) > 0.25) >= _ENCLOSED_SHARE * np.bincount(owners)]
-
-    @cached_property
-    def _area_vectors(self) -> Floats:
-        return area_vectors(self.mesh)
 
     def _total(self, per_face: Floats) -> Floats:
         return np.asarray(np.bincount(self.labels, per_face, self.count), dtype=np.float64)

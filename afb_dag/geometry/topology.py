@@ -6,9 +6,8 @@ Half-edge `3 * f + k` runs from corner `k` of face `f` to the next corner. A cor
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
+from afb_dag.geometry.spatial.connectivity import components
 from afb_dag.model.arrays import Bools, Floats, Ints
 
 
@@ -80,14 +79,6 @@ class Edges:
 def following(halves: Ints) -> Ints:
     """The next half-edge around the same face."""
     return np.where(halves % 3 == 2, halves - 2, halves + 1)
-
-
-def components(count: int, first: Ints, second: Ints) -> Ints:
-    """A label per node of the graph with these links, numbered from zero in order of first appearance."""
-    # Built in the form that scipy searches, since its own conversions cost more than the search.
-    rows = np.r_[0, np.cumsum(np.bincount(first, minlength=count))].astype(np.int32)
-    graph = csr_array((np.ones(len(first)), second[np.argsort(first)].astype(np.int32), rows), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)
 
 
 def collapsed(faces: Ints) -> Bools:

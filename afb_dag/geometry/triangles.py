@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import manifold3d
 import numpy as np
 
+from afb_dag.geometry.frames import TINY
+from afb_dag.geometry.integrals import face_corners
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.model.solids import Point
@@ -24,17 +26,17 @@ def centres(mesh: Mesh, faces: Ints | Bools | slice = slice(None)) -> Floats:
 
 def normalised(vectors: Floats) -> Floats:
     """Unit vectors along the last axis. Zero stays zero."""
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-300))
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + TINY))
 
 
 def shape_measures(mesh: Mesh) -> tuple[Floats, Floats, Bools]:
     """Each face's area, its quality (4 sqrt(3) area over the sum of squared sides), and whether it is degenerate."""
-    a, b, c = np.ascontiguousarray(mesh.vertices.T).take(mesh.faces.T, axis=1).transpose(1, 0, 2)
+    a, b, c = face_corners(mesh).transpose(1, 0, 2)
     u = b - a
     v = c - a
     squares = np.array([np.einsum("dn,dn->n", side, side) for side in (u, v, c - b)])
     areas = np.sqrt(sum((u[k - 2] * v[k - 1] - u[k - 1] * v[k - 2]) ** 2 for k in range(3))) / 2
-    quality = 4 * np.sqrt(3) * areas / (squares.sum(axis=0) + 1e-300)
+    quality = 4 * np.sqrt(3) * areas / (squares.sum(axis=0) + TINY)
     return areas, quality, 2 * areas <= DEGENERATE * longest_side(mesh) * np.sqrt(squares.max(axis=0))
 
 
@@ -46,7 +48,7 @@ def vertex_normals(mesh: Mesh) -> Floats:
     normals = normalised(area_vectors(mesh))
     count = len(mesh.vertices)
     sums = [np.bincount(mesh.faces.ravel(), (angles * normals[:, [axis]]).ravel(), count) for axis in range(3)]
-    return np.column_stack(sums) / (np.bincount(mesh.faces.ravel(), angles.ravel(), count)[:, None] + 1e-300)
+    return np.column_stack(sums) / (np.bincount(mesh.faces.ravel(), angles.ravel(), count)[:, None] + TINY)
 
 
 def triangulate_loops(flat: Sequence[Floats], loops: Sequence[Ints | list[int]]) -> Ints:

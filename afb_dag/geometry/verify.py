@@ -7,7 +7,8 @@ from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.intersections import self_intersections
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.geometry.shells import Shells
-from afb_dag.geometry.topology import Edges, best_of_each, collapsed, components
+from afb_dag.geometry.spatial.connectivity import components
+from afb_dag.geometry.topology import Edges, best_of_each, collapsed
 from afb_dag.geometry.triangles import centres, longest_side, normalised, places, shape_measures
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.model.solids import Defect, DefectKind, MeshReport

@@ -8,7 +8,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from afb_dag.geometry.cleaning import without_duplicates
-from afb_dag.geometry.topology import Edges, best_of_each, collapsed, components
+from afb_dag.geometry.frames import TINY
+from afb_dag.geometry.spatial.connectivity import components
+from afb_dag.geometry.topology import Edges, best_of_each, collapsed
 from afb_dag.geometry.triangles import longest_side
 from afb_dag.model.arrays import Floats, Ints, Mesh
 
@@ -87,7 +89,7 @@ def _split_at_junctions(mesh: Mesh, rim: Ints, tolerance: float) -> Mesh:
 
     offset = mesh.vertices[vertex] - start[edge]
     along = (stop - start)[edge]
-    share = np.einsum("nd,nd->n", offset, along) / (lengths[edge] ** 2 + 1e-300)
+    share = np.einsum("nd,nd->n", offset, along) / (lengths[edge] ** 2 + TINY)
     gap = np.linalg.norm(offset - share[:, None] * along, axis=1)
     reach = np.minimum(tolerance, _EDGE_SHARE * np.minimum(share, 1 - share) * lengths[edge])
     foreign = (mesh.faces[rim[edge, 2] // 3] != vertex[:, None]).all(axis=1)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFilter
 
-from afb_dag.geometry.frames import unit
+from afb_dag.geometry.frames import TINY, unit
 from afb_dag.geometry.meshes import concatenate
 from afb_dag.geometry.render.raster import rasterise
 from afb_dag.model.arrays import Floats, Ints, Mesh
@@ -166,7 +166,7 @@ def _lighting(points: Floats, faces: Ints, seen: Ints) -> Floats:
     visible = np.flatnonzero(np.bincount(seen, minlength=len(faces)))
     a, b, c = points[faces[visible].T]
     normals = np.cross(b - a, c - a)
-    normals /= np.copysign(np.linalg.norm(normals, axis=1) + 1e-300, -normals[:, 2])[:, None]
+    normals /= np.copysign(np.linalg.norm(normals, axis=1) + TINY, -normals[:, 2])[:, None]
     key = np.maximum(normals @ unit([-0.45, -0.72, -0.55]), 0)
     fill = np.maximum(normals @ unit([0.8, 0.2, -0.5]), 0)
     brightness = np.zeros(len(faces))

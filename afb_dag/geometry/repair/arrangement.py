@@ -13,7 +13,8 @@ from afb_dag.geometry.canonical import compact
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.geometry.repair.cuts import Cuts, NotGenericError, find_cuts
 from afb_dag.geometry.shells import Shells
-from afb_dag.geometry.topology import Edges, best_of_each, components, cycles
+from afb_dag.geometry.spatial.connectivity import components
+from afb_dag.geometry.topology import Edges, best_of_each, cycles
 from afb_dag.geometry.triangles import longest_side, normalised, triangulate_loops
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 

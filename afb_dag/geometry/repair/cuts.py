@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from afb_dag.geometry.frames import TINY
 from afb_dag.geometry.intersections import piercings
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.geometry.topology import Edges
@@ -72,7 +73,7 @@ class _Planes:
     def cut(self, segments: Floats, faces: Ints) -> tuple[Floats, Floats]:
         """How far along each segment a face's plane cuts it, and the point."""
         start, end = np.abs(self.heights(segments, faces))
-        shares = start / (start + end + 1e-300)
+        shares = start / (start + end + TINY)
         return shares, segments[:, 0] + shares[:, None] * (segments[:, 1] - segments[:, 0])
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afb_dag.geometry.frames import rotation_with_z
+from afb_dag.geometry.frames import TINY, rotation_with_z
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.geometry.shells import Shells
 from afb_dag.geometry.topology import cycles
@@ -108,5 +108,5 @@ def _narrowest_chord(points: Floats) -> tuple[int, int]:
     start = start[chords]
     end = end[chords]
     arcs = np.minimum(travelled[end] - travelled[start], travelled[-1] - travelled[end] + travelled[start])
-    best = np.argmin(np.linalg.norm(points[end] - points[start], axis=1) / (arcs + 1e-300))
+    best = np.argmin(np.linalg.norm(points[end] - points[start], axis=1) / (arcs + TINY))
     return int(start[best]), int(end[best])

@@ -8,7 +8,7 @@ from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import area_vectors, face_areas
 from afb_dag.geometry.repair.holes import Hole
 from afb_dag.geometry.shells import Shells
-from afb_dag.geometry.topology import components
+from afb_dag.geometry.spatial.connectivity import components
 from afb_dag.geometry.triangles import centres, longest_side, normalised, spread
 from afb_dag.model.arrays import Bools, Floats, Mesh
 

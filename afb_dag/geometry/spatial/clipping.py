@@ -4,9 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from afb_dag.geometry.compiling import as_int, compiled, internal
-from afb_dag.geometry.spatial.tree import LEAF_SIZE, MAX_DEPTH, Tree
-from afb_dag.geometry.vectors import along, corners, height, put, put_corners, row, sub
+from afb_dag.geometry.convex import BOX_NORMALS
+from afb_dag.geometry.spatial.tree import LEAF_SIZE, TriangleTree, start_walk
+from afb_dag.geometry.spatial.vectors import Triangle, between, corners, height, put, put_corners, row
 from afb_dag.model.arrays import Floats, Ints
+
+_UNCUT = -1
+"""In place of a number of corners: the triangle lies wholly inside."""
+_FIRST_PARTS = 1024
+"""The room for cut triangles that a query starts with."""
 
 
 def clip_triangles(triangles: Floats, planes: ArrayLike) -> Floats:
@@ -17,32 +23,75 @@ def clip_triangles(triangles: Floats, planes: ArrayLike) -> Floats:
 
 
 def clip_to_box(triangles: Floats, low: Floats, high: Floats) -> Floats:
-    normals = np.vstack([np.eye(3), -np.eye(3)])
-    return clip_triangles(triangles, np.column_stack([normals, np.append(high, -low)]))
+    return clip_triangles(triangles, np.column_stack([BOX_NORMALS, np.append(high, -low)]))
+
+
+@compiled
+def surface_within(tree: TriangleTree, planes: Floats, enough: int) -> tuple[Ints, Floats]:
+    """The triangles wholly inside the planes, and the inner parts of the others as (n, 3, 3).
+
+    It stops early once it has found `enough` of both together.
+    """
+    triangles, boxes, links = tree
+    polygon, spare = _polygon_buffers(planes)
+    whole = np.empty(min(enough + LEAF_SIZE, len(triangles)), np.int64)
+    wholes = 0
+    parts = np.empty((len(polygon) + min(enough, _FIRST_PARTS), 3, 3))
+    made = as_int(0)
+    planes = planes.copy()
+    stack = start_walk()
+    crossing = start_walk()  # Beside each node, how many of the first planes cross its parent's box.
+    crossing[0] = len(planes)
+    top = int(len(triangles) > 0)
+    while top and wholes + made < enough:
+        top -= 1
+        node = stack[top]
+        active = _crossing_planes(boxes, node, planes, crossing[top])
+        if active < 0:
+            continue
+        first = links[node, 0]
+        count = links[node, 1]
+        if count == 0:
+            # The first child goes on top, so that triangles come out in the tree's order, as neighbours.
+            stack[top] = first + 1
+            stack[top + 1] = first
+            crossing[top] = active
+            crossing[top + 1] = active
+            top += 2
+        for index in range(first, first + count):
+            sides = _clip_triangle(corners(triangles, index), planes, active, polygon, spare)
+            if sides == _UNCUT:
+                whole[wholes] = index
+                wholes += 1
+            elif sides:
+                parts, made = _append_fan(parts, made, polygon, sides)
+    return whole[:wholes], parts[:made]
 
 
 @compiled
 def _clip_each(triangles: Floats, planes: Floats) -> Floats:
-    polygon = np.empty((2 * len(planes) + 8, 3))
-    spare = np.empty((2 * len(planes) + 8, 3))
+    polygon, spare = _polygon_buffers(planes)
     parts = np.empty((len(polygon) + len(triangles), 3, 3))
-    made = 0
+    made = as_int(0)
     for index in range(len(triangles)):
-        for corner, point in enumerate(corners(triangles, index)):
-            put(polygon, corner, point)
-        sides = _clip_polygon(polygon, as_int(3), planes, len(planes), spare)
-        sides = 3 if sides < 0 else sides
-        if made + sides > len(parts):
-            parts = _doubled(parts)
-        for corner in range(2, sides):
-            put_corners(parts, made, row(polygon, as_int(0)), row(polygon, corner - 1), row(polygon, corner))
-            made += 1
+        sides = _clip_triangle(corners(triangles, index), planes, len(planes), polygon, spare)
+        parts, made = _append_fan(parts, made, polygon, 3 if sides == _UNCUT else sides)
     return parts[:made]
 
 
 @internal
-def _clip_polygon(polygon: Floats, count: int, planes: Floats, active: int, spare: Floats) -> int:
-    """Keep the part inside the first planes, in place, and return its number of corners; -1 where nothing was cut."""
+def _polygon_buffers(planes: Floats) -> tuple[Floats, Floats]:
+    """Each plane adds a corner at most. The rows are doubled for a polygon that rounding has made concave."""
+    rows = 2 * (len(planes) + 4)
+    return np.empty((rows, 3)), np.empty((rows, 3))
+
+
+@internal
+def _clip_triangle(triangle: Triangle, planes: Floats, active: int, polygon: Floats, spare: Floats) -> int:
+    """Put the part inside the first planes into `polygon`, and count its corners (Sutherland and Hodgman)."""
+    for corner, point in enumerate(triangle):
+        put(polygon, corner, point)
+    count = 3
     whole = True
     for plane in range(active):
         kept = 0
@@ -53,8 +102,8 @@ def _clip_polygon(polygon: Floats, count: int, planes: Floats, active: int, spar
             point = row(polygon, index)
             now = height(planes, plane, point)
             if (before > 0) != (now > 0):
-                put(spare, kept, along(last, sub(point, last), before / (before - now)))
-                kept = kept + 1
+                put(spare, kept, between(last, point, before / (before - now)))
+                kept += 1
                 cut = True
             if now <= 0:
                 put(spare, kept, point)
@@ -68,54 +117,22 @@ def _clip_polygon(polygon: Floats, count: int, planes: Floats, active: int, spar
             whole = False
             for index in range(count):
                 put(polygon, index, row(spare, index))
-    return -1 if whole else count
+    return _UNCUT if whole else count
 
 
-@compiled
-def surface_within(tree: Tree, planes: Floats, enough: int) -> tuple[Ints, Floats]:
-    """The triangles wholly inside the planes, and the inner parts of the others as (n, 3, 3).
-
-    It stops early once it has found `enough` of both together.
-    """
-    triangles, boxes, links = tree
-    polygon = np.empty((2 * len(planes) + 8, 3))
-    spare = np.empty((2 * len(planes) + 8, 3))
-    whole = np.empty(min(enough + LEAF_SIZE, len(triangles)), np.int64)
-    wholes = 0
-    parts = np.empty((len(polygon) + min(enough, 1024), 3, 3))
-    made = 0
-    planes = planes.copy()
-    stack = np.empty((MAX_DEPTH + 2, 2), np.int64)
-    top = 1
-    stack[0, 0] = 0
-    stack[0, 1] = len(planes)
-    while top and wholes + made < enough:
-        top -= 1
-        node = stack[top, 0]
-        active = _crossing_planes(boxes, node, planes, stack[top, 1])
-        if active < 0:
-            continue
-        first = links[node, 0]
-        count = links[node, 1]
-        if count == 0:
-            stack[top, 0] = first + 1
-            stack[top + 1, 0] = first
-            stack[top, 1] = active
-            stack[top + 1, 1] = active
-            top += 2
-        for index in range(first, first + count):
-            for corner, point in enumerate(corners(triangles, index)):
-                put(polygon, corner, point)
-            sides = _clip_polygon(polygon, as_int(3), planes, active, spare)
-            if sides < 0:
-                whole[wholes] = index
-                wholes += 1
-            if made + sides > len(parts):
-                parts = _doubled(parts)
-            for corner in range(2, sides):
-                put_corners(parts, made, row(polygon, as_int(0)), row(polygon, corner - 1), row(polygon, corner))
-                made += 1
-    return whole[:wholes], parts[:made]
+@internal
+def _append_fan(triangles: Floats, count: int, polygon: Floats, sides: int) -> tuple[Floats, int]:
+    """Add a polygon's triangles after the first `count`. Returns the array, a larger one if need be, and its count."""
+    if count + sides > len(triangles):
+        larger = np.empty((2 * len(triangles), 3, 3))
+        for index in range(count):
+            a, b, c = corners(triangles, index)
+            put_corners(larger, index, a, b, c)
+        triangles = larger
+    for corner in range(2, sides):
+        put_corners(triangles, count, row(polygon, as_int(0)), row(polygon, corner - 1), row(polygon, corner))
+        count += 1
+    return triangles, count
 
 
 @internal
@@ -136,12 +153,3 @@ def _crossing_planes(boxes: Floats, node: int, planes: Floats, count: int) -> in
                 planes[plane, entry], planes[active, entry] = planes[active, entry], planes[plane, entry]
             active += 1
     return active
-
-
-@internal
-def _doubled(triangles: Floats) -> Floats:
-    larger = np.empty((2 * len(triangles), 3, 3))
-    for index in range(len(triangles)):
-        a, b, c = corners(triangles, index)
-        put_corners(larger, index, a, b, c)
-    return larger

@@ -1,34 +1,37 @@
-"""The pairs of faces that floating-point arithmetic cannot prove to be apart, found with a tree of boxes."""
+"""The pairs of faces that floating-point arithmetic cannot prove to be apart."""
 
 import numpy as np
 
-from afb_dag.geometry.compiling import compiled, inlined
-from afb_dag.geometry.vectors import Vec, dot, sub
+from afb_dag.geometry.compiling import as_int, compiled, inlined, internal
+from afb_dag.geometry.spatial.tree import (
+    Box,
+    TriangleTree,
+    build_tree,
+    girth,
+    node_box,
+    open_pair,
+    start_walk,
+    triangle_box,
+)
+from afb_dag.geometry.spatial.vectors import Triangle, add, corners, dot, normalised, sub
 from afb_dag.model.arrays import Floats, Ints, Mesh
 from afb_dag.model.errors import CheckError
 
-_LEAF_FACES = 6
 _MAX_PAIRS = 5_000_000
 _ROUNDING = 2e-15
 """Bounds the relative error of the determinants below, with room to spare (Shewchuk's bound is 7.8e-16)."""
-Triangle = tuple[Vec, Vec, Vec]
-Corners = tuple[int, int, int]
+_SURE_COSINE = 1e-9
+"""A product of unit vectors this far from zero has its sign despite rounding."""
+VertexIds = tuple[int, int, int]
 
 
 def near_pairs(mesh: Mesh) -> Ints:
     """A superset of the pairs that meet anywhere but in their shared vertices and edge, as (n, 2)."""
-    corners = np.ascontiguousarray(mesh.vertices.take(mesh.faces, axis=0), dtype=np.float64)
-    boxes = np.empty((len(corners), 6))
-    order = np.arange(len(corners))
-    nodes = np.zeros((2 * len(boxes), 3), dtype=np.int64)
-    node_boxes = np.empty((2 * len(boxes), 6))
-    _build_tree(corners, boxes, order, nodes, node_boxes)
-    corners = corners.take(order, axis=0)
+    tree, order = build_tree(np.array(mesh.vertices, dtype=np.float64), np.array(mesh.faces, dtype=np.int64))
     faces = mesh.faces.take(order, axis=0).astype(np.int64, copy=False)
     # Pages of memory that are never written cost nothing.
-    pairs = np.empty((_MAX_PAIRS + 2 * len(boxes), 2), dtype=np.int64)
-    stack = np.empty((len(nodes) + 4, 2), np.int64)
-    count = _search(nodes, node_boxes, boxes, corners, faces, stack, pairs)
+    pairs = np.empty((_MAX_PAIRS + 2 * len(faces), 2), dtype=np.int64)
+    count = _search(tree, faces, pairs)
     if count == len(pairs):
         raise CheckError(
             "tangled_mesh",
@@ -39,119 +42,69 @@ def near_pairs(mesh: Mesh) -> Ints:
 
 
 @compiled
-def _build_tree(corners: Floats, boxes: Floats, order: Ints, nodes: Ints, node_boxes: Floats) -> None:
-    """Fill `boxes` and sort them, with `order`, into a tree. A node is its range and its first child, 0 in a leaf."""
-    for face in range(len(boxes)):
-        for k in range(3):
-            boxes[face, k] = min(corners[face, 0, k], corners[face, 1, k], corners[face, 2, k])
-            boxes[face, k + 3] = max(corners[face, 0, k], corners[face, 1, k], corners[face, 2, k])
-    nodes[0, 1] = len(boxes)
-    node = 0
-    count = 1
-    while node < count:
-        start = nodes[node, 0]
-        end = nodes[node, 1]
-        widest = -1.0
-        axis = 0
-        middle = 0.0
-        for k in range(3):
-            low = least = np.inf
-            high = most = -np.inf
-            for face in range(start, end):
-                low = min(low, boxes[face, k])
-                high = max(high, boxes[face, k + 3])
-                centre = boxes[face, k] + boxes[face, k + 3]
-                least = min(least, centre)
-                most = max(most, centre)
-            node_boxes[node, k] = low
-            node_boxes[node, k + 3] = high
-            if most - least > widest:
-                widest = most - least
-                axis = k
-                middle = (least + most) / 2
-        if end - start > _LEAF_FACES:
-            split = start
-            for face in range(start, end):
-                if boxes[face, axis] + boxes[face, axis + 3] < middle:
-                    order[face], order[split] = order[split], order[face]
-                    for k in range(6):
-                        boxes[face, k], boxes[split, k] = boxes[split, k], boxes[face, k]
-                    split += 1
-            if split == start:
-                split = (start + end) // 2
-            nodes[node, 2] = count
-            nodes[count, 0] = start
-            nodes[count, 1] = split
-            nodes[count + 1, 0] = split
-            nodes[count + 1, 1] = end
-            count += 2
-        node += 1
-
-
-@compiled
-def _search(
-    nodes: Ints, node_boxes: Floats, boxes: Floats, corners: Floats, faces: Ints, stack: Ints, pairs: Ints
-) -> int:
+def _search(tree: TriangleTree, faces: Ints, pairs: Ints) -> int:
     """Descend the tree against itself. Fills `pairs`, at most to its end, and returns how many it found."""
-    count = 0
-    depth = 1
-    stack[0, 0] = stack[0, 1] = 0
-    while depth:
-        depth -= 1
-        one = stack[depth, 0]
-        other = stack[depth, 1]
-        if not _overlap(node_boxes, one, node_boxes, other):
+    triangles, boxes, links = tree
+    count = as_int(0)
+    ones = start_walk()
+    others = start_walk()
+    top = 1
+    while top and count < len(pairs):
+        top -= 1
+        one = ones[top]
+        other = others[top]
+        one_box = node_box(boxes, one)
+        other_box = node_box(boxes, other)
+        if not _overlap(one_box, other_box):
             continue
-        if nodes[one, 1] - nodes[one, 0] < nodes[other, 1] - nodes[other, 0]:
-            one, other = other, one
-        child = nodes[one, 2]
-        if child and one == other:
-            for k in range(3):
-                stack[depth + k, 0] = child + k // 2
-                stack[depth + k, 1] = child + (k + 1) // 2
-            depth += 3
-        elif child:
-            for k in range(2):
-                stack[depth + k, 0] = child + k
-                stack[depth + k, 1] = other
-            depth += 2
+        if links[one, 1] and links[other, 1]:
+            count = _add_leaf_pairs(triangles, faces, links, one, other, other_box, pairs, count)
+        elif one == other:
+            child = links[one, 0]
+            top = open_pair(links, one, ones, child + 1, others, top)
+            ones[top] = child
+            others[top] = child
+            top += 1
+        elif links[other, 1] or (links[one, 1] == 0 and girth(one_box) > girth(other_box)):
+            top = open_pair(links, one, ones, other, others, top)
         else:
-            for f in range(nodes[one, 0], nodes[one, 1]):
-                if not _overlap(boxes, f, node_boxes, other):
-                    continue
-                a = _triangle(corners, f)
-                at = (faces[f, 0], faces[f, 1], faces[f, 2])
-                for g in range(f + 1 if one == other else nodes[other, 0], nodes[other, 1]):
-                    if _overlap(boxes, f, boxes, g):
-                        b = _triangle(corners, g)
-                        bt = (faces[g, 0], faces[g, 1], faces[g, 2])
-                        if not (_clears(a, at, b, bt) or _clears(b, bt, a, at) or _opposite_wedges(a, at, b, bt)):
-                            pairs[count, 0] = f
-                            pairs[count, 1] = g
-                            count += 1
-                            if count == len(pairs):
-                                return count
+            top = open_pair(links, other, others, one, ones, top)
     return count
 
 
 @inlined
-def _overlap(boxes: Floats, i: int, others: Floats, j: int) -> bool:
-    x = (boxes[i, 0] <= others[j, 3]) & (others[j, 0] <= boxes[i, 3])
-    y = (boxes[i, 1] <= others[j, 4]) & (others[j, 1] <= boxes[i, 4])
-    return x & y & (boxes[i, 2] <= others[j, 5]) & (others[j, 2] <= boxes[i, 5])
+def _add_leaf_pairs(
+    triangles: Floats, faces: Ints, links: Ints, one: int, other: int, other_box: Box, pairs: Ints, count: int
+) -> int:
+    """Add the pairs of two leaves that may meet, and return the new count."""
+    for first in range(links[one, 0], links[one, 0] + links[one, 1]):
+        a = corners(triangles, first)
+        box = triangle_box(a)
+        if not _overlap(box, other_box):
+            continue
+        a_ids = (faces[first, 0], faces[first, 1], faces[first, 2])
+        for second in range(first + 1 if one == other else links[other, 0], links[other, 0] + links[other, 1]):
+            b = corners(triangles, second)
+            if count < len(pairs) and _overlap(box, triangle_box(b)):
+                b_ids = (faces[second, 0], faces[second, 1], faces[second, 2])
+                if not (
+                    _clears(a, a_ids, b, b_ids) or _clears(b, b_ids, a, a_ids) or _opposite_wedges(a, a_ids, b, b_ids)
+                ):
+                    pairs[count, 0] = first
+                    pairs[count, 1] = second
+                    count += 1
+    return count
 
 
-@inlined
-def _triangle(corners: Floats, f: int) -> Triangle:
-    return (
-        (corners[f, 0, 0], corners[f, 0, 1], corners[f, 0, 2]),
-        (corners[f, 1, 0], corners[f, 1, 1], corners[f, 1, 2]),
-        (corners[f, 2, 0], corners[f, 2, 1], corners[f, 2, 2]),
-    )
+@internal
+def _overlap(one: Box, other: Box) -> bool:
+    below = sub(one[0], other[1])
+    above = sub(other[0], one[1])
+    return max(below[0], below[1], below[2], above[0], above[1], above[2]) <= 0
 
 
-@compiled
-def _clears(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool:
+@internal
+def _clears(a: Triangle, a_ids: VertexIds, b: Triangle, b_ids: VertexIds) -> bool:
     """Whether `b`, shared corners aside, is surely to one side of `a`'s plane or beyond one of `a`'s edges."""
     u = sub(a[1], a[0])
     v = sub(a[2], a[0])
@@ -161,7 +114,7 @@ def _clears(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool:
     bound = (abs(plus[0]) + abs(minus[0]), abs(plus[1]) + abs(minus[1]), abs(plus[2]) + abs(minus[2]))
     own = sides = 0
     for k in range(3):
-        if bt[k] != at[0] and bt[k] != at[1] and bt[k] != at[2]:
+        if b_ids[k] != a_ids[0] and b_ids[k] != a_ids[1] and b_ids[k] != a_ids[2]:
             offset = sub(b[k], a[0])
             height = dot(normal, offset)
             error = dot(bound, (abs(offset[0]), abs(offset[1]), abs(offset[2])))
@@ -180,29 +133,27 @@ def _clears(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool:
         for k in range(3):
             left = (a[j][x] - a[i][x]) * (b[k][y] - a[i][y])
             right = (a[j][y] - a[i][y]) * (b[k][x] - a[i][x])
-            beyond &= (bt[k] == at[i]) | (bt[k] == at[j]) | (right - left > _ROUNDING * (abs(left) + abs(right)))
+            beyond &= (
+                (b_ids[k] == a_ids[i]) | (b_ids[k] == a_ids[j]) | (right - left > _ROUNDING * (abs(left) + abs(right)))
+            )
         if beyond:
             return True
     return False
 
 
-@compiled
-def _opposite_wedges(a: Triangle, at: Corners, b: Triangle, bt: Corners) -> bool:
+@internal
+def _opposite_wedges(a: Triangle, a_ids: VertexIds, b: Triangle, b_ids: VertexIds) -> bool:
     """Whether the faces leave a shared corner in opposite directions, as in a flat grid, whose edges line up."""
     for i in range(3):
         for k in range(3):
-            if at[i] == bt[k]:
-                p = _direction(a[i], a[(i + 1) % 3])
-                q = _direction(a[i], a[(i + 2) % 3])
-                r = _direction(a[i], b[(k + 1) % 3])
-                s = _direction(a[i], b[(k + 2) % 3])
-                middle = (p[0] + q[0], p[1] + q[1], p[2] + q[2])
-                return max(dot(middle, r), dot(middle, s)) < -1e-9 and min(dot(middle, p), dot(middle, q)) > 1e-9
+            if a_ids[i] == b_ids[k]:
+                p = normalised(sub(a[(i + 1) % 3], a[i]))
+                q = normalised(sub(a[(i + 2) % 3], a[i]))
+                r = normalised(sub(b[(k + 1) % 3], a[i]))
+                s = normalised(sub(b[(k + 2) % 3], a[i]))
+                middle = add(p, q)
+                return (
+                    max(dot(middle, r), dot(middle, s)) < -_SURE_COSINE
+                    and min(dot(middle, p), dot(middle, q)) > _SURE_COSINE
+                )
     return False
-
-
-@compiled
-def _direction(start: Vec, end: Vec) -> Vec:
-    step = sub(end, start)
-    length = np.sqrt(dot(step, step)) + 1e-300
-    return step[0] / length, step[1] / length, step[2] / length

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from afb_dag.geometry.convex import hull_mesh
-from afb_dag.geometry.frames import frame, rotation_about, unit
+from afb_dag.geometry.frames import TINY, frame, rotation_about, unit
 from afb_dag.geometry.meshes import area_vectors, extent
 from afb_dag.model.arrays import Floats, Ints, Mesh
 
@@ -71,7 +71,7 @@ class Resting:
         self.centre_m = centre_m
         self.hull = hull_mesh(np.vstack([points - centre_m, speck]))
         areas = area_vectors(self.hull)
-        self._normals = areas / (np.linalg.norm(areas, axis=1, keepdims=True) + 1e-300)
+        self._normals = areas / (np.linalg.norm(areas, axis=1, keepdims=True) + TINY)
         self._heights = np.einsum("ij,ij->i", self._normals, self.hull.vertices[self.hull.faces[:, 0]])
         self._ends = _topple(self.hull, self._normals)
 
@@ -91,7 +91,7 @@ class Resting:
     def home(self) -> StablePose:
         """The pose that the item takes when put down as authored, if it stands firmly so; otherwise the likeliest."""
         downward = self._normals @ DOWN
-        landed = int(np.argmax(downward / np.maximum(self._heights, 1e-300)))
+        landed = int(np.argmax(downward / np.maximum(self._heights, TINY)))
         side = self._side(self._ends[landed], np.unique(self._ends))
         angles = _solid_angles(self.hull)
         upright = self._pose(side, float(angles[np.isin(self._ends, side)].sum() / angles.sum()))
@@ -121,7 +121,7 @@ def _topple(hull: Mesh, normals: Floats) -> Ints:
     order = np.argsort(starts * count + ends)
     across = order[np.searchsorted(starts * count + ends, ends * count + starts, sorter=order)] // 3
     outward = np.cross(hull.vertices[ends] - hull.vertices[starts], np.repeat(normals, 3, axis=0))
-    outward /= np.linalg.norm(outward, axis=1, keepdims=True) + 1e-300
+    outward /= np.linalg.norm(outward, axis=1, keepdims=True) + TINY
     beyond = -np.einsum("ij,ij->i", outward, hull.vertices[starts]).reshape(-1, 3)
     faces = np.arange(len(normals))
     holds = (beyond.max(axis=1) <= 1e-12 * np.abs(hull.vertices).max()) & normals.any(axis=1)

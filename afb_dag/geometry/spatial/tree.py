@@ -1,19 +1,35 @@
-"""A bounding-box tree over triangles, for compiled code, which cannot call libigl."""
+"""A bounding-box tree over triangles, and the steps from which every walk of it is made.
+
+A walk keeps a stack of nodes. It pops one, tests its box, and calls `open_node`, or `open_pair` for two trees.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from afb_dag.geometry.compiling import as_int, compiled, internal
-from afb_dag.geometry.vectors import Vec, add, along, closest_on_triangle, corners, cross, dot, put, row, sub
+from afb_dag.geometry.compiling import compiled, inlined, internal
+from afb_dag.geometry.spatial.vectors import (
+    Triangle,
+    Vec,
+    add,
+    corners,
+    put,
+    row,
+    sub,
+)
 from afb_dag.model.arrays import Floats, Ints
 
+Box = tuple[Vec, Vec]
+"""The low and the high corner."""
 LEAF_SIZE = 4
-MAX_DEPTH = 60
+STACK_SIZE = 256
+"""No child holds over three quarters of its parent, so this serves a walk of two trees of a billion triangles."""
+_SPLIT_SAMPLES = 32
+"""A node's longest side is estimated from about this many of its triangles."""
 
 
-class Tree(NamedTuple):
+class TriangleTree(NamedTuple):
     """`triangles` is (n, 3, 3) in leaf order. `boxes` holds each node's low and high corner.
 
     A node's `links` are its first triangle and their count, or its first child and zero. Children are adjacent.
@@ -24,12 +40,65 @@ class Tree(NamedTuple):
     links: Ints
 
 
-def build_tree(vertices: Floats, faces: Ints, places: Floats | None = None) -> tuple[Tree, Ints]:
-    """The tree, and the faces in its order. They are grouped by their `places`, which are their centres by default."""
+def build_tree(vertices: Floats, faces: Ints, places: Floats | None = None) -> tuple[TriangleTree, Ints]:
+    """The tree, and the face of each of its triangles. Faces are grouped by `places`, by default their centres."""
+    if not len(faces):
+        nowhere = np.array([[np.inf] * 3 + [-np.inf] * 3])
+        return TriangleTree(np.empty((0, 3, 3)), nowhere, np.zeros((1, 2), np.int64)), np.empty(0, np.int64)
     order, links = _split(_corner_sums(vertices, faces) if places is None else places)
-    faces = np.take(faces, order, axis=0)
-    triangles = np.take(vertices, faces, axis=0)
-    return Tree(triangles, _bound(triangles, links), links), faces
+    triangles = np.take(vertices, np.take(faces, order, axis=0), axis=0)
+    return TriangleTree(triangles, _bound(triangles, links), links), order
+
+
+def triangle_tree(triangles: Floats) -> TriangleTree:
+    """The tree of loose triangles, given as (n, 3, 3)."""
+    vertices = np.array(triangles, dtype=np.float64).reshape(-1, 3)
+    return build_tree(vertices, np.arange(len(vertices)).reshape(-1, 3))[0]
+
+
+@internal
+def start_walk() -> Ints:
+    """A stack whose one entry is the root."""
+    stack = np.empty(STACK_SIZE, np.int64)
+    stack[0] = 0
+    return stack
+
+
+@inlined
+def open_node(links: Ints, node: int, stack: Ints, top: int) -> tuple[int, int, int]:
+    """Push an inner node's children. Returns the new top, and the range of triangles, which only a leaf has."""
+    first = links[node, 0]
+    count = links[node, 1]
+    if count == 0:
+        stack[top] = first
+        stack[top + 1] = first + 1
+    return top + 2 * (count == 0), first, first + count
+
+
+@inlined
+def open_pair(links: Ints, node: int, stack: Ints, partner: int, partner_stack: Ints, top: int) -> int:
+    """In a walk of two trees, push an inner node's children, each paired with `partner`. Returns the new top."""
+    partner_stack[top] = partner
+    partner_stack[top + 1] = partner
+    return open_node(links, node, stack, top)[0]
+
+
+@internal
+def node_box(boxes: Floats, node: int) -> Box:
+    return row(boxes, node), (boxes[node, 3], boxes[node, 4], boxes[node, 5])
+
+
+@internal
+def triangle_box(triangle: Triangle) -> Box:
+    low, high = _widened(triangle[0], triangle[0], triangle[1])
+    return _widened(low, high, triangle[2])
+
+
+@internal
+def girth(box: Box) -> float:
+    """The sum of a box's sides. Of two nodes, a walk opens the one with more."""
+    sides = sub(box[1], box[0])
+    return sides[0] + sides[1] + sides[2]
 
 
 @compiled
@@ -48,7 +117,7 @@ def _split(centres: Floats) -> tuple[Ints, Ints]:
     """Halve each node's longest side. It reorders `centres`."""
     order = np.arange(len(centres))
     links = np.empty((2 * len(centres), 2), np.int64)
-    stack = np.empty(MAX_DEPTH + 2, np.int64)
+    stack = np.empty(STACK_SIZE, np.int64)
     links[0, 0] = 0
     links[0, 1] = len(centres)
     stack[0] = 0
@@ -62,7 +131,7 @@ def _split(centres: Floats) -> tuple[Ints, Ints]:
         if end - first <= LEAF_SIZE:
             continue
         low = high = row(centres, first)
-        for index in range(first, end, 1 + (end - first) // 32):
+        for index in range(first, end, 1 + (end - first) // _SPLIT_SAMPLES):
             low, high = _widened(low, high, row(centres, index))
         sides = sub(high, low)
         axis = 0 if sides[0] >= max(sides[1], sides[2]) else 1 if sides[1] >= sides[2] else 2
@@ -90,16 +159,11 @@ def _split(centres: Floats) -> tuple[Ints, Ints]:
 
 
 @internal
-def _widened(low: Vec, high: Vec, p: Vec) -> tuple[Vec, Vec]:
+def _widened(low: Vec, high: Vec, p: Vec) -> Box:
     return (
         (min(low[0], p[0]), min(low[1], p[1]), min(low[2], p[2])),
         (max(high[0], p[0]), max(high[1], p[1]), max(high[2], p[2])),
     )
-
-
-@internal
-def _box(boxes: Floats, node: int) -> tuple[Vec, Vec]:
-    return row(boxes, node), (boxes[node, 3], boxes[node, 4], boxes[node, 5])
 
 
 @compiled
@@ -114,134 +178,9 @@ def _bound(triangles: Floats, links: Ints) -> Floats:
             for corner in corners(triangles, index):
                 low, high = _widened(low, high, corner)
         if count == 0:
-            low, high = _box(boxes, first)
-            for corner in _box(boxes, first + 1):
+            low, high = node_box(boxes, first)
+            for corner in node_box(boxes, first + 1):
                 low, high = _widened(low, high, corner)
         put(boxes, node, low)
         boxes[node, 3], boxes[node, 4], boxes[node, 5] = high
     return boxes
-
-
-@internal
-def _box_gap(boxes: Floats, node: int, p: Vec) -> float:
-    """The squared distance to a node's box."""
-    x = max(boxes[node, 0] - p[0], p[0] - boxes[node, 3], 0.0)
-    y = max(boxes[node, 1] - p[1], p[1] - boxes[node, 4], 0.0)
-    z = max(boxes[node, 2] - p[2], p[2] - boxes[node, 5], 0.0)
-    return x * x + y * y + z * z
-
-
-@internal
-def nearest(tree: Tree, point: Vec, hint: int) -> tuple[float, int, Vec]:
-    """The distance to the surface, the nearest triangle and the point on it. A nearby `hint` makes it quicker."""
-    triangles, boxes, links = tree
-    a, b, c = corners(triangles, hint)
-    foot = closest_on_triangle(point, a, b, c)
-    found = hint
-    least = dot(sub(point, foot), sub(point, foot))
-    stack = np.empty(MAX_DEPTH + 2, np.int64)
-    top = 1
-    stack[0] = 0
-    while top:
-        top -= 1
-        node = stack[top]
-        gap = _box_gap(boxes, node, point)
-        while gap < least and links[node, 1] == 0:
-            child = links[node, 0]
-            left = _box_gap(boxes, child, point)
-            right = _box_gap(boxes, child + 1, point)
-            node = child + (right < left)
-            stack[top] = child + (right >= left)
-            gap = min(left, right)
-            top += max(left, right) < least
-        if gap < least:
-            for index in range(links[node, 0], links[node, 0] + links[node, 1]):
-                a, b, c = corners(triangles, index)
-                other = closest_on_triangle(point, a, b, c)
-                squared = dot(sub(point, other), sub(point, other))
-                if squared < least:
-                    least = squared
-                    found = index
-                    foot = other
-    return math.sqrt(least), found, foot
-
-
-@compiled
-def nearest_to_each(tree: Tree, points: Floats) -> tuple[Floats, Ints]:
-    """Each point's distance to the surface, and its nearest triangle."""
-    distances = np.empty(len(points))
-    found = np.empty(len(points), np.int64)
-    hint = as_int(0)
-    for index in range(len(points)):
-        distances[index], hint, _ = nearest(tree, row(points, index), hint)
-        found[index] = hint
-    return distances, found
-
-
-@internal
-def crossings_above(tree: Tree, point: Vec) -> int:
-    """The triangles straight above the point that face up, less those that face down."""
-    triangles, boxes, links = tree
-    x, y, z = point
-    stack = np.empty(MAX_DEPTH + 2, np.int64)
-    top = 1
-    total = 0
-    stack[0] = 0
-    while top:
-        top -= 1
-        node = stack[top]
-        if not (boxes[node, 0] <= x <= boxes[node, 3] and boxes[node, 1] <= y <= boxes[node, 4] and z < boxes[node, 5]):
-            continue
-        first = links[node, 0]
-        count = links[node, 1]
-        if count == 0:
-            stack[top] = first
-            stack[top + 1] = first + 1
-            top += 2
-        for index in range(first, first + count):
-            a, b, c = corners(triangles, index)
-            a = sub(a, point)
-            b = sub(b, point)
-            c = sub(c, point)
-            # Two triangles get exactly opposite values for the edge that they share, so no ray slips between them.
-            of_a = cross(b, c)[2]
-            of_b = cross(c, a)[2]
-            of_c = cross(a, b)[2]
-            rise = of_a * a[2] + of_b * b[2] + of_c * c[2]
-            total += int(min(of_a, of_b, of_c, rise) > 0) - int(max(of_a, of_b, of_c, rise) < 0)
-    return total
-
-
-@internal
-def free_run(tree: Tree, start: Vec, direction: Vec, limit: float) -> float:
-    """How far a short ray goes before it meets a triangle, up to the limit."""
-    triangles, boxes, links = tree
-    middle = along(start, direction, limit / 2)
-    reach = limit * limit / 4
-    stack = np.empty(MAX_DEPTH + 2, np.int64)
-    top = 1
-    stack[0] = 0
-    while top:
-        top -= 1
-        node = stack[top]
-        if _box_gap(boxes, node, middle) > reach:
-            continue
-        first = links[node, 0]
-        count = links[node, 1]
-        if count == 0:
-            stack[top] = first
-            stack[top + 1] = first + 1
-            top += 2
-        for index in range(first, first + count):
-            a, b, c = corners(triangles, index)
-            a = sub(a, start)
-            b = sub(b, start)
-            c = sub(c, start)
-            of_a = dot(cross(b, c), direction)
-            of_b = dot(cross(c, a), direction)
-            of_c = dot(cross(a, b), direction)
-            if min(of_a, of_b, of_c) >= 0 or max(of_a, of_b, of_c) <= 0:
-                run = dot(cross(a, b), c) / (of_a + of_b + of_c)
-                if 1e-7 < run < limit:
-                    limit = run
-    return limit

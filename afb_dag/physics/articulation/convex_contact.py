@@ -8,6 +8,7 @@ from scipy.spatial import ConvexHull
 
 from afb_dag.geometry.convex import convex_points, hull_mesh
 from afb_dag.geometry.frames import frame, transform_points
+from afb_dag.geometry.spatial.polytope import distinct_planes, plane_heights, polytope_of
 from afb_dag.model.arrays import Bools, Floats, Mesh
 from afb_dag.model.shapes import Convex, Hull, Primitive
 
@@ -29,12 +30,11 @@ class Piece:
 
     @cached_property
     def planes(self) -> Floats:
-        """Rows of an outward normal and minus the offset along it."""
-        return np.unique(np.round(ConvexHull(self.points).equations, 9), axis=0)
+        return distinct_planes(polytope_of(self.mesh).planes)
 
     def holds(self, points: Floats) -> Bools:
         inside = ((points >= self.points.min(axis=0)) & (points <= self.points.max(axis=0))).all(axis=1)
-        inside[inside] = (points[inside] @ self.planes[:, :3].T <= -self.planes[:, 3]).all(axis=1)
+        inside[inside] = plane_heights(self.planes, points[inside]) <= 0
         return np.asarray(inside)
 
     def shave(self, normal: Floats, depth: float, budget: float) -> "Piece | None":

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from afb_dag.geometry.frames import frame, quaternion_from_rotation, rotation_about, transform_points, unit
+from afb_dag.geometry.frames import TINY, frame, quaternion_from_rotation, rotation_about, transform_points, unit
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.errors import InputError
 from afb_dag.model.wording import millimetres
@@ -85,7 +85,7 @@ def joint_from_poses(before: Floats, after: Floats, points: Floats, uncertainty_
 def _screw(motion: Floats, near: Floats) -> tuple[Floats, Floats, float]:
     """The axis, its point nearest to `near`, and the angle of a rigid motion that turns."""
     w, *vector = quaternion_from_rotation(motion[:3, :3])
-    sine = max(float(np.linalg.norm(vector)), 1e-300)
+    sine = max(float(np.linalg.norm(vector)), TINY)
     axis = np.array(vector) / sine
     chord = transform_points(motion, near) - near
     chord -= (chord @ axis) * axis

@@ -178,8 +178,3 @@ class Linkage:
         ]
         gaps = np.concatenate([first - second for first, second in ends], axis=-1)
         return gaps[..., 0, :], np.swapaxes(gaps[..., 1:, :] - gaps[..., :1, :], -1, -2) / nudge
-
-
-def box_corners(points: Floats) -> Floats:
-    """The eight corners of the bounding box."""
-    return np.where(np.indices((2, 2, 2)).reshape(3, -1).T, points.max(axis=0), points.min(axis=0))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from afb_dag.geometry.frames import transform_points
+from afb_dag.geometry.spatial.penetration import crossings
 from afb_dag.model.arrays import Floats, Mesh
-from afb_dag.physics.articulation.crossing import crossings
 from afb_dag.physics.articulation.kinematics import inverse
 from afb_dag.physics.articulation.rest_overlap import rest_zones
 from afb_dag.physics.articulation.swept_surface import SweptSurface, spread

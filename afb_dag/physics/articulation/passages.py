@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, product
 
+from afb_dag.geometry.meshes import box_corners
 from afb_dag.model.arrays import Floats
 from afb_dag.model.colliders import Collider, ColliderRequest
 from afb_dag.model.errors import CheckError
@@ -14,7 +15,7 @@ from afb_dag.model.scene import Scene
 from afb_dag.model.settings.collider import ColliderLimits
 from afb_dag.physics.articulation.body_pieces import Side
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
-from afb_dag.physics.articulation.linkage import Leg, Linkage, box_corners
+from afb_dag.physics.articulation.linkage import Leg, Linkage
 from afb_dag.physics.articulation.pair_clearance import clear_pair
 from afb_dag.physics.collision.build import build_collider
 from afb_dag.physics.collision.measure import measure_collider

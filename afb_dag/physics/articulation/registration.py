@@ -6,7 +6,7 @@ from itertools import permutations, product
 import numpy as np
 
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.frames import frame, rotation_about, transform_points
+from afb_dag.geometry.frames import TINY, frame, rotation_about, transform_points
 from afb_dag.geometry.meshes import area_vectors, sample_surface
 from afb_dag.model.arrays import Floats, Mesh
 
@@ -36,7 +36,7 @@ class Registration:
         self._targets = sample_surface(after, SAMPLES)[0]
         self._after = MeshQueries(after)
         areas = area_vectors(after)
-        self._normals = areas / np.maximum(np.linalg.norm(areas, axis=1), 1e-300)[:, None]
+        self._normals = areas / np.maximum(np.linalg.norm(areas, axis=1), TINY)[:, None]
         self.size_m = float(np.ptp(self.points, axis=0).max())
         self._floor = 1e-5 * self.size_m
         # Samples of one noisy triangle err together, so they count for no more than the vertices behind them.
@@ -89,7 +89,7 @@ class Registration:
             centre = moved.mean(axis=0)
             distances, faces, nearest = self._after.closest(moved)
             away = np.where(distances[:, None] > self._floor, moved - nearest, self._normals[faces])
-            away /= np.maximum(np.linalg.norm(away, axis=1), 1e-300)[:, None]
+            away /= np.maximum(np.linalg.norm(away, axis=1), TINY)[:, None]
             errors = np.einsum("nd,nd->n", moved - nearest, away)
             weights = 1 / (1 + (errors / (3 * np.quantile(distances, 0.8) + self._floor)) ** 2)
             rows = np.hstack([np.cross(moved - centre, away) * may_turn, away])

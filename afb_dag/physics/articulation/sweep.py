@@ -8,12 +8,13 @@ from itertools import combinations
 import numpy as np
 
 from afb_dag.geometry.frames import transform_points
+from afb_dag.geometry.meshes import box_corners
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.joints import Passage
 from afb_dag.model.results import Memo, uncached
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.kinematics import body_poses, roots
-from afb_dag.physics.articulation.linkage import Leg, Linkage, box_corners
+from afb_dag.physics.articulation.linkage import Leg, Linkage
 from afb_dag.physics.articulation.pair_sweep import PairSweep, sweep_pair
 
 Pair = tuple[str, str]

@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import face_areas
+from afb_dag.geometry.spatial.tree import TriangleTree, triangle_tree
 from afb_dag.model.arrays import Bools, Floats, Mesh
-from afb_dag.physics.articulation.crossing import TriangleTree, triangle_tree
 from afb_dag.physics.articulation.rest_overlap import RestZone, thinned
 
 ENCLOSED = 0.9

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afb_dag.geometry.meshes import area_vectors, face_areas, sample_surface
+from afb_dag.geometry.meshes import area_vectors, face_areas, loose_mesh, sample_surface
+from afb_dag.geometry.spatial.polytope import plane_heights
 from afb_dag.geometry.triangles import normalised
 from afb_dag.model.arrays import Floats, Ints, Mesh
 from afb_dag.physics.collision.proof.reference import EVERYWHERE, Reference
-from afb_dag.physics.collision.proof.shapes import plane_heights
 
 SAMPLES = 3000
 
@@ -33,8 +33,7 @@ def averages(start: Reference, goal: Reference, regions: Sequence[tuple[Floats, 
     angles = []
     earlier: list[Floats] = []
     for planes, weight in (*regions, (EVERYWHERE, 1.0)):
-        triangles = start.within(planes)
-        mesh = Mesh(triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3))
+        mesh = loose_mesh(start.within(planes))
         if (area := face_areas(mesh).sum()) > 0:
             points, faces = sample_surface(mesh, SAMPLES if planes is EVERYWHERE else SAMPLES // 4)
             distance, nearest = goal.nearest(points)

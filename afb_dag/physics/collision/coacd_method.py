@@ -33,8 +33,10 @@ def coacd_shapes(request: ColliderRequest) -> tuple[Convex, ...]:
     deadline = time.monotonic() + request.time_limit_s
     while True:
         shapes = tuple(usable_hull(points, request.tolerance_m) for points in _run(request, threshold, deadline))
-        shells = [enclosed(shape, reference.scaling) for shape in shapes]
-        missed = demands.gaps(shells) or any(demands.intrusions(shell.planes, shell.corners) for shell in shells)
+        polytopes = [enclosed(shape, reference.scaling) for shape in shapes]
+        missed = demands.gaps(polytopes) or any(
+            demands.intrusions(polytope.planes, polytope.corners) for polytope in polytopes
+        )
         if not missed or threshold == THRESHOLDS[0] or len(shapes) > request.max_hulls:
             return shapes
         threshold = max(0.7 * threshold, THRESHOLDS[0])

@@ -3,9 +3,9 @@
 import numpy as np
 
 from afb_dag.geometry.convex import hull_mesh
+from afb_dag.geometry.spatial.polytope import polytope_of
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Hull
-from afb_dag.physics.collision.proof.missing import shell_of
 from afb_dag.physics.collision.proof.reference import Scaling
 from afb_dag.physics.collision.search.corners import few_corner_hull
 
@@ -24,8 +24,8 @@ def hull_fault(points: Floats) -> str | None:
     spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
     if len(points) < 4 or spreads[2] <= SLIVER * spreads[0]:
         return "is flat"
-    shell = shell_of(hull_mesh(Scaling.of(points).local(points)))
-    touching = shell.corners @ shell.planes[:, :3].T > shell.planes[:, 3] - 1e-7
+    polytope = polytope_of(hull_mesh(Scaling.of(points).local(points)))
+    touching = polytope.corners @ polytope.planes[:, :3].T > polytope.planes[:, 3] - 1e-7
     polygons = len({column.tobytes() for column in touching.T})
     if polygons > MAX_POLYGONS:
         return f"has {polygons} polygons, over the limit of {MAX_POLYGONS}"

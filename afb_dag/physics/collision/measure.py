@@ -7,6 +7,7 @@ import manifold3d
 import numpy as np
 
 from afb_dag.geometry.convex import convex_points
+from afb_dag.geometry.spatial.polytope import Polytope, pack
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.colliders import Collider, KeepClear
 from afb_dag.model.errors import CheckError
@@ -15,7 +16,7 @@ from afb_dag.physics.collision.averages import Averages, averages
 from afb_dag.physics.collision.engine_limits import hull_fault
 from afb_dag.physics.collision.proof.demands import PROVEN, Demands, Zone
 from afb_dag.physics.collision.proof.excess import Goal, Outcome
-from afb_dag.physics.collision.proof.missing import Shell, farthest, pack
+from afb_dag.physics.collision.proof.missing import farthest
 from afb_dag.physics.collision.proof.reference import Reference, Scaling, build_reference, welded
 from afb_dag.physics.collision.proof.shapes import enclosed, enclosing, support
 
@@ -136,16 +137,18 @@ class _Gauge:
     """A collider as polytopes inside its shapes, and as the planes of polytopes around them."""
 
     reference: Reference
-    shells: Sequence[Shell]
+    polytopes: Sequence[Polytope]
     outsides: Sequence[Floats]
 
     @classmethod
     def of(cls, reference: Reference, shapes: Sequence[Convex]) -> "_Gauge":
         """A shape without volume collides with nothing, and is left out."""
         scaling = reference.scaling
-        solid = [(shape, shell) for shape in shapes if len((shell := enclosed(shape, scaling)).planes)]
+        solid = [(shape, polytope) for shape in shapes if len((polytope := enclosed(shape, scaling)).planes)]
         return cls(
-            reference, [shell for _, shell in solid], [enclosing(shape, scaling, shell) for shape, shell in solid]
+            reference,
+            [polytope for _, polytope in solid],
+            [enclosing(shape, scaling, polytope) for shape, polytope in solid],
         )
 
     def excess(self, zone: Zone) -> Extreme:
@@ -158,7 +161,7 @@ class _Gauge:
 
     def missing(self, zone: Zone) -> Extreme:
         assert zone.surface is not None, "a keep-clear volume has no surface to cover"
-        return self._extreme([farthest(pack(self.shells), zone.surface, _goal(zone))])
+        return self._extreme([farthest(pack(self.polytopes), zone.surface, _goal(zone))])
 
     def clearance(self, zone: Zone, volume: KeepClear, union: manifold3d.Manifold) -> Clearance:
         size = self.reference.scaling.size

@@ -3,6 +3,7 @@
 import numpy as np
 
 from afb_dag.geometry.convex import convex_mesh
+from afb_dag.geometry.meshes import loose_mesh
 from afb_dag.geometry.render.drawing import Painted, fit_camera, heat, palette, png, render, side_by_side
 from afb_dag.geometry.topology import collapsed
 from afb_dag.model.arrays import Floats, Mesh
@@ -36,7 +37,7 @@ def heat_maps(source: Mesh, collider: Collider) -> tuple[Painted, Painted]:
 
 def _heat_map(surface: Reference, other: Reference, tolerance: float) -> Painted:
     triangles = _patches(_coarse(surface.mesh) if len(surface.mesh.faces) > MOST_FACES else surface.tree.triangles)
-    mesh = Mesh(surface.scaling.body(triangles.reshape(-1, 3)), np.arange(3 * len(triangles)).reshape(-1, 3))
+    mesh = loose_mesh(surface.scaling.body(triangles))
     return Painted(mesh, heat(other.nearest(triangles.mean(axis=1))[0] / tolerance))
 
 

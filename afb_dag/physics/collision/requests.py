@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from scipy.spatial import HalfspaceIntersection
 
-from afb_dag.geometry.convex import convex_points, transform_convex
+from afb_dag.geometry.convex import GRID_DIRECTIONS, convex_points, transform_convex
 from afb_dag.geometry.frames import frame, rotation_about, rotation_with_z
 from afb_dag.geometry.meshes import extent
 from afb_dag.model.arrays import Floats, Mesh
@@ -126,8 +126,7 @@ def _grown_outline(points: Floats, margin: float) -> Floats:
     """The corners of a polytope with few faces that holds every point with the margin to spare."""
     middle = points.mean(axis=0)
     axes = np.linalg.eigh((points - middle).T @ (points - middle))[1]
-    steps = np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1.0, 13, axis=0)
-    normals = steps / np.linalg.norm(steps, axis=1, keepdims=True) @ axes.T
+    normals = GRID_DIRECTIONS @ axes.T
     offsets = np.array([(points @ normal).max() + margin for normal in normals])
     return np.asarray(HalfspaceIntersection(np.column_stack([normals, -offsets]), middle).intersections)
 

@@ -11,7 +11,7 @@ from pxr import Usd, UsdGeom, UsdPhysics
 
 from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.geometry.frames import frame, rotation_from_quaternion
-from afb_dag.geometry.meshes import body_surface
+from afb_dag.geometry.meshes import body_surface, box_corners
 from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Joint, JointKind, Mechanism
@@ -20,7 +20,6 @@ from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.wording import millimetres
 from afb_dag.physics.articulation.contract import check_contract
 from afb_dag.physics.articulation.kinematics import body_poses, moving_joints
-from afb_dag.physics.articulation.linkage import box_corners
 from afb_dag.simulation.joints.bench import Bench
 
 CONFIGURATIONS = 32

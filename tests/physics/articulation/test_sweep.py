@@ -7,10 +7,11 @@ from manifold3d import Manifold
 from scipy.spatial import ConvexHull
 
 from afb_dag.geometry.frames import frame, transform_points
+from afb_dag.geometry.spatial.penetration import crossings
+from afb_dag.geometry.spatial.tree import triangle_tree
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.shapes import Hull
-from afb_dag.physics.articulation.crossing import crossings, triangle_tree
 from afb_dag.physics.articulation.linkage import Leg, Linkage
 from afb_dag.physics.articulation.proof import prove_sweep
 from tests.physics.articulation.furniture import (

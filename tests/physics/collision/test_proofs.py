@@ -10,7 +10,7 @@ from scipy.spatial import ConvexHull, HalfspaceIntersection
 from afb_dag.geometry.canonical import canonical
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import concatenate
-from afb_dag.geometry.spatial.polytope import polytope_corners
+from afb_dag.geometry.spatial.halfspaces import polytope_corners
 from afb_dag.geometry.spatial.winding import winding
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.shapes import Hull, Primitive
@@ -21,8 +21,8 @@ from tests.physics.collision.bodies import block, box, cup, mesh_of, sampled_err
 
 
 @njit
-def spread_at(tree, rims, centre, radius):
-    return winding(tree, rims, centre, radius)[1]
+def spread_at(tree, boundary, centre, radius):
+    return winding(tree, boundary, centre, radius)[1]
 
 
 def soup(seed, count=40):
@@ -54,7 +54,7 @@ def test_the_winding_number_stays_within_its_bound_off_the_surface(mesh):
     centres, steps = random.uniform(-0.5, 0.5, (2000, 3)), random.normal(size=(2000, 3))
     radii = reference.nearest(centres)[0] * random.uniform(0.01, 0.9, 2000)
     moved = centres + steps * (radii / np.linalg.norm(steps, axis=1))[:, None]
-    bounds = [spread_at(reference.tree, reference.rims, tuple(c), r) for c, r in zip(centres, radii, strict=True)]
+    bounds = [spread_at(reference.tree, reference.boundary, tuple(c), r) for c, r in zip(centres, radii, strict=True)]
     shares = np.abs(reference.winding(moved) - reference.winding(centres)) / bounds
     assert 0.8 < shares.max() <= 1
 

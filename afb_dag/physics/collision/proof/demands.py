@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from afb_dag.geometry.spatial.polytope import Polytope, pack, shifted
 from afb_dag.model.arrays import Floats
 from afb_dag.model.colliders import KeepClear, Region
 from afb_dag.model.shapes import Convex, Primitive
 from afb_dag.physics.collision.proof.excess import Goal
-from afb_dag.physics.collision.proof.missing import Shell, farthest, pack
+from afb_dag.physics.collision.proof.missing import farthest
 from afb_dag.physics.collision.proof.reference import EVERYWHERE, Reference
-from afb_dag.physics.collision.proof.shapes import enclosed, enclosing, shifted
+from afb_dag.physics.collision.proof.shapes import enclosed, enclosing
 
 PROVEN = 0.98
 """The share of a tolerance that is proven. The rest is room for float32 files and for the measurement's own gap."""
@@ -92,13 +93,13 @@ class Demands:
                 found += [(zone, faults)] if len(faults) else []
         return found
 
-    def gaps(self, shells: Sequence[Shell], near: Floats = EVERYWHERE) -> list[tuple[Zone, Floats]]:
+    def gaps(self, polytopes: Sequence[Polytope], near: Floats = EVERYWHERE) -> list[tuple[Zone, Floats]]:
         """Surface points that lie too far from the polytopes, by zone. None proves that there are none.
 
         With the planes `near`, only the surface inside them is looked at.
         """
         found = []
-        packed = pack(shells)
+        packed = pack(polytopes)
         for zone in self.binding:
             if zone.surface is not None:
                 surface = self.reference.within(np.vstack([near, zone.planes])) if len(near) else zone.surface

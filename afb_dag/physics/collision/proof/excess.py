@@ -12,10 +12,10 @@ import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.spatial.clipping import surface_within
-from afb_dag.geometry.spatial.polytope import cut, intersect, move
-from afb_dag.geometry.spatial.tree import Tree, nearest
-from afb_dag.geometry.spatial.winding import Rims, winding
-from afb_dag.geometry.vectors import (
+from afb_dag.geometry.spatial.halfspaces import cut, intersect, move
+from afb_dag.geometry.spatial.queries import nearest
+from afb_dag.geometry.spatial.tree import TriangleTree
+from afb_dag.geometry.spatial.vectors import (
     Vec,
     add,
     closest_on_triangle,
@@ -25,10 +25,12 @@ from afb_dag.geometry.vectors import (
     length,
     normalised,
     put,
+    put_plane,
     row,
     scaled,
     sub,
 )
+from afb_dag.geometry.spatial.winding import Boundary, winding
 from afb_dag.model.arrays import Floats, Ints
 
 MAX_LEVELS = 200
@@ -60,13 +62,13 @@ class Outcome(NamedTuple):
 
 
 @compiled
-def deepest(tree: Tree, rims: Rims, planes: Floats, goal: Goal, inside: float) -> Outcome:
+def deepest(tree: TriangleTree, boundary: Boundary, planes: Floats, goal: Goal, inside: float) -> Outcome:
     """A point counts as inside where the winding number is proven to exceed `inside`, and as free below 0.01 more."""
     points, links, count = intersect(planes, 64 * MAX_LEVELS)
     walls = np.empty((len(planes) + MAX_LEVELS, 4))
     cuts = np.empty((MAX_LEVELS + 2, 4))
     for index in range(len(planes)):
-        _put_plane(walls, index, row(planes, index), planes[index, 3])
+        put_plane(walls, index, row(planes, index), planes[index, 3])
     cells = np.empty((MAX_LEVELS + 2, 4), np.int64)  # First corner, corners, cuts so far, and a triangle nearby.
     cells[0, 0] = 0
     cells[0, 1] = count
@@ -84,7 +86,7 @@ def deepest(tree: Tree, rims: Rims, planes: Floats, goal: Goal, inside: float) -
         count = cells[top, 1]
         level = cells[top, 2]
         if level:
-            _put_plane(walls, len(planes) + level - 1, row(cuts, top), cuts[top, 3])
+            put_plane(walls, len(planes) + level - 1, row(cuts, top), cuts[top, 3])
         centre, radius = _ball(points, first, count)
         if radius < goal.apart and is_near(faults, faulty, centre, goal.apart):
             continue
@@ -93,7 +95,7 @@ def deepest(tree: Tree, rims: Rims, planes: Floats, goal: Goal, inside: float) -
         upper = _farthest_corner(tree.triangles, triangle, points, first, count)
         may_settle = upper > enough and (radius - distance <= enough or upper > 3 * enough or distance > goal.fault)
         if may_settle or (distance > found and goal.fault == math.inf):
-            number, spread, _ = winding(tree, rims, centre, radius)
+            number, spread, _ = winding(tree, boundary, centre, radius)
             if number - spread > inside:
                 upper = min(upper, max(radius - distance, 0.0))
                 if upper > 3 * enough and _uncrossed(tree, walls[: len(planes) + level], centre, enough / 5 / radius):
@@ -134,7 +136,7 @@ def _push_halves(
             cells[top, 1] = size
             cells[top, 2] = level + 1
             cells[top, 3] = triangle
-            _put_plane(cuts, top, normal, offset)
+            put_plane(cuts, top, normal, offset)
             top += 1
         first = first + size
         normal = scaled(normal, -1.0)
@@ -148,12 +150,6 @@ def is_near(points: Floats, count: int, point: Vec, distance: float) -> bool:
         if length(sub(row(points, index), point)) < distance:
             return True
     return False
-
-
-@internal
-def _put_plane(planes: Floats, index: int, normal: Vec, offset: float) -> None:
-    put(planes, index, normal)
-    planes[index, 3] = offset
 
 
 @internal
@@ -180,12 +176,12 @@ def _farthest_corner(triangles: Floats, triangle: int, points: Floats, first: in
 
 
 @internal
-def _uncrossed(tree: Tree, walls: Floats, centre: Vec, shrink: float) -> bool:
+def _uncrossed(tree: TriangleTree, walls: Floats, centre: Vec, shrink: float) -> bool:
     """Whether no triangle meets the cell once it is shrunk about its centre by a share of its size."""
     inner = np.empty((len(walls), 4))
     for index in range(len(walls)):
         normal = row(walls, index)
-        _put_plane(inner, index, normal, walls[index, 3] * (1 - shrink) + dot(normal, centre) * shrink)
+        put_plane(inner, index, normal, walls[index, 3] * (1 - shrink) + dot(normal, centre) * shrink)
     whole, parts = surface_within(tree, inner, as_int(1))
     return len(whole) + len(parts) == 0
 

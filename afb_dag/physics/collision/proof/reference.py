@@ -5,21 +5,30 @@ from dataclasses import dataclass
 import numpy as np
 
 from afb_dag.geometry.canonical import canonical, compact
+from afb_dag.geometry.integrals import face_corners, tetrahedron_volumes
 from afb_dag.geometry.spatial.clipping import surface_within
-from afb_dag.geometry.spatial.tree import Tree, build_tree, nearest_to_each
-from afb_dag.geometry.spatial.winding import EXACT_EDGES, Rims, build_rims, winding_numbers
+from afb_dag.geometry.spatial.connectivity import on_boundary, vertex_components
+from afb_dag.geometry.spatial.queries import nearest_to_each
+from afb_dag.geometry.spatial.tree import TriangleTree, build_tree
+from afb_dag.geometry.spatial.winding import EXACT_EDGES, Boundary, build_boundary, winding_numbers
 from afb_dag.geometry.topology import Edges, collapsed
 from afb_dag.geometry.welding import weld
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.model.errors import InputError
 from afb_dag.physics.collision.proof.excess import Goal, Outcome, deepest
-from afb_dag.physics.collision.proof.sweeps import on_rim, shell_labels, shell_volumes
 
 EVERYWHERE = np.empty((0, 4))
 """The planes of a volume without bounds."""
 ALL = 1 << 40
+"""More triangles than any mesh has."""
 CRACK = 2e-6
 """Open edges this close together, as a share of the size, are one seam."""
+NO_VOLUME = 1e-15
+"""What rounding leaves of the volume of a flat shell."""
+BURIED = 0.95
+"""The winding number from which a point lies in material, and not in the opening of a vessel."""
+BURIED_SHARE = 0.8
+"""A shell is sealed where this share of its vertices is buried, so that a scanned cavity may graze its outer wall."""
 
 
 @dataclass(frozen=True)
@@ -47,15 +56,15 @@ class Reference:
 
     mesh: Mesh
     scaling: Scaling
-    tree: Tree
-    rims: Rims
+    tree: TriangleTree
+    boundary: Boundary
 
     @property
     def is_open(self) -> bool:
-        return len(self.rims.edges) > 0
+        return len(self.boundary.edges) > 0
 
     def winding(self, points: Floats) -> Floats:
-        return np.asarray(winding_numbers(self.tree, self.rims, np.ascontiguousarray(points)))
+        return np.asarray(winding_numbers(self.tree, self.boundary, np.ascontiguousarray(points)))
 
     def nearest(self, points: Floats) -> tuple[Floats, Ints]:
         """Each point's distance to the surface, and its nearest face."""
@@ -63,7 +72,7 @@ class Reference:
         return distances, faces
 
     def deepest(self, planes: Floats, goal: Goal, inside: float) -> Outcome:
-        outcome: Outcome = deepest(self.tree, self.rims, planes, goal, inside)
+        outcome: Outcome = deepest(self.tree, self.boundary, planes, goal, inside)
         return outcome
 
     def within(self, planes: Floats) -> Floats:
@@ -77,7 +86,7 @@ class Reference:
 def welded(mesh: Mesh) -> Mesh:
     """The mesh as `build_reference` takes it. One that is closed as it stands needs no sorting."""
     faces = np.ascontiguousarray(mesh.faces, dtype=np.int64)
-    return canonical(mesh) if on_rim(faces, len(mesh.vertices)).any() else compact(Mesh(mesh.vertices, faces))
+    return canonical(mesh) if on_boundary(faces, len(mesh.vertices)).any() else compact(Mesh(mesh.vertices, faces))
 
 
 def build_reference(mesh: Mesh, scaling: Scaling | None = None) -> Reference:
@@ -87,17 +96,18 @@ def build_reference(mesh: Mesh, scaling: Scaling | None = None) -> Reference:
         raise InputError("collider_bad_input", "The mesh has no triangle with three distinct corners.")
     vertices = scaling.local(mesh.vertices)
     faces = np.ascontiguousarray(mesh.faces)
-    if np.count_nonzero(rim := on_rim(faces, len(vertices))) > EXACT_EDGES:
+    rim = on_boundary(faces, len(vertices))
+    if np.count_nonzero(rim) > EXACT_EDGES:
         zipped = weld(Mesh(vertices, faces[~collapsed(faces)]), [CRACK])
         vertices = np.ascontiguousarray(zipped.vertices)
         faces = np.ascontiguousarray(zipped.faces)
-        rim = on_rim(faces, len(vertices))
-    rims = _rims(vertices, faces[rim[faces].any(axis=1)] if rim.any() else faces[:0], rim)
-    tree, faces = _without_sealed_voids(vertices, faces, rim, rims)
-    return Reference(compact(Mesh(vertices, faces)), scaling, tree, rims)
+        rim = on_boundary(faces, len(vertices))
+    boundary = _boundary(vertices, faces[rim[faces].any(axis=1)] if rim.any() else faces[:0], rim)
+    tree, faces = _without_sealed_voids(Mesh(vertices, faces), rim, boundary)
+    return Reference(compact(Mesh(vertices, faces)), scaling, tree, boundary)
 
 
-def _rims(vertices: Floats, faces: Ints, rim: Bools) -> Rims:
+def _boundary(vertices: Floats, faces: Ints, rim: Bools) -> Boundary:
     """Each edge, as often as more faces run along it one way than the other. `faces` are those that touch the rim."""
     edges = Edges(faces[~collapsed(faces)])
     loose = np.flatnonzero(~edges.balanced[edges.of_half] & rim[edges.starts] & rim[edges.ends])
@@ -107,19 +117,25 @@ def _rims(vertices: Floats, faces: Ints, rim: Bools) -> Rims:
     surplus = np.bincount(edge, np.where(starts < ends, 1, -1)).astype(np.int64)
     pairs = np.sort(np.column_stack([starts[first], ends[first]]), axis=1)
     pairs = np.repeat(np.where(surplus[:, None] > 0, pairs, pairs[:, ::-1]), np.abs(surplus), axis=0)
-    return build_rims(vertices, pairs)
+    return build_boundary(vertices, pairs)
 
 
-def _without_sealed_voids(vertices: Floats, faces: Ints, rim: Bools, rims: Rims) -> tuple[Tree, Ints]:
+def _without_sealed_voids(mesh: Mesh, on_rim: Bools, boundary: Boundary) -> tuple[TriangleTree, Ints]:
     """A void is a closed shell that faces against the rest and lies in its material. One that stands free is a part."""
-    labels = shell_labels(faces, len(vertices))
-    volumes = shell_volumes(vertices, faces, labels, labels.max() + 1)
-    void = (volumes * np.sign(volumes.sum()) < -1e-15) & (np.bincount(labels, rim) == 0)
-    if not void.any():
-        return build_tree(vertices, faces)
-    shell_of_face = labels[faces[:, 0]]
-    tree, kept = build_tree(vertices, np.compress(~void[shell_of_face], faces, axis=0))
+    labels = vertex_components(mesh)
+    if not labels.any():
+        return _tree_of(mesh.vertices, mesh.faces)
+    shell_of_face = labels[mesh.faces[:, 0]]
+    volumes = np.bincount(shell_of_face, tetrahedron_volumes(face_corners(mesh)), labels.max() + 1)
+    void = (volumes * np.sign(volumes.sum()) < -NO_VOLUME) & (np.bincount(labels, on_rim) == 0)
+    tree, kept = _tree_of(mesh.vertices, np.compress(~void[shell_of_face], mesh.faces, axis=0))
     walls = np.flatnonzero(void[labels])
-    buried = winding_numbers(tree, rims, vertices[walls]) > 0.95
-    sealed = void & (np.bincount(labels[walls], buried - 0.8, len(void)) > 0)
-    return (tree, kept) if (sealed == void).all() else build_tree(vertices, faces[~sealed[shell_of_face]])
+    buried = winding_numbers(tree, boundary, mesh.vertices[walls]) > BURIED
+    sealed = void & (np.bincount(labels[walls], buried - BURIED_SHARE, len(void)) > 0)
+    return (tree, kept) if (sealed == void).all() else _tree_of(mesh.vertices, mesh.faces[~sealed[shell_of_face]])
+
+
+def _tree_of(vertices: Floats, faces: Ints) -> tuple[TriangleTree, Ints]:
+    """The tree, and the faces in its order."""
+    tree, order = build_tree(vertices, faces)
+    return tree, np.take(faces, order, axis=0)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from afb_dag.geometry.convex import BOX_NORMALS
 from afb_dag.model.arrays import Floats, Floats32, Ints
 from afb_dag.physics.collision.search.clouds import cloud
 from afb_dag.physics.collision.search.growth import grow, heights
@@ -21,7 +22,6 @@ NARROW_VIEW = 3.0
 """How far beyond itself a cell looks, in sample spacings: when it is new, when it is refined, and in the search."""
 TREND = 16
 """The last cells from whose gains the final count is foreseen. Gains only shrink, so that is an underestimate."""
-BOX = np.vstack([np.eye(3), -np.eye(3)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ class Cover:
         return grow(targets, self._witnesses, self._normals, planes, margin * self.spacing, restarts, sweeps, phase)
 
     def sprout(self, targets: Floats32, seed: Floats) -> tuple[Floats, float]:
-        start = np.column_stack([BOX, BOX @ seed + 1e-6])
+        start = np.column_stack([BOX_NORMALS, BOX_NORMALS @ seed + 1e-6])
         return self.grown(targets, start, RESTARTS, margin=WIDE_VIEW)
 
     def fill(self, most: int) -> bool:

@@ -6,7 +6,7 @@ A cloud is a float32 array of four rows: x, y, z and one value per point. Only i
 import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiler
-from afb_dag.geometry.vectors import Vec
+from afb_dag.geometry.spatial.vectors import Vec
 from afb_dag.model.arrays import Floats, Floats32, Ints
 
 vectorised = compiler(fastmath=True, no_cpython_wrapper=True)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled, internal
-from afb_dag.geometry.vectors import (
+from afb_dag.geometry.spatial.polytope import Polytope, polytope_distance
+from afb_dag.geometry.spatial.vectors import (
     Vec,
     along,
     corners,
@@ -19,7 +20,6 @@ from afb_dag.geometry.vectors import (
     sub,
 )
 from afb_dag.model.arrays import Floats, Ints
-from afb_dag.physics.collision.proof.missing import Shell, polytope_distance
 from afb_dag.physics.collision.search.clouds import vectorised
 
 MAX_CORNERS = 34
@@ -28,7 +28,7 @@ MOST_PINS = 26
 FLAT = 1e-9
 
 
-def few_corner_hull(points: Floats, pins: Floats, error: float, thickness: float, most: int = MAX_CORNERS) -> Shell:
+def few_corner_hull(points: Floats, pins: Floats, error: float, thickness: float, most: int = MAX_CORNERS) -> Polytope:
     """A hull within about `error` of the points, where `most` corners allow it. The `pins` go in first, in order.
 
     Points that lie in a plane or on a line are given the thickness, since no engine takes a flat hull.
@@ -44,15 +44,15 @@ def few_corner_hull(points: Floats, pins: Floats, error: float, thickness: float
         pins = np.repeat(pins, 2, axis=0)
     # Thin points need a finer hull, or it would collapse into a wedge.
     triangles, planes, used = _hull(columns, start, min(len(pins), MOST_PINS), min(error, span / 3), most)
-    return Shell(points[used], triangles, planes)
+    return Polytope(points[used], triangles, planes)
 
 
-def with_corner(shell: Shell, corner: Floats) -> Shell:
+def with_corner(polytope: Polytope, corner: Floats) -> Polytope:
     """The hull of all corners of a polytope, and one more."""
-    points = np.vstack([shell.corners, corner])
+    points = np.vstack([polytope.corners, corner])
     columns = np.ascontiguousarray(points.T)
     triangles, planes, used = _hull(columns, _simplex(columns)[0], len(points), np.inf, len(points) + 1)
-    return Shell(points[used], triangles, planes)
+    return Polytope(points[used], triangles, planes)
 
 
 @vectorised

@@ -3,28 +3,28 @@
 import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_with_z
+from afb_dag.geometry.spatial.polytope import Polytope
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Primitive
-from afb_dag.physics.collision.proof.missing import Shell
 from afb_dag.physics.collision.proof.shapes import support
 
 
-def looseness(shape: Primitive, hull: Shell) -> float:
+def looseness(shape: Primitive, hull: Polytope) -> float:
     """How far the primitive stands off the hull's faces, at most."""
     return float((support(shape, hull.planes[:, :3]) - hull.planes[:, 3]).max())
 
 
-def is_boxy(hull: Shell) -> bool:
+def is_boxy(hull: Polytope) -> bool:
     """A quick test that spares most fits: nearly all of the area is parallel or square to the largest face."""
-    areas = _areas(hull)
+    areas = hull.areas
     cosines = np.abs(hull.planes[:, :3] @ hull.planes[areas.argmax(), :3])
     return bool(areas[(cosines < 0.1) | (cosines > 0.995)].sum() > 0.8 * areas.sum())
 
 
-def fit_box(hull: Shell, points: Floats) -> Primitive:
+def fit_box(hull: Polytope, points: Floats) -> Primitive:
     """The smallest box that lies flat on one of the hull's largest faces and along one of its edges."""
     edges = (hull.triangles - hull.triangles[:, [1, 2, 0]]).reshape(-1, 3)
-    ups = hull.planes[np.argsort(-_areas(hull), kind="stable")[:3], :3]
+    ups = hull.planes[np.argsort(-hull.areas, kind="stable")[:3], :3]
     sides = np.cross(ups[:, None], edges).reshape(-1, 3)
     sizes = np.linalg.norm(sides, axis=1)
     usable = sizes > 1e-3 * sizes.max()
@@ -41,7 +41,7 @@ def fit_box(hull: Shell, points: Floats) -> Primitive:
     return Primitive("box", tuple(((high - low) / 2).tolist()), frame(axes, axes @ (low + high) / 2))
 
 
-def fit_round(hull: Shell, points: Floats) -> list[Primitive]:
+def fit_round(hull: Polytope, points: Floats) -> list[Primitive]:
     """A sphere, and a cylinder and a capsule along each likely axis, all through the hull's centre."""
     middle = hull.corners.mean(axis=0)
     arms = hull.triangles - middle
@@ -52,7 +52,7 @@ def fit_round(hull: Shell, points: Floats) -> list[Primitive]:
     principal = np.linalg.eigh(moments / (20 * volumes.sum()) - np.outer(shift, shift))[1].T
     centre = middle + shift
     normals = hull.planes[:, :3]
-    flattest = normals[((normals @ normals.T > 1 - 1e-9) @ _areas(hull)).argmax()]
+    flattest = normals[((normals @ normals.T > 1 - 1e-9) @ hull.areas).argmax()]
     arms = points - centre
     squared = np.einsum("nd,nd->n", arms, arms)
     shapes = [Primitive("sphere", (float(np.sqrt(squared.max())),), frame(position=centre))]
@@ -68,8 +68,3 @@ def fit_round(hull: Shell, points: Floats) -> list[Primitive]:
         if half_length > radius / 20:
             shapes.append(Primitive("capsule", (radius, half_length), placed))
     return shapes
-
-
-def _areas(hull: Shell) -> Floats:
-    a, b, c = hull.triangles.swapaxes(0, 1)
-    return np.asarray(np.linalg.norm(np.cross(b - a, c - a), axis=1))

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from afb_dag.geometry.compiling import compiled, internal
-from afb_dag.geometry.vectors import Vec, add, along, cross, dot, normalised, put, row, scaled, sub
+from afb_dag.geometry.spatial.vectors import Vec, add, along, cross, dot, normalised, put, row, scaled, sub
 from afb_dag.model.arrays import Floats, Floats32
 from afb_dag.physics.collision.search.clouds import (
     closest,

@@ -5,12 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from afb_dag.geometry.convex import BOX_NORMALS
+from afb_dag.geometry.spatial.polytope import (
+    Polytope,
+    nearest_on_polytope,
+    pack,
+    plane_heights,
+    polytope_distances,
+    shifted,
+    touching_planes,
+)
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Hull
-from afb_dag.physics.collision.proof.missing import Shell, pack, shell_distances, toward_shell
 from afb_dag.physics.collision.proof.reference import EVERYWHERE
-from afb_dag.physics.collision.proof.shapes import around, plane_heights, shifted
-from afb_dag.physics.collision.search.cells import BOX, Cover
+from afb_dag.physics.collision.search.cells import Cover
 from afb_dag.physics.collision.search.corners import MAX_CORNERS, with_corner
 from afb_dag.physics.collision.search.pieces import NO_POINTS, Piece, Shaper
 from afb_dag.physics.collision.search.realising import patch
@@ -52,7 +60,7 @@ class Mender:
             if needs[index] > FEW_TARGETS or len(kept) == 1:
                 break
             others = dict(kept)
-            planes = others.pop(index).shell.planes
+            planes = others.pop(index).polytope.planes
             near = plane_heights(planes, points) <= reach
             duties = Duties(points[near], reach[near])
             for _ in range(3):
@@ -79,7 +87,7 @@ class Mender:
         return None
 
     def _gaps(self, pieces: dict[int, Piece], near: Floats) -> Duties:
-        found = self.shaper.demands.gaps([piece.shell for piece in pieces.values()], near)
+        found = self.shaper.demands.gaps([piece.polytope for piece in pieces.values()], near)
         reach = [np.full(len(faults), REACH * zone.tolerance) for zone, faults in found]
         return Duties(np.vstack([NO_POINTS, *(faults for _, faults in found)]), np.concatenate([[], *reach]))
 
@@ -98,16 +106,16 @@ class Mender:
         near = []
         farthest = reach + 3 * tolerance
         for index, piece in pieces.items():
-            distance, foot = toward_shell(piece.shell.triangles, piece.shell.planes, point, farthest)
-            if distance < farthest and len(piece.shell.corners) < MAX_CORNERS:
+            distance, foot = nearest_on_polytope(piece.polytope.triangles, piece.polytope.planes, point, farthest)
+            if distance < farthest and len(piece.polytope.corners) < MAX_CORNERS:
                 near.append((not isinstance(piece.shape, Hull), distance, index, foot))
         for _, distance, index, foot in sorted(near)[:3]:
             for short in (0.3, 0.9) if reach > ON else (0.0,):
                 corner = point + (foot - point) * short * reach / distance
-                old = pieces[index].shell
+                old = pieces[index].polytope
                 hull = with_corner(old, corner)
                 added = np.vstack([hull.planes, _around_growth(old, corner)])
-                reaches = toward_shell(hull.triangles, hull.planes, point, reach)[0] <= reach
+                reaches = nearest_on_polytope(hull.triangles, hull.planes, point, reach)[0] <= reach
                 hopeful = reaches and self.cover.keeps_out(shifted(added, -0.08 * tolerance))
                 if hopeful and not self.shaper.intrusions(hull._replace(planes=added)):
                     pieces[index] = Piece(Hull(hull.corners), hull)
@@ -115,18 +123,20 @@ class Mender:
         return False
 
 
-def _around_growth(old: Shell, corner: Floats) -> Floats:
+def _around_growth(old: Polytope, corner: Floats) -> Floats:
     """Planes around all that a new corner adds to a polytope, so that only this is proven anew."""
     seen = old.planes[:, :3] @ corner > old.planes[:, 3] - 1e-9
     back = -old.planes[seen, :3][:1]
-    return shifted(around(np.vstack([BOX, back]), np.vstack([old.triangles[seen].reshape(-1, 3), corner])), 1e-9)
+    return shifted(
+        touching_planes(np.vstack([BOX_NORMALS, back]), np.vstack([old.triangles[seen].reshape(-1, 3), corner])), 1e-9
+    )
 
 
 def _unmet(pieces: dict[int, Piece], duties: Duties) -> Duties:
     """The points that are out of reach, the worst first."""
     if not pieces or not len(duties.points):
         return duties
-    shells = pack([piece.shell for piece in pieces.values()])
-    beyond = shell_distances(shells, duties.points, duties.reach.min())[0] - duties.reach
+    polytopes = pack([piece.polytope for piece in pieces.values()])
+    beyond = polytope_distances(polytopes, duties.points, duties.reach.min())[0] - duties.reach
     order = np.argsort(-beyond, kind="stable")[: np.count_nonzero(beyond > 0)]
     return Duties(duties.points[order], duties.reach[order])

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from afb_dag.geometry.spatial.clipping import surface_within
-from afb_dag.geometry.spatial.polytope import polytope_corners
+from afb_dag.geometry.spatial.halfspaces import polytope_corners
+from afb_dag.geometry.spatial.polytope import Polytope, plane_heights, touching_planes
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Convex, Hull, Primitive
 from afb_dag.physics.collision.proof.demands import Demands, Zone
-from afb_dag.physics.collision.proof.missing import Shell
 from afb_dag.physics.collision.proof.reference import ALL, Reference, Scaling
-from afb_dag.physics.collision.proof.shapes import around, enclosed, enclosing, plane_heights, support
+from afb_dag.physics.collision.proof.shapes import enclosed, enclosing, support
 from afb_dag.physics.collision.search.corners import MAX_CORNERS, few_corner_hull
 from afb_dag.physics.collision.search.fitting import fit_box, fit_round, is_boxy, looseness
 from afb_dag.physics.collision.search.resting import Supports
@@ -31,7 +31,7 @@ class Piece:
     """A shape that is proven to take no free space too deep, and a polytope inside it. Both are in the local frame."""
 
     shape: Convex
-    shell: Shell
+    polytope: Polytope
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +61,16 @@ class Shaper:
 
     def hull(
         self, points: Floats, pins: Floats = NO_POINTS, share: float = CORNER_ERROR, most: int = FIRST_CORNERS
-    ) -> Shell:
+    ) -> Polytope:
         zones = self.demands.binding
         tolerance = self.demands.tolerance if len(zones) == 1 else self.demands.tolerance_near(points)
         thickness = min(self.demands.tolerance / 20, *(zone.tolerance / 2 for zone in zones))
         return few_corner_hull(points, pins, share * tolerance, thickness, most)
 
-    def intrusions(self, hull: Shell) -> list[tuple[Zone, Floats]]:
+    def intrusions(self, hull: Polytope) -> list[tuple[Zone, Floats]]:
         return self.demands.intrusions(hull.planes, hull.corners)
 
-    def piece(self, hull: Shell, points: Floats) -> Piece:
+    def piece(self, hull: Polytope, points: Floats) -> Piece:
         """The proven hull of the points as a piece, or a box where one fits."""
         box = self.primitive(hull, [fit_box(hull, np.vstack([points, hull.corners]))]) if is_boxy(hull) else None
         return box or Piece(Hull(hull.corners), hull)
@@ -79,10 +79,10 @@ class Shaper:
         """A primitive for a whole shell of the source, where one fits."""
         hull = self.hull(points, share=FIT / 8, most=256)
         points = np.vstack([points, hull.corners])
-        hull = hull._replace(planes=around(hull.planes, points))
+        hull = hull._replace(planes=touching_planes(hull.planes, points))
         return self.primitive(hull, [fit_box(hull, points), *(fit_round(hull, points) if self.rounded else ())])
 
-    def primitive(self, hull: Shell, shapes: list[Primitive]) -> Piece | None:
+    def primitive(self, hull: Polytope, shapes: list[Primitive]) -> Piece | None:
         """The tightest of the shapes around the hull, if it fits, is proven, and leaves the body's stand as it is."""
         shape = min(shapes, key=lambda one: looseness(one, hull))
         tolerance = self.demands.tolerance_near(hull.corners)

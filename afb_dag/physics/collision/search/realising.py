@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from afb_dag.geometry.convex import BOX_NORMALS
+from afb_dag.geometry.spatial.polytope import Polytope, pack, plane_heights, polytope_distances
 from afb_dag.model.arrays import Floats, Floats32, Ints
 from afb_dag.model.shapes import Hull
-from afb_dag.physics.collision.proof.missing import Shell, pack, shell_distances
-from afb_dag.physics.collision.proof.shapes import plane_heights
-from afb_dag.physics.collision.search.cells import BOX, TREND, Cell, Cover
+from afb_dag.physics.collision.search.cells import TREND, Cell, Cover
 from afb_dag.physics.collision.search.clouds import cloud
 from afb_dag.physics.collision.search.pieces import FIRST_CORNERS, NO_POINTS, Piece, Shaper
 from afb_dag.physics.collision.search.sampling import Samples, tolerances_at, witnesses_for
@@ -53,11 +53,11 @@ def patch(shaper: Shaper, cover: Cover, points: Floats, reach: float) -> Piece:
     planes = cover.sprout(wanted, seed[0])[0]
     held = np.vstack([seed, points[plane_heights(planes, points) <= 0]])
     size = 2 * cover.spacing
-    bounds = np.column_stack([BOX, (held @ BOX.T).max(axis=0) + size])
+    bounds = np.column_stack([BOX_NORMALS, (held @ BOX_NORMALS.T).max(axis=0) + size])
     piece = _proven(shaper, cover, np.vstack([planes, bounds]), wanted, NO_POINTS, seed)[1]
-    while piece is None or shell_distances(pack([piece.shell]), seed, 0.0)[0][0] > reach:
+    while piece is None or polytope_distances(pack([piece.polytope]), seed, 0.0)[0][0] > reach:
         # This ends, because a cube that is small enough stays within every tolerance of the surface.
-        hull = shaper.hull(shaper.held_points(np.column_stack([BOX, BOX @ seed[0] + size])), seed)
+        hull = shaper.hull(shaper.held_points(np.column_stack([BOX_NORMALS, BOX_NORMALS @ seed[0] + size])), seed)
         piece = None if shaper.intrusions(hull) else Piece(Hull(hull.corners), hull)
         size = size / 2
     return piece
@@ -91,14 +91,14 @@ def _proven(
     return None, None
 
 
-def _reaching_hull(shaper: Shaper, planes: Floats, points: Floats, duty: Floats, pins: Floats) -> Shell | None:
+def _reaching_hull(shaper: Shaper, planes: Floats, points: Floats, duty: Floats, pins: Floats) -> Polytope | None:
     """Where corners run short, the supports of the body's other poses are given up first."""
     for wishes in (True, False):
         hull = shaper.hull(points, np.vstack([pins, shaper.supports_in(planes, wishes)]))
         if len(hull.corners) < FIRST_CORNERS:
             return hull
         duty = duty[plane_heights(planes, duty) <= 0]
-        shares = shell_distances(pack([hull]), duty, 0.0)[0] / tolerances_at(shaper.demands, duty)
+        shares = polytope_distances(pack([hull]), duty, 0.0)[0] / tolerances_at(shaper.demands, duty)
         if len(duty) < FEWEST_TO_SPLIT or shares.max() < (0.7 if wishes else 0.95):
             return hull
     return None

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from afb_dag.geometry.frames import rotation_with_z
+from afb_dag.geometry.integrals import surface_moments, volume_moments
+from afb_dag.geometry.spatial.polytope import Polytope
 from afb_dag.model.arrays import Floats
-from afb_dag.physics.collision.proof.missing import Shell
 from afb_dag.physics.collision.proof.reference import Reference
-from afb_dag.physics.collision.proof.sweeps import moments
 
 OTHER_POSES = 5
 _TURNS = np.radians(np.arange(8) * 45.0 + 11.0)[[0, 4, 2, 6, 1, 5, 3, 7]]
+LEAST_VOLUME = 1e-7
+"""A body of size one that encloses less than this is a sheet."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,7 @@ class Supports:
     floor: Floats
 
 
-def find_supports(reference: Reference, outline: Shell, tolerance: float) -> Supports:
+def find_supports(reference: Reference, outline: Polytope, tolerance: float) -> Supports:
     """`outline` is the body's convex hull, or nearly so."""
     vertices = reference.mesh.vertices
     centre = _centre(reference)
@@ -67,5 +69,8 @@ def _distinct(points: Floats) -> Floats:
 
 def _centre(reference: Reference) -> Floats:
     """The centre of the enclosed volume, or of the surface where that encloses next to nothing."""
-    whole = moments(reference.tree.triangles)
-    return np.array(whole.area_centre if reference.is_open or abs(whole.volume) < 1e-7 else whole.volume_centre)
+    if not reference.is_open:
+        solid = volume_moments(reference.mesh)
+        if abs(solid.size) >= LEAST_VOLUME:
+            return solid.centre
+    return surface_moments(reference.mesh).centre

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from afb_dag.geometry.meshes import triangle_areas
+from afb_dag.geometry.spatial.polytope import plane_heights, shifted
 from afb_dag.model.arrays import Floats, Ints
 from afb_dag.physics.collision.proof.demands import Demands, Zone
 from afb_dag.physics.collision.proof.reference import Reference
-from afb_dag.physics.collision.proof.shapes import plane_heights, shifted
-from afb_dag.physics.collision.proof.sweeps import moments
 from afb_dag.physics.collision.search.targets import scatter, sink, thinned
 from afb_dag.physics.collision.search.witnesses import witness_lattice, witnesses_at
 
@@ -40,7 +40,7 @@ def sample(demands: Demands, outline: Floats, solid: Reference | None) -> Sample
     for zone in demands.binding:
         is_region = zone.surface is not None and len(zone.planes)
         step = min(spacing, _spacing(zone, MOST_SAMPLES // 4)) if is_region else spacing
-        witnesses.append(witness_lattice(reference.tree, reference.rims, *_forbidden(demands, zone), outline, step))
+        witnesses.append(witness_lattice(reference.tree, reference.boundary, *_forbidden(demands, zone), outline, step))
         if zone.surface is not None and len(zone.surface):
             points = scatter(zone.surface, 0.6 * step)
             surface.append((points[thinned(points, step)], step))
@@ -50,7 +50,7 @@ def sample(demands: Demands, outline: Floats, solid: Reference | None) -> Sample
     inner = _interior(reference, spacing)
     if solid is not None:
         witnesses.append(
-            witness_lattice(solid.tree, solid.rims, *_forbidden(demands, demands.zones[0]), outline, spacing)
+            witness_lattice(solid.tree, solid.boundary, *_forbidden(demands, demands.zones[0]), outline, spacing)
         )
         inner = inner[solid.winding(inner) > 0.5]
     return Samples(np.vstack([targets, inner]), points, normals, np.vstack(witnesses), spacing)
@@ -58,7 +58,7 @@ def sample(demands: Demands, outline: Floats, solid: Reference | None) -> Sample
 
 def witnesses_for(demands: Demands, zone: Zone, faults: Floats) -> Floats:
     reference = demands.reference
-    return np.asarray(witnesses_at(reference.tree, reference.rims, *_forbidden(demands, zone), faults))
+    return np.asarray(witnesses_at(reference.tree, reference.boundary, *_forbidden(demands, zone), faults))
 
 
 def tolerances_at(demands: Demands, points: Floats) -> Floats:
@@ -79,13 +79,13 @@ def _forbidden(demands: Demands, zone: Zone) -> tuple[Floats, float]:
 
 def _spacing(zone: Zone, most: int) -> float:
     assert zone.surface is not None
-    area = moments(zone.surface).area
+    area = triangle_areas(zone.surface).sum()
     return max(min(1.0 * zone.tolerance, WIDEST_SPACING), float(np.sqrt(area / most)), 1e-3)
 
 
 def _under(demands: Demands, points: Floats, spacing: float) -> tuple[Floats, Floats, Floats]:
     reference = demands.reference
-    targets, normals = sink(reference.tree, reference.rims, points, TARGET_DEPTH * tolerances_at(demands, points))
+    targets, normals = sink(reference.tree, reference.boundary, points, TARGET_DEPTH * tolerances_at(demands, points))
     kept: Ints = thinned(targets, 0.8 * spacing)
     return targets[kept], points[kept], normals[kept]
 

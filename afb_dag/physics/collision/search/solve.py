@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from afb_dag.geometry.spatial.connectivity import vertex_components
+from afb_dag.geometry.spatial.polytope import shifted
 from afb_dag.geometry.topology import groups
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.physics.collision.proof.demands import Demands
 from afb_dag.physics.collision.proof.reference import EVERYWHERE, Reference
-from afb_dag.physics.collision.proof.shapes import shifted
-from afb_dag.physics.collision.proof.sweeps import shell_labels
 from afb_dag.physics.collision.search.cells import Cover
 from afb_dag.physics.collision.search.corners import MAX_CORNERS, few_corner_hull
 from afb_dag.physics.collision.search.flats import snap_to_flats
@@ -46,8 +46,7 @@ def solve(demands: Demands, solid: Reference | None, most: int, rounded: bool) -
 
 def shell_points(mesh: Mesh) -> list[Floats]:
     """The vertices of each connected shell."""
-    labels = shell_labels(np.ascontiguousarray(mesh.faces), len(mesh.vertices))
-    return [mesh.vertices[members] for members in groups(labels) if len(members) > 2]
+    return [mesh.vertices[members] for members in groups(vertex_components(mesh)) if len(members) > 2]
 
 
 def _simple(shaper: Shaper, outline: Floats, most: int) -> list[Piece] | None:
@@ -59,15 +58,15 @@ def _simple(shaper: Shaper, outline: Floats, most: int) -> list[Piece] | None:
         if shaper.intrusions(hull) or _spans_hollow(shaper, hull.corners):
             break
         piece = (wishes and shaper.whole_primitive(vertices)) or shaper.piece(hull, vertices)
-        if not shaper.demands.gaps([piece.shell]):
+        if not shaper.demands.gaps([piece.polytope]):
             return [piece]
     shells = shell_points(reference.mesh)
     pieces = []
     for points in shells if 1 < len(shells) <= min(most, MOST_SIMPLE_SHELLS) else []:
-        if (fitted := shaper.whole_primitive(points)) is None or _spans_hollow(shaper, fitted.shell.corners):
+        if (fitted := shaper.whole_primitive(points)) is None or _spans_hollow(shaper, fitted.polytope.corners):
             return None
         pieces.append(fitted)
-    return pieces if pieces and not shaper.demands.gaps([piece.shell for piece in pieces]) else None
+    return pieces if pieces and not shaper.demands.gaps([piece.polytope for piece in pieces]) else None
 
 
 def _spans_hollow(shaper: Shaper, corners: Floats) -> bool:

@@ -9,9 +9,10 @@ import math
 import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled
-from afb_dag.geometry.spatial.tree import Tree, free_run, nearest
-from afb_dag.geometry.spatial.winding import Rims, winding
-from afb_dag.geometry.vectors import along, corners, cross, length, normalised, put, row, scaled, sub
+from afb_dag.geometry.spatial.queries import nearest, ray_distance
+from afb_dag.geometry.spatial.tree import TriangleTree
+from afb_dag.geometry.spatial.vectors import along, corners, cross, length, normalised, put, row, scaled, sub
+from afb_dag.geometry.spatial.winding import Boundary, winding
 from afb_dag.model.arrays import Floats, Ints
 
 
@@ -46,7 +47,7 @@ def scatter(triangles: Floats, spacing: float) -> Floats:
 
 
 @compiled
-def sink(tree: Tree, rims: Rims, points: Floats, depths: Floats) -> tuple[Floats, Floats]:
+def sink(tree: TriangleTree, boundary: Boundary, points: Floats, depths: Floats) -> tuple[Floats, Floats]:
     """The target under each surface point, and the outward normal there. A sheet's targets stay on it."""
     targets = np.empty((len(points), 3))
     normals = np.empty((len(points), 3))
@@ -59,8 +60,8 @@ def sink(tree: Tree, rims: Rims, points: Floats, depths: Floats) -> tuple[Floats
         put(targets, index, point)
         put(normals, index, normal)
         for inward in (scaled(normal, -1.0), normal):
-            target = along(point, inward, free_run(tree, point, inward, 2 * depths[index]) / 2)
-            if winding(tree, rims, target, 0.0)[0] > 0.7:
+            target = along(point, inward, ray_distance(tree, point, inward, 2 * depths[index]) / 2)
+            if winding(tree, boundary, target, 0.0)[0] > 0.7:
                 put(targets, index, target)
                 put(normals, index, scaled(inward, -1.0))
                 break

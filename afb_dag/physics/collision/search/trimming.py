@@ -2,16 +2,15 @@
 
 import numpy as np
 
+from afb_dag.geometry.convex import BOX_NORMALS, GRID_DIRECTIONS
 from afb_dag.model.arrays import Floats, Floats32
-from afb_dag.physics.collision.search.cells import BOX, Cell, Cover
+from afb_dag.physics.collision.search.cells import Cell, Cover
 from afb_dag.physics.collision.search.sampling import Samples, interior_step
 
 MARGIN = 1.0
 """What is kept around a needed target, in sample spacings."""
 WORTH = 0.05
 """A cut adds corners, so it must take off at least this share of the cell's targets."""
-_STEPS = np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1.0, 13, axis=0)
-DIRECTIONS = _STEPS / np.linalg.norm(_STEPS, axis=1, keepdims=True)
 
 
 def trim(cover: Cover, samples: Samples) -> None:
@@ -50,6 +49,6 @@ def _directions(normals: Floats, points: Floats32) -> Floats:
         if len(square := np.flatnonzero(np.abs(cosines[face]) < 1e-5)):
             first = normals[face]
             second = normals[square[0]]
-            return BOX @ np.array([first, second, np.cross(first, second)])
+            return BOX_NORMALS @ np.array([first, second, np.cross(first, second)])
     arms = points - points.mean(axis=1, keepdims=True)
-    return np.vstack([-normals, DIRECTIONS @ np.linalg.eigh(arms @ arms.T)[1].T])
+    return np.vstack([-normals, GRID_DIRECTIONS @ np.linalg.eigh(arms @ arms.T)[1].T])

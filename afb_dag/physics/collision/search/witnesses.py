@@ -8,9 +8,10 @@ import math
 import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled, internal
-from afb_dag.geometry.spatial.tree import Tree, nearest
-from afb_dag.geometry.spatial.winding import EXACT_EDGES, Rims, winding
-from afb_dag.geometry.vectors import Vec, along, highest, length, normalised, put, row, scaled, sub
+from afb_dag.geometry.spatial.queries import nearest
+from afb_dag.geometry.spatial.tree import TriangleTree
+from afb_dag.geometry.spatial.vectors import Vec, along, highest, length, normalised, put, row, scaled, sub
+from afb_dag.geometry.spatial.winding import EXACT_EDGES, Boundary, winding
 from afb_dag.model.arrays import Floats
 
 MOUTH = 0.55
@@ -20,11 +21,13 @@ RAGGED_MOUTH = 0.64
 
 
 @internal
-def _intrusion(tree: Tree, rims: Rims, zone: Floats, level: float, point: Vec, hint: int) -> tuple[float, Vec, int]:
+def _intrusion(
+    tree: TriangleTree, boundary: Boundary, zone: Floats, level: float, point: Vec, hint: int
+) -> tuple[float, Vec, int]:
     """About how deep the point is in forbidden space, the direction in which that grows, and the nearest triangle."""
     distance, hint, foot = nearest(tree, point, hint)
-    number, _, gradient = winding(tree, rims, point, 0.0)
-    mouth = MOUTH if len(rims.edges) <= EXACT_EDGES else RAGGED_MOUTH
+    number, _, gradient = winding(tree, boundary, point, 0.0)
+    mouth = MOUTH if len(boundary.edges) <= EXACT_EDGES else RAGGED_MOUTH
     side = 1.0 if number < mouth else -1.0
     depth = side * distance - level
     normal = scaled(normalised(sub(point, foot)), side)
@@ -42,14 +45,14 @@ def _intrusion(tree: Tree, rims: Rims, zone: Floats, level: float, point: Vec, h
 
 @internal
 def _settle(
-    tree: Tree, rims: Rims, zone: Floats, level: float, point: Vec, depth: float, normal: Vec, hint: int
+    tree: TriangleTree, boundary: Boundary, zone: Floats, level: float, point: Vec, depth: float, normal: Vec, hint: int
 ) -> tuple[bool, Vec, Vec]:
     """Step onto the boundary. From outside, the steps end in its creases, which is where hulls touch it."""
     for _ in range(5):
         point = along(point, normal, -depth)
-        if depth > 0 and len(rims.edges) == 0:
+        if depth > 0 and len(boundary.edges) == 0:
             return True, point, normal
-        depth, onward, hint = _intrusion(tree, rims, zone, level, point, hint)
+        depth, onward, hint = _intrusion(tree, boundary, zone, level, point, hint)
         if abs(depth) < 0.03 * level:
             return length(normal) > 0.5, point, normal
         normal = onward
@@ -57,20 +60,22 @@ def _settle(
 
 
 @compiled
-def witnesses_at(tree: Tree, rims: Rims, zone: Floats, level: float, points: Floats) -> Floats:
+def witnesses_at(tree: TriangleTree, boundary: Boundary, zone: Floats, level: float, points: Floats) -> Floats:
     """A witness near each forbidden point, as (n, 6). One that finds no boundary stays where it is."""
     found = np.empty((len(points), 6))
     hint = as_int(0)
     for index in range(len(points)):
         point = row(points, index)
-        depth, normal, hint = _intrusion(tree, rims, zone, level, point, hint)
-        settled, moved, turned = _settle(tree, rims, zone, level, point, depth, normal, hint)
+        depth, normal, hint = _intrusion(tree, boundary, zone, level, point, hint)
+        settled, moved, turned = _settle(tree, boundary, zone, level, point, depth, normal, hint)
         _record(found, index, moved if settled else point, turned if settled else normal)
     return found
 
 
 @compiled
-def witness_lattice(tree: Tree, rims: Rims, zone: Floats, level: float, outline: Floats, spacing: float) -> Floats:
+def witness_lattice(
+    tree: TriangleTree, boundary: Boundary, zone: Floats, level: float, outline: Floats, spacing: float
+) -> Floats:
     """Witnesses about `spacing` apart, within the planes of `outline`, from an octree that follows the boundary."""
     found = np.empty((1 << 19, 6))
     count = 0
@@ -87,11 +92,11 @@ def witness_lattice(tree: Tree, rims: Rims, zone: Floats, level: float, outline:
         reach = 0.6 * side if leaf else 0.87 * (side - spacing) + 0.6 * spacing
         if highest(outline, centre)[0] > reach or highest(zone, centre)[0] > reach:
             continue
-        depth, normal, hint = _intrusion(tree, rims, zone, level, centre, hint)
+        depth, normal, hint = _intrusion(tree, boundary, zone, level, centre, hint)
         if abs(depth) > reach:
             continue
         if leaf:
-            settled, point, normal = _settle(tree, rims, zone, level, centre, depth, normal, hint)
+            settled, point, normal = _settle(tree, boundary, zone, level, centre, depth, normal, hint)
             if settled and highest(outline, point)[0] < spacing / 2:
                 _record(found, count, point, normal)
                 count += 1

@@ -3,11 +3,11 @@
 import math
 
 from afb_dag.geometry.compiling import internal
+from afb_dag.geometry.frames import TINY
 from afb_dag.model.arrays import Floats
 
 Vec = tuple[float, float, float]
-Plane = tuple[float, float, float, float]
-"""A unit normal and an offset. A point is inside where `normal . point <= offset`."""
+Triangle = tuple[Vec, Vec, Vec]
 
 
 @internal
@@ -23,6 +23,11 @@ def sub(a: Vec, b: Vec) -> Vec:
 @internal
 def along(start: Vec, direction: Vec, amount: float) -> Vec:
     return start[0] + amount * direction[0], start[1] + amount * direction[1], start[2] + amount * direction[2]
+
+
+@internal
+def between(start: Vec, end: Vec, share: float) -> Vec:
+    return along(start, sub(end, start), share)
 
 
 @internal
@@ -48,7 +53,7 @@ def length(a: Vec) -> float:
 @internal
 def normalised(a: Vec) -> Vec:
     """The zero vector stays zero."""
-    return scaled(a, 1.0 / (length(a) + 1e-300))
+    return scaled(a, 1.0 / (length(a) + TINY))
 
 
 @internal
@@ -62,7 +67,7 @@ def put(array: Floats, index: int, a: Vec) -> None:
 
 
 @internal
-def corners(triangles: Floats, index: int) -> tuple[Vec, Vec, Vec]:
+def corners(triangles: Floats, index: int) -> Triangle:
     return (
         (triangles[index, 0, 0], triangles[index, 0, 1], triangles[index, 0, 2]),
         (triangles[index, 1, 0], triangles[index, 1, 1], triangles[index, 1, 2]),
@@ -75,6 +80,12 @@ def put_corners(triangles: Floats, index: int, a: Vec, b: Vec, c: Vec) -> None:
     triangles[index, 0, 0], triangles[index, 0, 1], triangles[index, 0, 2] = a
     triangles[index, 1, 0], triangles[index, 1, 1], triangles[index, 1, 2] = b
     triangles[index, 2, 0], triangles[index, 2, 1], triangles[index, 2, 2] = c
+
+
+@internal
+def put_plane(planes: Floats, index: int, normal: Vec, offset: float) -> None:
+    put(planes, index, normal)
+    planes[index, 3] = offset
 
 
 @internal
@@ -99,7 +110,7 @@ def highest(planes: Floats, point: Vec) -> tuple[float, int]:
 @internal
 def closest_on_segment(point: Vec, a: Vec, b: Vec) -> Vec:
     edge = sub(b, a)
-    return along(a, edge, min(1.0, max(0.0, dot(sub(point, a), edge) / (dot(edge, edge) + 1e-300))))
+    return along(a, edge, min(1.0, max(0.0, dot(sub(point, a), edge) / (dot(edge, edge) + TINY))))
 
 
 @internal

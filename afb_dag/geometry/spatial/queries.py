@@ -1,0 +1,128 @@
+"""Nearest points and rays against a triangle tree."""
+
+import math
+
+import numpy as np
+
+from afb_dag.geometry.compiling import as_int, compiled, internal
+from afb_dag.geometry.spatial.tree import TriangleTree, open_node, start_walk
+from afb_dag.geometry.spatial.vectors import Triangle, Vec, along, closest_on_triangle, corners, cross, dot, row, sub
+from afb_dag.model.arrays import Floats, Ints
+
+OWN_SURFACE = 1e-7
+"""A ray ignores what it meets this near to its start, which is the triangle that it starts on."""
+
+
+@internal
+def _box_gap(boxes: Floats, node: int, p: Vec) -> float:
+    """The squared distance to a node's box."""
+    x = max(boxes[node, 0] - p[0], p[0] - boxes[node, 3], 0.0)
+    y = max(boxes[node, 1] - p[1], p[1] - boxes[node, 4], 0.0)
+    z = max(boxes[node, 2] - p[2], p[2] - boxes[node, 5], 0.0)
+    return x * x + y * y + z * z
+
+
+@internal
+def nearest(tree: TriangleTree, point: Vec, hint: int) -> tuple[float, int, Vec]:
+    """The distance to the surface, the nearest triangle and the point on it. A nearby `hint` makes it quicker.
+
+    The tree must not be empty.
+    """
+    triangles, boxes, links = tree
+    a, b, c = corners(triangles, hint)
+    foot = closest_on_triangle(point, a, b, c)
+    found = hint
+    least = dot(sub(point, foot), sub(point, foot))
+    stack = start_walk()
+    top = 1
+    while top:
+        top -= 1
+        node = stack[top]
+        gap = _box_gap(boxes, node, point)
+        # The nearer child is entered at once, so that the farther one is tested against a smaller distance.
+        while gap < least and links[node, 1] == 0:
+            child = links[node, 0]
+            left = _box_gap(boxes, child, point)
+            right = _box_gap(boxes, child + 1, point)
+            node = child + (right < left)
+            stack[top] = child + (right >= left)
+            gap = min(left, right)
+            top += max(left, right) < least
+        if gap < least:
+            for index in range(links[node, 0], links[node, 0] + links[node, 1]):
+                a, b, c = corners(triangles, index)
+                other = closest_on_triangle(point, a, b, c)
+                squared = dot(sub(point, other), sub(point, other))
+                if squared < least:
+                    least = squared
+                    found = index
+                    foot = other
+    return math.sqrt(least), found, foot
+
+
+@compiled
+def nearest_to_each(tree: TriangleTree, points: Floats) -> tuple[Floats, Ints]:
+    """Each point's distance to the surface, and its nearest triangle."""
+    distances = np.empty(len(points))
+    found = np.empty(len(points), np.int64)
+    hint = as_int(0)
+    for index in range(len(points)):
+        distances[index], hint, _ = nearest(tree, row(points, index), hint)
+        found[index] = hint
+    return distances, found
+
+
+@internal
+def crossings_above(tree: TriangleTree, point: Vec) -> int:
+    """The triangles straight above the point that face up, less those that face down."""
+    triangles, boxes, links = tree
+    x, y, z = point
+    total = 0
+    stack = start_walk()
+    top = 1
+    while top:
+        top -= 1
+        node = stack[top]
+        if not (boxes[node, 0] <= x <= boxes[node, 3] and boxes[node, 1] <= y <= boxes[node, 4] and z < boxes[node, 5]):
+            continue
+        top, first, end = open_node(links, node, stack, top)
+        for index in range(first, end):
+            a, b, c = _seen_from(point, corners(triangles, index))
+            # Two triangles get exactly opposite values for the edge that they share, so no ray slips between them.
+            of_a = cross(b, c)[2]
+            of_b = cross(c, a)[2]
+            of_c = cross(a, b)[2]
+            rise = of_a * a[2] + of_b * b[2] + of_c * c[2]
+            total += int(min(of_a, of_b, of_c, rise) > 0) - int(max(of_a, of_b, of_c, rise) < 0)
+    return total
+
+
+@internal
+def ray_distance(tree: TriangleTree, start: Vec, direction: Vec, limit: float) -> float:
+    """How far a short ray goes before it meets a triangle, up to the limit."""
+    triangles, boxes, links = tree
+    middle = along(start, direction, limit / 2)
+    squared_reach = limit * limit / 4
+    stack = start_walk()
+    top = 1
+    while top:
+        top -= 1
+        node = stack[top]
+        if _box_gap(boxes, node, middle) > squared_reach:
+            continue
+        top, first, end = open_node(links, node, stack, top)
+        for index in range(first, end):
+            a, b, c = _seen_from(start, corners(triangles, index))
+            of_a = dot(cross(b, c), direction)
+            of_b = dot(cross(c, a), direction)
+            of_c = dot(cross(a, b), direction)
+            if min(of_a, of_b, of_c) >= 0 or max(of_a, of_b, of_c) <= 0:
+                distance = dot(cross(a, b), c) / (of_a + of_b + of_c)
+                if OWN_SURFACE < distance < limit:
+                    limit = distance
+    return limit
+
+
+@internal
+def _seen_from(point: Vec, triangle: Triangle) -> Triangle:
+    return sub(triangle[0], point), sub(triangle[1], point), sub(triangle[2], point)
