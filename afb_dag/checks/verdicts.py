@@ -1,6 +1,6 @@
 """A package's status, its three separate results, and each stage's evidence as a file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from afb_dag.model.findings import Finding
@@ -9,16 +9,31 @@ from afb_dag.model.results import Figure, Result
 
 Results = Mapping[str, Result[Any]]
 NOT_RUN = "not_run"
+_UNPROVEN = ("scenario_failed", "grasp_failed", "observation_disagrees", "scenario_not_run")
+"""A simulated test failed or did not run. As warnings these leave a usable draft, which no approval releases."""
+_UNSIGNED = ("approval_pending", "claim_not_approvable")
 
 
 def has_error(findings: Iterable[Finding]) -> bool:
     return any(finding.severity == "error" for finding in findings)
 
 
+def release_blockers(findings: Iterable[Finding]) -> list[Finding]:
+    """The findings that keep an item a draft even when all of its claims are approved."""
+    return [finding for finding in findings if finding.code in _UNPROVEN]
+
+
+def draft_reasons(findings: Sequence[Finding]) -> list[Finding]:
+    """All that stands between a draft and its release."""
+    return release_blockers(findings) + [finding for finding in findings if finding.code in _UNSIGNED]
+
+
 def status_of(results: Results, own_findings: Iterable[Finding], proposes: bool) -> str:
-    if has_error(own_findings) or any(has_error(result.findings) for result in results.values()):
+    """An item is released only if every check ran and passed, and it proposes nothing that is unapproved."""
+    findings = [*own_findings, *(finding for result in results.values() for finding in result.findings)]
+    if has_error(findings):
         return "failed"
-    return "draft" if proposes else "released"
+    return "draft" if proposes or release_blockers(findings) else "released"
 
 
 def verdicts(results: Results) -> dict[str, Figure]:

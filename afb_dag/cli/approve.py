@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from afb_dag.approval.signing import Request
     from afb_dag.engine.plan import Plan
+    from afb_dag.engine.reports import BuildReport
 
 PASSPHRASE_VARIABLE = "AFB_KEY_PASSPHRASE"
 Claims = Annotated[
@@ -53,7 +54,7 @@ def approve(
     chosen = list(dict.fromkeys(plan.item(name).name for name in names or plan.items))
     private = _load_key(key, yes) if key else None
     with show_progress() as listener:
-        refresh(library, out, chosen, listener)
+        before = refresh(library, out, chosen, listener)
     requests = [request(Outputs(plan.layout.out), name, claim or ()) for name in chosen]
     for each in requests:
         _show(each)
@@ -70,8 +71,10 @@ def approve(
         statuses = _rebuild(library, out, [each.name for each in ready])
         if set(statuses) - {"draft", "released"}:
             raise typer.Exit(1)
+    unproven = _show_blockers(before, chosen)
     if unfinished := [each.name for each in requests if each.refused or each.errors]:
         typer.echo(f"Not fully approved: {', '.join(unfinished)}.", err=True)
+    if unfinished or unproven:
         raise typer.Exit(1)
 
 
@@ -103,10 +106,26 @@ def _show(request: "Request") -> None:
     typer.secho(f"{request.name} is {request.status}" + ("" if waiting else ", with nothing to approve"), bold=True)
     for error in request.errors:
         typer.secho(f"  Nothing is signed. {error}", fg="red")
+    reserves = [claim for claim in request.signable if claim.kind == "grasp" and claim.optional]
     for claim in request.signable:
-        typer.echo("\n".join(f"  {line}" for line in claim_lines(claim)))
+        if claim not in reserves:
+            typer.echo("\n".join(f"  {line}" for line in claim_lines(claim)))
+    if reserves:
+        typer.echo(f"  Proposed grasps in reserve: {', '.join(claim.subject for claim in reserves)}")
+        typer.echo("    One is published only if it passes after a change of collider or runtime.")
     for claim in request.refused:
         typer.secho(f"  {claim.id} cannot be approved. {claim.obstacle}", fg="red")
+
+
+def _show_blockers(report: "BuildReport", names: Sequence[str]) -> bool:
+    """Whether any of the items stays a draft for a reason that no signature removes."""
+    from afb_dag.checks.verdicts import release_blockers
+
+    drafts = [item for item in report.items if item.name in names and item.status == "draft"]
+    blockers = [(item.name, finding) for item in drafts for finding in release_blockers(item.findings)]
+    for name, finding in blockers:
+        typer.secho(f"{name} stays a draft. {finding.message} {finding.remedy}", fg="yellow", err=True)
+    return bool(blockers)
 
 
 def _rebuild(library: Path, out: Path | None, names: Sequence[str]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from xml.etree import ElementTree
 
+from afb_dag.checks.verdicts import draft_reasons
 from afb_dag.engine.reports import BuildReport
 from afb_dag.model.errors import UsageError
 
@@ -19,7 +20,9 @@ def write_junit(path: Path, report: BuildReport, passing: Collection[str]) -> No
         if item.status in passing:
             ElementTree.SubElement(case, "system-out").text = f"{item.status}\n{text}".strip()
         else:
-            message = item.errors[0].message if item.errors else f"It is {item.status}, and not released."
+            reasons = (finding.message for finding in draft_reasons(item.findings))
+            unreleased = " ".join([f"It is {item.status}, and not released.", *reasons])
+            message = item.errors[0].message if item.errors else unreleased
             kind = "error" if item.status == "blocked" else "failure"
             ElementTree.SubElement(case, kind, type=item.status, message=message).text = text
     suite.set("failures", str(len(suite.findall("*/failure"))))

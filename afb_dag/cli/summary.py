@@ -3,10 +3,12 @@
 import shlex
 import textwrap
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import typer
 
+from afb_dag.checks.verdicts import draft_reasons, release_blockers
 from afb_dag.cli.tables import count, print_table, status_text
 from afb_dag.engine.reports import BuildReport, ItemReport
 
@@ -15,7 +17,7 @@ _MAX_FINDINGS = 4
 _COLUMNS = {"size_m": "size (m)", "mass_kg": "mass (kg)", "hulls": "hulls", "collider_error_mm": "error (mm)"}
 
 
-def print_summary(report: BuildReport, library: Path, out: Path | None) -> None:
+def print_summary(report: BuildReport, library: Path, out: Path | None, require: str = "draft") -> None:
     if not report.items and not report.removed:
         print("No item matches the selection.")
         return
@@ -27,6 +29,7 @@ def print_summary(report: BuildReport, library: Path, out: Path | None) -> None:
     if len(shown) < len(report.items):
         print(f"{count(len(report.items) - len(shown), 'item')} not listed; see catalog.parquet or --json.")
     _print_findings(shown)
+    _print_draft_reasons(report.items, require)
     if report.removed:
         print(f"\nWithdrawn, since they left the library: {', '.join(report.removed)}")
     statuses = Counter(item.status for item in report.items)
@@ -46,6 +49,7 @@ def _print_findings(items: list[ItemReport]) -> None:
     names: dict[tuple[str, str], list[str]] = {}
     for item in items:
         warnings = [finding for finding in item.findings if finding.severity == "warning" and item.computed]
+        warnings = [finding for finding in warnings if finding not in release_blockers(warnings)]
         first_of_each = list({finding.code: finding for finding in reversed(warnings)}.values())[::-1]
         for finding in (item.errors or first_of_each)[:_MAX_FINDINGS]:
             names.setdefault((finding.severity, f"{finding.message} {finding.remedy}"), []).append(item.name)
@@ -53,6 +57,16 @@ def _print_findings(items: list[ItemReport]) -> None:
         others = f" and {len(sharing) - 3} more" if len(sharing) > 3 else ""
         label = typer.style(severity, fg="red" if severity == "error" else "yellow")
         typer.echo(f"\n{label}: {', '.join(sharing[:3])}{others}\n{textwrap.indent(text.strip(), '  ')}")
+
+
+def _print_draft_reasons(items: Sequence[ItemReport], require: str) -> None:
+    """A failed test is always shown. That approvals are missing is news only where a release was required."""
+    select = draft_reasons if require == "released" else release_blockers
+    drafts = [item for item in items if item.status == "draft" and select(item.findings)]
+    for item in drafts[:_MAX_ROWS]:
+        typer.echo(f"\n{typer.style('not released', fg='yellow')}: {item.name}")
+        for finding in select(item.findings)[:_MAX_FINDINGS]:
+            typer.echo(textwrap.indent(f"{finding.message} {finding.remedy}".strip(), "  "))
 
 
 def _print_next_steps(report: BuildReport, library: str, out: str) -> None:
