@@ -8,7 +8,7 @@ import dagster as dg
 
 from afb_dag.assets.items import build_job, item_assets
 from afb_dag.engine.code import load_code
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.io_managers.records import IO_MANAGER_KEY, RecordIOManager
 from afb_dag.model.errors import UsageError
 from afb_dag.model.settings.library import LibraryManifest
@@ -23,7 +23,7 @@ def library_definitions(
 
     With `watch` off, the sensor and the schedule start out stopped.
     """
-    layout = Layout.of(library, out)
+    layout = OutputLayout.of(library, out)
     resource = LibraryResource(library=os.path.realpath(library), out=str(layout.out), jobs=jobs)
     cron = LibraryManifest().schedule
     with suppress(UsageError):  # The UI must load while the library is missing or broken; the sensor says why.

@@ -38,7 +38,7 @@ class Request:
 def request(outputs: Outputs, name: str, selectors: Sequence[str]) -> Request:
     state = outputs.state(name)
     if state.status not in ("draft", "released"):
-        errors = (f"{each['message']} {each['remedy']}" for each in state.findings if each["severity"] == "error")
+        errors = (f"{each.message} {each.remedy}" for each in state.findings if each.severity == "error")
         return Request(name, state.status, errors=tuple(errors))
     review: Review = outputs.record(name, "review")
     if selectors and not any(_selected(claim, selectors) for claim in review.claims):
@@ -103,7 +103,7 @@ def _selected(claim: Claim, selectors: Sequence[str]) -> bool:
 def _approvals_path(plan: Plan, name: str) -> Path:
     item = plan.item(name)
     if item.problem:
-        raise UsageError(item.problem["code"], item.problem["message"], item.problem["remedy"])
+        raise UsageError(item.problem.code, item.problem.message, item.problem.remedy)
     return Path(plan.library.root, item.folder, item.views["approvals_file"])
 
 

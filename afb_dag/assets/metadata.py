@@ -10,6 +10,7 @@ import dagster as dg
 from afb_dag.engine.state import AssetState
 from afb_dag.engine.steps import Step
 from afb_dag.engine.store import Store
+from afb_dag.model.findings import Finding
 
 _MAX_PICTURE_BYTES = 200_000
 _MAX_LISTED = 30
@@ -29,8 +30,8 @@ def partition_metadata(store: Store, asset: AssetState, step: Step, computed: bo
     return metadata
 
 
-def findings_text(findings: Sequence[dict[str, str]]) -> dg.MetadataValue[Any]:
-    lines = (f"- **{f['severity']}** {_literal(f['message'])} {_literal(f['remedy'])}" for f in findings[:_MAX_LISTED])
+def findings_text(findings: Sequence[Finding]) -> dg.MetadataValue[Any]:
+    lines = (f"- **{f.severity}** {_literal(f.message)} {_literal(f.remedy)}" for f in findings[:_MAX_LISTED])
     return dg.MetadataValue.md("\n".join(lines))
 
 

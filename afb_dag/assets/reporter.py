@@ -1,7 +1,7 @@
 """Tells Dagster what each item's state is, leaving out what it already knows."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import dagster as dg
 from dagster._core.events import AssetMaterializationPlannedData
@@ -14,6 +14,7 @@ from afb_dag.engine.state import AssetState, ItemState, load_assets
 from afb_dag.engine.steps import Step
 from afb_dag.engine.store import DamagedCacheError
 from afb_dag.model.digests import digest
+from afb_dag.model.findings import Finding
 
 Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
 _KEYS_PER_QUERY = 5000
@@ -106,8 +107,8 @@ class Reporter:
             yield _check(name, asset, state.findings)
 
 
-def _check(name: str, asset: str, findings: list[dict[str, str]]) -> dg.AssetCheckEvaluation:
-    errors = [finding for finding in findings if finding["severity"] == "error"]
+def _check(name: str, asset: str, findings: Sequence[Finding]) -> dg.AssetCheckEvaluation:
+    errors = [finding for finding in findings if finding.severity == "error"]
     metadata = {"errors": findings_text(errors)} if errors else {}
     return dg.AssetCheckEvaluation(dg.AssetKey(asset), CHECK_NAME, not errors, metadata, partition=name)
 

@@ -38,8 +38,8 @@ def build(
     """Bring every item's package and evidence up to date."""
     from afb_dag import api
     from afb_dag.cli.progress import show_progress
-    from afb_dag.engine.reports import USABLE
     from afb_dag.engine.selection import require_among
+    from afb_dag.engine.state import USABLE
 
     require_among("status", [require], USABLE)
     with show_progress() as listener:

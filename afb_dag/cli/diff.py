@@ -18,9 +18,9 @@ def diff(
 ) -> None:
     """Show which items changed status or figures between two builds."""
     from afb_dag.engine.changes import compare_builds
-    from afb_dag.engine.layout import Layout
+    from afb_dag.engine.layout import OutputLayout
 
-    difference = compare_builds(Layout.of(library, out), before, after)
+    difference = compare_builds(OutputLayout.of(library, out), before, after)
     if as_json:
         print(json.dumps(difference, default=vars))
         return

@@ -51,7 +51,7 @@ def explain(
     if not value:
         typer.echo("\n".join(["", *_asset_lines(plan, name)]))
         for finding in state.findings:
-            typer.echo(f"{finding['severity']}: {finding['message']} {finding['remedy']}".strip())
+            typer.echo(f"{finding.severity}: {finding.message} {finding.remedy}".strip())
 
 
 def _matching(found: list["Trace"], value: str) -> list["Trace"]:

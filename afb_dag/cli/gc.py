@@ -20,13 +20,13 @@ def gc(
 ) -> None:
     """Remove the cached records that no current item uses. Packages and approvals are never touched."""
     from afb_dag.engine.gc import collect_garbage
-    from afb_dag.engine.layout import Layout
+    from afb_dag.engine.layout import OutputLayout
     from afb_dag.engine.outputs import Outputs
     from afb_dag.model.errors import UsageError
 
-    outs = [Layout.of(library, out).out, *(keep or ())]
+    outs = [OutputLayout.of(library, out).out, *(keep or ())]
     for folder in outs:
-        if not Layout(folder).options.exists():
+        if not OutputLayout(folder).options.exists():
             raise UsageError("not_built", f"Nothing has been built in {folder}.", "Name the folder with `--out`.")
     if Outputs(outs[0]).shared_store and not keep:
         raise UsageError(

@@ -23,10 +23,10 @@ def sample(
     """Draw a table of masses, inertias and frictions for domain randomisation."""
     from afb_dag import randomisation as samples
     from afb_dag.api import refresh
-    from afb_dag.engine.layout import Layout
+    from afb_dag.engine.layout import OutputLayout
 
     refresh(library, out, only=[name])
-    table = samples.sample(Layout.of(library, out).out, name, count, seed, configuration)
+    table = samples.sample(OutputLayout.of(library, out).out, name, count, seed, configuration)
     if to is None:
         typer.echo(table.to_csv(lineterminator="\n"), nl=False)
         return

@@ -25,13 +25,13 @@ def view(
     import mujoco.viewer
 
     from afb_dag.api import refresh
-    from afb_dag.engine.layout import Layout
+    from afb_dag.engine.layout import OutputLayout
     from afb_dag.engine.outputs import Outputs
     from afb_dag.formats.mjcf.write.preview import preview_model
     from afb_dag.model.exports import mjcf_path
 
     refresh(library, out, only=[name])
-    outputs = Outputs(Layout.of(library, out).out)
+    outputs = Outputs(OutputLayout.of(library, out).out)
     folder = outputs.package_dir(name)
     known = outputs.record(name, "mass_record").configurations
     if configuration is not None and configuration not in known:

@@ -11,7 +11,7 @@ from types import TracebackType
 from afb_dag.engine.code import Code
 from afb_dag.engine.disk import locked
 from afb_dag.engine.failures import record_failure
-from afb_dag.engine.jobs import Job
+from afb_dag.engine.jobs import ItemJob
 from afb_dag.engine.supervisor import Supervisor
 from afb_dag.model.errors import AfbError, InputError
 
@@ -20,7 +20,7 @@ Listener = Callable[[str, str, str], None]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BuiltItem:
     """An item whose state is saved. Where even that failed, as on a full disk, `unsaved` says why."""
 
     name: str
@@ -35,15 +35,17 @@ def usable_cores() -> int:
 class Batch:
     """Work begins when the `with` block does, so that it overlaps whatever the caller must still load."""
 
-    def __init__(self, jobs: Sequence[Job], code: Code, workers: int | None, listener: Listener | None = None) -> None:
+    def __init__(
+        self, jobs: Sequence[ItemJob], code: Code, workers: int | None, listener: Listener | None = None
+    ) -> None:
         self._code = code
         self._listener = listener or (lambda name, event, asset: None)
-        self._waiting: SimpleQueue[Job] = SimpleQueue()
-        self._finished: SimpleQueue[Outcome | BaseException] = SimpleQueue()
+        self._waiting: SimpleQueue[ItemJob] = SimpleQueue()
+        self._finished: SimpleQueue[BuiltItem | BaseException] = SimpleQueue()
         self._supervisors = [Supervisor(job.layout) for job in jobs[: workers or usable_cores()]]
         self._stopping = threading.Event()
         self.names = [job.item.name for job in jobs]
-        self.outcomes: dict[str, Outcome] = {}
+        self.outcomes: dict[str, BuiltItem] = {}
         for job in jobs:
             self._waiting.put(job)
             self._listener(job.item.name, "queued", "")
@@ -58,7 +60,7 @@ class Batch:
         for supervisor in self._supervisors:
             supervisor.stop()
 
-    def __iter__(self) -> Iterator[Outcome]:
+    def __iter__(self) -> Iterator[BuiltItem]:
         """The outcomes that have not been taken yet, as they arrive."""
         while len(self.outcomes) < len(self.names):
             outcome = self._finished.get()
@@ -77,7 +79,7 @@ class Batch:
         except BaseException as error:  # noqa: BLE001 - raised again in the thread that iterates
             self._finished.put(error)
 
-    def _build(self, supervisor: Supervisor, job: Job) -> Outcome:
+    def _build(self, supervisor: Supervisor, job: ItemJob) -> BuiltItem:
         name = job.item.name
         computed = dict[str, None]()
         started = ["source_geometry"]
@@ -91,17 +93,17 @@ class Batch:
 
         error: AfbError | None
         if problem := job.item.problem:
-            error = InputError(problem["code"], problem["message"], problem["remedy"])
+            error = InputError(problem.code, problem.message, problem.remedy)
         else:
             error = supervisor.run(job, hear)
             # An earlier item may have left the worker in a bad way, so a crash gets one try in a fresh one.
             if error and error.finding.code == "worker_died" and not self._stopping.is_set():
                 error = supervisor.run(job, hear)
         if error is None or self._stopping.is_set():
-            return Outcome(name, list(computed))
+            return BuiltItem(name, list(computed))
         try:
             with locked(job.layout.item_lock(name)):
                 record_failure(job, self._code, {started[-1]: error}, job.source_checksum())
         except OSError:
-            return Outcome(name, list(computed), error)
-        return Outcome(name, list(computed))
+            return BuiltItem(name, list(computed), error)
+        return BuiltItem(name, list(computed))

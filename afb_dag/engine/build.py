@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from afb_dag.engine.batch import Batch, Listener, Outcome
+from afb_dag.engine.batch import Batch, BuiltItem, Listener
 from afb_dag.engine.catalog import catalog_is_current, update_catalog
 from afb_dag.engine.graph import ASSETS, with_upstream
 from afb_dag.engine.plan import Plan
@@ -41,7 +41,7 @@ class Build:
         with self._batch:
             yield self
 
-    def outcomes(self) -> Iterator[Outcome]:
+    def outcomes(self) -> Iterator[BuiltItem]:
         """Each item as it is finished. After the last, the catalogue is up to date."""
         remove_items(self.plan.layout, self.plan.removed)
         for outcome in self._batch:
@@ -60,7 +60,7 @@ class Build:
         out = str(self.plan.layout.out)
         items = []
         for name in sorted(names):
-            outcome = self._batch.outcomes.get(name, Outcome(name, []))
+            outcome = self._batch.outcomes.get(name, BuiltItem(name, []))
             state = None if outcome.unsaved else self.plan.states.get(name)
             items.append(item_report(out, name, state, outcome.computed, outcome.unsaved))
         return BuildReport(Path(out), tuple(items), tuple(self.plan.removed))

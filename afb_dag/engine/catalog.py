@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from afb_dag.engine.disk import locked, read_json, stamp, write_atomic, write_json
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.state import ItemState, load_states
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
@@ -30,11 +30,11 @@ def package_paths(name: str, state: ItemState) -> dict[str, str | None]:
     return {"usd": folder and f"{folder}/{name}.usda", "mjcf": f"{folder}/mjcf/{name}.xml" if physical else None}
 
 
-def catalog_is_current(layout: Layout, states: Mapping[str, ItemState]) -> bool:
+def catalog_is_current(layout: OutputLayout, states: Mapping[str, ItemState]) -> bool:
     return bool(read_json(layout.state / "catalog.json") == [states_version(states), stamp(layout.catalog)])
 
 
-def update_catalog(layout: Layout) -> None:
+def update_catalog(layout: OutputLayout) -> None:
     """Writes the catalogue from the items' states, and adds it to the history if it differs from the last."""
     with locked(layout.lock("catalog")):
         states = load_states(layout)
@@ -46,7 +46,7 @@ def update_catalog(layout: Layout) -> None:
         write_json(layout.state / "catalog.json", [states_version(states), stamp(layout.catalog)])
 
 
-def history(layout: Layout) -> dict[int, Path]:
+def history(layout: OutputLayout) -> dict[int, Path]:
     """The catalogue after each build that changed it, by the build's number."""
     return {int(path.stem): path for path in sorted(layout.history.glob("*.parquet")) if path.stem.isdecimal()}
 
@@ -61,7 +61,7 @@ def load_catalog(out: str | Path) -> "pd.DataFrame":
     """A row for each item of the last build into `out`. The `usd` and `mjcf` columns hold absolute paths."""
     import pandas as pd
 
-    layout = Layout(Path(out).resolve())
+    layout = OutputLayout(Path(out).resolve())
     if not layout.catalog.is_file():
         raise UsageError(
             "not_built", f"There is no catalogue in {layout.out}.", "Name the output folder of `afb build`."
@@ -71,7 +71,7 @@ def load_catalog(out: str | Path) -> "pd.DataFrame":
 
 
 def catalog_row(name: str, state: ItemState) -> dict[str, Any]:
-    severities = [finding["severity"] for finding in state.findings]
+    severities = [finding.severity for finding in state.findings]
     return {
         **state.figures,
         "name": name,
@@ -79,7 +79,7 @@ def catalog_row(name: str, state: ItemState) -> dict[str, Any]:
         **package_paths(name, state),
         "errors": severities.count("error"),
         "warnings": severities.count("warning"),
-        "findings": " ".join(dict.fromkeys(finding["code"] for finding in state.findings)),
+        "findings": " ".join(dict.fromkeys(finding.code for finding in state.findings)),
     }
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from afb_dag.engine.catalog import PATH_COLUMNS, history, read_rows
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.model.errors import UsageError
 from afb_dag.model.results import Figure
 
@@ -23,7 +23,7 @@ class Difference:
     items: list[Change]
 
 
-def compare_builds(layout: Layout, before: int | None, after: int | None) -> Difference:
+def compare_builds(layout: OutputLayout, before: int | None, after: int | None) -> Difference:
     """By default the last build against the one before it. Build 0 is the empty catalogue."""
     builds = history(layout)
     if not builds:

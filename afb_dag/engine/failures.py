@@ -4,22 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from afb_dag.engine.code import Code
-from afb_dag.engine.jobs import Job
+from afb_dag.engine.jobs import ItemJob
 from afb_dag.engine.publish import withdraw
 from afb_dag.engine.staleness import fingerprint
 from afb_dag.engine.state import AssetState, ItemState, load_state, save_state
 from afb_dag.model.errors import AfbError, InputError, TransientError
 from afb_dag.model.findings import Finding
-from afb_dag.model.plain import to_plain
 
 
 def record_failure(
-    job: Job,
+    job: ItemJob,
     code: Code,
     errors: Mapping[str, AfbError],
     files: Mapping[str, str] | None = None,
     assets: Mapping[str, AssetState] | None = None,
-    findings: Sequence[dict[str, str]] = (),
+    findings: Sequence[Finding] = (),
 ) -> None:
     """Withdraws the package, and saves why. `errors` are by asset. The caller holds the item's lock."""
     layout = job.layout
@@ -34,14 +33,14 @@ def record_failure(
         status="blocked" if any(isinstance(error, InputError) for error in errors.values()) else "failed",
         fingerprint=inputs,
         files=dict(files or {}),
-        findings=[*to_plain(list(dict.fromkeys(_located(job, *failure) for failure in errors.items()))), *findings],
+        findings=(*dict.fromkeys(_located(job, *failure) for failure in errors.items()), *findings),
         broken=list(errors),
         attempts=attempts,
     )
     save_state(layout, name, state, dict(assets or {}))
 
 
-def _located(job: Job, asset: str, error: AfbError) -> Finding:
+def _located(job: ItemJob, asset: str, error: AfbError) -> Finding:
     """Readers do not know the source's name, since copies share their results."""
     finding = error.finding
     source = job.item.source

@@ -12,13 +12,13 @@ from afb_dag.engine.store import DamagedCacheError
 
 
 @dataclass(frozen=True)
-class Sweep:
+class FreedSpace:
     files: int
     freed_bytes: int
     kept_bytes: int
 
 
-def collect_garbage(outs: list[Path], dry_run: bool) -> Sweep:
+def collect_garbage(outs: list[Path], dry_run: bool) -> FreedSpace:
     """Sweeps the store of `outs[0]`, keeping what any of `outs` uses.
 
     Packages are whole copies and approvals live in the library, so neither can be harmed. A build that runs meanwhile
@@ -38,7 +38,7 @@ def collect_garbage(outs: list[Path], dry_run: bool) -> Sweep:
                 store.remove(path)
     sizes = objects | entries
     freed = sum(sizes[path] for path in dead)
-    return Sweep(len(dead), freed, sum(sizes.values()) - freed)
+    return FreedSpace(len(dead), freed, sum(sizes.values()) - freed)
 
 
 def _live_objects(outputs: Outputs) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from afb_dag.engine.code import Code
 from afb_dag.engine.disk import locked
 from afb_dag.engine.failures import record_failure
-from afb_dag.engine.jobs import Job
+from afb_dag.engine.jobs import ItemJob
 from afb_dag.engine.publish import package_stamp, publish, withdraw
 from afb_dag.engine.runner import ItemRun, SourceEditedError
 from afb_dag.engine.staleness import fingerprint, stale_assets
@@ -15,12 +15,11 @@ from afb_dag.engine.store import DamagedCacheError, Store
 from afb_dag.model.errors import AfbError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
-from afb_dag.model.plain import to_plain
 
 _TRIES = 3
 
 
-def build_item(job: Job, code: Code, tell: Callable[[str, str], None]) -> None:
+def build_item(job: ItemJob, code: Code, tell: Callable[[str, str], None]) -> None:
     """Start again, trusting nothing in the cache, if an object proves damaged or a source changes meanwhile."""
     store = Store(job.store)
     with locked(job.layout.item_lock(job.item.name)):
@@ -36,7 +35,7 @@ def build_item(job: Job, code: Code, tell: Callable[[str, str], None]) -> None:
         record_failure(job, code, {"source_geometry": problem})
 
 
-def _conclude(job: Job, run: ItemRun, store: Store, code: Code) -> None:
+def _conclude(job: ItemJob, run: ItemRun, store: Store, code: Code) -> None:
     layout = job.layout
     name = job.item.name
     if not run.errors and len(run.results) < len(code.stages):
@@ -45,7 +44,7 @@ def _conclude(job: Job, run: ItemRun, store: Store, code: Code) -> None:
             _leave_stale(job, assets, list(stale))
             return
         run.evaluate(code.stages, lambda event, asset: None)  # All hits: nothing else was stale.
-    findings = [finding for result in run.results.values() for finding in result.step.findings]
+    findings = tuple(finding for result in run.results.values() for finding in result.findings)
     if run.errors:
         record_failure(job, code, run.errors, run.files, run.assets, findings)
         return
@@ -59,7 +58,7 @@ def _conclude(job: Job, run: ItemRun, store: Store, code: Code) -> None:
     save_state(layout, name, ItemState(status, inputs, run.files, findings, figures, area, stamp), run.assets)
 
 
-def _leave_stale(job: Job, assets: dict[str, AssetState], stale: list[str]) -> None:
+def _leave_stale(job: ItemJob, assets: dict[str, AssetState], stale: list[str]) -> None:
     """After a backfill of some assets. A draft stays for use, but nothing known to be stale stays released."""
     layout = job.layout
     name = job.item.name
@@ -68,6 +67,4 @@ def _leave_stale(job: Job, assets: dict[str, AssetState], stale: list[str]) -> N
     message = f"These assets were not selected, and are stale: {', '.join(stale)}."
     finding = Finding("partly_built", "info", message, "Build it again without `--asset`.")
     area = "drafts" if before.area == "drafts" else None
-    save_state(
-        layout, name, ItemState("stale", findings=[to_plain(finding)], figures=before.figures, area=area), assets
-    )
+    save_state(layout, name, ItemState("stale", findings=(finding,), figures=before.figures, area=area), assets)

@@ -4,13 +4,13 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.library.items import Item
 from afb_dag.model.files import Files
 
 
 @dataclass(frozen=True)
-class Job:
+class ItemJob:
     """Bring `assets` of `item` up to date. With `verify`, every cached object is checked before it is trusted."""
 
     item: Item
@@ -24,8 +24,8 @@ class Job:
     verify: bool = False
 
     @property
-    def layout(self) -> Layout:
-        return Layout(Path(self.out))
+    def layout(self) -> OutputLayout:
+        return OutputLayout(Path(self.out))
 
     def source_checksum(self) -> dict[str, str]:
         """The one input file that is known without running a stage."""
@@ -35,6 +35,6 @@ class Job:
         return json.dumps(asdict(self)).encode() + b"\n"
 
     @classmethod
-    def from_line(cls, line: bytes) -> "Job":
+    def from_line(cls, line: bytes) -> "ItemJob":
         fields = json.loads(line)
         return cls(**fields | {"item": Item.from_plain(fields["item"])})

@@ -10,13 +10,13 @@ AREAS = ("released", "drafts")
 
 
 @dataclass(frozen=True)
-class Layout:
+class OutputLayout:
     """Packages, the catalogue and its history are for users; all else is under one hidden folder."""
 
     out: Path
 
     @classmethod
-    def of(cls, library: str | Path, out: str | Path | None) -> "Layout":
+    def of(cls, library: str | Path, out: str | Path | None) -> "OutputLayout":
         return cls(Path(out or Path(library, "build")).resolve())
 
     @cached_property

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from afb_dag.engine.disk import read_json
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.state import ItemState, built_names, load_assets, load_state
 from afb_dag.engine.steps import Step, StoredResult
 from afb_dag.engine.store import Store
@@ -16,7 +16,7 @@ class Outputs:
     """The records, results and packages in an output folder."""
 
     def __init__(self, out: str | Path) -> None:
-        self.layout = Layout(Path(out).resolve())
+        self.layout = OutputLayout(Path(out).resolve())
 
     @cached_property
     def shared_store(self) -> str | None:
@@ -62,5 +62,5 @@ class Outputs:
 
     def _lacks(self, item: str, asset: str) -> UsageError:
         state = self.state(item)
-        cause = next((f" {finding['message']}" for finding in state.findings if finding["severity"] == "error"), "")
-        return UsageError("not_built", f"`{item}` is {state.status} and has no {asset}.{cause}", "Run `afb build`.")
+        message = f"`{item}` is {state.status} and has no {asset}. {state.first_error}"
+        return UsageError("not_built", message.strip(), "Run `afb build`.")

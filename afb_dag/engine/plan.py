@@ -11,8 +11,8 @@ from afb_dag.engine.checksums import Checksums
 from afb_dag.engine.code import load_code
 from afb_dag.engine.disk import read_json, write_json
 from afb_dag.engine.graph import ASSETS
-from afb_dag.engine.jobs import Job
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.jobs import ItemJob
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.publish import package_stamp, packages_other_than
 from afb_dag.engine.staleness import file_changes, fingerprint, stale_assets
 from afb_dag.engine.state import built_names, load_assets, load_state
@@ -40,7 +40,7 @@ class Plan:
         rehash: bool = False,
     ) -> None:
         root = os.path.realpath(library)
-        self.layout = Layout.of(root, out)
+        self.layout = OutputLayout.of(root, out)
         if Path(root).is_relative_to(self.layout.out):
             raise UsageError("bad_out", "The output folder is the library, or holds it.", "Give another `--out`.")
         self.code = load_code(self.layout.code_cache)
@@ -78,21 +78,21 @@ class Plan:
         item = self.items[name]
         state = self.states.get(name)
         if item.problem:
-            return {asset: [item.problem["message"]] for asset in ASSETS}
+            return {asset: [item.problem.message] for asset in ASSETS}
         stale = stale_assets(item, load_assets(self.layout, name), self.code, self._files)
         if state and state.broken:
             changes = file_changes(state.files, self._files) or ["its settings changed since it last failed"]
             stale |= dict.fromkeys(state.broken, changes)
         return stale or {"package": ["the published files were changed or removed"]}
 
-    def jobs(self, names: Iterable[str], assets: Collection[str] = ASSETS, verify: bool = False) -> list[Job]:
+    def jobs(self, names: Iterable[str], assets: Collection[str] = ASSETS, verify: bool = False) -> list[ItemJob]:
         """Large sources go first, so that no core is left with one at the end."""
         options = self.library.options
         root = self.library.root
         sizes = {name: _size(os.path.join(root, self.items[name].source)) for name in names}
         shared = (list(assets), root, str(self.layout.out), self.store, self.library.allowed)
         return [
-            Job(self.items[name], *shared, options.step_timeout_s, options.memory_gb, verify)
+            ItemJob(self.items[name], *shared, options.step_timeout_s, options.memory_gb, verify)
             for name in sorted(sizes, key=lambda name: (-sizes[name], name))
         ]
 

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from afb_dag.approval.seal import CHECKSUMS
 from afb_dag.engine.disk import read_json
-from afb_dag.engine.layout import AREAS, Layout
+from afb_dag.engine.layout import AREAS, OutputLayout
 from afb_dag.model.digests import sha256
 
 
-def publish(layout: Layout, name: str, area: str, files: Mapping[str, bytes]) -> None:
+def publish(layout: OutputLayout, name: str, area: str, files: Mapping[str, bytes]) -> None:
     """Makes `files`, which include their checksum list, the content of the folder `area/name`."""
     staged = layout.state / "staging" / area / name
     target = layout.out / area / name
@@ -36,13 +36,13 @@ def publish(layout: Layout, name: str, area: str, files: Mapping[str, bytes]) ->
     _dissolve(layout, area, name)
 
 
-def withdraw(layout: Layout, name: str, areas: Iterable[str] = AREAS) -> None:
+def withdraw(layout: OutputLayout, name: str, areas: Iterable[str] = AREAS) -> None:
     for area in areas:
         _retire(layout, area, name)
         _dissolve(layout, area, name)
 
 
-def packages_other_than(layout: Layout, names: Set[str]) -> set[str]:
+def packages_other_than(layout: OutputLayout, names: Set[str]) -> set[str]:
     """Published packages of ours, whose state may have been deleted. A user's renamed copy of one is not ours."""
     folders = (layout.out / area for area in AREAS)
     others = (
@@ -51,7 +51,7 @@ def packages_other_than(layout: Layout, names: Set[str]) -> set[str]:
     return {path.name for path in others if (path / CHECKSUMS).exists() and (path / f"{path.name}.usda").exists()}
 
 
-def package_stamp(layout: Layout, area: str, name: str) -> str:
+def package_stamp(layout: OutputLayout, area: str, name: str) -> str:
     """Changes when any file of the published package is edited, added or removed."""
     stamps = []
     folders = [f"{layout.out}/{area}/{name}"]
@@ -65,11 +65,11 @@ def package_stamp(layout: Layout, area: str, name: str) -> str:
     return sha256("".join(sorted(stamps)).encode(errors="replace"))
 
 
-def _retired(layout: Layout, area: str, name: str) -> Path:
+def _retired(layout: OutputLayout, area: str, name: str) -> Path:
     return layout.state / "retired" / area / name
 
 
-def _retire(layout: Layout, area: str, name: str) -> None:
+def _retire(layout: OutputLayout, area: str, name: str) -> None:
     _dissolve(layout, area, name)
     current = layout.out / area / name
     retired = _retired(layout, area, name)
@@ -80,7 +80,7 @@ def _retire(layout: Layout, area: str, name: str) -> None:
         current.rename(retired)
 
 
-def _dissolve(layout: Layout, area: str, name: str) -> None:
+def _dissolve(layout: OutputLayout, area: str, name: str) -> None:
     retired = _retired(layout, area, name)
     if not retired.exists():
         return

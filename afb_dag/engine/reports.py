@@ -1,16 +1,14 @@
-"""What a build tells its caller."""
+"""What a build returns to its caller."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from afb_dag.engine.catalog import package_paths
-from afb_dag.engine.state import ItemState
+from afb_dag.engine.state import UNUSABLE, ItemState, Status
 from afb_dag.model.errors import AfbError
 from afb_dag.model.findings import Finding
 from afb_dag.model.results import Figure
-
-USABLE = ("draft", "released")
 
 
 @dataclass(frozen=True)
@@ -18,7 +16,7 @@ class ItemReport:
     """`usd` and `mjcf` are absolute paths. `computed` lists the assets whose work ran in this call."""
 
     name: str
-    status: str
+    status: Status
     usd: str | None
     mjcf: str | None
     computed: tuple[str, ...]
@@ -43,7 +41,7 @@ class BuildReport:
     @property
     def ok(self) -> bool:
         """Whether no item is blocked or failed."""
-        return not any(item.status in ("blocked", "failed") for item in self.items)
+        return not any(item.status in UNUSABLE for item in self.items)
 
     def __getitem__(self, name: str) -> ItemReport:
         return {item.name: item for item in self.items}[name]
@@ -54,6 +52,5 @@ def item_report(
 ) -> ItemReport:
     if state is None:
         return ItemReport(name, "failed", None, None, tuple(computed), (error.finding,) if error else (), {})
-    usd, mjcf = (path and f"{out}/{path}" for path in package_paths(name, state).values())
-    findings = tuple(Finding(**finding) for finding in state.findings)  # type: ignore[arg-type]
-    return ItemReport(name, state.status, usd, mjcf, tuple(computed), findings, state.figures)
+    usd, mjcf = (f"{out}/{path}" if path else None for path in package_paths(name, state).values())
+    return ItemReport(name, state.status, usd, mjcf, tuple(computed), state.findings, state.figures)

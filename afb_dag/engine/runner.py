@@ -11,7 +11,7 @@ from afb_dag.engine.arguments import stage_arguments
 from afb_dag.engine.checksums import Checksums
 from afb_dag.engine.code import Code
 from afb_dag.engine.graph import FILE_SCOPES, LINKED_ASSET, Stage, with_upstream
-from afb_dag.engine.jobs import Job
+from afb_dag.engine.jobs import ItemJob
 from afb_dag.engine.staleness import stage_settings, upstream_versions
 from afb_dag.engine.state import AssetState
 from afb_dag.engine.steps import Step, StepCache, StoredResult, StoreMemo
@@ -33,7 +33,7 @@ class SourceEditedError(TransientError):
 class ItemRun:
     """After `evaluate`, each asset that could start is in `results` or in `errors`."""
 
-    def __init__(self, job: Job, item: Item, store: Store, code: Code, verify: bool) -> None:
+    def __init__(self, job: ItemJob, item: Item, store: Store, code: Code, verify: bool) -> None:
         self._job = job
         self._item = item
         self._store = store

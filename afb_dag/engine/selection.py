@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from afb_dag.engine.catalog import load_catalog
 from afb_dag.engine.graph import ASSETS
 from afb_dag.engine.plan import Plan
+from afb_dag.engine.state import STATUSES
 from afb_dag.model.errors import UsageError
-
-STATUSES = ("released", "draft", "failed", "blocked", "stale")
+from afb_dag.model.names import suggestion
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def checked_assets(assets: Collection[str]) -> Collection[str]:
 def require_among(what: str, given: Collection[str], valid: Collection[str]) -> None:
     for value in given:
         if value not in valid:
-            raise UsageError(f"unknown_{what}", f"There is no {what} `{value}`.", f"Choose from {', '.join(valid)}.")
+            raise UsageError(f"unknown_{what}", f"There is no {what} `{value}`.", suggestion(value, valid))
 
 
 def _matching(plan: Plan, pattern: str) -> list[str]:

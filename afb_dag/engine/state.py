@@ -3,13 +3,18 @@
 import json
 import os
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal, get_args
 
 from afb_dag.engine.disk import write_atomic
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.model.digests import sha256
+from afb_dag.model.findings import Finding
 from afb_dag.model.results import Figure
 
+Status = Literal["released", "draft", "failed", "blocked", "stale"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+USABLE: tuple[Status, ...] = ("draft", "released")
+UNUSABLE: tuple[Status, ...] = ("failed", "blocked")
 _SUFFIX = ".jsonl"
 
 
@@ -34,10 +39,10 @@ class ItemState:
     `version` changes with any asset's state.
     """
 
-    status: str
+    status: Status
     fingerprint: str = ""
     files: dict[str, str] = field(default_factory=dict)
-    findings: list[dict[str, str]] = field(default_factory=list)
+    findings: tuple[Finding, ...] = ()
     figures: dict[str, Figure] = field(default_factory=dict)
     area: str | None = None
     package_stamp: str = ""
@@ -45,23 +50,30 @@ class ItemState:
     attempts: int = 0
     version: str = ""
 
+    @property
+    def first_error(self) -> str:
+        """Why the item is failed or blocked."""
+        return next((finding.message for finding in self.findings if finding.severity == "error"), "")
 
-def save_state(layout: Layout, name: str, state: ItemState, assets: dict[str, AssetState]) -> None:
+
+def save_state(layout: OutputLayout, name: str, state: ItemState, assets: dict[str, AssetState]) -> None:
     """Two lines, since a build with nothing to do needs only the first."""
     details = json.dumps({asset: asdict(entry) for asset, entry in assets.items()})
     summary = asdict(state) | {"version": sha256((json.dumps(asdict(state)) + details).encode())}
     write_atomic(_path(layout, name), f"{json.dumps(summary)}\n{details}\n".encode())
 
 
-def load_state(layout: Layout, name: str) -> ItemState | None:
+def load_state(layout: OutputLayout, name: str) -> ItemState | None:
     try:
         with open(_path(layout, name), "rb") as stream:
-            return ItemState(**json.loads(stream.readline()))
-    except (OSError, ValueError, TypeError):
+            fields = json.loads(stream.readline())
+        fields["findings"] = tuple(Finding(**finding) for finding in fields["findings"])
+        return ItemState(**fields)
+    except (OSError, ValueError, TypeError, KeyError):
         return None
 
 
-def load_assets(layout: Layout, name: str) -> dict[str, AssetState]:
+def load_assets(layout: OutputLayout, name: str) -> dict[str, AssetState]:
     try:
         with open(_path(layout, name), "rb") as stream:
             stream.readline()
@@ -70,19 +82,19 @@ def load_assets(layout: Layout, name: str) -> dict[str, AssetState]:
         return {}
 
 
-def forget_state(layout: Layout, name: str) -> None:
+def forget_state(layout: OutputLayout, name: str) -> None:
     if os.path.exists(_path(layout, name)):
         os.unlink(_path(layout, name))
 
 
-def built_names(layout: Layout) -> list[str]:
+def built_names(layout: OutputLayout) -> list[str]:
     names = os.listdir(layout.item_states) if layout.item_states.is_dir() else []
     return sorted(name.removesuffix(_SUFFIX) for name in names if name.endswith(_SUFFIX))
 
 
-def load_states(layout: Layout) -> dict[str, ItemState]:
+def load_states(layout: OutputLayout) -> dict[str, ItemState]:
     return {name: state for name in built_names(layout) if (state := load_state(layout, name))}
 
 
-def _path(layout: Layout, name: str) -> str:
+def _path(layout: OutputLayout, name: str) -> str:
     return f"{layout.item_states}/{name}{_SUFFIX}"

@@ -28,7 +28,7 @@ class Step:
     evidence: str | None
     files: dict[str, str]
     figures: dict[str, Figure]
-    findings: list[dict[str, str]]
+    findings: tuple[Finding, ...]
     memos: list[str]
 
     @cached_property
@@ -45,7 +45,8 @@ class Step:
 
     @classmethod
     def load(cls, store: Store, version: str) -> "Step":
-        return cls(**json.loads(store.get(version)))
+        fields = json.loads(store.get(version))
+        return cls(**fields | {"findings": tuple(Finding(**finding) for finding in fields["findings"])})
 
     @classmethod
     def of(cls, store: Store, result: Result[Any], memos: list[str]) -> "Step":
@@ -55,7 +56,7 @@ class Step:
             evidence=None if result.evidence is None else store.put(to_json(result.evidence)),
             files={path: store.put(data) for path, data in result.files.items()},
             figures=to_plain(result.figures),
-            findings=to_plain(result.findings),
+            findings=tuple(result.findings),
             memos=memos,
         )
 
@@ -83,7 +84,7 @@ class StoredResult:
     def __init__(self, store: Store, step: Step) -> None:
         self._store = store
         self.step = step
-        self.findings = tuple(Finding(**finding) for finding in step.findings)  # type: ignore[arg-type]
+        self.findings = step.findings
         self.figures = step.figures
         self.files = StoredFiles(store, step.files)
 

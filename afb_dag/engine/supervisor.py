@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from afb_dag.engine.jobs import Job
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.jobs import ItemJob
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.model.errors import TransientError
 
 _POLL_S = 0.25
@@ -32,12 +32,12 @@ _NO_WINDOWS = {"MUJOCO_GL": "disable"}
 class Supervisor:
     """The process starts with the first job, and again after each failure."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: OutputLayout) -> None:
         self._layout = layout
         self._process: subprocess.Popen[bytes] | None = None
         self._unread = b""
 
-    def run(self, job: Job, hear: Callable[[str, str], None]) -> TransientError | None:
+    def run(self, job: ItemJob, hear: Callable[[str, str], None]) -> TransientError | None:
         """Returns once the worker has saved the item's state, or with the reason why it could not."""
         try:
             process = self._process = self._process or self._start()
@@ -87,7 +87,7 @@ class Supervisor:
                 | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             )
 
-    def _read_line(self, process: subprocess.Popen[bytes], job: Job) -> bytes:
+    def _read_line(self, process: subprocess.Popen[bytes], job: ItemJob) -> bytes:
         assert process.stdout is not None
         deadline = time.monotonic() + job.step_timeout_s
         while b"\n" not in self._unread:

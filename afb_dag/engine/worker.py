@@ -13,7 +13,7 @@ from typing import TextIO
 
 from afb_dag.engine.code import Code, load_code
 from afb_dag.engine.item_build import build_item
-from afb_dag.engine.jobs import Job
+from afb_dag.engine.jobs import ItemJob
 from afb_dag.model.errors import AfbError, TransientError
 
 
@@ -26,7 +26,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # The default spends a fifth of the time of large imports on collections.
     code = load_code(Path(sys.argv[1]))
     for line in sys.stdin.buffer:
-        job = Job.from_line(line)
+        job = ItemJob.from_line(line)
         error = _attempt(job, code, channel)
         faulthandler.cancel_dump_traceback_later()
         sys.stdout.flush()
@@ -34,7 +34,7 @@ def main() -> None:
     os._exit(0)  # Unloading the native libraries takes longer than a small item does.
 
 
-def _attempt(job: Job, code: Code, channel: TextIO) -> AfbError | None:
+def _attempt(job: ItemJob, code: Code, channel: TextIO) -> AfbError | None:
     try:
         build_item(job, code, partial(_tell, channel, job))
     except MemoryError:
@@ -54,7 +54,7 @@ def _attempt(job: Job, code: Code, channel: TextIO) -> AfbError | None:
     return None
 
 
-def _tell(channel: TextIO, job: Job, event: str, asset: str) -> None:
+def _tell(channel: TextIO, job: ItemJob, event: str, asset: str) -> None:
     # The pool stops a worker that hangs. If the pool has been killed, this frees the item's lock instead.
     faulthandler.dump_traceback_later(job.step_timeout_s + 10, exit=True)
     print(json.dumps([event, asset]), file=channel)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from afb_dag.library.entries import list_entries
-from afb_dag.library.items import Entry, Item, Layer, Options
+from afb_dag.library.items import Item, ItemEntry, Layer, Options
 from afb_dag.library.scan import scan, top_level_file
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
@@ -65,9 +65,14 @@ class Discovery:
         ignored = [*options.ignore, glob.escape(os.path.relpath(out, self._root))]
         listing = scan(self._root, ignored)
         sheet = top_level_file(self._root, "items.csv")
-        rows = [Layer(**row) for row in self._ask(f"sheet {self._content(sheet)}", "sheet", sheet)] if sheet else []
+        rows = (
+            [Layer.from_plain(row) for row in self._ask(f"sheet {self._content(sheet)}", "sheet", sheet)]
+            if sheet
+            else []
+        )
         manifests = {
-            path: Layer(**self._ask(f"manifest {self._content(path)}", "manifest", path)) for path in listing.manifests
+            path: Layer.from_plain(self._ask(f"manifest {self._content(path)}", "manifest", path))
+            for path in listing.manifests
         }
         entries = list_entries(self._root, manifests, rows, self._sources(listing.candidates), options.default_source)
         items = {e.name: self._item(e, manifests.get(e.manifest or "")) for e in sorted(entries, key=lambda e: e.name)}
@@ -85,15 +90,16 @@ class Discovery:
                 sources[path] = found
         return sources
 
-    def _item(self, entry: Entry, manifest: Layer | None) -> Item:
+    def _item(self, entry: ItemEntry, manifest: Layer | None) -> Item:
         own = [layer for layer in (entry.row, manifest) if layer]
         folder = posixpath.dirname(entry.manifest or "")
         if problem := next((layer.problem for layer in own if layer.problem), entry.problem):
-            return Item(entry.name, entry.source, folder, digest(problem), {}, problem=problem)
+            return Item(entry.name, entry.source, folder, digest(vars(problem)), {}, problem=problem)
         key = digest(self._context, entry.name, entry.source, [(layer.file, layer.values) for layer in own])
         if "problem" in self._known.get(key, ()):
             del self._known[key]  # Its message names a line, which may have moved.
-        return Item(entry.name, entry.source, folder, **self._ask(key, "views", entry, own))
+        place = {"name": entry.name, "source": entry.source, "folder": folder}
+        return Item.from_plain(place | self._ask(key, "views", entry, own))
 
     def _ask(self, key: str, question: str, *arguments: object) -> Any:
         answer = self._known[key] if key in self._known else getattr(self._reader, question)(*arguments)
@@ -122,8 +128,8 @@ def _linked(item: Item, items: dict[str, Item]) -> Item:
     for name in names:
         if name not in items or items[name].problem:
             message = f"The gripper item `{name}` is not in the library, or its manifest is wrong."
-            problem = vars(Finding("gripper_unusable", "error", message, "Correct `grippers` in library.yaml."))
-            return replace(item, checksum=digest(problem), problem=problem)
+            problem = Finding("gripper_unusable", "error", message, "Correct `grippers` in library.yaml.")
+            return replace(item, checksum=digest(vars(problem)), problem=problem)
     # A gripper needs only its model: without grasps of its own it cannot depend on itself.
     plain = {"grasps": "none", "declared_grasps": [], "tasks": {}, "gripper": "default", "grippers": {}}
     linked = tuple(replace(items[name], views=items[name].views | plain) for name in names)

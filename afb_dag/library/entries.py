@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from afb_dag.formats.suffixes import SUFFIXES
-from afb_dag.library.items import Entry, Layer
+from afb_dag.library.items import ItemEntry, Layer
 from afb_dag.library.naming import assign, file_options, folder_options, name_fault, storable
 from afb_dag.model.findings import Finding
 
@@ -16,13 +16,13 @@ def list_entries(
     rows: Sequence[Layer],
     sources: Mapping[str, Sequence[str]],
     default_source: str | None,
-) -> list[Entry]:
+) -> list[ItemEntry]:
     """`sources` has every file that may be a source, with the files that it refers to."""
     folders = {posixpath.dirname(path): path for path in manifests}
     unclaimed = _by_owner(_top_sources(sources), folders)
     names = assign({folder: folder_options(folder or posixpath.basename(root)) for folder in folders})
     entries = {
-        names[folder].casefold(): Entry(names[folder], _source(root, folder, manifests[path]), manifest=path)
+        names[folder].casefold(): ItemEntry(names[folder], _source(root, folder, manifests[path]), manifest=path)
         for folder, path in folders.items()
     }
     named = {entry.source.casefold() for entry in entries.values()} | {_source(root, "", r).casefold() for r in rows}
@@ -31,7 +31,7 @@ def list_entries(
     for row in _named_rows(root, [row for row in rows if "source" in row.values], entries):
         _add_row(root, entries, row)
     for path, name in assign({path: file_options(path) for path in bare}, entries).items():
-        entries[name.casefold()] = Entry(name, path)
+        entries[name.casefold()] = ItemEntry(name, path)
     for row in rows:
         if "source" not in row.values:
             _add_row(root, entries, row)
@@ -74,7 +74,7 @@ def _source(root: str, folder: str, layer: Layer) -> str:
     return typed and posixpath.normpath(posixpath.join(folder, typed))
 
 
-def _named_rows(root: str, rows: Sequence[Layer], entries: Mapping[str, Entry]) -> list[Layer]:
+def _named_rows(root: str, rows: Sequence[Layer], entries: Mapping[str, ItemEntry]) -> list[Layer]:
     """The rows, where one that gives only a source takes the name that the file would have had."""
     taken = [*entries, *(row.values["name"] for row in rows if "name" in row.values)]
     paths = [_source(root, "", row) for row in rows]
@@ -84,17 +84,19 @@ def _named_rows(root: str, rows: Sequence[Layer], entries: Mapping[str, Entry]) 
     return [replace(row, values={"name": names.get(path)} | row.values) for path, row in zip(paths, rows, strict=True)]
 
 
-def _add_row(root: str, entries: dict[str, Entry], row: Layer) -> None:
+def _add_row(root: str, entries: dict[str, ItemEntry], row: Layer) -> None:
     place = f"{row.file}, line {max(row.lines.values(), default=1)}"
     name = row.values.get("name") or place
-    entry = entries.get(name.casefold()) or Entry(name)
+    entry = entries.get(name.casefold()) or ItemEntry(name)
     if entry.row:
         message = f"{place}: `{name}` already has a row, on line {max(entry.row.lines.values())}."
         entry = replace(entry, problem=_problem("repeated_item", message, "Rename or remove one of them."))
     entries[name.casefold()] = replace(entry, row=row, source=entry.source or _source(root, "", row))
 
 
-def _with_source(entry: Entry, unclaimed: Mapping[str | None, Sequence[str]], default_source: str | None) -> Entry:
+def _with_source(
+    entry: ItemEntry, unclaimed: Mapping[str | None, Sequence[str]], default_source: str | None
+) -> ItemEntry:
     if entry.source:
         return entry
     if entry.manifest is None:
@@ -110,7 +112,7 @@ def _with_source(entry: Entry, unclaimed: Mapping[str | None, Sequence[str]], de
     return replace(entry, problem=_problem("no_source", message, "Add a line such as `source: model.obj`."))
 
 
-def _checked(entry: Entry) -> Entry:
+def _checked(entry: ItemEntry) -> ItemEntry:
     if fault := name_fault(entry.name):
         name = storable(entry.name)
         return replace(
@@ -119,5 +121,5 @@ def _checked(entry: Entry) -> Entry:
     return entry
 
 
-def _problem(code: str, message: str, remedy: str) -> dict[str, str]:
-    return vars(Finding(code, "error", message, remedy))
+def _problem(code: str, message: str, remedy: str) -> Finding:
+    return Finding(code, "error", message, remedy)

@@ -3,13 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from afb_dag.model.findings import Finding
+
 
 @dataclass(frozen=True)
 class Item:
     """`source` and `folder`, against which the item's other file names are resolved, are relative to the library.
 
     `views` holds the fields of `Views` as JSON. `linked` are the items that it uses as grippers. `checksum` covers
-    all of these. An item whose manifest is wrong has a `problem`, which is a finding as JSON, and no views.
+    all of these. An item whose manifest is wrong has a `problem`, and no views.
     """
 
     name: str
@@ -18,11 +20,12 @@ class Item:
     checksum: str
     views: dict[str, Any]
     linked: tuple["Item", ...] = ()
-    problem: dict[str, str] | None = None
+    problem: Finding | None = None
 
     @classmethod
     def from_plain(cls, fields: dict[str, Any]) -> "Item":
-        return replace(cls(**fields), linked=tuple(map(cls.from_plain, fields["linked"])))
+        linked = tuple(map(cls.from_plain, fields.get("linked", ())))
+        return replace(cls(**fields), linked=linked, problem=_problem_from_plain(fields))
 
 
 @dataclass(frozen=True)
@@ -41,14 +44,14 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ItemEntry:
     """Where an item is declared: by a folder's `manifest`, a `row` of items.csv, both, or only its source file."""
 
     name: str
     source: str = ""
     manifest: str | None = None
     row: "Layer | None" = None
-    problem: dict[str, str] | None = None
+    problem: Finding | None = None
 
 
 @dataclass(frozen=True)
@@ -58,4 +61,12 @@ class Layer:
     file: str
     values: dict[str, Any]
     lines: dict[str, int]
-    problem: dict[str, str] | None = None
+    problem: Finding | None = None
+
+    @classmethod
+    def from_plain(cls, fields: dict[str, Any]) -> "Layer":
+        return cls(fields["file"], fields["values"], fields["lines"], _problem_from_plain(fields))
+
+
+def _problem_from_plain(fields: dict[str, Any]) -> Finding | None:
+    return Finding(**fields["problem"]) if fields.get("problem") else None

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from afb_dag.library.items import Entry, Layer, Options
+from afb_dag.library.items import ItemEntry, Layer, Options
 from afb_dag.library.manifests import read_layer, validate
 from afb_dag.library.resolve import resolve
 from afb_dag.library.sheet import read_sheet
@@ -36,11 +36,11 @@ class Reader:
         try:
             return asdict(read_layer(self._root, path, ItemManifest))
         except InputError as error:
-            return asdict(Layer(path, {}, {}, to_plain(error.finding)))
+            return asdict(Layer(path, {}, {}, error.finding))
 
     def sheet(self, file: str) -> list[dict[str, Any]]:
         try:
-            return [vars(row) for row in read_sheet(self._root, file)]
+            return [vars(row) | {"problem": to_plain(row.problem)} for row in read_sheet(self._root, file)]
         except InputError as error:
             raise _as_usage_error(error) from error
 
@@ -53,7 +53,7 @@ class Reader:
             return None
         return [posixpath.relpath(found.as_posix(), Path(self._root).as_posix()) for found in referenced_files(file)]
 
-    def views(self, entry: Entry, own: list[Layer]) -> dict[str, Any]:
+    def views(self, entry: ItemEntry, own: list[Layer]) -> dict[str, Any]:
         library, defaults = self._library
         try:
             views = resolve(entry, library, defaults, own)

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from afb_dag.library.items import Entry, Layer
+from afb_dag.library.items import ItemEntry, Layer
 from afb_dag.library.manifests import place_of, validate
 from afb_dag.model.errors import InputError
 from afb_dag.model.settings.item import ItemManifest
@@ -17,7 +17,9 @@ _DEFAULT_ONLY = ("unit", "up_axis")
 _MASS_AMOUNTS = {"kg", "density_kg_m3", "components", "from_source"}
 
 
-def resolve(entry: Entry, library: LibraryManifest, defaults: Sequence[Layer], own: Sequence[Layer]) -> dict[str, Any]:
+def resolve(
+    entry: ItemEntry, library: LibraryManifest, defaults: Sequence[Layer], own: Sequence[Layer]
+) -> dict[str, Any]:
     """The fields of `Views` as JSON. In `defaults` and in `own`, a later layer wins."""
     fallback = validate(ItemManifest, _merged([_only_frame(layer) for layer in defaults]), defaults)
     shared = [{key: value for key, value in layer.values.items() if key not in _DEFAULT_ONLY} for layer in defaults]
@@ -45,7 +47,7 @@ def _merged(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _views(
-    entry: Entry, item: ItemManifest, fallback: ItemManifest, library: LibraryManifest, layers: Sequence[Layer]
+    entry: ItemEntry, item: ItemManifest, fallback: ItemManifest, library: LibraryManifest, layers: Sequence[Layer]
 ) -> Views:
     declared = () if isinstance(item.grasps, str) else item.grasps
     grippers = {item.gripper, *(task.gripper for task in item.tasks.values()), *(grasp.gripper for grasp in declared)}

@@ -13,7 +13,6 @@ from afb_dag.library.items import Layer
 from afb_dag.library.keys import alternatives, leaves, spelling, unknown_key
 from afb_dag.library.text import read_text
 from afb_dag.model.errors import InputError
-from afb_dag.model.plain import to_plain
 from afb_dag.model.settings.item import ItemManifest
 
 MAX_BYTES = 200_000_000
@@ -145,7 +144,7 @@ def _read_row(file: str, line: int, table: list[Column | None], cells: list[str]
                     "Give the column a title, or put quotes around a value that holds the separator.",
                 )
         except InputError as error:
-            problem = problem or to_plain(error.finding)
+            problem = problem or error.finding
     return Layer(file, values, lines, problem)
 
 

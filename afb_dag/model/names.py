@@ -1,11 +1,36 @@
 """Names that are valid, and the same, in USD, MJCF and URDF."""
 
+import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 SOLE_BODY = "body"
 """The body of a source that names none. Records do not hold the item's name, so that copies share their cache."""
+_MAX_CHOICES = 24
+"""More names than this are not worth listing in a message."""
+_NEAREST = 3
+
+
+def folded(name: str) -> str:
+    """Equal for names that differ only in letter case or Unicode form, which macOS takes for one."""
+    return unicodedata.normalize("NFD", name).casefold()
+
+
+def suggestion(typed: str, valid: Collection[str]) -> str:
+    """The remedy for a name that does not exist: the nearest valid ones, and all of them where they are few."""
+    by_folded = {folded(name): name for name in valid}
+    few = len(valid) <= _MAX_CHOICES
+    if few:
+        nearest = difflib.get_close_matches(folded(typed), by_folded, n=1)
+    else:
+        nearest = difflib.get_close_matches(folded(typed), by_folded, n=_NEAREST, cutoff=0)
+    sentences = []
+    if nearest:
+        sentences.append(f"Did you mean {' or '.join(f'`{by_folded[name]}`' for name in nearest)}?")
+    if few:
+        sentences.append(f"Choose from {', '.join(valid)}." if valid else "There are none to choose from.")
+    return " ".join(sentences)
 
 
 def identifier(text: str) -> str:

@@ -7,7 +7,7 @@ from PIL import Image
 from afb_dag.approval.wording import claim_lines
 from afb_dag.model.claims import Review
 from afb_dag.report import plots
-from afb_dag.report.subject import Subject
+from afb_dag.report.subject import PageItem
 from afb_dag.report.templating import render, script
 from afb_dag.report.viewer_data import viewer_data
 
@@ -15,7 +15,7 @@ _THUMBNAIL_PX = 96
 _SEVERITIES = ("error", "warning", "info")
 
 
-def item_files(subject: Subject) -> dict[str, bytes]:
+def item_files(subject: PageItem) -> dict[str, bytes]:
     pictures = {
         asset: {
             path: result.files[path] for path in result.files if path.startswith("evidence/") and path.endswith(".png")
@@ -43,7 +43,7 @@ def item_files(subject: Subject) -> dict[str, bytes]:
     return files | {"index.html": page}
 
 
-def _runs(subject: Subject) -> list[dict[str, object]]:
+def _runs(subject: PageItem) -> list[dict[str, object]]:
     """Every simulated run that an asset's evidence lists, with the plots of its trajectory."""
     runs = []
     for asset in ("scenarios", "grasps"):

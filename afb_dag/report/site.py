@@ -9,7 +9,7 @@ from typing import Any
 from afb_dag.approval.seal import checksum_files
 from afb_dag.engine.catalog import catalog_row
 from afb_dag.engine.disk import locked, read_json, write_atomic, write_json
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.plan import Plan
 from afb_dag.engine.publish import publish, withdraw
 from afb_dag.engine.reports import item_report
@@ -18,9 +18,11 @@ from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
 from afb_dag.model.files import MISSING
 from afb_dag.report.library_page import library_files
-from afb_dag.report.subject import Link, Subject
+from afb_dag.report.subject import Link, PageItem
 
 _PAGES = "report/items"
+_PROBLEM_LETTERS = 160
+"""What fits in a row of the library's page."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def _reasons(plan: Plan, name: str) -> list[str]:
     return list(dict.fromkeys(reason for reasons in plan.reasons(name).values() for reason in reasons))
 
 
-def _has(layout: Layout, name: str, file: str) -> bool:
+def _has(layout: OutputLayout, name: str, file: str) -> bool:
     return os.path.exists(f"{layout.out}/{_PAGES}/{name}/{file}")
 
 
@@ -84,7 +86,7 @@ def _write_page(plan: Plan, name: str, arguments: str, stale: list[str]) -> None
     results: dict[str, Any] = Outputs(plan.layout.out).results(name)
     findings = item_report("", name, state).findings
     files = item_files(
-        Subject(
+        PageItem(
             name, state.status, arguments, plan.typed_flags, state.area, state.figures, findings, stale, chain, results
         )
     )
@@ -103,6 +105,6 @@ def _row(plan: Plan, name: str) -> dict[str, object]:
     return row | {
         "status": "stale" if name in plan.stale else state.status,
         "longest_m": max((row[f"size_{axis}_m"] for axis in "xyz"), default=None) if "size_x_m" in row else None,
-        "problem": next((finding["message"][:160] for finding in state.findings if finding["severity"] == "error"), ""),
+        "problem": state.first_error[:_PROBLEM_LETTERS],
         "pictured": _has(plan.layout, name, "thumbnail.png"),
     }

@@ -20,7 +20,7 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Subject:
+class PageItem:
     """One item as it was last built. `arguments` name its library to a command; `stale` says what changed since."""
 
     name: str

@@ -25,14 +25,14 @@ from afb_dag.physics.articulation.kinematics import joint_line, moving_joints
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.collision.picture import heat_maps
 from afb_dag.physics.mass.inertia import principal_axes
-from afb_dag.report.subject import Subject
+from afb_dag.report.subject import PageItem
 
 _TEXTURE_PX = 1024
 _SLIDER_STEPS = 60
 Data = dict[str, Any]
 
 
-def viewer_data(subject: Subject) -> Data | None:
+def viewer_data(subject: PageItem) -> Data | None:
     scene: Scene | None = subject.record("source_geometry")
     if scene is None:
         return None
@@ -54,7 +54,7 @@ def _mesh(mesh: Mesh, face_colours: ArrayLike | None = None) -> Data:
     return data if face_colours is None else data | {"colours": _packed(np.asarray(face_colours)[:, :3] * 255, "u1")}
 
 
-def _surface(subject: Subject, surface: Surface) -> Data:
+def _surface(subject: PageItem, surface: Surface) -> Data:
     data: Data = {"colour": surface.base_colour, "opacity": surface.opacity}
     if texture := surface.maps.get("base_colour"):
         # WebGL takes no image from a file: address, so it travels in the script.
@@ -66,7 +66,7 @@ def _surface(subject: Subject, surface: Surface) -> Data:
     return data
 
 
-def _body(subject: Subject, body: Body) -> Data:
+def _body(subject: PageItem, body: Body) -> Data:
     markers = subject.evidence("mesh_validation").get("markers", ())
     data: Data = {
         "name": body.name,

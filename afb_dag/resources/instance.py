@@ -7,12 +7,12 @@ from pathlib import Path
 import dagster as dg
 
 from afb_dag.engine.disk import locked, write_atomic, write_json
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 
 _OURS = "# Written by afb on every build. Remove this line to keep your own changes.\n"
 
 
-def open_instance(layout: Layout) -> dg.DagsterInstance:
+def open_instance(layout: OutputLayout) -> dg.DagsterInstance:
     """Two first builds would both create the tables, so this holds a lock."""
     home = layout.dagster_home
     file = home / "dagster.yaml"
@@ -32,7 +32,7 @@ def open_instance(layout: Layout) -> dg.DagsterInstance:
         return instance
 
 
-def write_workspace(layout: Layout) -> Path:
+def write_workspace(layout: OutputLayout) -> Path:
     """The workspace file for `afb ui`."""
     module = {"module_name": "afb_dag.definitions", "attribute": "defs", "location_name": "afb"}
     file = layout.dagster_home / "workspace.yaml"
@@ -40,7 +40,7 @@ def write_workspace(layout: Layout) -> Path:
     return file
 
 
-def _configuration(layout: Layout) -> str:
+def _configuration(layout: OutputLayout) -> str:
     settings = {
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},

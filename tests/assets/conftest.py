@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import afb_dag
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.resources.instance import open_instance
 from tests.libraries import add_box, write
 
@@ -30,5 +30,5 @@ def library(built_once, tmp_path):
 
 @pytest.fixture
 def instance(library):
-    with open_instance(Layout.of(library, None)) as opened:
+    with open_instance(OutputLayout.of(library, None)) as opened:
         yield opened

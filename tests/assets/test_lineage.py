@@ -9,7 +9,7 @@ import yaml
 
 import afb_dag
 from afb_dag.engine.graph import ASSETS
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.plan import Plan
 from afb_dag.resources.instance import open_instance
 from tests.assets.views import colours, materialised, unsynced
@@ -85,7 +85,7 @@ def test_a_backfill_over_a_range_reports_hits_and_fails_only_the_bad_item(librar
 
 
 def test_a_wiped_instance_is_told_everything_again_without_computing(library):
-    layout = Layout.of(library, None)
+    layout = OutputLayout.of(library, None)
     shutil.rmtree(layout.dagster_home)
     assert all(item.computed == () for item in afb_dag.build(library).items)
     with open_instance(layout) as instance:

@@ -7,7 +7,7 @@ import pytest
 import afb_dag
 from afb_dag.assets.items import JOB_NAME, STEP_NAME, run_config
 from afb_dag.engine.disk import stamp
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.plan import MAX_ATTEMPTS, Plan
 from afb_dag.resources.liveness import heartbeat
 from tests.assets.views import materialised
@@ -101,7 +101,7 @@ def test_a_run_that_never_gets_anywhere_is_launched_a_bounded_number_of_times(li
 def test_the_schedule_finds_an_edit_that_left_no_trace_in_size_or_times(library, instance):
     edit(library / "library.yaml", "workers:", "schedule: 30 4 * * 1\nworkers:")
     afb_dag.build(library)
-    source, cache = library / "c/box.obj", Layout.of(library, None).discovery_cache
+    source, cache = library / "c/box.obj", OutputLayout.of(library, None).discovery_cache
     old = Plan(library).states["c"].files["c/box.obj"]
     edit(source, "0.03", "0.04")
     # No call can set a change time back, so the remembered stamp is moved forward.

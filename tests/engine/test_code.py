@@ -30,8 +30,12 @@ def test_each_stage_s_key_changes_with_its_own_code(package):
 
 
 def test_a_key_follows_the_code_and_data_beneath_the_stage_and_no_other(package):
-    assert {"collider"} <= changed_by(package, "collision/build.py") <= set(ASSETS) - {"mass_record", "source_geometry"}
-    assert "mass_record" in changed_by(package, "materials/library.csv")
+    assert (
+        {"collider"}
+        <= changed_by(package, "physics/collision/build.py")
+        <= set(ASSETS) - {"mass_record", "source_geometry"}
+    )
+    assert "mass_record" in changed_by(package, "physics/materials/library.csv")
     assert changed_by(package, "cli/build.py") == set()
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from afb_dag.approval.seal import checksum_files
 from afb_dag.engine import publish as publishing
-from afb_dag.engine.layout import Layout
+from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.publish import publish, withdraw
 from tests.libraries import published, write
 
@@ -17,7 +17,7 @@ def names(out):
 
 
 def test_only_our_own_files_are_ever_removed(tmp_path):
-    layout = Layout(tmp_path)
+    layout = OutputLayout(tmp_path)
     write(tmp_path, {"drafts/mug/layers/a": "theirs first", "drafts/scene.xml": "theirs"})
     publish(layout, "mug", "drafts", package(a="1", b="1"))
     write(tmp_path, {"drafts/mug/notes/todo.txt": "theirs"})
@@ -41,15 +41,15 @@ def test_a_package_that_cannot_be_finished_leaves_the_old_one_whole(tmp_path):
                 raise OSError("no space")
             return super().__getitem__(path)
 
-    publish(Layout(tmp_path), "mug", "drafts", package(a="1", b="1"))
+    publish(OutputLayout(tmp_path), "mug", "drafts", package(a="1", b="1"))
     before = published(tmp_path)
     with pytest.raises(OSError, match="no space"):
-        publish(Layout(tmp_path), "mug", "drafts", Failing(package(a="2", b="2")))
+        publish(OutputLayout(tmp_path), "mug", "drafts", Failing(package(a="2", b="2")))
     assert published(tmp_path) == before
 
 
 def test_a_death_between_the_two_renames_loses_nothing(tmp_path):
-    layout = Layout(tmp_path)
+    layout = OutputLayout(tmp_path)
     publish(layout, "mug", "drafts", package(a="1"))
     write(tmp_path, {"drafts/mug/mine.txt": "theirs"})
     publishing._retire(layout, "drafts", "mug")

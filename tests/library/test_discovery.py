@@ -102,7 +102,7 @@ def test_a_mass_never_inherits_the_evidence_of_another(tmp_path):
 )
 def test_a_wrong_manifest_blocks_only_its_item_and_names_the_place(tmp_path, manifest, words):
     items = items_of(write(tmp_path, {"mug/item.yaml": manifest, "mug/m.obj": BOX, "other.obj": BOX}))
-    text = items["mug"].problem["message"] + items["mug"].problem["remedy"]
+    text = items["mug"].problem.message + items["mug"].problem.remedy
     assert [word for word in words if word not in text] == []
     assert items["other"].problem is None
 
@@ -127,12 +127,12 @@ def test_a_wrong_library_yaml_is_a_usage_error(tmp_path):
 
 def test_a_folder_with_two_sources_must_choose(tmp_path):
     problem = items_of(write(tmp_path, {"mug/item.yaml": "", "mug/a.obj": BOX, "mug/b.obj": BOX}))["mug"].problem
-    assert "a.obj, b.obj" in problem["message"]
+    assert "a.obj, b.obj" in problem.message
 
 
 def test_a_name_cannot_leave_the_output_folder(tmp_path):
     (item,) = items_of(write(tmp_path, {"items.csv": "name,source\n../../x,a.obj\n", "a.obj": BOX})).values()
-    assert item.problem["code"] == "bad_name"
+    assert item.problem.code == "bad_name"
     assert "/" not in item.name
 
 

@@ -34,12 +34,12 @@ def test_a_sheet_as_saved_equals_a_clean_one(tmp_path, content):
 )
 def test_a_number_that_could_be_thousands_is_not_guessed(tmp_path, content):
     problem = rows(tmp_path, content)[0].problem
-    assert problem["code"] == "ambiguous_number"
-    assert "line 2" in problem["message"]
+    assert problem.code == "ambiguous_number"
+    assert "line 2" in problem.message
 
 
 def test_an_unquoted_decimal_comma_is_not_dropped(tmp_path):
-    assert "`118`" in rows(tmp_path, "name,mass_kg\na,0,118\n")[0].problem["message"]
+    assert "`118`" in rows(tmp_path, "name,mass_kg\na,0,118\n")[0].problem.message
 
 
 def test_utf_8_is_never_taken_for_another_encoding_and_own_columns_are_ignored(tmp_path):
