@@ -23,12 +23,12 @@ from afb_dag.model.results import uncached
 from afb_dag.model.settings.runtime import Runtime, SimulationSettings
 from afb_dag.model.settings.tasks import ScenarioLimits, TaskSettings
 from afb_dag.simulation.grasping.calibration import find_hand
-from afb_dag.simulation.grasping.cell import Cell
 from afb_dag.simulation.grasping.episodes import lift_and_shake
+from afb_dag.simulation.grasping.evaluation import perturbed
 from afb_dag.simulation.grasping.fitting import Candidate
-from afb_dag.simulation.grasping.trying import perturbed
-from afb_dag.simulation.journal import attempt
-from afb_dag.simulation.subject import Subject, assemblies, write_model
+from afb_dag.simulation.grasping.work_cell import WorkCell
+from afb_dag.simulation.specimen import Specimen, assemblies, write_model
+from afb_dag.simulation.trials import attempt
 from afb_dag.stages.grasps import grasps
 from afb_dag.stages.scenarios import scenarios
 
@@ -57,7 +57,7 @@ def write_library(corpus: Path, library: Path, names: list[str]) -> dict[str, bo
 
 def passes_again(physics: ItemPhysics, grasp: Grasp, rng: np.random.Generator) -> list[bool]:
     model = write_model(physics, SimulationSettings())
-    subject = Subject(
+    specimen = Specimen(
         model,
         "default",
         Runtime(),
@@ -65,7 +65,7 @@ def passes_again(physics: ItemPhysics, grasp: Grasp, rng: np.random.Generator) -
         physics,
         ScenarioLimits(),
     )
-    cell = Cell(subject, find_hand("default", {}, {}, uncached), subject.resting.nearest(grasp.down))
+    cell = WorkCell(specimen, find_hand("default", {}, {}, uncached), specimen.resting.nearest(grasp.down))
     candidate = Candidate(grasp.body_from_grasp, grasp.width_m, grasp.opening_m)
     return [attempt(lambda: lift_and_shake(cell, perturbed(candidate, rng))).passed for _ in range(NOISY_RUNS)]
 

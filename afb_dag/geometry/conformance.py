@@ -4,23 +4,28 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from afb_dag.model.findings import Finding, Severity
+from afb_dag.model.measure import Measure
 from afb_dag.model.settings.mesh import AppearanceLimits, ClosedSurfaceLimits, ProfileLimits
 from afb_dag.model.solids import DefectKind, MeshReport, Point, RepairedMesh, ViewChange
 from afb_dag.model.wording import point_text
 
 
 @dataclass(frozen=True)
-class Check:
-    """One measure of one mesh. `passed` is None where the profile sets no limit; `points_m` are in the body's frame."""
+class MeshCheck:
+    """One measure of one mesh, under the `condition` that it bears on. `points_m` are in the body's frame."""
 
     code: str
     condition: str
-    measure: str
-    expected: str
-    actual: float
-    passed: bool | None
+    measure: Measure
     remedy: str
     points_m: tuple[Point, ...] = ()
+
+    def published(self) -> dict[str, object]:
+        """`passed` is None where the profile sets no limit."""
+        measure = self.measure
+        passed = None if measure.limit is None else measure.passed
+        values = {"expected": measure.allowed, "actual": measure.measured, "passed": passed}
+        return {**vars(self), "measure": measure.quantity, **values}
 
 
 DEFECTS: Mapping[DefectKind, tuple[str, str, str]] = {
@@ -49,17 +54,17 @@ DEFECTS: Mapping[DefectKind, tuple[str, str, str]] = {
 """Each defect's condition, what is counted, and the remedy at the source."""
 
 
-def closed_surface_checks(report: MeshReport, limits: ProfileLimits) -> list[Check]:
+def closed_surface_checks(report: MeshReport, limits: ProfileLimits) -> list[MeshCheck]:
     """What a solid must meet. It may have no defect at all."""
     return [*(_defect_check(report, kind, 0) for kind in DEFECTS), *_shared_checks(report, limits)]
 
 
-def appearance_checks(report: MeshReport, limits: AppearanceLimits) -> list[Check]:
+def appearance_checks(report: MeshReport, limits: AppearanceLimits) -> list[MeshCheck]:
     defects = (_defect_check(report, kind, getattr(limits, f"max_{kind}")) for kind in DEFECTS)
     return [*defects, *_shared_checks(report, limits)]
 
 
-def repair_checks(body: RepairedMesh, views: tuple[ViewChange, ...], limits: ClosedSurfaceLimits) -> list[Check]:
+def repair_checks(body: RepairedMesh, views: tuple[ViewChange, ...], limits: ClosedSurfaceLimits) -> list[MeshCheck]:
     """How far the repairs took the solid from its source."""
     if not body.repairs or not views:
         return []
@@ -75,59 +80,49 @@ def repair_checks(body: RepairedMesh, views: tuple[ViewChange, ...], limits: Clo
     bounds = (limits.max_displacement_mm, limits.max_view_lost_percent, limits.max_view_added_percent)
     points = (farthest.points_m, lost.lost_points_m, added.added_points_m)
     return [
-        Check(code, "repair", measure, _at_most(bound), actual, _within(actual, bound), remedy, where)
+        MeshCheck(code, "repair", _at_most(measure, actual, bound), remedy, where)
         for (code, measure, actual), bound, where in zip(measures, bounds, points, strict=True)
     ]
 
 
-def finding(check: Check, body: str, severity: Severity, outcome: str) -> Finding:
+def finding(check: MeshCheck, body: str, severity: Severity, outcome: str) -> Finding:
     """`outcome` ends the message, and says what became of the defect or which limit it broke."""
-    actual = f"{check.actual:.3g}" if isinstance(check.actual, float) else str(check.actual)
-    message = f"Body '{body}': {check.measure}: {actual}. {outcome}"
-    return Finding(check.code, severity, message, check.remedy, check.expected, actual, place(body, check.points_m))
+    measure = check.measure
+    actual = f"{measure.measured:.3g}" if isinstance(measure.measured, float) else str(measure.measured)
+    message = f"Body '{body}': {measure.quantity}: {actual}. {outcome}"
+    return Finding(check.code, severity, message, check.remedy, measure.allowed, actual, place(body, check.points_m))
 
 
 def place(body: str, points: tuple[Point, ...]) -> str:
     return f"{body} at {point_text(points[0])}" if points else body
 
 
-def _defect_check(report: MeshReport, kind: DefectKind, limit: int | None) -> Check:
+def _defect_check(report: MeshReport, kind: DefectKind, limit: int | None) -> MeshCheck:
     condition, measure, remedy = DEFECTS[kind]
     count = report.count(kind)
     points = report.defects[kind].points_m if kind in report.defects else ()
-    return Check(kind, condition, measure, _at_most(limit), count, _within(count, limit), remedy, points)
+    return MeshCheck(kind, condition, _at_most(measure, count, limit), remedy, points)
 
 
-def _shared_checks(report: MeshReport, limits: ProfileLimits) -> tuple[Check, Check]:
-    most = limits.max_components
+def _shared_checks(report: MeshReport, limits: ProfileLimits) -> tuple[MeshCheck, MeshCheck]:
     least = limits.min_triangle_quality
     return (
-        Check(
+        MeshCheck(
             code="components",
             condition="connectedness",
-            measure="separate components",
-            expected=_at_most(most),
-            actual=report.components,
-            passed=_within(report.components, most),
+            measure=_at_most("separate components", report.components, limits.max_components),
             remedy="If a loose piece is debris, delete it or set `repairs: {remove_fragments_below_mm: ...}`.",
             points_m=report.loose_points_m,
         ),
-        Check(
+        MeshCheck(
             code="triangle_quality",
             condition="triangle_quality",
-            measure="quality of the worst triangle",
-            expected="any" if least is None else f"at least {least:g}",
-            actual=report.min_quality,
-            passed=None if least is None else report.min_quality >= least,
+            measure=Measure("quality of the worst triangle", report.min_quality, None, least, "at_least"),
             remedy="Remesh the slivers.",
             points_m=(report.worst_face_m,),
         ),
     )
 
 
-def _at_most(limit: float | None) -> str:
-    return "any" if limit is None else f"at most {limit:g}" if limit else "0"
-
-
-def _within(actual: float, limit: float | None) -> bool | None:
-    return None if limit is None else actual <= limit
+def _at_most(quantity: str, measured: float, limit: float | None) -> Measure:
+    return Measure(quantity, measured, None, limit, "at_most")

@@ -7,7 +7,8 @@ import numpy as np
 
 from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats
-from afb_dag.simulation.rig import ADDED, Rig, pose_vector
+from afb_dag.simulation.rig import Rig
+from afb_dag.simulation.specs import ADDED, pose_vector
 
 ARM = f"{ADDED}arm"
 TICK_S = 0.01

@@ -1,9 +1,18 @@
-"""Compiling and stepping MuJoCo models, so that trouble inside the engine cannot go unnoticed."""
+"""Compiling, stepping and reading MuJoCo models, so that trouble inside the engine cannot go unnoticed."""
+
+import re
+from collections.abc import Iterable
 
 import mujoco
+import numpy as np
 
+from afb_dag.geometry.convex import convex_mesh
+from afb_dag.geometry.frames import frame, rotation_from_quaternion
+from afb_dag.geometry.meshes import concatenate, transform_mesh
+from afb_dag.model.arrays import Mesh
 from afb_dag.model.errors import CheckError
 from afb_dag.model.settings.runtime import Runtime
+from afb_dag.model.shapes import Primitive, PrimitiveKind
 
 ENGINE = f"MuJoCo {mujoco.__version__}"
 GRAVITY = 9.81
@@ -15,6 +24,16 @@ _WARNINGS = {
     "mjWARN_CNSTRFULL": "there were too many constraints",
     "mjWARN_BADCTRL": "a control was not finite",
 }
+_PRIMITIVES: dict[int, tuple[PrimitiveKind, int]] = {
+    int(mujoco.mjtGeom.mjGEOM_BOX): ("box", 3),
+    int(mujoco.mjtGeom.mjGEOM_SPHERE): ("sphere", 1),
+    int(mujoco.mjtGeom.mjGEOM_CYLINDER): ("cylinder", 2),
+    int(mujoco.mjtGeom.mjGEOM_CAPSULE): ("capsule", 2),
+}
+_SEGMENTS = 32
+"""Around a round shape, whose mesh then lies within 0.5% of its radius."""
+_SOFTNESS = 0.1
+"""1 - d, where d is MuJoCo's default impedance of a shallow contact."""
 
 
 class EngineError(CheckError):
@@ -27,10 +46,31 @@ class EngineError(CheckError):
 def compile_spec(spec: mujoco.MjSpec) -> mujoco.MjModel:
     """Compile, with the engine's log turned off: it would leave MUJOCO_LOG.TXT in the working directory."""
     log = mujoco.MjLogConfig.get()
-    log.logto_file = log.logto_console = False
+    log.logto_file = False
+    log.logto_console = False
     log.set()
     spec.compiler.usethread = False
-    return spec.compile()
+    try:
+        return spec.compile()
+    except ValueError as error:
+        raise _refusal(spec, str(error)) from error
+
+
+def _refusal(spec: mujoco.MjSpec, reason: str) -> CheckError:
+    """MuJoCo moves no body whose mass or inertia is under `mjMINVAL`, which a part of about a millimetre reaches."""
+    named = re.search(r"Element name '(.*?)'", reason)
+    body = spec.body(named[1]) if named and "mjMINVAL" in reason else None
+    if body is None:
+        return CheckError("engine_warning", f"MuJoCo refuses the model: {' '.join(reason.split())}.", ENGINE_REMEDY)
+    moments = body.inertia if np.isnan(body.fullinertia[0]) else body.fullinertia[:3]
+    # The moments of a box add up to its mass times the square of its diagonal, over six.
+    diagonal_m = np.sqrt(6 * moments.sum() / body.mass) if body.mass else 0.0
+    return CheckError(
+        "too_small_to_simulate",
+        f"The body '{body.name}' is about {1e3 * diagonal_m:.2g} mm across and weighs {body.mass:.2g} kg. "
+        f"MuJoCo cannot move it, since its mass or a moment of its inertia is under {mujoco.mjMINVAL:g}.",
+        "Check the `unit`. If the part really is so small, enlarge it with `scale`, or set `base: fixed`.",
+    )
 
 
 def step(model: mujoco.MjModel, data: mujoco.MjData, count: int = 1) -> None:
@@ -52,6 +92,27 @@ def combined_friction(runtime: Runtime, item: float, other: float) -> float:
 
 
 def resting_depth_m(runtime: Runtime) -> float:
-    """How far a soft contact lets a body sink under its own weight, whatever its mass: g (1 - d) (τ ζ)², d = 0.9."""
+    """How far a soft contact lets a body sink under its own weight, whatever its mass: g (1 - d) (τ ζ)²."""
     time_constant = max(runtime.contact_time_constant_s, 2 * runtime.timestep_s)
-    return GRAVITY * 0.1 * (time_constant * runtime.contact_damping_ratio) ** 2
+    return GRAVITY * _SOFTNESS * (time_constant * runtime.contact_damping_ratio) ** 2
+
+
+def geom_mesh(model: mujoco.MjModel, geom: int) -> Mesh:
+    """In its body's frame. The compiler re-centres a mesh, and moves the offset into the geom's pose."""
+    body_from_geom = frame(rotation_from_quaternion(model.geom_quat[geom]), model.geom_pos[geom])
+    if int(model.geom_type[geom]) in _PRIMITIVES:
+        kind, sizes = _PRIMITIVES[int(model.geom_type[geom])]
+        return convex_mesh(Primitive(kind, tuple(model.geom_size[geom, :sizes]), body_from_geom), _SEGMENTS)
+    mesh = model.geom_dataid[geom]
+    vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+    faces = model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]
+    return transform_mesh(body_from_geom, Mesh(vertices.astype(np.float64), faces.astype(np.int64)))
+
+
+def body_meshes(model: mujoco.MjModel, bodies: Iterable[int]) -> dict[int, Mesh]:
+    """The shapes of those bodies that have any, each in its own frame."""
+    return {
+        body: concatenate(geom_mesh(model, geom) for geom in np.flatnonzero(model.geom_bodyid == body).tolist())
+        for body in bodies
+        if model.body_geomnum[body]
+    }

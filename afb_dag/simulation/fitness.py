@@ -9,11 +9,12 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.results import Figure, Result
 from afb_dag.model.settings.tasks import Observation, ScenarioLimits, Task
 from afb_dag.physics.articulation.kinematics import moving_joints
-from afb_dag.simulation.journal import LARGE_FILM, SMALL_FILM, Context, Entry, Journal, Outcome, attempt, repeats
-from afb_dag.simulation.needs import require_name, task_assembly, task_gripper
 from afb_dag.simulation.observations import Correspondence, correspond, correspondence_findings
-from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.run_log import LARGE_FILM, SMALL_FILM, RunContext, RunEntry, RunLog, RunOutcome
+from afb_dag.simulation.specimen import Specimen
 from afb_dag.simulation.suite import Suite
+from afb_dag.simulation.task_targets import require_name, task_assembly, task_gripper
+from afb_dag.simulation.trials import attempt, repeats
 from afb_dag.simulation.tuning import Hypothesis, tuning_findings, weigh
 from afb_dag.simulation.verdicts import judge
 
@@ -29,7 +30,7 @@ class PoseEntry:
 
 @dataclass(frozen=True)
 class TaskEntry:
-    outcome: Outcome
+    outcome: RunOutcome
     context: str
     gripper: str | None
     scenarios: tuple[str, ...]
@@ -39,8 +40,8 @@ class TaskEntry:
 class Fitness:
     """The published evidence. `not_tested_alone` are the loose bodies that only the rest scenario saw."""
 
-    scenarios: tuple[Entry, ...]
-    contexts: dict[str, Context]
+    scenarios: tuple[RunEntry, ...]
+    contexts: dict[str, RunContext]
     stable_poses: dict[str, tuple[PoseEntry, ...]]
     not_tested_alone: tuple[str, ...]
     tasks: dict[str, TaskEntry]
@@ -50,11 +51,11 @@ class Fitness:
 
 
 def assess(suite: Suite, observations: Sequence[Observation], item_files: Files) -> Result[None]:
-    demands = suite.demands
+    inputs = suite.inputs
     assemblies = suite.assemblies
-    journal = Journal("scenarios")
+    log = RunLog("scenarios")
     joints = [joint.name for joint in moving_joints(suite.physics.mechanism)]
-    for name in (name for entry in demands.simulation.tuning for name in entry.joints):
+    for name in (name for entry in inputs.simulation.tuning for name in entry.joints):
         require_name("moving joint", name, joints, "The tuning")
     jobs = suite.jobs()
     trials = [attempt(job.run) for job in jobs]
@@ -63,29 +64,29 @@ def assess(suite: Suite, observations: Sequence[Observation], item_files: Files)
     for job, trial in zip(jobs, trials, strict=True):
         repeatable = repeats(trial, job.run) if job.tasks else None
         film = SMALL_FILM if job.by_default else LARGE_FILM
-        entry = journal.record(job.name, job.subject, trial, job.label, film, job.tasks)
+        entry = log.record(job.name, job.specimen, trial, job.label, film, job.tasks)
         entries.append(replace(entry, repeatable=repeatable))
         findings += judge(job, trial, repeatable)
 
-    main = suite.subject(task_assembly("", Task(), assemblies), demands.simulation.runtime)
-    observed = tuple(correspond(observation, main, item_files, journal) for observation in observations)
+    main = suite.specimen(task_assembly("", Task(), assemblies), inputs.simulation.runtime)
+    observed = tuple(correspond(observation, main, item_files, log) for observation in observations)
     weighed = tuple(
-        weigh(one, joints, trials, suite.without(i).jobs()) for i, one in enumerate(demands.simulation.tuning)
+        weigh(one, joints, trials, suite.without(i).jobs()) for i, one in enumerate(inputs.simulation.tuning)
     )
     findings += [finding for one in observed for finding in correspondence_findings(one)]
     findings += [finding for one in weighed for finding in tuning_findings(one)]
-    poses = {job.subject.assembly.name: _poses(job.subject) for job in jobs if job.name == "placement"}
+    poses = {job.specimen.assembly.name: _poses(job.specimen) for job in jobs if job.name == "placement"}
     evidence = Fitness(
         tuple(entries),
-        journal.contexts,
+        log.contexts,
         poses,
         tuple(one.name for one in assemblies if not one.fixed and one.name not in poses),
-        {name: _task_entry(suite, name, task, entries) for name, task in demands.task_settings.tasks.items()},
+        {name: _task_entry(suite, name, task, entries) for name, task in inputs.task_settings.tasks.items()},
         observed,
         weighed,
-        demands.limits,
+        inputs.limits,
     )
-    return Result(None, tuple(findings), _figures(evidence), evidence, journal.files)
+    return Result(None, tuple(findings), _figures(evidence), evidence, log.files)
 
 
 def without_physics(tasks: Mapping[str, Task], observations: Sequence[Observation]) -> Result[None]:
@@ -101,25 +102,25 @@ def without_physics(tasks: Mapping[str, Task], observations: Sequence[Observatio
     return Result(None, findings, {"task_fitness": fitness, "physical_correspondence": correspondence})
 
 
-def _task_entry(suite: Suite, name: str, task: Task, entries: Sequence[Entry]) -> TaskEntry:
+def _task_entry(suite: Suite, name: str, task: Task, entries: Sequence[RunEntry]) -> TaskEntry:
     own = [entry for entry in entries if name in entry.tasks]
-    demands = suite.demands
+    inputs = suite.inputs
     return TaskEntry(
         "passed" if all(entry.outcome == "passed" and entry.repeatable for entry in own) else "failed",
-        task.runtime or demands.simulation.runtime,
-        task_gripper(name, task, demands.declared_grasps, demands.task_settings.gripper) if task.needs_grasp else None,
+        task.runtime or inputs.simulation.runtime,
+        task_gripper(name, task, inputs.declared_grasps, inputs.task_settings.gripper) if task.needs_grasp else None,
         tuple(dict.fromkeys(entry.name for entry in own)),
     )
 
 
-def _poses(subject: Subject) -> tuple[PoseEntry, ...]:
+def _poses(specimen: Specimen) -> tuple[PoseEntry, ...]:
     return tuple(
         PoseEntry(
             round(pose.probability, 4),
             tuple((pose.world_from_item[:3, 3].round(6) + 0.0).tolist()),
             tuple((quaternion_from_rotation(pose.world_from_item[:3, :3]).round(9) + 0.0).tolist()),
         )
-        for pose in subject.resting.poses
+        for pose in specimen.resting.poses
     )
 
 

@@ -15,13 +15,13 @@ from afb_dag.model.files import Files, file_sha256
 from afb_dag.model.findings import Finding
 from afb_dag.model.settings.tasks import Observation
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.journal import LARGE_FILM, Entry, Journal, attempt, repeats, significant
 from afb_dag.simulation.rig import floor_rig
-from afb_dag.simulation.rigid.drop import drop
+from afb_dag.simulation.rigid.floor import drop
 from afb_dag.simulation.rigid.friction import incline
 from afb_dag.simulation.rigid.inertia import lengthening, pendulum
-from afb_dag.simulation.subject import Subject
-from afb_dag.simulation.trials import FIXED, Trial
+from afb_dag.simulation.run_log import LARGE_FILM, RunEntry, RunLog, significant
+from afb_dag.simulation.specimen import Specimen
+from afb_dag.simulation.trials import FIXED, Trial, attempt, repeats
 
 _EXPERIMENTS = {
     "period_s": ("pendulum", "period_s"),
@@ -49,10 +49,10 @@ class Correspondence:
     agrees: bool
     proposal: str
     evidence: dict[str, str]
-    run: Entry
+    run: RunEntry
 
 
-def correspond(observation: Observation, subject: Subject, item_files: Files, journal: Journal) -> Correspondence:
+def correspond(observation: Observation, specimen: Specimen, item_files: Files, log: RunLog) -> Correspondence:
     scenario, quantity = _EXPERIMENTS[observation.quantity]
     value = getattr(observation, observation.quantity)
     times = None
@@ -63,7 +63,7 @@ def correspond(observation: Observation, subject: Subject, item_files: Files, jo
         times, observed = _read_columns(path, value, quantity)
     else:
         observed = np.array([value])
-    run = _experiment(observation, subject, None if times is None else float(times.max()))
+    run = _experiment(observation, specimen, None if times is None else float(times.max()))
     trial = attempt(run)
     simulated = np.full(len(observed), np.inf)
     if trial.motion is not None and times is not None:
@@ -74,7 +74,7 @@ def correspond(observation: Observation, subject: Subject, item_files: Files, jo
         simulated = np.array([trial.measured(quantity)])
     discrepancy = _discrepancy(observation, observed, simulated)
     limit = observation.limit or (0.05 if observation.discrepancy == "relative" else 2.0)
-    entry = journal.record(scenario, subject, trial, f"observed_{scenario}", LARGE_FILM)
+    entry = log.record(scenario, specimen, trial, f"observed_{scenario}", LARGE_FILM)
     return Correspondence(
         observation.quantity,
         value if times is None else None,
@@ -84,7 +84,7 @@ def correspond(observation: Observation, subject: Subject, item_files: Files, jo
         significant(discrepancy),
         limit,
         discrepancy <= limit,
-        "" if discrepancy <= limit or trial.motion is None else _proposal(observation, subject, trial),
+        "" if discrepancy <= limit or trial.motion is None else _proposal(observation, specimen, trial),
         evidence,
         replace(entry, repeatable=repeats(trial, run)),
     )
@@ -100,16 +100,16 @@ def correspondence_findings(one: Correspondence) -> list[Finding]:
     return [Finding("observation_disagrees", "warning", message, remedy, f"{one.limit:g}", f"{one.discrepancy:.3g}")]
 
 
-def _experiment(observation: Observation, subject: Subject, duration_s: float | None) -> Callable[[], Trial]:
+def _experiment(observation: Observation, specimen: Specimen, duration_s: float | None) -> Callable[[], Trial]:
     scenario = _EXPERIMENTS[observation.quantity][0]
     thickness = observation.drop.table_thickness_mm
-    if subject.assembly.fixed:
+    if specimen.assembly.fixed:
         return lambda: FIXED
     if scenario == "pendulum":
-        return partial(pendulum, subject, observation.pendulum, duration_s)
+        return partial(pendulum, specimen, observation.pendulum, duration_s)
     if scenario == "incline":
-        return partial(incline, floor_rig(subject))
-    return partial(drop, floor_rig(subject, thickness and thickness / 1e3), observation.drop, duration_s)
+        return partial(incline, floor_rig(specimen))
+    return partial(drop, floor_rig(specimen, thickness and thickness / 1e3), observation.drop, duration_s)
 
 
 def _discrepancy(observation: Observation, observed: Floats, simulated: Floats) -> float:
@@ -121,11 +121,11 @@ def _discrepancy(observation: Observation, observed: Floats, simulated: Floats) 
     )
 
 
-def _proposal(observation: Observation, subject: Subject, trial: Trial) -> str:
+def _proposal(observation: Observation, specimen: Specimen, trial: Trial) -> str:
     """The value that would explain the observation, if all else is right."""
     if observation.slide_angle_deg is not None:
         tangent = np.tan(np.radians(observation.slide_angle_deg))
-        if tangent > 0.9 * subject.resting.home.tipping_tangent:
+        if tangent > 0.9 * specimen.resting.home.tipping_tangent:
             return "At that slope the item tips, which tells of its centre of mass and not of its friction."
         return f"A friction of {tangent:.3f} would explain it. MuJoCo slides at `contact.dynamic_friction`."
     if observation.rebound_mm is not None:
@@ -134,7 +134,7 @@ def _proposal(observation: Observation, subject: Subject, trial: Trial) -> str:
         advice = f"In MuJoCo, tune `contact_damping_ratio`, from about {ratio:.2f}."
         return f"A restitution of {restitution:.2f} would explain it. {advice}"
     if observation.period_s is not None and np.isfinite(trial.measured("period_s")):
-        mass = subject.inertial.mass_kg
+        mass = specimen.inertial.mass_kg
         length = trial.measured("pivot_distance_mm") / 1e3
         small_swing_s = observation.period_s / lengthening(np.radians(observation.pendulum.amplitude_deg))
         moment = mass * length * (GRAVITY * (small_swing_s / (2 * np.pi)) ** 2 - length)

@@ -11,7 +11,7 @@ from afb_dag.model.arrays import Bools, Floats, Mesh
 from afb_dag.model.shapes import Primitive
 from afb_dag.model.wording import point_text
 
-Verdict = Literal["free", "blocked", "collider_blocks", "collider_misses"]
+PathVerdict = Literal["free", "blocked", "collider_blocks", "collider_misses"]
 _ROUND = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _ROUND_NORMALS = np.column_stack([np.cos(_ROUND), np.sin(_ROUND), 0 * _ROUND])
 _TOUCH_M = 1e-4
@@ -60,7 +60,7 @@ def cylinder(radius_m: float, back_m: float, front_m: float) -> Blocks:
 class PathCheck:
     """Whether a volume is free, and if not, a point in the item's frame where it is obstructed."""
 
-    verdict: Verdict
+    verdict: PathVerdict
     at_m: Floats | None = None
 
     @property

@@ -1,6 +1,6 @@
-"""What a scenario returns."""
+"""What a scenario returns, and how it is run and repeated."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import mujoco
@@ -8,6 +8,7 @@ import numpy as np
 
 from afb_dag.model.arrays import Floats
 from afb_dag.model.measure import Measure
+from afb_dag.simulation.engine import EngineError
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Motion:
 class Trial:
     """One run of a scenario. `columns` are its trajectory, by time; `fault` is a failure that no measure shows.
 
-    `view` is the direction from the item to the filmstrip's camera.
+    `camera_direction` points from the item to the filmstrip's camera.
     """
 
     measures: tuple[Measure, ...] = ()
@@ -36,11 +37,15 @@ class Trial:
     fault: str = ""
     place: str = ""
     engine_failed: bool = False
-    view: tuple[float, float, float] = (0.55, -1.35, 0.6)
+    camera_direction: tuple[float, float, float] = (0.55, -1.35, 0.6)
+
+    @property
+    def failures(self) -> list[Measure]:
+        return [measure for measure in self.measures if not measure.passed]
 
     @property
     def passed(self) -> bool:
-        return not self.fault and all(measure.passed for measure in self.measures)
+        return not self.fault and not self.failures
 
     def measured(self, quantity: str) -> float:
         return next(measure.measured for measure in self.measures if measure.quantity == quantity)
@@ -55,6 +60,30 @@ def turn_deg(rotations: Floats) -> Floats:
     return np.asarray(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
 
 
-def carried(frames: Floats, point: Floats) -> Floats:
+def point_track(frames: Floats, point: Floats) -> Floats:
     """Where each of the (n, 4, 4) frames takes one point."""
     return np.asarray(frames[:, :3, :3] @ point + frames[:, :3, 3])
+
+
+def attempt(run: Callable[[], Trial]) -> Trial:
+    """An engine warning fails the run, and no other."""
+    try:
+        return run()
+    except EngineError as error:
+        return Trial(fault=error.finding.message, engine_failed=True)
+
+
+def repeats(first: Trial, run: Callable[[], Trial]) -> bool:
+    """Whether a second run goes through the same states, bit for bit."""
+    second = attempt(run)
+    if first.motion is None or second.motion is None:
+        return first.fault == second.fault
+    return first.motion.qpos.tobytes() == second.motion.qpos.tobytes()
+
+
+def shortfall(trial: Trial) -> str:
+    """Why a trial failed, as a sentence."""
+    if trial.fault:
+        return trial.fault
+    worst = trial.failures[0]
+    return f"It measured {worst.quantity} = {worst.measured:.4g}, where {worst.allowed} is allowed."

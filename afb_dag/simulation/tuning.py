@@ -7,15 +7,15 @@ from typing import Literal
 from afb_dag.model.findings import Finding
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.runtime import Tuning
-from afb_dag.simulation.journal import attempt, rounded
-from afb_dag.simulation.suite import Job
-from afb_dag.simulation.trials import Trial
+from afb_dag.simulation.run_log import rounded
+from afb_dag.simulation.suite import ScenarioRun
+from afb_dag.simulation.trials import Trial, attempt
 
-Verdict = Literal["supported", "harmful", "insufficient", "not_needed"]
+TuningVerdict = Literal["supported", "harmful", "insufficient", "not_needed"]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TuningComparison:
     scenario: str
     passed_with: bool
     passed_without: bool
@@ -33,14 +33,14 @@ class Hypothesis:
     reason: str
     changes: dict[str, object]
     affects: tuple[str, ...]
-    result: Verdict
-    comparisons: tuple[Comparison, ...]
+    result: TuningVerdict
+    comparisons: tuple[TuningComparison, ...]
 
 
-def weigh(tuning: Tuning, joints: Sequence[str], trials: Sequence[Trial], without: Sequence[Job]) -> Hypothesis:
+def weigh(tuning: Tuning, joints: Sequence[str], trials: Sequence[Trial], without: Sequence[ScenarioRun]) -> Hypothesis:
     """`trials` are those of the saved model, in the order of the jobs."""
     comparisons = tuple(
-        Comparison(job.label, tuned.passed, plain.passed, rounded(tuned.measures), rounded(plain.measures))
+        TuningComparison(job.label, tuned.passed, plain.passed, rounded(tuned.measures), rounded(plain.measures))
         for job, tuned in zip(without, trials, strict=True)
         for plain in [attempt(job.run)]
     )
@@ -54,7 +54,7 @@ def weigh(tuning: Tuning, joints: Sequence[str], trials: Sequence[Trial], withou
     )
 
 
-def _verdict(comparisons: Sequence[Comparison]) -> Verdict:
+def _verdict(comparisons: Sequence[TuningComparison]) -> TuningVerdict:
     if any(one.passed_without and not one.passed_with for one in comparisons):
         return "harmful"
     if any(one.passed_with and not one.passed_without for one in comparisons):
@@ -63,11 +63,11 @@ def _verdict(comparisons: Sequence[Comparison]) -> Verdict:
 
 
 def tuning_findings(hypothesis: Hypothesis) -> list[Finding]:
-    subject = f"The tuning '{hypothesis.reason}'"
+    tuning = f"The tuning '{hypothesis.reason}'"
     if hypothesis.result == "harmful":
         broken = ", ".join(one.scenario for one in hypothesis.comparisons if one.passed_without > one.passed_with)
-        return [Finding("tuning_harmful", "warning", f"{subject} makes these fail: {broken}.", "Remove it.")]
+        return [Finding("tuning_harmful", "warning", f"{tuning} makes these fail: {broken}.", "Remove it.")]
     if hypothesis.result == "not_needed":
         remedy = "Remove it, or declare the task that needs it."
-        return [Finding("tuning_not_needed", "info", f"{subject} changes the outcome of no scenario.", remedy)]
+        return [Finding("tuning_not_needed", "info", f"{tuning} changes the outcome of no scenario.", remedy)]
     return []

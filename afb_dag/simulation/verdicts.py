@@ -2,9 +2,8 @@
 
 from afb_dag.model.findings import Finding, Severity
 from afb_dag.simulation.engine import ENGINE_REMEDY
-from afb_dag.simulation.journal import shortfall
-from afb_dag.simulation.suite import Job
-from afb_dag.simulation.trials import Trial
+from afb_dag.simulation.suite import ScenarioRun
+from afb_dag.simulation.trials import Trial, shortfall
 
 _FAULTS_OF_THE_PACKAGE = ("drop", "wrench")
 _GRASP = "See evidence/grasps.png. Declare another grasp, or use a stronger, wider or thinner gripper."
@@ -27,9 +26,9 @@ _REMEDIES = {
 }
 
 
-def judge(job: Job, trial: Trial, repeatable: bool | None) -> list[Finding]:
-    what = f"{job.name} scenario (runtime '{job.subject.context}')"
-    place = trial.place or job.subject.assembly.name
+def judge(job: ScenarioRun, trial: Trial, repeatable: bool | None) -> list[Finding]:
+    what = f"{job.name} scenario (runtime '{job.specimen.context}')"
+    place = trial.place or job.specimen.assembly.name
     findings = []
     if repeatable is False:
         message = f"Two runs of the {what} from the same state differed."

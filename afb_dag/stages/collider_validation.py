@@ -17,7 +17,7 @@ DISTANCE = "Euclidean, to the unrepaired source surface without its sealed voids
 
 
 @dataclass(frozen=True)
-class BodyEvidence:
+class ColliderEvidence:
     """`volume_ratio` is the collider's volume over the solid's."""
 
     measured: Measurement
@@ -43,7 +43,7 @@ def collider_validation(
         measured = memo(measure_collider, mesh.source, shapes)
         ratio = measured.volume_m3 / integrate(mesh.solid).mass_kg if mesh.solid else None
         picture = f"evidence/collider_{len(files) + 1}.png"
-        evidence[body] = BodyEvidence(measured, ratio, collider_limits, picture)
+        evidence[body] = ColliderEvidence(measured, ratio, collider_limits, picture)
         files[picture] = memo(draw_collider, mesh.source, shapes)
         findings += judge_collider(body, measured, ratio, collider_limits)
     if not evidence:

@@ -31,12 +31,12 @@ def grasps(
     # This stage reruns after every mass edit, and most items have no grasp to load libigl for.
     from afb_dag.simulation.grasping.affordances import find_affordances
     from afb_dag.simulation.grasping.calibration import find_hand
-    from afb_dag.simulation.grasping.wishes import Wishes
-    from afb_dag.simulation.subject import Subject, assemblies, write_model
+    from afb_dag.simulation.grasping.planning import GraspPlanner
+    from afb_dag.simulation.specimen import Specimen, assemblies, write_model
 
     found = assemblies(physics.scene, physics.mechanism, physics.meshes)
     model = write_model(physics, simulation)
-    whole = Subject(model, simulation.runtime, simulation.tuned(), found[0], physics, scenario_limits)
-    wishes = Wishes(physics.scene, physics.mechanism, found)
+    whole = Specimen(model, simulation.runtime, simulation.tuned(), found[0], physics, scenario_limits)
+    planner = GraspPlanner(physics.scene, physics.mechanism, found)
     hand = cache(partial(find_hand, grippers=task_settings.grippers, linked=linked, memo=memo))
-    return find_affordances(whole, wishes, wishes.plan(grasps, task_settings), hand, memo)
+    return find_affordances(whole, planner, planner.plan(grasps, task_settings), hand, memo)

@@ -1,10 +1,11 @@
 """The stage that proves an item's joints."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from afb_dag.model.colliders import Collider
-from afb_dag.model.exports import MjcfModel, OwnedLayer
+from afb_dag.model.exports import MjcfModel, OwnedLayer, exported_inertial
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.results import Memo, Result
@@ -14,6 +15,22 @@ from afb_dag.model.settings.runtime import Tuning
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.articulation.contract import check_contract
 from afb_dag.physics.articulation.kinematics import moving_joints
+
+if TYPE_CHECKING:
+    from afb_dag.physics.articulation.proof import SweepProof
+    from afb_dag.simulation.joints.trials import JointTrial
+
+
+@dataclass(frozen=True, eq=False)
+class JointEvidence:
+    """Lengths are in metres, and joint coordinates in radians or metres."""
+
+    limits: JointThresholds
+    sweep: "SweepProof"
+    usd_kinematics_error_m: float | None
+    mjcf_kinematics_error_m: float | None
+    engine: str
+    trials: tuple["JointTrial", ...]
 
 
 def joint_validation(
@@ -39,13 +56,32 @@ def joint_validation(
     if mjcf_model is None or not moving_joints(mechanism) or any(fault.severity == "error" for fault in contract):
         return Result(None, contract)
     # Imported here because they load USD, MuJoCo and numba, none of which a rigid item needs at this stage.
+    from afb_dag.formats.usd.write.layers import open_stage
     from afb_dag.formats.usd.write.opinions import physics_files
-    from afb_dag.simulation.joints.proof import prove_joints
+    from afb_dag.formats.usd.write.paths import PrimPaths
+    from afb_dag.physics.articulation.linkage import Linkage
+    from afb_dag.physics.articulation.proof import prove_sweep
+    from afb_dag.simulation.engine import ENGINE
+    from afb_dag.simulation.joints.agreement import mjcf_agreement, usd_agreement
+    from afb_dag.simulation.joints.picture import sweep_picture
+    from afb_dag.simulation.joints.trials import joint_trials, judge_trials
+    from afb_dag.simulation.rig import Rig
 
+    scene = source_geometry
     surfaces = {body: repaired.source for body, repaired in repaired_mesh.items()}
     shapes = {body: made.shapes for body, made in collider.items()}
-    usd = physics_files(name, geo_layer, phy_layer, art_layer)
-    result = prove_joints(
-        name, source_geometry, mechanism, surfaces, shapes, mass_record, mjcf_model, usd, joint_limits, tuning, memo
+    sweep = prove_sweep(scene, mechanism, joint_limits, shapes, surfaces, memo)
+    rig = Rig(mjcf_model)
+    with open_stage(name, physics_files(name, geo_layer, phy_layer, art_layer)) as stage:
+        usd = usd_agreement(stage, PrimPaths.of(name, scene), scene, mechanism, joint_limits)
+    mjcf = mjcf_agreement(rig, scene, mechanism, joint_limits)
+    linkage = Linkage(scene, mechanism)
+    inertials = {body.name: exported_inertial(mass_record.bodies, body.name) for body in scene.bodies}
+    trials, failures = judge_trials(joint_trials(rig, linkage, inertials, sweep.clear_ranges, joint_limits, tuning))
+    return Result(
+        None,
+        (*contract, *sweep.findings, *usd.findings, *mjcf.findings, *failures),
+        {"joint_trials": len(trials)},
+        JointEvidence(joint_limits, replace(sweep, findings=()), usd.error_m, mjcf.error_m, ENGINE, trials),
+        {"evidence/joint_validation.png": sweep_picture(linkage, surfaces, sweep)},
     )
-    return replace(result, findings=(*contract, *result.findings))

@@ -61,8 +61,8 @@ def mechanism(
     built = with_latches(scene, with_base(scene, with_joints(scene, joints), base), latches)
     built, findings = with_free_followers(built)
     faults = [finding for finding in check_contract(scene, built, joint_limits) if finding.severity == "error"]
-    for fault in (fault for fault in faults if fault.code in _UNWRITABLE):
-        raise CheckError(fault.code, fault.message, fault.remedy)
+    if unwritable := next((fault for fault in faults if fault.code in _UNWRITABLE), None):
+        raise CheckError(unwritable.code, unwritable.message, unwritable.remedy)
     if moving_joints(built) and not faults:
         built = _swept(scene, built, repaired_mesh, joint_limits, memo)
     named = {name: keys.evidence for group in (joints, latches) for name, keys in group.items()}

@@ -9,7 +9,7 @@ from afb_dag.geometry.canonical import compact
 from afb_dag.geometry.comparison import compare_views, repair_picture
 from afb_dag.geometry.conformance import (
     DEFECTS,
-    Check,
+    MeshCheck,
     appearance_checks,
     closed_surface_checks,
     finding,
@@ -29,23 +29,24 @@ from afb_dag.model.settings.mesh import MeshLimits, ProfileLimits
 from afb_dag.model.solids import MeshReport, Point, RepairedMesh, ViewChange
 
 _MAX_MARKERS = 200
+"""More would hide the mesh in its picture."""
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckedMesh:
     """The measures of one mesh, and its checks."""
 
     measures: MeshReport
-    checks: tuple[Check, ...]
+    checks: tuple[MeshCheck, ...]
 
 
 @dataclass(frozen=True)
-class BodyEvidence:
+class MeshEvidence:
     """The profile judges `solid`, or `source` where it asks for no solid."""
 
     geometry_checksum: str
-    source: Verdict
-    solid: Verdict | None
+    source: CheckedMesh
+    solid: CheckedMesh | None
     views: tuple[ViewChange, ...]
 
 
@@ -92,19 +93,19 @@ def mesh_validation(
     return Result(None, tuple(findings), figures, summary, _pictures(bodies, repaired_mesh, markers, memo))
 
 
-def _judge(body: Body, repaired: RepairedMesh, memo: Memo, profile: Profile, limits: MeshLimits) -> BodyEvidence:
+def _judge(body: Body, repaired: RepairedMesh, memo: Memo, profile: Profile, limits: MeshLimits) -> MeshEvidence:
     assert repaired.before is not None
     before = _without_contacts(repaired.before, body)
     if not has_physics(profile):
-        source = Verdict(before, tuple(appearance_checks(before, limits.appearance_mesh)))
-        return BodyEvidence(repaired.geometry_checksum, source, None, ())
-    source = Verdict(before, tuple(closed_surface_checks(before, ProfileLimits())))
+        source = CheckedMesh(before, tuple(appearance_checks(before, limits.appearance_mesh)))
+        return MeshEvidence(repaired.geometry_checksum, source, None, ())
+    source = CheckedMesh(before, tuple(closed_surface_checks(before, ProfileLimits())))
     if repaired.solid is None or repaired.after is None:
-        return BodyEvidence(repaired.geometry_checksum, source, None, ())
+        return MeshEvidence(repaired.geometry_checksum, source, None, ())
     views = memo(compare_views, repaired.source, repaired.solid.mesh) if repaired.repairs else ()
     closed = limits.simulation_closed_surface
     checks = (*closed_surface_checks(repaired.after, closed), *repair_checks(repaired, views, closed))
-    return BodyEvidence(repaired.geometry_checksum, source, Verdict(repaired.after, checks), views)
+    return MeshEvidence(repaired.geometry_checksum, source, CheckedMesh(repaired.after, checks), views)
 
 
 def _without_contacts(report: MeshReport, body: Body) -> MeshReport:
@@ -117,23 +118,25 @@ def _without_contacts(report: MeshReport, body: Body) -> MeshReport:
     return replace(report, defects=others) if (edges.uses == 2).all() and edges.is_manifold else report
 
 
-def _findings(name: str, evidence: BodyEvidence, repaired: RepairedMesh, profile: Profile) -> list[Finding]:
+def _findings(name: str, evidence: MeshEvidence, repaired: RepairedMesh, profile: Profile) -> list[Finding]:
     """Errors for the checks that the profile holds to, and remarks on the defects that do no harm."""
     findings = []
     for check in (evidence.solid or evidence.source).checks:
-        if check.passed is False:
-            findings.append(finding(check, name, "error", f"The profile {profile} expects {check.expected}."))
-        elif check.code == "components" and check.actual > 1:
+        if not check.measure.passed:
+            findings.append(finding(check, name, "error", f"The profile {profile} expects {check.measure.allowed}."))
+        elif check.code == "components" and check.measure.measured > 1:
             findings.append(finding(check, name, "info", "All are kept."))
-        elif check.code in DEFECTS and check.actual:
+        elif check.code in DEFECTS and check.measure.measured:
             findings.append(finding(check, name, "info", f"The profile {profile} allows this."))
     if evidence.solid is not None:
         outcome = f"The solid has none, after these repairs: {', '.join(done.kind for done in repaired.repairs)}."
-        findings += [finding(check, name, "info", outcome) for check in evidence.source.checks if check.passed is False]
+        findings += [
+            finding(check, name, "info", outcome) for check in evidence.source.checks if not check.measure.passed
+        ]
     return findings
 
 
-def _markers(name: str, evidence: BodyEvidence, repaired: RepairedMesh) -> Iterable[Marker]:
+def _markers(name: str, evidence: MeshEvidence, repaired: RepairedMesh) -> Iterable[Marker]:
     for kind, defect in evidence.source.measures.defects.items():
         yield from (Marker(name, kind, False, point) for point in defect.points_m)
     for done in repaired.repairs:

@@ -13,7 +13,7 @@ from afb_dag.model.settings.runtime import SimulationSettings
 from afb_dag.model.settings.tasks import Observation, ScenarioLimits, TaskSettings
 from afb_dag.simulation.fitness import assess, without_physics
 from afb_dag.simulation.grasping.calibration import find_hand
-from afb_dag.simulation.suite import Demands, Suite
+from afb_dag.simulation.suite import Suite, SuiteInputs
 
 
 def scenarios(
@@ -34,5 +34,5 @@ def scenarios(
     if mjcf_model is None:
         return without_physics(task_settings.tasks, observations)
     hand = partial(find_hand, grippers=task_settings.grippers, linked=linked, memo=memo)
-    demands = Demands(task_settings, simulation, scenario_limits, hand, declared_grasps, grasps)
-    return assess(Suite(mjcf_model, physics, demands), observations, item_files)
+    inputs = SuiteInputs(task_settings, simulation, scenario_limits, hand, declared_grasps, grasps)
+    return assess(Suite(mjcf_model, physics, inputs), observations, item_files)

@@ -28,19 +28,19 @@ def task_regions(
     if not has_physics(profile) or (grasps in ("none", ()) and not task_settings.tasks):
         return Result({})
     # Most items have no task, and then need neither MuJoCo nor libigl here.
+    from afb_dag.simulation.free_space import approach_volumes, keep_clear, task_volumes
     from afb_dag.simulation.grasping.calibration import find_hand
-    from afb_dag.simulation.grasping.wishes import Wishes
-    from afb_dag.simulation.regions import grasp_lanes, keep_clear, task_lanes
-    from afb_dag.simulation.subject import assemblies
+    from afb_dag.simulation.grasping.planning import GraspPlanner
+    from afb_dag.simulation.specimen import assemblies
 
-    wishes = Wishes(source_geometry, mechanism, assemblies(source_geometry, mechanism, repaired_mesh))
-    lanes = [
-        lane
+    planner = GraspPlanner(source_geometry, mechanism, assemblies(source_geometry, mechanism, repaired_mesh))
+    volumes = [
+        volume
         for name, task in task_settings.tasks.items()
-        for lane in task_lanes(source_geometry, wishes.assemblies, name, task)
+        for volume in task_volumes(source_geometry, planner.assemblies, name, task)
     ]
-    for wish in wishes.plan(grasps, task_settings):
-        lanes += grasp_lanes(
-            wishes, wish, find_hand(wish.gripper, task_settings.grippers, linked, memo), repaired_mesh, memo
+    for request in planner.plan(grasps, task_settings):
+        volumes += approach_volumes(
+            planner, request, find_hand(request.gripper, task_settings.grippers, linked, memo), repaired_mesh, memo
         )
-    return Result(keep_clear(source_geometry, lanes))
+    return Result(keep_clear(source_geometry, volumes))

@@ -25,7 +25,7 @@ from afb_dag.model.shapes import Primitive
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.mass.inertia import combine, with_mass
 from afb_dag.physics.mass.integrate import enclosed
-from afb_dag.simulation.subject import Subject, assemblies, write_model
+from afb_dag.simulation.specimen import Specimen, assemblies, write_model
 from afb_dag.stages.grasps import grasps
 from afb_dag.stages.scenarios import scenarios
 from afb_dag.stages.task_regions import task_regions
@@ -97,11 +97,11 @@ def cupboard(kind="prismatic", latches=(), **more):
     return records(bodies, joints=joints, latches=latches, mass_kg=1.0)
 
 
-def subject(item, saved=None, **runtime):
+def specimen(item, saved=None, **runtime):
     """The model is written from `saved`, which differs from `item` where a fault is planted in the export."""
     context = Runtime(**runtime)
     largest = assemblies(item.scene, item.mechanism, item.meshes)[0]
-    return Subject(saved_model(saved or item, context), "default", context, largest, item, ScenarioLimits())
+    return Specimen(saved_model(saved or item, context), "default", context, largest, item, ScenarioLimits())
 
 
 def saved_model(item, runtime=None):

@@ -38,9 +38,9 @@ def pincer(mimic=None):
 
 def test_the_parametric_gripper_has_its_stated_sizes():
     hand = calibrate(Gripper(), parallel_model(Gripper()))
-    assert (hand.stances[0].opening_m, hand.widest_m) == pytest.approx((0, 0.085), abs=1e-9)
+    assert (hand.postures[0].opening_m, hand.widest_m) == pytest.approx((0, 0.085), abs=1e-9)
     assert hand.finger_m == pytest.approx((0.02, 0.008, 0.045))
-    blocks = hand.stance(0.03).blocks
+    blocks = hand.posture(0.03).blocks
     assert sorted(np.abs([blocks.low[:2, 1], blocks.high[:2, 1]]).ravel()) == pytest.approx([0.015] * 2 + [0.023] * 2)
 
 

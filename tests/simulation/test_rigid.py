@@ -9,14 +9,12 @@ from afb_dag.geometry.convex import convex_points, transform_convex
 from afb_dag.geometry.frames import frame, rotation_about, rotation_from_quaternion
 from afb_dag.model.settings.tasks import ContainmentSetup, DropSetup, InsertionSetup, PendulumSetup, PushSetup
 from afb_dag.model.shapes import Hull
-from afb_dag.simulation.rest import rest
 from afb_dag.simulation.rig import floor_rig
-from afb_dag.simulation.rigid.drop import drop
 from afb_dag.simulation.rigid.fits import containment, insertion
+from afb_dag.simulation.rigid.floor import drop, placement, rest
 from afb_dag.simulation.rigid.friction import incline, push, slide
 from afb_dag.simulation.rigid.inertia import pendulum, wrench
-from afb_dag.simulation.rigid.placement import placement
-from tests.simulation.items import ball, box, jug, records, rod, subject, tray, with_inertial
+from tests.simulation.items import ball, box, jug, records, rod, specimen, tray, with_inertial
 
 SIDES = (0.1, 0.06, 0.04)
 BRICK, TOWER = records([box(SIDES)]), records([box((0.04, 0.06, 0.2))])
@@ -24,7 +22,7 @@ FINGER_PATH = [(0.06, -0.06, 0.05), (0.06, 0.06, 0.05)]
 
 
 def rig(item, saved=None, **runtime):
-    return floor_rig(subject(item, saved, **runtime))
+    return floor_rig(specimen(item, saved, **runtime))
 
 
 def failed(trial):
@@ -47,7 +45,7 @@ def random_item(seed):
 @pytest.mark.parametrize("seed", range(24))
 def test_the_default_set_passes_a_sound_item_of_any_size_shape_and_origin(seed):
     one = rig(random_item(seed))
-    for trial in (placement(one), drop(one, DropSetup()), slide(one.subject), wrench(one)):
+    for trial in (placement(one), drop(one, DropSetup()), slide(one.specimen), wrench(one)):
         assert not failed(trial)
 
 
@@ -73,8 +71,8 @@ def test_a_drop_follows_free_fall_until_it_lands():
 
 def test_a_drop_catches_tunnelling_through_a_thin_table():
     marble, setup = records([ball(0.005)]), DropSetup(height_mm=500)
-    assert drop(floor_rig(subject(marble), 0.002), setup).passed
-    soft = subject(marble, speculative_contacts=False, contact_time_constant_s=0.02)
+    assert drop(floor_rig(specimen(marble), 0.002), setup).passed
+    soft = specimen(marble, speculative_contacts=False, contact_time_constant_s=0.02)
     assert failed(drop(floor_rig(soft, 0.002), setup)) == ["sunk_mm"]
 
 
@@ -91,12 +89,12 @@ def test_a_drop_measures_the_rebound_and_catches_a_gain_of_energy():
 @pytest.mark.parametrize("saved", [0.3, 0.7])
 def test_slide_push_and_incline_catch_a_friction_that_is_not_the_recorded_one(saved):
     wrong = rig(BRICK, records([box(SIDES)], friction=saved))
-    assert not any(trial.passed for trial in (slide(wrong.subject), push(wrong, PushSetup()), incline(wrong)))
+    assert not any(trial.passed for trial in (slide(wrong.specimen), push(wrong, PushSetup()), incline(wrong)))
 
 
 @pytest.mark.parametrize(("rule", "expected"), [("item", 0.5), ("max", 0.8), ("min", 0.5), ("geometric", 0.4**0.5)])
 def test_friction_combines_by_the_runtimes_rule(rule, expected):
-    trial = slide(subject(BRICK, friction_combination=rule, floor_friction=0.8))
+    trial = slide(specimen(BRICK, friction_combination=rule, floor_friction=0.8))
     assert trial.passed
     assert trial.measured("friction") == pytest.approx(expected, rel=0.01)
 
@@ -137,28 +135,28 @@ def test_a_wrench_catches_wrong_mass_properties(fault):
 def test_a_pendulum_has_the_period_of_the_textbook_and_catches_a_wrong_inertia():
     setup = PendulumSetup(pivot_m=(0.05, 0, 0), amplitude_deg=60)
     small = 2 * np.pi * np.sqrt(((0.1**2 + 0.04**2) / 12 + 0.05**2) / (9.81 * 0.05))
-    trial = pendulum(subject(BRICK), setup)
+    trial = pendulum(specimen(BRICK), setup)
     assert trial.passed
     assert trial.measured("period_s") == pytest.approx(1.07318 * small, rel=1e-3)
     heavier = with_inertial(BRICK, inertia_kg_m2=1.2 * BRICK.masses.bodies["body"].inertial.inertia_kg_m2)
-    assert failed(pendulum(subject(BRICK, heavier), setup)) == ["period_s"]
-    assert "does not swing" in pendulum(subject(BRICK), PendulumSetup(pivot_m=(0, 0.02, 0))).fault
+    assert failed(pendulum(specimen(BRICK, heavier), setup)) == ["period_s"]
+    assert "does not swing" in pendulum(specimen(BRICK), PendulumSetup(pivot_m=(0, 0.02, 0))).fault
 
 
 @pytest.mark.parametrize("collider", [hull_of(tray()), tray()[1:]], ids=["filled", "no floor"])
 def test_containment_catches_a_collider_that_loses_the_contents(collider):
     setup = ContainmentSetup(count=3)
-    assert containment(subject(records(tray())), setup).measured("balls_inside") == 3
-    assert failed(containment(subject(records(tray(), colliders=collider)), setup)) == ["balls_inside"]
+    assert containment(specimen(records(tray())), setup).measured("balls_inside") == 3
+    assert failed(containment(specimen(records(tray(), colliders=collider)), setup)) == ["balls_inside"]
 
 
 def test_contents_must_fit_where_they_are_put():
-    assert "does not fit" in containment(subject(records(tray())), ContainmentSetup(diameter_mm=95)).fault
+    assert "does not fit" in containment(specimen(records(tray())), ContainmentSetup(diameter_mm=95)).fault
 
 
 def test_insertion_needs_the_stated_clearance():
     def inserted(**sizes):
-        return insertion(subject(records(jug())), InsertionSetup(path_m=FINGER_PATH, **sizes))
+        return insertion(specimen(records(jug())), InsertionSetup(path_m=FINGER_PATH, **sizes))
 
     assert inserted(diameter_mm=16, clearance_mm=1.5).passed
     tight, thick = inserted(diameter_mm=16, clearance_mm=2.5), inserted(diameter_mm=24)
@@ -167,7 +165,7 @@ def test_insertion_needs_the_stated_clearance():
 
 
 def test_insertion_catches_a_collider_that_fills_the_opening():
-    filled = subject(records(jug(), colliders=hull_of(jug())))
+    filled = specimen(records(jug(), colliders=hull_of(jug())))
     trial = insertion(filled, InsertionSetup(path_m=FINGER_PATH, diameter_mm=10))
     assert "collider closes an opening" in trial.fault and failed(trial) == ["short_of_end_mm"]
     assert trial.place == "[0.06, 0, 0.05] m"
@@ -175,12 +173,12 @@ def test_insertion_catches_a_collider_that_fills_the_opening():
 
 def test_rest_catches_loose_bodies_that_start_inside_each_other():
     def stacked(height):
-        return rest(subject(records({"low": [box(SIDES)], "high": [box(SIDES, (0, 0, height))]})))
+        return rest(specimen(records({"low": [box(SIDES)], "high": [box(SIDES, (0, 0, height))]})))
 
     assert stacked(0.04).passed and stacked(0.04).measured("travel_mm") < 0.1
     assert failed(stacked(0.03)) == ["overlap_mm"] and set(stacked(0.03).place.split(" and ")) == {"low", "high"}
 
 
 def test_limits_can_be_stated():
-    fat = subject(records([box(SIDES)], colliders=[box((0.1, 0.06, 0.05))]))
+    fat = specimen(records([box(SIDES)], colliders=[box((0.1, 0.06, 0.05))]))
     assert placement(floor_rig(replace(fat, limits=fat.limits.model_copy(update={"gap_mm": 6})))).passed

@@ -13,13 +13,13 @@ from afb_dag.model.plain import to_plain
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.settings.grasps import Gripper
 from afb_dag.model.settings.tasks import ScenarioLimits
+from afb_dag.simulation.grasping.evaluation import GraspEvaluator, GraspState
 from afb_dag.simulation.grasping.hands import Hand
+from afb_dag.simulation.grasping.planning import GraspPlanner, GraspRequest
 from afb_dag.simulation.grasping.pushes import PushMap, push_map, push_picture
-from afb_dag.simulation.grasping.report import Tried, grasp_findings, grasp_picture
-from afb_dag.simulation.grasping.trying import State, Trier
-from afb_dag.simulation.grasping.wishes import Wish, Wishes
-from afb_dag.simulation.journal import LARGE_FILM, Context, Entry, Journal
-from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.grasping.report import NamedAttempt, grasp_findings, grasp_picture
+from afb_dag.simulation.run_log import LARGE_FILM, RunContext, RunEntry, RunLog
+from afb_dag.simulation.specimen import Specimen
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ class GraspEntry:
     closing: list[float]
     width_mm: float
     opening_mm: float
-    state: State
+    state: GraspState
     detail: str
     confidence: float
-    run: Entry | None
+    run: RunEntry | None
 
 
 @dataclass(frozen=True)
@@ -48,60 +48,61 @@ class Affordances:
 
     grasps: tuple[GraspEntry, ...]
     grippers: dict[str, Gripper]
-    contexts: dict[str, Context]
+    contexts: dict[str, RunContext]
     push_maps: tuple[PushMap, ...]
     limits: ScenarioLimits
 
 
 def find_affordances(
-    whole: Subject, wishes: Wishes, planned: Sequence[Wish], hand_of: Callable[[str], Hand], memo: Memo
+    whole: Specimen, planner: GraspPlanner, planned: Sequence[GraspRequest], hand_of: Callable[[str], Hand], memo: Memo
 ) -> Result[tuple[Grasp, ...]]:
-    subjects = {assembly: replace(whole, assembly=assembly) for assembly in wishes.assemblies}
-    tried: list[Tried] = []
+    specimens = {assembly: replace(whole, assembly=assembly) for assembly in planner.assemblies}
+    tried: list[NamedAttempt] = []
     findings = []
-    for wish in planned:
-        subject = subjects[wish.assembly]
-        hand = hand_of(wish.gripper)
-        candidates = wishes.candidates(wish, hand, subject.inertial.centre_m, memo)
-        attempts = list(Trier(subject, hand, wish).search(candidates))
-        findings += grasp_findings(wish, attempts)
-        best = next((attempt for attempt in attempts if attempt.state == "passed" or wish.declared), None)
-        wanted = [wish.name] if wish.declared else [f"{wish.name}_{rank + 1}" for rank in range(len(attempts))]
+    for request in planned:
+        specimen = specimens[request.assembly]
+        hand = hand_of(request.gripper)
+        candidates = planner.candidates(request, hand, specimen.inertial.centre_m, memo)
+        attempts = list(GraspEvaluator(specimen, hand, request).search(candidates))
+        findings += grasp_findings(request, attempts)
+        best = next((attempt for attempt in attempts if attempt.state == "passed" or request.declared), None)
+        wanted = [request.name] if request.declared else [f"{request.name}_{rank + 1}" for rank in range(len(attempts))]
         for name, attempt in zip(unique_identifiers(wanted, [one.name for one in tried]), attempts, strict=True):
-            tried.append(Tried(name, wish, subject, hand, attempt, attempt is best))
+            tried.append(NamedAttempt(name, request, specimen, hand, attempt, attempt is best))
 
-    journal = Journal("grasps")
-    journal.bind(whole)
-    entries = [_entry(one, wishes, journal) for one in tried]
-    forces = {(wish.assembly, wish.joint): hand_of(wish.gripper).force_n for wish in planned}
-    maps = [push_map(subjects[assembly], joint, force) for (assembly, joint), force in forces.items() if joint]
+    log = RunLog("grasps")
+    log.bind(whole)
+    entries = [_entry(one, planner, log) for one in tried]
+    forces = {(request.assembly, request.joint): hand_of(request.gripper).force_n for request in planned}
+    maps = [push_map(specimens[assembly], joint, force) for (assembly, joint), force in forces.items() if joint]
 
     files = {"evidence/grasps.png": grasp_picture(tried)} if tried else {}
     if maps:
-        files["evidence/grasps/push_map.png"] = push_picture(concatenate(a.surface for a in wishes.assemblies), maps)
-    grippers = {wish.gripper: hand_of(wish.gripper).gripper for wish in planned}
-    evidence = Affordances(tuple(entries), grippers, journal.contexts, tuple(map(_rounded_map, maps)), whole.limits)
+        files["evidence/grasps/push_map.png"] = push_picture(concatenate(a.surface for a in planner.assemblies), maps)
+    grippers = {request.gripper: hand_of(request.gripper).gripper for request in planned}
+    evidence = Affordances(tuple(entries), grippers, log.contexts, tuple(map(_rounded_map, maps)), whole.limits)
     grasps = tuple(
         _grasp(one, entry)
         for one, entry in zip(tried, entries, strict=True)
         if entry.declared or entry.state == "passed"
     )
     figures = {"grasps_passed": sum(grasp.passed for grasp in grasps)}
-    return Result(grasps, tuple(findings), figures, evidence, files | journal.files)
+    return Result(grasps, tuple(findings), figures, evidence, files | log.files)
 
 
-def _entry(one: Tried, wishes: Wishes, journal: Journal) -> GraspEntry:
+def _entry(one: NamedAttempt, planner: GraspPlanner, log: RunLog) -> GraspEntry:
     candidate = one.attempt.candidate
     trial = one.attempt.trial
-    wish = one.wish
-    scenario = "open" if wish.joint else "grasp"
+    request = one.request
+    scenario = "open" if request.joint else "grasp"
     closing, approach, position = (candidate.item_from_grasp[:3, 1:].T.round(6) + 0.0).tolist()
     return GraspEntry(
         one.name,
-        wish.declared is not None,
-        wish.gripper,
-        (wish.declared and wish.declared.body) or wishes.nearest_body(np.array(position), [wish.assembly], wish.joint),
-        wish.joint.name if wish.joint else None,
+        request.declared is not None,
+        request.gripper,
+        (request.declared and request.declared.body)
+        or planner.nearest_body(np.array(position), [request.assembly], request.joint),
+        request.joint.name if request.joint else None,
         position,
         approach,
         closing,
@@ -110,13 +111,13 @@ def _entry(one: Tried, wishes: Wishes, journal: Journal) -> GraspEntry:
         one.attempt.state,
         one.attempt.detail,
         round(one.attempt.confidence, 2),
-        journal.record(scenario, one.subject, trial, one.name, LARGE_FILM) if trial and one.best else None,
+        log.record(scenario, one.specimen, trial, one.name, LARGE_FILM) if trial and one.best else None,
     )
 
 
-def _grasp(one: Tried, entry: GraspEntry) -> Grasp:
+def _grasp(one: NamedAttempt, entry: GraspEntry) -> Grasp:
     """The claim holds the frame and the gripper, and nothing that the collider decides."""
-    records = one.subject.physics
+    records = one.specimen.physics
     candidate = one.attempt.candidate
     pose = one.attempt.pose
     body = next(body for body in records.scene.bodies if body.name == entry.body)

@@ -1,6 +1,7 @@
 """Measuring a parallel gripper by opening and closing its model, whether it is parametric or an item."""
 
 from collections.abc import Mapping
+from itertools import compress
 
 import mujoco
 import numpy as np
@@ -15,15 +16,30 @@ from afb_dag.model.exports import MjcfModel
 from afb_dag.model.results import Memo
 from afb_dag.model.settings.grasps import Gripper
 from afb_dag.model.settings.runtime import Runtime
-from afb_dag.simulation.engine import compile_spec, step
-from afb_dag.simulation.geoms import body_meshes
+from afb_dag.simulation.engine import body_meshes, compile_spec
 from afb_dag.simulation.grasping.fitting import grasp_rotation
-from afb_dag.simulation.grasping.hands import TIP_M, Hand, Stance, parallel_model, suction_hand
+from afb_dag.simulation.grasping.hands import TIP_M, Hand, Posture, parallel_model, suction_hand
+from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.swept_volumes import Blocks
 
 _Z = np.array([0.0, 0.0, 1.0])
 _LEVER_M = 0.06
 """A typical finger link, to give a hinge the armature that matches a slider's."""
+_DAMPING_PER_S = 10
+"""Damping over armature, so that a free link comes to rest in tenths of a second."""
+_DRIVEN_ARMATURE = 1e4
+"""A driven joint is made this many times heavier, so that its followers move and it does not."""
+_MOVES = 20
+_STEPS_PER_MOVE = 8
+"""A stroke is made in small moves, with time for loops and mimic joints to follow each."""
+_LINKAGE_POSTURES = 9
+"""A linkage moves its fingers on arcs, which eight chords follow closely."""
+_REOPENING_M = 1e-4
+"""The gap may grow by this much while the fingers close, as the solver's error."""
+_ASYMMETRY = 0.05
+"""How far the middle between the fingers may wander, as a share of the opening."""
+_OVERREACH_M = 1e-9
+"""Keeps the faces at a link's two ends inside its slices."""
 
 
 def find_hand(name: str, grippers: Mapping[str, Gripper], linked: Mapping[str, MjcfModel], memo: Memo) -> Hand:
@@ -47,54 +63,55 @@ def passive_spec(model: MjcfModel, finger_mass_kg: float) -> mujoco.MjSpec:
         else:
             joint.armature = finger_mass_kg * (_LEVER_M**2 if joint.type == mujoco.mjtJoint.mjJNT_HINGE else 1.0)
             joint.frictionloss = 0.0
-            joint.damping[0] = 10 * joint.armature
+            joint.damping[0] = _DAMPING_PER_S * joint.armature
     return spec
 
 
 def calibrate(gripper: Gripper, model: MjcfModel) -> Hand:
     driven = _driven_joints(gripper, compile_spec(load_spec(model)), model)
     linkage = _Linkage(gripper, model, driven)
-    opened, closed = linkage.ends()
-    # Linkages move their fingers on arcs. Sliders need only their two ends.
-    shares = np.linspace(0, 1, 2 if gripper.item is None else 9)
-    states = [(linkage.move(opened + share * (closed - opened)), linkage.data.qpos.copy()) for share in shares][::-1]
+    opened, closed = linkage.limit_positions()
+    shares = np.linspace(0, 1, 2 if gripper.item is None else _LINKAGE_POSTURES)
+    states: list[tuple[list[Floats], Floats]] = []
+    for share in shares:
+        bodies = linkage.move(opened + share * (closed - opened))
+        states.insert(0, (bodies, linkage.data.qpos.copy()))
     gaps = np.array([_gap(bodies) for bodies, _ in states])
-    if not (np.isfinite(gaps).all() and (np.diff(gaps) > -1e-4).all() and gaps[-1] - max(gaps[0], 0) > 1e-3):
+    if not (np.isfinite(gaps).all() and (np.diff(gaps) > -_REOPENING_M).all() and gaps[-1] - max(gaps[0], 0) > 1e-3):
         raise _unusable(gripper, f"moving {', '.join(driven)} does not open and close two fingers")
-    if abs(_middle(states[0][0]) - _middle(states[-1][0])) > 0.05 * gaps[-1]:
+    if abs(_middle(states[0][0]) - _middle(states[-1][0])) > _ASYMMETRY * gaps[-1]:
         raise _unusable(gripper, f"moving {', '.join(driven)} does not close its fingers symmetrically")
     left, right = _fingertips(states[-1][0])
     tip = max(body[..., 2].max() for bodies, _ in states for body in bodies)
     pads = np.vstack([left, right])
     origin = np.array([(pads[:, 0].min() + pads[:, 0].max()) / 2, _middle(states[-1][0]), tip - TIP_M])
-    stances = tuple(
-        Stance(float(gap), qpos, _blocks(gripper, [body - origin for body in bodies]))
+    postures = tuple(
+        Posture(float(gap), qpos, _blocks(gripper, [body - origin for body in bodies]))
         for gap, (bodies, qpos) in zip(gaps, states, strict=True)
     )
-    finger = (float(np.ptp(pads[:, 0])), float(np.ptp(right[:, 1])), TIP_M - _palm_face(stances[-1].blocks))
+    finger = (float(np.ptp(pads[:, 0])), float(np.ptp(right[:, 1])), TIP_M - _palm_face(postures[-1].blocks))
     grasp_from_model = frame(position=-origin) @ linkage.turn
     return Hand(
-        gripper, model, grasp_from_model, stances, finger, driven, tuple(opened.tolist()), tuple(closed.tolist())
+        gripper, model, grasp_from_model, postures, finger, driven, tuple(opened.tolist()), tuple(closed.tolist())
     )
 
 
-class _Linkage:
+class _Linkage(Rig):
     """Sets the driven joints, and lets the mimic joints and loops follow."""
 
     def __init__(self, gripper: Gripper, source: MjcfModel, driven: tuple[str, ...]) -> None:
         spec = passive_spec(source, 1.0)
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT | mujoco.mjtDisableBit.mjDSBL_GRAVITY
         for name in driven:
-            spec.joint(name).armature *= 1e4
-        self.model = compile_spec(spec)
-        self.data = mujoco.MjData(self.model)
+            spec.joint(name).armature *= _DRIVEN_ARMATURE
+        super().__init__(source, spec)
         self._limits = np.array([self.model.joint(name).range for name in driven])
         axes = (gripper.approach, gripper.closing) if gripper.item else (_Z, (0.0, 1.0, 0.0))
         self.turn = frame(grasp_rotation(*axes).T)
         self._driven = [self.model.joint(name).qposadr[0] for name in driven]
         self._meshes = body_meshes(self.model, range(1, self.model.nbody))
 
-    def ends(self) -> tuple[Floats, Floats]:
+    def limit_positions(self) -> tuple[Floats, Floats]:
         """The driven joints' limits when open and when closed, found by trying each joint at both."""
         closed, opened = self._limits.T.copy()
         widest = _gap(self.move(opened))
@@ -102,17 +119,18 @@ class _Linkage:
             other = opened.copy()
             other[index] = closed[index]
             if (gap := _gap(self.move(other))) > widest:
-                widest, opened[index], closed[index] = gap, closed[index], opened[index]
+                widest = gap
+                opened[index], closed[index] = closed[index], opened[index]
         return opened, closed
 
     def move(self, target: Floats) -> list[Floats]:
         """Each body's triangles, turned into the grasp's axes."""
         model = self.model
         data = self.data
-        for position in [*np.linspace(data.qpos[self._driven], target, 20), target, target, target]:
+        for position in [*np.linspace(data.qpos[self._driven], target, _MOVES), target, target, target]:
             data.qpos[self._driven] = position
             data.qvel[self._driven] = 0
-            step(model, data, 8)
+            self.advance(_STEPS_PER_MOVE)
         data.qpos[self._driven] = target
         mujoco.mj_kinematics(model, data)
         placed = [
@@ -146,9 +164,8 @@ def _fingertips(bodies: list[Floats]) -> tuple[Floats, Floats]:
     tips = [points for body in bodies if len(points := clip_triangles(body, [[*-_Z, -behind]]).reshape(-1, 3))]
     middles = np.array([(points[:, 1].min() + points[:, 1].max()) / 2 for points in tips])
     on_right = middles > (middles.min() + middles.max()) / 2
-    left, right = (
-        [p for p, is_right in zip(tips, on_right, strict=True) if is_right == side] for side in (False, True)
-    )
+    left = list(compress(tips, ~on_right))
+    right = list(compress(tips, on_right))
     return np.vstack(left), np.vstack(right or [np.full((1, 3), -np.inf)])
 
 
@@ -166,7 +183,9 @@ def _blocks(gripper: Gripper, bodies: list[Floats]) -> Blocks:
     """Foremost first. An item's links taper, so each is enclosed in three slices."""
     pieces = []
     for body in bodies[::-1]:
-        cuts = np.linspace(body[..., 2].min() - 1e-9, body[..., 2].max() + 1e-9, 2 if gripper.item is None else 4)
+        cuts = np.linspace(
+            body[..., 2].min() - _OVERREACH_M, body[..., 2].max() + _OVERREACH_M, 2 if gripper.item is None else 4
+        )
         pieces += [
             clip_triangles(body, [[*_Z, top], [*-_Z, -bottom]])
             for bottom, top in zip(cuts[-2::-1], cuts[:0:-1], strict=True)

@@ -12,12 +12,12 @@ from afb_dag.model.joints import Joint
 from afb_dag.model.measure import Measure
 from afb_dag.physics.articulation.kinematics import joint_frames, joint_motion
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.grasping.cell import Cell
 from afb_dag.simulation.grasping.fitting import Candidate
 from afb_dag.simulation.grasping.hands import Hand
-from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.grasping.work_cell import WorkCell
+from afb_dag.simulation.specimen import Specimen
 from afb_dag.simulation.swept_volumes import cylinder, is_free
-from afb_dag.simulation.trials import Trial, carried, turn_deg
+from afb_dag.simulation.trials import Trial, point_track, turn_deg
 
 LIFT_M = 0.1
 CARRY_M = 0.2
@@ -27,12 +27,12 @@ _PULL_M_S = 0.3
 _MOST_TRAVEL = {"revolute": np.pi / 3, "prismatic": 0.25}
 
 
-def replay(scenario: str, subject: Subject, hand: Hand, grasps: Sequence[Grasp]) -> Trial:
+def replay(scenario: str, specimen: Specimen, hand: Hand, grasps: Sequence[Grasp]) -> Trial:
     """Run an episode with each grasp in turn, the most confident first, until one succeeds."""
-    poses = {body.name: body.item_from_body for body in subject.physics.scene.bodies}
-    joints = {joint.name: joint for joint in subject.assembly.joints}
+    poses = {body.name: body.item_from_body for body in specimen.physics.scene.bodies}
+    joints = {joint.name: joint for joint in specimen.assembly.joints}
     for grasp in sorted(grasps, key=lambda grasp: -grasp.confidence):
-        cell = Cell(subject, hand, None if grasp.down is None else subject.resting.nearest(grasp.down))
+        cell = WorkCell(specimen, hand, None if grasp.down is None else specimen.resting.nearest(grasp.down))
         candidate = Candidate(poses[grasp.body] @ grasp.body_from_grasp, grasp.width_m, grasp.opening_m)
         if grasp.joint is not None:
             trial = open_joint(cell, candidate, joints[grasp.joint])
@@ -44,14 +44,14 @@ def replay(scenario: str, subject: Subject, hand: Hand, grasps: Sequence[Grasp])
     return trial
 
 
-def lift_and_shake(cell: Cell, candidate: Candidate) -> Trial:
+def lift_and_shake(cell: WorkCell, candidate: Candidate) -> Trial:
     """Lift, then shake for two cycles along each axis with a peak of 1 g."""
     rig = cell.rig
     arm = cell.arm
-    limits = cell.rig.subject.limits
+    limits = cell.rig.specimen.limits
     cell.take(candidate)
     closed = len(rig.motion().times_s) - 1
-    lost = _lost(cell, rig.subject.assembly.name)
+    lost = _lost(cell, rig.specimen.assembly.name)
     arm.move(LIFT_M * _UP, 0.4, lost)
     phases = np.linspace(0, 4 * np.pi, round(2 / SHAKE_HZ / arm.tick_s) + 1)[1:]
     wave = GRAVITY / (2 * np.pi * SHAKE_HZ) ** 2 * (1 - np.cos(phases))
@@ -64,8 +64,8 @@ def lift_and_shake(cell: Cell, candidate: Candidate) -> Trial:
     change[:closed] = np.eye(4)
     slip = 1e3 * np.linalg.norm(change[:, :3, 3], axis=1)
     turn = turn_deg(change)
-    heights = carried(frames, rig.subject.inertial.centre_m)[:, 2]
-    lowest = heights[-1] + (rig.subject.resting.hull.vertices @ frames[-1, 2, :3]).min()
+    heights = point_track(frames, rig.specimen.inertial.centre_m)[:, 2]
+    lowest = heights[-1] + (rig.specimen.resting.hull.vertices @ frames[-1, 2, :3]).min()
     measures = (
         Measure("slip_mm", slip.max(), 0.0, limits.slip_mm),
         Measure("turn_deg", turn.max(), 0.0, limits.turn_deg),
@@ -75,11 +75,11 @@ def lift_and_shake(cell: Cell, candidate: Candidate) -> Trial:
     return Trial(measures, motion, {"lift_mm": 1e3 * (heights - heights[0]), "slip_mm": slip, "turn_deg": turn})
 
 
-def pick_and_place(cell: Cell, candidate: Candidate) -> Trial:
+def pick_and_place(cell: WorkCell, candidate: Candidate) -> Trial:
     """Lift, carry sideways, put down, let go and back away. The item must stand as it did, one carry further on."""
     rig = cell.rig
     arm = cell.arm
-    limits = cell.rig.subject.limits
+    limits = cell.rig.specimen.limits
     carry = np.array([CARRY_M, 0.0, 0.0])
     cell.take(candidate)
     arm.move(LIFT_M * _UP, 0.4)
@@ -92,7 +92,7 @@ def pick_and_place(cell: Cell, candidate: Candidate) -> Trial:
 
     motion = rig.motion()
     frames = rig.world_from_item(motion)
-    centres = carried(frames, rig.subject.inertial.centre_m)
+    centres = point_track(frames, rig.specimen.inertial.centre_m)
     error = 1e3 * np.linalg.norm(centres - centres[0] - carry, axis=1)
     tilt = np.degrees(np.arccos(np.clip(frames[:, 2, :3] @ frames[0, 2, :3], -1, 1)))
     stands = cell.pose is not None and cell.pose.firm
@@ -110,13 +110,13 @@ def planned_travel(joint: Joint) -> float:
     return float(most if joint.limits is None else np.clip(0.9 * max(joint.limits[::-1], key=abs), -most, most))
 
 
-def open_joint(cell: Cell, candidate: Candidate, joint: Joint) -> Trial:
+def open_joint(cell: WorkCell, candidate: Candidate, joint: Joint) -> Trial:
     """The hand moves as if fixed to the moving body, and only its grip makes the body follow."""
     rig = cell.rig
     arm = cell.arm
-    subject = cell.rig.subject
+    specimen = cell.rig.specimen
     travel = planned_travel(joint)
-    item_from_joint = joint_frames(subject.physics.scene, joint)[0]
+    item_from_joint = joint_frames(specimen.physics.scene, joint)[0]
     cell.take(candidate)
 
     def poses(shares: Floats) -> Floats:
@@ -128,23 +128,29 @@ def open_joint(cell: Cell, candidate: Candidate, joint: Joint) -> Trial:
     arm.trace(poses(arm.shares(max(0.6, length / _PULL_M_S))), _lost(cell, joint.child))
     arm.wait(0.05)
     motion = rig.motion()
-    opened = motion.qpos[:, rig.model.joint(subject.model.joint_names[joint.name]).qposadr[0]] / (travel or np.inf)
-    measure = Measure("opened_share", min(opened[-1], 1.0), 1.0, 1 - subject.limits.opened_share)
-    return Trial((measure,), motion, {"opened_share": opened}, place=joint.name, view=_clear_view(subject, candidate))
+    opened = rig.positions(motion, joint.name) / (travel or np.inf)
+    measure = Measure("opened_share", min(opened[-1], 1.0), 1.0, 1 - specimen.limits.opened_share)
+    return Trial(
+        (measure,),
+        motion,
+        {"opened_share": opened},
+        place=joint.name,
+        camera_direction=_clear_view(specimen, candidate),
+    )
 
 
-def _clear_view(subject: Subject, candidate: Candidate) -> tuple[float, float, float]:
+def _clear_view(specimen: Specimen, candidate: Candidate) -> tuple[float, float, float]:
     """From behind the gripper, and from whichever side of it the item does not hide it."""
     x, y, z = back = -candidate.item_from_grasp[:3, 2]
     views = [(x + side * y + 0.1, y - side * x, z + 0.6) for side in (0.7, -0.7)]
     palm = candidate.item_from_grasp[:3, 3] + 0.05 * back
-    sight = cylinder(0.005, 0.0, subject.assembly.size_m)
+    sight = cylinder(0.005, 0.0, specimen.assembly.size_m)
     return max(
-        views, key=lambda view: is_free(subject.assembly.surface, frame(rotation_with_z(view), palm), sight, 0.0)
+        views, key=lambda view: is_free(specimen.assembly.surface, frame(rotation_with_z(view), palm), sight, 0.0)
     )
 
 
-def _lost(cell: Cell, body: str) -> Callable[[], bool]:
+def _lost(cell: WorkCell, body: str) -> Callable[[], bool]:
     """Tells when the body has clearly left the hand, so that the rest of the run can be saved."""
     data = cell.rig.data
     index = cell.rig.bodies[body]
@@ -153,5 +159,5 @@ def _lost(cell: Cell, body: str) -> Callable[[], bool]:
         return np.asarray((data.xpos[cell.arm.body] - data.xpos[index]) @ data.xmat[index].reshape(3, 3))
 
     start = held_point()
-    far = 0.04 + cell.rig.subject.limits.slip_mm / 1e3
+    far = 0.04 + cell.rig.specimen.limits.slip_mm / 1e3
     return lambda: bool(np.abs(held_point() - start).max() > far)

@@ -25,7 +25,7 @@ class Candidate:
 
 
 @dataclass(frozen=True, eq=False)
-class Bite:
+class GraspedSpan:
     """The material that the fingers would close on, from `left` to `right` along Y, in the grasp's frame.
 
     `room_m` is the narrower of the two free gaps beside it.
@@ -48,8 +48,10 @@ def grasp_rotation(approach: ArrayLike, closing: ArrayLike) -> Floats:
     return np.column_stack([x, np.cross(z, x), z])
 
 
-def bite(surface: Mesh, hand: Hand, item_from_grasp: Floats, least_gap_m: float | None = None) -> Bite | None:
-    """Project all that lies in the fingers' lane onto Y, and take the stretch nearest to the origin.
+def grasped_span(
+    surface: Mesh, hand: Hand, item_from_grasp: Floats, least_gap_m: float | None = None
+) -> GraspedSpan | None:
+    """Project all that lies in the fingers' path onto Y, and take the stretch nearest to the origin.
 
     Stretches are one unless `least_gap_m` lies between them, which by default is the room that a finger needs.
     """
@@ -73,10 +75,10 @@ def bite(surface: Mesh, hand: Hand, item_from_grasp: Floats, least_gap_m: float 
     first = firsts[chosen]
     last = lasts[chosen]
     room = float(gaps[chosen : chosen + 2].min())
-    return Bite(pieces[order[first : last + 1]], float(starts[first]), float(ends[last]), room)
+    return GraspedSpan(pieces[order[first : last + 1]], float(starts[first]), float(ends[last]), room)
 
 
-def opening_for(hand: Hand, held: Bite) -> float:
+def opening_for(hand: Hand, held: GraspedSpan) -> float:
     """Wide enough to pass the material, with each finger in the middle of a narrow gap."""
     clearance = min(max(CLEARANCE_M, 2 * hand.margin_m), max((held.room_m - hand.finger_m[1]) / 2, hand.margin_m))
     return min(2 * (max(-held.left, held.right) + clearance), hand.widest_m)

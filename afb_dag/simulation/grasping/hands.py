@@ -15,7 +15,7 @@ CUP = "cup"
 
 
 @dataclass(frozen=True, eq=False)
-class Stance:
+class Posture:
     """The gripper at one opening: every joint's coordinate, and blocks that enclose it with its wrist."""
 
     opening_m: float
@@ -25,7 +25,7 @@ class Stance:
 
 @dataclass(frozen=True, eq=False)
 class Hand:
-    """`stances` go from closed to open. Each of the `driven` joints travels from `opened` to `closed`.
+    """`postures` go from closed to open. Each of the `driven` joints travels from `opened` to `closed`.
 
     `finger_m` is a finger's width, its thickness at the tip, and its free length.
     """
@@ -33,14 +33,14 @@ class Hand:
     gripper: Gripper
     model: MjcfModel
     grasp_from_model: Floats
-    stances: tuple[Stance, ...]
+    postures: tuple[Posture, ...]
     finger_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
     driven: tuple[str, ...] = ()
     opened: tuple[float, ...] = ()
     closed: tuple[float, ...] = ()
 
     @property
-    def sucks(self) -> bool:
+    def is_suction(self) -> bool:
         return self.gripper.kind == "suction"
 
     @property
@@ -49,19 +49,19 @@ class Hand:
 
     @property
     def widest_m(self) -> float:
-        return self.stances[-1].opening_m
+        return self.postures[-1].opening_m
 
     @property
     def force_n(self) -> float:
-        if self.sucks:
+        if self.is_suction:
             return float(self.gripper.vacuum_kpa * 1e3 * np.pi * (self.gripper.cup_diameter_mm / 2e3) ** 2)
         return self.gripper.force_n
 
-    def stance(self, opening_m: float) -> Stance:
+    def posture(self, opening_m: float) -> Posture:
         """Interpolated between those that were measured."""
-        place = float(np.interp(opening_m, [s.opening_m for s in self.stances], range(len(self.stances))))
-        below = self.stances[int(place)]
-        above = self.stances[int(np.ceil(place))]
+        place = float(np.interp(opening_m, [s.opening_m for s in self.postures], range(len(self.postures))))
+        below = self.postures[int(place)]
+        above = self.postures[int(np.ceil(place))]
         share = place % 1
 
         def mix(first: Floats, second: Floats) -> Floats:
@@ -69,11 +69,11 @@ class Hand:
 
         low = mix(below.blocks.low, above.blocks.low)
         high = mix(below.blocks.high, above.blocks.high)
-        return Stance(opening_m, mix(below.qpos, above.qpos), Blocks(low, high, below.blocks.round))
+        return Posture(opening_m, mix(below.qpos, above.qpos), Blocks(low, high, below.blocks.round))
 
     def path(self, opening_m: float) -> Blocks:
         """The volume that the whole gripper sweeps on its approach, without the margin."""
-        return self.stance(opening_m).blocks.swept(self.gripper.approach_distance_mm / 1e3)
+        return self.posture(opening_m).blocks.swept(self.gripper.approach_distance_mm / 1e3)
 
 
 def parallel_model(gripper: Gripper) -> MjcfModel:
@@ -102,8 +102,8 @@ def suction_hand(gripper: Gripper) -> Hand:
     low = np.array([[-radius, -radius, -length], [-wrist, -wrist, -length - gripper.wrist_length_mm / 1e3]])
     high = np.array([[radius, radius, -min(lip, length / 2)], [wrist, wrist, -length]])
     cup = f'<geom type="cylinder" size="{radius} {length / 2}" pos="0 0 {-length / 2}"/>'
-    stance = Stance(0.0, np.empty(0), Blocks(low, high, np.array([True, True])))
-    return Hand(gripper, _model(f'<body name="{CUP}">{cup}</body>'), np.eye(4), (stance,))
+    posture = Posture(0.0, np.empty(0), Blocks(low, high, np.array([True, True])))
+    return Hand(gripper, _model(f'<body name="{CUP}">{cup}</body>'), np.eye(4), (posture,))
 
 
 def _model(body: str) -> MjcfModel:

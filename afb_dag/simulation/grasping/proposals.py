@@ -10,7 +10,14 @@ from afb_dag.geometry.frames import frame, rotation_with_z, transform_points
 from afb_dag.geometry.meshes import area_vectors, face_areas, sample_surface, transform_mesh
 from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Bools, Floats, Mesh
-from afb_dag.simulation.grasping.fitting import CLEARANCE_M, Bite, Candidate, bite, grasp_rotation, opening_for
+from afb_dag.simulation.grasping.fitting import (
+    CLEARANCE_M,
+    Candidate,
+    GraspedSpan,
+    grasp_rotation,
+    grasped_span,
+    opening_for,
+)
 from afb_dag.simulation.grasping.hands import TIP_M, Hand
 from afb_dag.simulation.swept_volumes import is_free
 
@@ -24,7 +31,7 @@ _LIP = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 
 
 @dataclass(frozen=True, eq=False)
-class Goal:
+class GraspTarget:
     """Grasp `target`, a part of `surface`, near `centre_m`. With a `world_from_item` it rests on a floor, to be lifted.
 
     Otherwise `centre_m` is None, and `leverage` gives the speed of each point when the joint moves: A p + b, as (3, 4).
@@ -37,9 +44,9 @@ class Goal:
     leverage: Floats | None = None
 
 
-def propose(goal: Goal, hand: Hand) -> tuple[Candidate, ...]:
+def propose(goal: GraspTarget, hand: Hand) -> tuple[Candidate, ...]:
     search = _Search(goal, hand)
-    ranked = sorted(search.cups() if hand.sucks else search.pinches(), key=lambda entry: entry[0])
+    ranked = sorted(search.cups() if hand.is_suction else search.pinches(), key=lambda entry: entry[0])
     kept: list[Candidate] = []
     sweeps = 0
     for _, candidate in ranked:
@@ -68,7 +75,7 @@ def seal_gaps_m(queries: MeshQueries, hand: Hand, frames: Floats) -> Floats:
 class _Search:
     """Works in the world's frame, where the floor, if there is one, is z = 0."""
 
-    def __init__(self, goal: Goal, hand: Hand) -> None:
+    def __init__(self, goal: GraspTarget, hand: Hand) -> None:
         self.goal = goal
         self.hand = hand
         self.lifting = goal.world_from_item is not None
@@ -121,7 +128,7 @@ class _Search:
                 yield fitted
 
     def _seeds(self) -> tuple[Floats, Floats, Floats]:
-        """Points with an approach and a closing direction, for which rays find a lane for each finger."""
+        """Points with an approach and a closing direction, for which rays find a free path for each finger."""
         wanted = [np.broadcast_to(axis, self.points.shape) for axis in np.vstack([np.eye(3), -np.eye(3)])]
         if self.lifting:
             sideways = _units(np.cross(self.normals, DOWN))
@@ -149,29 +156,29 @@ class _Search:
         return np.isinf(self.queries.first_hit(points, -approaches)[0])
 
     def _fit(self, pose: Floats) -> tuple[float, Candidate] | None:
-        """Back off from the floor and from what would strike the palm, then centre the fingers on their bite."""
+        """Back off from the floor and from what would strike the palm, then centre the fingers on what they hold."""
         hand = self.hand
         spare = self.hand.margin_m + 0.0005
-        sunk = spare - hand.stance(hand.widest_m).blocks.lowest(pose) if self.lifting else 0.0
+        sunk = spare - hand.posture(hand.widest_m).blocks.lowest(pose) if self.lifting else 0.0
         if sunk > 0:
             if pose[2, 2] > -0.3 or sunk / -pose[2, 2] > 2 * TIP_M:
                 return None
             pose = pose @ frame(position=(0, 0, sunk / pose[2, 2]))
-        held = bite(self.surface, hand, pose)
+        held = grasped_span(self.surface, hand, pose)
         if held is not None and (excess := TIP_M - held.triangles[..., 2].min() - hand.finger_m[2] + 3 * spare) > 0:
             pose = pose @ frame(position=(0, 0, -excess))
-            held = bite(self.surface, hand, pose)
-        if held is None or not hand.stances[0].opening_m - 1e-4 <= held.width_m <= hand.widest_m - 2 * spare:
+            held = grasped_span(self.surface, hand, pose)
+        if held is None or not hand.postures[0].opening_m - 1e-4 <= held.width_m <= hand.widest_m - 2 * spare:
             return None
         middle = (held.left + held.right) / 2
         pose = pose @ frame(position=(0, middle, 0))
-        opening = opening_for(hand, Bite(held.triangles, held.left - middle, held.right - middle, held.room_m))
+        opening = opening_for(hand, GraspedSpan(held.triangles, held.left - middle, held.right - middle, held.room_m))
         tightness = max(0.0, 1 - (opening - held.width_m) / (2 * CLEARANCE_M))
         cost = self.cost(pose[None, :3, 3], pose[None, :3, 2])[0] + _contact_cost(held) + 2 * tightness**2
         return cost, Candidate(pose, held.width_m, opening)
 
 
-def _contact_cost(held: Bite) -> float:
+def _contact_cost(held: GraspedSpan) -> float:
     """Low where both pads lie flat on broad patches that face each other, well behind the fingertips."""
     a, b, c = held.triangles.transpose(1, 0, 2)
     vectors = np.cross(b - a, c - a) / 2

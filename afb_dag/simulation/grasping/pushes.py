@@ -11,8 +11,9 @@ from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.joints import Joint
 from afb_dag.physics.articulation.kinematics import ancestry
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.rig import Rig, assembly_spec
-from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.specimen import Specimen
+from afb_dag.simulation.specs import assembly_spec
 
 POINTS = 48
 _PRESS_S = 0.06
@@ -36,12 +37,11 @@ class PushMap:
     pulled: Floats
 
 
-def push_map(subject: Subject, joint: Joint, most_force_n: float) -> PushMap:
-    chains = ancestry(subject.physics.scene, subject.physics.mechanism)
-    surfaces = {body: mesh for body, mesh in subject.assembly.surfaces.items() if joint in chains[body]}
-    rig = Rig(subject, assembly_spec(subject, locked=False, free=False))
-    address = rig.model.joint(subject.model.joint_names[joint.name]).qposadr[0]
-    points, normals, owners = _reachable_points(subject.assembly.surface, list(surfaces.values()))
+def push_map(specimen: Specimen, joint: Joint, most_force_n: float) -> PushMap:
+    chains = ancestry(specimen.physics.scene, specimen.physics.mechanism)
+    surfaces = {body: mesh for body, mesh in specimen.assembly.surfaces.items() if joint in chains[body]}
+    rig = AssemblyRig(specimen, assembly_spec(specimen, locked=False, free=False))
+    points, normals, owners = _reachable_points(specimen.assembly.surface, list(surfaces.values()))
     bodies = [rig.bodies[body] for body in surfaces]
     # Enough to overcome the weight and the friction several times over, but never more than the gripper has.
     reach = (
@@ -58,7 +58,7 @@ def push_map(subject: Subject, joint: Joint, most_force_n: float) -> PushMap:
             _PRESS_S,
             lambda: rig.apply(sign * force * normals[index], points[index], body=bodies[owners[index]]),
         )
-        return float(rig.data.qpos[address])
+        return rig.position(joint.name)
 
     travels = np.array([[travel(index, sign) for index in range(len(points))] for sign in (-1.0, 1.0)])
     if len(points):

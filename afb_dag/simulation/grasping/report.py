@@ -9,56 +9,58 @@ from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.meshes import concatenate, transform_mesh
 from afb_dag.geometry.render import drawing
 from afb_dag.model.findings import Finding
+from afb_dag.simulation.grasping.evaluation import GraspAttempt
 from afb_dag.simulation.grasping.hands import Hand
-from afb_dag.simulation.grasping.trying import Attempt
-from afb_dag.simulation.grasping.wishes import Wish
-from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.grasping.planning import GraspRequest
+from afb_dag.simulation.specimen import Specimen
 
 _COLLIDER_FAULTS = ("collider_blocks", "collider_misses")
 _MOST_PICTURES = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Tried:
+class NamedAttempt:
     """An attempt under its final name. The `best` are the declared grasps, and the first of a search to pass."""
 
     name: str
-    wish: Wish
-    subject: Subject
+    request: GraspRequest
+    specimen: Specimen
     hand: Hand
-    attempt: Attempt
+    attempt: GraspAttempt
     best: bool
 
 
-def grasp_findings(wish: Wish, attempts: Sequence[Attempt]) -> list[Finding]:
+def grasp_findings(request: GraspRequest, attempts: Sequence[GraspAttempt]) -> list[Finding]:
     faulty = next((one for one in attempts if one.state in _COLLIDER_FAULTS), None)
     remedy = "Use `collider.method: auto`, which keeps the path of a declared grasp free."
-    if wish.declared is not None:
+    if request.declared is not None:
         only = attempts[0]
-        failed = f"The grasp '{wish.name}' fails with the gripper '{wish.gripper}'."
+        failed = f"The grasp '{request.name}' fails with the gripper '{request.gripper}'."
         if faulty:
             return [Finding("grasp_collider_fault", "error", f"{failed} {only.detail}", remedy, place=only.place)]
         remedy = "See evidence/grasps.png. Move the grasp, or use another gripper."
-        finding = Finding("grasp_failed", "warning", f"{failed} {only.detail}", remedy, place=only.place or wish.name)
+        finding = Finding(
+            "grasp_failed", "warning", f"{failed} {only.detail}", remedy, place=only.place or request.name
+        )
         return [] if only.state == "passed" else [finding]
     if any(one.state == "passed" for one in attempts):
         return []
-    purpose = f"moves '{wish.joint.name}'" if wish.joint else "lifts the item"
+    purpose = f"moves '{request.joint.name}'" if request.joint else "lifts the item"
     why = (
         f"{len(attempts)} were tried; the first: {attempts[0].detail}"
         if attempts
         else "It fits around nothing that it can reach."
     )
-    message = f"No grasp was found that {purpose} with the gripper '{wish.gripper}'. {why}"
+    message = f"No grasp was found that {purpose} with the gripper '{request.gripper}'. {why}"
     findings = [
-        Finding("no_grasp", "info", message, "Declare a grasp, or try another gripper.", place=wish.assembly.name)
+        Finding("no_grasp", "info", message, "Declare a grasp, or try another gripper.", place=request.assembly.name)
     ]
     if faulty:
         findings.append(Finding("grasp_collider_fault", "warning", faulty.detail, remedy, place=faulty.place))
     return findings
 
 
-def grasp_picture(tried: Sequence[Tried]) -> bytes:
+def grasp_picture(tried: Sequence[NamedAttempt]) -> bytes:
     """The gripper at each grasp, as it is swept: green if it passed, and red if not."""
     shown = sorted(tried, key=lambda one: (not one.best, one.attempt.state != "passed"))[:_MOST_PICTURES]
     images = []
@@ -67,8 +69,8 @@ def grasp_picture(tried: Sequence[Tried]) -> bytes:
         candidate = one.attempt.candidate
         world_from_item = np.eye(4) if pose is None else pose.world_from_item
         world_from_grasp = world_from_item @ candidate.item_from_grasp
-        hand = concatenate(map(convex_mesh, one.hand.stance(candidate.opening_m).blocks.shapes(world_from_grasp)))
-        item = transform_mesh(world_from_item, one.wish.assembly.surface)
+        hand = concatenate(map(convex_mesh, one.hand.posture(candidate.opening_m).blocks.shapes(world_from_grasp)))
+        item = transform_mesh(world_from_item, one.request.assembly.surface)
         across, closing, approach = world_from_grasp[:3, :3].T
         view = across * (np.sign(across @ (world_from_grasp[:3, 3] - item.vertices.mean(axis=0)) + across[2]) or 1.0)
         camera = drawing.fit_camera(

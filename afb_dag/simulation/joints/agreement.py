@@ -20,7 +20,7 @@ from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.wording import millimetres
 from afb_dag.physics.articulation.contract import check_contract
 from afb_dag.physics.articulation.kinematics import body_poses, moving_joints
-from afb_dag.simulation.joints.bench import Bench
+from afb_dag.simulation.rig import Rig
 
 CONFIGURATIONS = 32
 _KINDS: dict[str, JointKind] = {
@@ -62,23 +62,23 @@ def usd_agreement(
     return replace(agreement, findings=(*agreement.findings, *values))
 
 
-def mjcf_agreement(bench: Bench, scene: Scene, mechanism: Mechanism, limits: JointThresholds) -> Agreement:
+def mjcf_agreement(rig: Rig, scene: Scene, mechanism: Mechanism, limits: JointThresholds) -> Agreement:
     """MuJoCo's own kinematics, and its limits. Drives and friction are judged by what they do, in the trials."""
     q = _configurations(mechanism)
     poses = {body.name: np.tile(np.eye(4), (CONFIGURATIONS, 1, 1)) for body in scene.bodies}
-    bench.start({})
+    rig.isolate({})
     for index in range(CONFIGURATIONS):
         for name, values in q.items():
-            bench.data.joint(bench.saved.joint_names[name]).qpos = values[index]
-        mujoco.mj_kinematics(bench.model, bench.data)
+            rig.data.joint(rig.saved.joint_names[name]).qpos = values[index]
+        mujoco.mj_kinematics(rig.model, rig.data)
         for name, pose in poses.items():
-            body = bench.data.body(bench.saved.body_names[name])
+            body = rig.data.body(rig.saved.body_names[name])
             pose[index, :3, :3] = body.xmat.reshape(3, 3)
             pose[index, :3, 3] = body.xpos
     agreement = _compare("MJCF", poses, scene, mechanism, q, limits)
     faults: list[Finding] = []
     for joint in moving_joints(mechanism):
-        compiled = bench.model.joint(bench.saved.joint_names[joint.name])
+        compiled = rig.model.joint(rig.saved.joint_names[joint.name])
         faults += _value_faults(
             "MJCF", joint, replace(joint, limits=tuple(compiled.range) if compiled.limited else None)
         )

@@ -1,28 +1,53 @@
 """Each joint of the saved MJCF under known loads, against what the records predict in closed form."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Latch
 from afb_dag.model.mass import Inertial
+from afb_dag.model.measure import Measure
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.settings.runtime import Tuning
 from afb_dag.model.wording import millimetres
 from afb_dag.physics.articulation.dynamics import Reduced, reduce_to, step_response
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.wording import coordinate_text
-from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.joints.bench import Bench
+from afb_dag.simulation.engine import GRAVITY, EngineError
+from afb_dag.simulation.rig import Rig
+from afb_dag.simulation.specs import with_joints_locked
 
 HOLD_S = 0.2
+"""How long a load acts: many times the time constant of a stop or a latch."""
 STROKE_S = 0.4
+"""How long a joint takes from rest to the end of its range."""
 CREEP = 0.01
 """A push that friction should hold may move a joint by this share of what it would without friction."""
 FINE_STEPS = 400
 """Trials against a closed form take at least this many steps, so that they judge the model and not the integrator."""
+_MOST_STROKES = 3
+"""A joint that has not arrived in this many times `STROKE_S` is jammed."""
+_LOOKS_PER_STROKE = 40
+"""Often enough to stop before the push strains the limit."""
+_STEP_RAD = 0.02
+_STEP_M = 0.005
+"""A move so small that inertia and weight hardly change along it."""
+_LATCH_STATIONS = 65
+"""Where a linkage is solved, to find the coordinate at which its latch holds."""
+_HELD_SHARE = 0.8
+"""A load that friction must hold, and that it would not if it were a quarter too weak."""
+_LEAST_RATE = 1e-6
+"""A tendon whose length changes more slowly than this with the joint does not act on it."""
+_SHORTEST_S = 1e-4
+"""The shortest trial, however stiff the drive or light the body."""
+_SMALL_MOVE_ERROR = 0.25
+"""The share of a step that is allowed where the joint hardly moves, and creep outweighs the response."""
+_RESPONSE_SAMPLES = 20
+"""Enough to find the worst point of one period."""
 _FAULTS = {
     "start": ("joint_start_penetration", "Use `collider: {method: auto}`, or move the parts apart in the source."),
     "travel": (
@@ -38,34 +63,27 @@ _FAULTS = {
 
 @dataclass(frozen=True)
 class JointTrial:
-    """`expected` and `actual` are in radians or metres, and may differ by `allowed`. `text` reports them."""
+    """One trial of the joint, latch or drive `subject`. The measure is in radians or metres, and `text` reports it.
 
-    kind: str
+    The measure's quantity is the kind of trial.
+    """
+
     subject: str
-    expected: float
-    actual: float
-    allowed: float
+    measure: Measure
     text: str
 
-    @property
-    def passed(self) -> bool:
-        return abs(self.actual - self.expected) <= self.allowed
-
     def finding(self) -> Finding:
-        code, remedy = _FAULTS[self.kind]
-        return Finding(
-            code,
-            "error",
-            f"In MuJoCo, {self.text}.",
-            remedy,
-            f"{self.expected:.4g} ± {self.allowed:.2g}",
-            f"{self.actual:.4g}",
-            self.subject,
-        )
+        code, remedy = _FAULTS[self.measure.quantity]
+        return self.measure.finding(code, "error", f"In MuJoCo, {self.text}.", remedy, self.subject)
+
+    def published(self) -> dict[str, object]:
+        measure = self.measure
+        values = {"expected": measure.predicted, "actual": measure.measured, "allowed": measure.limit}
+        return {"kind": measure.quantity, "subject": self.subject, **values, "text": self.text}
 
 
 def joint_trials(
-    bench: Bench,
+    rig: Rig,
     linkage: Linkage,
     inertials: Mapping[str, Inertial],
     clear_ranges: Mapping[str, tuple[float, float]],
@@ -73,35 +91,49 @@ def joint_trials(
     tuning: Sequence[Tuning] = (),
 ) -> Iterator[JointTrial]:
     """`clear_ranges` say how far each independent joint must travel with contacts on."""
-    bench.start(linkage.rest, enable=["contact"])
-    depth, bodies = bench.deepest_contact()
+    rig.isolate(linkage.rest, enable=["contact"])
+    depth, bodies = rig.deepest_contact()
     text = f"the colliders of {bodies} start {millimetres(depth)} deep" if depth else "nothing starts in penetration"
-    yield JointTrial("start", bodies, 0.0, depth, limits.start_penetration_mm * 1e-3, text)
+    yield JointTrial(bodies, Measure("start", depth, 0.0, limits.start_penetration_mm * 1e-3), text)
     for name in linkage.drivers:
         if not linkage.legs(name):
             continue
-        trials = _OneJoint(bench, linkage, name, inertials, limits, tuning)
-        yield from (trials.travel(end) for end in clear_ranges[name] if abs(end - linkage.rest[name]) > trials.slack)
+        trials = _JointTrials(rig, linkage, name, inertials, limits, tuning)
+        yield from (
+            trials.travel(end) for end in clear_ranges[name] if abs(end - linkage.rest[name]) > trials.overshoot
+        )
         yield from (trials.limit(side) for side in (0, 1) if trials.has_limit(side))
         yield from trials.passive()
         yield from (trials.latch(latch) for latch in linkage.mechanism.latches if latch.joint in trials.moved)
         yield from (trials.drive(*drive) for drive in trials.drives())
 
 
-class _OneJoint:
-    """The trials of one independent joint. `slack` is the overshoot that a stop may allow, `nudge` a small move."""
+def judge_trials(pending: Iterator[JointTrial]) -> tuple[tuple[JointTrial, ...], list[Finding]]:
+    """Run the trials, and give their findings too. Trouble in the engine ends them, and is an error."""
+    trials: list[JointTrial] = []
+    findings = []
+    try:
+        trials.extend(pending)
+    except EngineError as error:
+        findings.append(error.finding)
+    return tuple(trials), findings + [trial.finding() for trial in trials if not trial.measure.passed]
+
+
+class _JointTrials:
+    """The trials of one independent joint. `overshoot` is what a stop may allow, and `step` a small move."""
 
     def __init__(
         self,
-        bench: Bench,
+        rig: Rig,
         linkage: Linkage,
         name: str,
         inertials: Mapping[str, Inertial],
         limits: JointThresholds,
         tuning: Sequence[Tuning],
     ) -> None:
-        self._whole = bench
-        self._bench = bench.holding_all_but(linkage.moved[name], linkage.rest)
+        self._whole = rig
+        rig.isolate(linkage.rest)
+        self._rig = Rig(with_joints_locked(rig.saved, linkage.moved[name], rig.data))
         self._linkage = linkage
         self._name = name
         self._error = limits.response_error
@@ -111,11 +143,11 @@ class _OneJoint:
         self._at = lambda q: reduce_to(linkage, name, q, inertials, tuning)
         self._middle = self._at(sum(self._range) / 2)
         revolute = self._joint.kind == "revolute"
-        self.slack = float(np.radians(limits.limit_overshoot_deg)) if revolute else limits.limit_overshoot_mm * 1e-3
-        self._nudge = min(0.02 if revolute else 0.005, (self._range[1] - self._range[0]) / 10)
+        self.overshoot = float(np.radians(limits.limit_overshoot_deg)) if revolute else limits.limit_overshoot_mm * 1e-3
+        self._step = min(_STEP_RAD if revolute else _STEP_M, (self._range[1] - self._range[0]) / 10)
 
     def travel(self, end: float) -> JointTrial:
-        """A hand moves the joint at a steady speed. Against a jam it exerts twice the weight and the friction."""
+        """A steady push moves the joint at an even speed. Against a jam it exerts twice the weight and the friction."""
         start = self._at(self._linkage.rest[self._name])
         speed = (end - self._linkage.rest[self._name]) / STROKE_S
         states = start, self._middle, self._at(end)
@@ -124,50 +156,50 @@ class _OneJoint:
         strength = 2 * (GRAVITY * start.greatest_weight + friction) + 5 * start.inertia * abs(speed) / STROKE_S
         brake = strength / abs(speed)
         direction = np.sign(speed)
-        self._bench.start(start.coordinates, ["contact"])
-        self._bench.model.dof_damping[self._bench.dof(self._name)] += brake
-        self._bench.push(self._name, (brake + damping) * speed + direction * friction)
-        for _ in range(120):
-            short = max(0.0, direction * (end - self._bench.run(self._name, STROKE_S / 40)[1][0]))
-            if short < self.slack / 4:
+        self._rig.isolate(start.coordinates, ["contact"])
+        self._rig.model.dof_damping[self._rig.dof(self._name)] += brake
+        self._rig.push(self._name, (brake + damping) * speed + direction * friction)
+        for _ in range(_MOST_STROKES * _LOOKS_PER_STROKE):
+            short = max(0.0, direction * (end - _response(self._rig, self._name, STROKE_S / _LOOKS_PER_STROKE)[1][0]))
+            if short < self.overshoot / 4:
                 break
         reached = float(end - direction * short)
-        bodies = self._bench.deepest_contact()[1]
+        bodies = self._rig.deepest_contact()[1]
         text = f"{self._name} moves to {self._text(reached)} of {self._text(end)}"
         text += f", where {bodies} touch" if bodies else ""
-        return JointTrial("travel", self._name, end, reached, self.slack, text)
+        return JointTrial(self._name, Measure("travel", reached, end, self.overshoot), text)
 
     def has_limit(self, side: int) -> bool:
         return self._joint.limits is not None and self._range[side] == self._joint.limits[side]
 
     def limit(self, side: int) -> JointTrial:
         state = self._at(self._range[side])
-        self._bench.start(state.coordinates)
-        beyond = self._strain(state, 2 * side - 1)
+        self._rig.isolate(state.coordinates)
+        beyond = self._deflection(state, 2 * side - 1)
         text = f"{self._name} under load passes its {('lower', 'upper')[side]} limit by {self._text(beyond)}"
-        return JointTrial("limit", self._name, 0.0, beyond, self.slack, text)
+        return JointTrial(self._name, Measure("limit", beyond, 0.0, self.overshoot), text)
 
     def latch(self, latch: Latch) -> JointTrial:
-        stations = np.linspace(*self._range, 65)
+        stations = np.linspace(*self._range, _LATCH_STATIONS)
         follower = self._linkage.solve({self._name: stations})[latch.joint]
         order = np.argsort(follower)
         held = float(np.interp(latch.position, follower[order], stations[order]))
         state = self._at(held)
-        self._bench.start(state.coordinates)
-        self._bench.engage(latch.name)
-        moved = abs(self._strain(state, 1 if held < sum(self._range) / 2 else -1))
+        self._rig.isolate(state.coordinates)
+        self._rig.engage(latch.name)
+        moved = abs(self._deflection(state, 1 if held < sum(self._range) / 2 else -1))
         text = f"the latch {latch.name} under load gives by {self._text(moved)}"
-        return JointTrial("latch", latch.name, 0.0, moved, self.slack, text)
+        return JointTrial(latch.name, Measure("latch", moved, 0.0, self.overshoot), text)
 
     def passive(self) -> Iterator[JointTrial]:
         """From mid-range: under its own weight, then without it under loads below and above its friction."""
         state = self._middle
         # Near a balance point, the way in which the weight's load changes matters as much as its size.
-        loads = [GRAVITY * self._at(state.coordinates[self._name] + side * self._nudge).weight for side in (-1, 1)]
-        yield self._passive("its own weight", GRAVITY * state.weight, (loads[0] - loads[1]) / (2 * self._nudge))
+        loads = [GRAVITY * self._at(state.coordinates[self._name] + side * self._step).weight for side in (-1, 1)]
+        yield self._passive("its own weight", GRAVITY * state.weight, (loads[0] - loads[1]) / (2 * self._step))
         if state.friction:
-            yield self._passive("80% of its friction", 0.8 * state.friction)
-        yield self._passive("a load above its friction", 2 * state.friction + _moving_load(state, self._nudge))
+            yield self._passive(f"{_HELD_SHARE:.0%} of its friction", _HELD_SHARE * state.friction)
+        yield self._passive("a load above its friction", 2 * state.friction + _moving_load(state, self._step))
 
     def drives(self) -> Iterator[tuple[str, Drive, Mapping[str, float]]]:
         """The drives on this joint and its followers, each with the weights of the coordinates that it acts on."""
@@ -177,7 +209,7 @@ class _OneJoint:
         for tendon in self._linkage.mechanism.tendons:
             drive = tendon.drive
             weights = dict(tendon.joints)
-            if drive and (drive.stiffness or drive.damping) and abs(_rate(self._middle, weights)) > 1e-6:
+            if drive and (drive.stiffness or drive.damping) and abs(_rate(self._middle, weights)) > _LEAST_RATE:
                 yield tendon.name, drive, weights
 
     def drive(self, name: str, drive: Drive, weights: Mapping[str, float]) -> JointTrial:
@@ -186,17 +218,20 @@ class _OneJoint:
         # An acceleration drive's gains are per unit of the inertia that it feels at rest, with all else free.
         state = self._middle if by_force else self._at(self._linkage.rest[self._name])
         rate = _rate(state, weights)
-        inertia, passive = (state.inertia, state.damping) if by_force else (rate**2, 0.0)
+        inertia = state.inertia if by_force else rate**2
+        passive = state.damping if by_force else 0.0
         stiffness = rate**2 * drive.stiffness
         damping = rate**2 * drive.damping + passive
-        duration = float(np.clip(_settling_s(inertia, damping, stiffness), 1e-4, 1.0))
-        load = self._nudge / float(step_response(inertia, damping, stiffness, 1.0, np.linspace(0, duration, 21)).max())
-        bench = self._bench if by_force else self._whole
-        length = sum(weights.get(joint, 0.0) * state.coordinates[joint] for joint in bench.saved.joint_names)
+        duration = float(np.clip(_settling_s(inertia, damping, stiffness), _SHORTEST_S, 1.0))
+        load = self._step / float(
+            step_response(inertia, damping, stiffness, 1.0, np.linspace(0, duration, _RESPONSE_SAMPLES + 1)).max()
+        )
+        rig = self._rig if by_force else self._whole
+        length = sum(weights.get(joint, 0.0) * state.coordinates[joint] for joint in rig.saved.joint_names)
         standing = drive.stiffness * (drive.target - length) + drive.damping * drive.target_velocity
-        bench.start(state.coordinates, ["actuation"])
-        bench.drive_alone(name, (load / rate - standing) / (drive.stiffness or drive.damping), keep_damping=by_force)
-        times, positions = bench.run(self._name, duration, 20, FINE_STEPS)
+        rig.isolate(state.coordinates, ["actuation"])
+        _linear_drive(rig, name, (load / rate - standing) / (drive.stiffness or drive.damping), keep_damping=by_force)
+        times, positions = _response(rig, self._name, duration, _RESPONSE_SAMPLES, FINE_STEPS)
         expected = step_response(inertia, damping, stiffness, load, times)
         actual = positions - state.coordinates[self._name]
         worst = int(np.argmax(np.abs(actual - expected)))
@@ -204,7 +239,8 @@ class _OneJoint:
             f"{times[worst]:.3g} s after a step in its target, the drive of {name} has moved by "
             f"{self._text(actual[worst])}, where its gains predict {self._text(expected[worst])}"
         )
-        return JointTrial("drive", name, float(expected[worst]), float(actual[worst]), self._error * self._nudge, text)
+        measure = Measure("drive", float(actual[worst]), float(expected[worst]), self._error * self._step)
+        return JointTrial(name, measure, text)
 
     def _passive(self, cause: str, load: float, gravity_stiffness: float | None = None) -> JointTrial:
         """The trial ends after a small move, and before any swing back, so that friction keeps its direction."""
@@ -212,12 +248,14 @@ class _OneJoint:
         gravity = gravity_stiffness is not None
         stiffness = gravity_stiffness or 0.0
         excess = np.sign(load) * max(abs(load) - state.friction, 0.0)
-        times = np.geomspace(1e-4, min(HOLD_S, 2 * np.sqrt(state.inertia / abs(stiffness or 1e-300))), 100)
+        times = np.geomspace(
+            _SHORTEST_S, min(HOLD_S, 2 * np.sqrt(state.inertia / abs(stiffness or sys.float_info.min))), 100
+        )
         moves = np.abs(step_response(state.inertia, state.damping, stiffness, excess, times))
-        duration = float(np.interp(self._nudge, moves, times)) if excess or not state.friction else HOLD_S
-        self._bench.start(state.coordinates, ["gravity"] if gravity else [])
-        self._bench.push(self._name, 0.0 if gravity else load)
-        times, positions = self._bench.run(self._name, duration, 1, FINE_STEPS // 2 if excess else 0)
+        duration = float(np.interp(self._step, moves, times)) if excess or not state.friction else HOLD_S
+        self._rig.isolate(state.coordinates, ["gravity"] if gravity else [])
+        self._rig.push(self._name, 0.0 if gravity else load)
+        times, positions = _response(self._rig, self._name, duration, 1, FINE_STEPS // 2 if excess else 0)
         expected = float(step_response(state.inertia, state.damping, stiffness, excess, times)[0]) if excess else 0.0
         actual = float(positions[0]) - state.coordinates[self._name]
         text = (
@@ -225,19 +263,47 @@ class _OneJoint:
             f"where its friction and damping predict {self._text(expected)}"
         )
         # MuJoCo's dry friction is a stiff damper, so a joint that is held still creeps a little.
-        allowed = self._nudge * (self._error if abs(expected) > self._nudge / 2 else 0.25)
+        allowed = self._step * (self._error if abs(expected) > self._step / 2 else _SMALL_MOVE_ERROR)
         if not gravity and not excess:
             allowed = max(allowed, CREEP * float(step_response(state.inertia, state.damping, 0.0, load, times)[0]))
-        return JointTrial("passive", self._name, expected, actual, allowed, text)
+        return JointTrial(self._name, Measure("passive", actual, expected, allowed), text)
 
-    def _strain(self, state: Reduced, direction: int) -> float:
-        """How far twice the weight moves the joint, on top of a load that alone would move it by five slacks."""
-        moving = state.friction + _moving_load(state, 5 * self.slack)
-        self._bench.push(self._name, direction * (2 * GRAVITY * state.greatest_weight + moving))
-        return direction * (float(self._bench.run(self._name, HOLD_S)[1][0]) - state.coordinates[self._name])
+    def _deflection(self, state: Reduced, direction: int) -> float:
+        """How far twice the weight moves the joint, on top of a load that alone would move it by five overshoots."""
+        moving = state.friction + _moving_load(state, 5 * self.overshoot)
+        self._rig.push(self._name, direction * (2 * GRAVITY * state.greatest_weight + moving))
+        return direction * (float(_response(self._rig, self._name, HOLD_S)[1][0]) - state.coordinates[self._name])
 
     def _text(self, q: float) -> str:
         return coordinate_text(self._joint, q, 2)
+
+
+def _response(rig: Rig, joint: str, duration_s: float, samples: int = 1, least_steps: int = 0) -> tuple[Floats, Floats]:
+    """The times and the joint's positions, evenly spaced. `least_steps` shortens the timestep where it has to."""
+    saved_timestep = rig.model.opt.timestep
+    timestep = min(saved_timestep, duration_s / max(least_steps, 1))
+    rig.model.opt.timestep = timestep
+    count = rig.steps(duration_s / samples)
+    positions = []
+    for _ in range(samples):
+        rig.advance(count)
+        positions.append(rig.position(joint))
+    rig.model.opt.timestep = saved_timestep
+    return np.arange(1, samples + 1) * count * timestep, np.array(positions)
+
+
+def _linear_drive(rig: Rig, name: str, control: float, keep_damping: bool) -> None:
+    """Leave one drive, with nothing that would make its response other than linear."""
+    model = rig.model
+    actuator = model.actuator(rig.saved.actuator_names[name]).id
+    others = np.arange(model.nu) != actuator
+    model.actuator_gainprm[others] = 0.0
+    model.actuator_biasprm[others] = 0.0
+    model.actuator_forcelimited[:] = False
+    model.jnt_actfrclimited[:] = False
+    model.dof_damping[:] *= keep_damping
+    rig.disable("frictionloss", "limit", "clampctrl")
+    rig.data.ctrl[actuator] = control
 
 
 def _rate(state: Reduced, weights: Mapping[str, float]) -> float:

@@ -1,1 +1,1 @@
-"""Scenarios that test one claim each about an item whose joints are locked."""
+"""Scenarios that test one claim each. All but `rest` lock the item's joints."""

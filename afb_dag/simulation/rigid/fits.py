@@ -13,8 +13,9 @@ from afb_dag.model.settings.tasks import ContainmentSetup, InsertionSetup
 from afb_dag.model.wording import point_text
 from afb_dag.simulation.arm import Arm, add_arm
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.rig import ADDED, Rig, assembly_spec
-from afb_dag.simulation.subject import Assembly, Subject
+from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.specimen import Assembly, Specimen
+from afb_dag.simulation.specs import ADDED, assembly_spec
 from afb_dag.simulation.swept_volumes import Blocks, compare, cylinder, is_free
 from afb_dag.simulation.trials import Trial
 
@@ -24,7 +25,7 @@ _PEG_FORCE_N = 10.0
 _PEG_M_S = 0.1
 
 
-def ball_room(scene: Scene, assembly: Assembly, setup: ContainmentSetup) -> tuple[Floats, Blocks]:
+def ball_volume(scene: Scene, assembly: Assembly, setup: ContainmentSetup) -> tuple[Floats, Blocks]:
     """The frame and the volume in which each ball is let go."""
     points = assembly.surface.vertices
     radius = setup.diameter_mm / 2e3
@@ -33,21 +34,21 @@ def ball_room(scene: Scene, assembly: Assembly, setup: ContainmentSetup) -> tupl
     return frame(position=at), cylinder(radius, -radius, radius)
 
 
-def peg_legs(scene: Scene, setup: InsertionSetup) -> list[tuple[Floats, Blocks]]:
-    """For each leg of the path: a frame at its end that points along it, and the volume that the peg sweeps."""
+def peg_segments(scene: Scene, setup: InsertionSetup) -> list[tuple[Floats, Blocks]]:
+    """For each segment of the path: a frame at its end that points along it, and the volume that the peg sweeps."""
     points = transform_points(scene.item_from_authored, setup.path_m)
     return [
-        (frame(rotation_with_z(leg), end), cylinder(setup.diameter_mm / 2e3, -float(np.linalg.norm(leg)), 0.0))
-        for leg, end in zip(np.diff(points, axis=0), points[1:], strict=True)
+        (frame(rotation_with_z(segment), end), cylinder(setup.diameter_mm / 2e3, -float(np.linalg.norm(segment)), 0.0))
+        for segment, end in zip(np.diff(points, axis=0), points[1:], strict=True)
     ]
 
 
-def containment(subject: Subject, setup: ContainmentSetup) -> Trial:
+def containment(specimen: Specimen, setup: ContainmentSetup) -> Trial:
     """The item is held as authored. Balls are let go in it one by one, and then gravity swings around the vertical."""
-    pose, room = ball_room(subject.physics.scene, subject.assembly, setup)
-    if not is_free(subject.assembly.surface, pose, room, 0.0):
+    pose, room = ball_volume(specimen.physics.scene, specimen.assembly, setup)
+    if not is_free(specimen.assembly.surface, pose, room, 0.0):
         return Trial(fault=f"A ball of {setup.diameter_mm:g} mm does not fit at {point_text(pose[:3, 3])}.")
-    rig = _with_balls(subject, setup)
+    rig = _with_balls(specimen, setup)
     positions = rig.data.qpos.reshape(-1, 7)
     velocities = rig.data.qvel.reshape(-1, 6)
     parked = positions.copy()
@@ -68,11 +69,11 @@ def containment(subject: Subject, setup: ContainmentSetup) -> Trial:
 
     rig.run(1.0, 0.02, swing)
     with rig.gravity(usual):
-        rig.run(max(0.4, 3 * subject.fall_time_s), 0.02)
+        rig.run(max(0.4, 3 * specimen.fall_time_s), 0.02)
     motion = rig.motion()
-    hull = subject.resting.hull
+    hull = specimen.resting.hull
     outward = area_vectors(hull)
-    offsets = motion.qpos.reshape(len(motion.qpos), -1, 7)[..., :3] - subject.resting.centre_m
+    offsets = motion.qpos.reshape(len(motion.qpos), -1, 7)[..., :3] - specimen.resting.centre_m
     reach = np.einsum("fi,fi->f", outward, hull.vertices[hull.faces[:, 0]]) + 2 * radius * np.linalg.norm(
         outward, axis=1
     )
@@ -81,36 +82,38 @@ def containment(subject: Subject, setup: ContainmentSetup) -> Trial:
         (Measure("balls_inside", inside[-1], setup.count, 0.0),),
         motion,
         {"balls_inside": inside},
-        view=(0.2, -0.4, 1.0),
+        camera_direction=(0.2, -0.4, 1.0),
     )
 
 
-def _with_balls(subject: Subject, setup: ContainmentSetup) -> Rig:
+def _with_balls(specimen: Specimen, setup: ContainmentSetup) -> AssemblyRig:
     """The balls wait in a row under the item."""
-    spec = assembly_spec(subject, free=False)
-    runtime = subject.runtime
+    spec = assembly_spec(specimen, free=False)
+    runtime = specimen.runtime
     radius = setup.diameter_mm / 2e3
-    under = subject.assembly.surface.vertices.min(axis=0) + 4 * radius * DOWN
+    under = specimen.assembly.surface.vertices.min(axis=0) + 4 * radius * DOWN
     for ball in range(setup.count):
         body = spec.worldbody.add_body(name=f"{ADDED}ball_{ball}", pos=under + np.array([3 * radius * ball, 0, 0]))
         body.add_freejoint()
         body.add_geom(size=[radius, 0, 0], solref=[runtime.contact_time_constant_s, runtime.contact_damping_ratio])
-    return Rig(subject, spec)
+    return AssemblyRig(specimen, spec)
 
 
-def insertion(subject: Subject, setup: InsertionSetup) -> Trial:
+def insertion(specimen: Specimen, setup: InsertionSetup) -> Trial:
     """Sweep the peg with its clearance against both surfaces, and push the bare peg along the path in simulation."""
-    legs = peg_legs(subject.physics.scene, setup)
+    segments = peg_segments(specimen.physics.scene, setup)
     radius = setup.diameter_mm / 2e3
-    spec = assembly_spec(subject, free=False)
-    half = min(2 * radius, *(-blocks.low[0, 2] / 2 for _, blocks in legs))
+    spec = assembly_spec(specimen, free=False)
+    half = min(2 * radius, *(-blocks.low[0, 2] / 2 for _, blocks in segments))
     add_arm(spec, 0.5).add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=[radius, half, 0], pos=[0, 0, -half])
-    rig = Rig(subject, spec)
+    rig = AssemblyRig(specimen, spec)
     arm = Arm(rig, _PEG_FORCE_N)
-    passages = [compare(subject.assembly.surface, rig.collider, *leg, setup.clearance_mm / 1e3) for leg in legs]
+    passages = [
+        compare(specimen.assembly.surface, rig.collider, *segment, setup.clearance_mm / 1e3) for segment in segments
+    ]
     passage = next((one for one in passages if one.verdict != "free"), passages[0])
-    for pose, blocks in legs:
-        # The peg starts each leg wholly inside that leg's volume.
+    for pose, blocks in segments:
+        # The peg starts each segment wholly inside that segment's volume.
         length = -blocks.low[0, 2] - 2 * half
         arm.place(pose @ frame(position=(0, 0, -length)))
         arm.move(length * pose[:3, 2], float(np.clip(length / _PEG_M_S, 0.3, 5)))
@@ -118,6 +121,6 @@ def insertion(subject: Subject, setup: InsertionSetup) -> Trial:
         if np.linalg.norm(rig.data.xpos[arm.body] - pose[:3, 3]) > radius:
             break
     motion = rig.motion()
-    left = 1e3 * np.linalg.norm(motion.poses[:, arm.body, :3, 3] - legs[-1][0][:3, 3], axis=1)
+    left = 1e3 * np.linalg.norm(motion.poses[:, arm.body, :3, 3] - segments[-1][0][:3, 3], axis=1)
     measure = Measure("short_of_end_mm", left[-1], 0.0, setup.clearance_mm + 0.5)
     return Trial((measure,), motion, {"short_of_end_mm": left}, fault=passage.text("peg"), place=passage.place)

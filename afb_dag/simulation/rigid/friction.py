@@ -11,30 +11,31 @@ from afb_dag.geometry.spatial.stable_poses import DOWN, ROCKING_RAD
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import PushSetup
 from afb_dag.simulation.engine import GRAVITY, combined_friction
-from afb_dag.simulation.rig import Rig, add_floor, jointed_spec
-from afb_dag.simulation.rigid.placement import settle
-from afb_dag.simulation.subject import Subject
-from afb_dag.simulation.trials import Trial, carried, turn_deg
+from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.rigid.floor import settle
+from afb_dag.simulation.specimen import Specimen
+from afb_dag.simulation.specs import add_floor, jointed_spec
+from afb_dag.simulation.trials import Trial, point_track, turn_deg
 
 _RESOLUTION = 0.01
 """Of a load, as a share of the weight."""
 
 
-def slide(subject: Subject) -> Trial:
+def slide(specimen: Specimen) -> Trial:
     """Drag the item, kept from turning so that no shape tips or rolls. Its friction is a ratio of two impulses."""
-    friction, spread = _friction(subject)
+    friction, spread = _friction(specimen)
     pull = 1.25 * (friction + spread) + 2 * _RESOLUTION
-    spec = jointed_spec(subject, subject.resting.home.world_from_item, mujoco.mjtJoint.mjJNT_SLIDE, np.eye(3))
+    spec = jointed_spec(specimen, specimen.resting.home.world_from_item, mujoco.mjtJoint.mjJNT_SLIDE, np.eye(3))
     spec.option.gravity[0] = pull * GRAVITY
-    add_floor(spec, subject)
-    rig = Rig(subject, spec)
-    rig.data.qpos[2] = subject.runtime.margin_mm / 1e3 - rig.floor_gap_m()
-    rig.run(max(0.12, 12 * subject.runtime.contact_time_constant_s), 0.01)
+    add_floor(spec, specimen)
+    rig = AssemblyRig(specimen, spec)
+    rig.data.qpos[2] = specimen.runtime.margin_mm / 1e3 - rig.floor_gap_m()
+    rig.run(max(0.12, 12 * specimen.runtime.contact_time_constant_s), 0.01)
     motion = rig.motion()
     fall = GRAVITY * motion.times_s[-1]
     (forward, _, upward) = motion.qvel[-1, :3]
     measured = (pull * fall - forward) / max(fall + upward, _RESOLUTION * fall)
-    limit = spread + subject.limits.friction_error * friction + _RESOLUTION
+    limit = spread + specimen.limits.friction_error * friction + _RESOLUTION
     columns = {
         "travel_mm": 1e3 * (motion.qpos[:, 0] - motion.qpos[0, 0]),
         "predicted_travel_mm": 1e3 * (pull - friction) * GRAVITY * motion.times_s**2 / 2,
@@ -42,11 +43,11 @@ def slide(subject: Subject) -> Trial:
     return Trial((Measure("friction", measured, friction, limit),), motion, columns)
 
 
-def push(rig: Rig, setup: PushSetup) -> Trial:
+def push(rig: AssemblyRig, setup: PushSetup) -> Trial:
     """The least horizontal force that moves the item, as a share of its weight."""
-    pose = rig.subject.resting.home
+    pose = rig.specimen.resting.home
     height = pose.height_m if setup.height_mm is None else setup.height_mm / 1e3
-    point = rig.subject.inertial.centre_m + (pose.height_m - height) * pose.down
+    point = rig.specimen.inertial.centre_m + (pose.height_m - height) * pose.down
     weight = rig.model.body_subtreemass[rig.root] * GRAVITY
 
     def hold(load: float, duration_s: float, moved: Callable[[], bool]) -> None:
@@ -62,15 +63,15 @@ def push(rig: Rig, setup: PushSetup) -> Trial:
     return replace(trial, measures=(ratio, force))
 
 
-def incline(rig: Rig) -> Trial:
+def incline(rig: AssemblyRig) -> Trial:
     """The least slope that moves the item. Gravity is tilted, and the pictures are turned to match."""
-    downhill = rig.subject.resting.home.weakest[0]
+    downhill = rig.specimen.resting.home.weakest[0]
 
     def hold(load: float, duration_s: float, moved: Callable[[], bool]) -> None:
         with rig.gravity(GRAVITY * (DOWN + load * downhill) / np.hypot(1, load)):
             rig.run(duration_s, 0.02, moved)
 
-    trial = _breakaway(rig, hold, rig.subject.resting.home.height_m)
+    trial = _breakaway(rig, hold, rig.specimen.resting.home.height_m)
     ratio = trial.measures[0]
     angles = np.degrees(np.arctan([ratio.measured, ratio.predicted or 0.0]))
     slope = frame(rotation_about(np.cross(downhill, DOWN), np.radians(angles[0])))
@@ -78,21 +79,21 @@ def incline(rig: Rig) -> Trial:
     return replace(trial, measures=(ratio, Measure("angle_deg", *angles)), motion=motion)
 
 
-def _friction(subject: Subject) -> tuple[float, float]:
+def _friction(specimen: Specimen) -> tuple[float, float]:
     """The middle and half the width of the range that the item's parts have against the floor."""
-    values = [combined_friction(subject.runtime, own, subject.runtime.floor_friction) for own in subject.frictions]
+    values = [combined_friction(specimen.runtime, own, specimen.runtime.floor_friction) for own in specimen.frictions]
     return (max(values) + min(values)) / 2, (max(values) - min(values)) / 2
 
 
-def _breakaway(rig: Rig, hold: Callable[[float, float, Callable[[], bool]], None], height_m: float) -> Trial:
+def _breakaway(rig: AssemblyRig, hold: Callable[[float, float, Callable[[], bool]], None], height_m: float) -> Trial:
     """Bisect for the ratio of sideways to downward load at which the item slides or tips, whichever comes first."""
-    subject = rig.subject
-    centre = rig.subject.inertial.centre_m
-    settle(rig, subject.resting.home)
+    specimen = rig.specimen
+    centre = rig.specimen.inertial.centre_m
+    settle(rig, specimen.resting.home)
     rest = rig.pose()
-    duration = float(np.clip(8 * subject.fall_time_s, 0.8, 8))
+    duration = float(np.clip(8 * specimen.fall_time_s, 0.8, 8))
     # Farther than rocking goes, and than a load just under the resolution would take it. Creep is slower still.
-    far = _RESOLUTION / 2 * GRAVITY * duration**2 / 2 + ROCKING_RAD * subject.resting.home.height_m
+    far = _RESOLUTION / 2 * GRAVITY * duration**2 / 2 + ROCKING_RAD * specimen.resting.home.height_m
 
     def tipped() -> bool:
         return bool((rig.pose()[2, :3] @ rest[2, :3]) < np.cos(2 * ROCKING_RAD))
@@ -105,8 +106,8 @@ def _breakaway(rig: Rig, hold: Callable[[float, float, Callable[[], bool]], None
         hold(load, duration, moved)
         return moved()
 
-    friction, spread = _friction(subject)
-    tipping = subject.resting.home.weakest[1] / max(height_m, 1e-9)
+    friction, spread = _friction(specimen)
+    tipping = specimen.resting.home.weakest[1] / max(height_m, 1e-9)
     low = 0.0
     high = 2 * (friction + spread) + 0.2
     while high - low > _RESOLUTION / 4:
@@ -115,11 +116,11 @@ def _breakaway(rig: Rig, hold: Callable[[float, float, Callable[[], bool]], None
     gives_way(high)
 
     predicted = min(friction, tipping)
-    slack = subject.tolerance_m / max(height_m, 1e-9)
-    limit = subject.limits.friction_error * predicted + 2 * _RESOLUTION + max(spread, predicted - (tipping - slack))
+    slack = specimen.tolerance_m / max(height_m, 1e-9)
+    limit = specimen.limits.friction_error * predicted + 2 * _RESOLUTION + max(spread, predicted - (tipping - slack))
     motion = rig.motion()
     frames = rig.world_from_item(motion)
-    travel = np.linalg.norm(carried(frames - rest, centre), axis=1)
+    travel = np.linalg.norm(point_track(frames - rest, centre), axis=1)
     columns = {"travel_mm": 1e3 * travel, "tilt_deg": turn_deg(frames @ np.linalg.inv(rest))}
     did = ("tips" if tipped() else "slides") if moved() else "holds"
     note = f"It {did}; {'tipping' if tipping < friction else 'sliding'} is predicted."

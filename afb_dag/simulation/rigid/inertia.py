@@ -9,25 +9,26 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import PendulumSetup
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.rig import Rig, jointed_spec
-from afb_dag.simulation.subject import Subject
-from afb_dag.simulation.trials import Trial, carried, turn_deg
+from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.specimen import Specimen
+from afb_dag.simulation.specs import jointed_spec
+from afb_dag.simulation.trials import Trial, point_track, turn_deg
 
 _WRENCH_S = 0.1
 
 
-def wrench(rig: Rig) -> Trial:
+def wrench(rig: AssemblyRig) -> Trial:
     """Without gravity or contact, apply three forces at the recorded centre and three torques, each for one step.
 
     The loads are scaled by the root of the recorded mass matrix, so the six responses must form the identity.
     """
-    subject = rig.subject
-    inertial = rig.subject.inertial
+    specimen = rig.specimen
+    inertial = rig.specimen.inertial
     moments, axes = np.linalg.eigh(inertial.inertia_kg_m2)
     root = np.zeros((6, 6))
     root[:3, :3] = np.sqrt(inertial.mass_kg) * np.eye(3)
     root[3:, 3:] = axes * np.sqrt(np.abs(moments))
-    size = subject.assembly.size_m
+    size = specimen.assembly.size_m
     aloft = frame(position=2 * size * -DOWN - inertial.centre_m)
     # About a hundredth of a size per second squared: far from any limit of the engine, whatever the item weighs.
     scale = 0.01 * size * np.sqrt(inertial.mass_kg)
@@ -39,7 +40,7 @@ def wrench(rig: Rig) -> Trial:
         rig.run(_WRENCH_S, 0.01, lambda: _load_centre(rig, force, torque))
     motion = rig.motion()
     frames = rig.world_from_item(motion)
-    limit = subject.limits.inertia_error
+    limit = specimen.limits.inertia_error
     measures = (
         Measure(
             "mass_kg", inertial.mass_kg * 3 / np.trace(responses[:3, :3]), inertial.mass_kg, limit * inertial.mass_kg
@@ -48,7 +49,7 @@ def wrench(rig: Rig) -> Trial:
     )
     share = (motion.times_s / _WRENCH_S) ** 2
     columns = {
-        "travel_mm": 1e3 * carried(frames, inertial.centre_m)[:, 0],
+        "travel_mm": 1e3 * point_track(frames, inertial.centre_m)[:, 0],
         "predicted_travel_mm": 1e3 * size / 2 * share,
         "turn_deg": turn_deg(frames),
         "predicted_turn_deg": np.degrees(share),
@@ -56,14 +57,14 @@ def wrench(rig: Rig) -> Trial:
     return Trial(measures, motion, columns)
 
 
-def _load_centre(rig: Rig, force: Floats, torque: Floats) -> None:
-    rig.apply(force, transform_points(rig.pose(), rig.subject.inertial.centre_m), torque)
+def _load_centre(rig: AssemblyRig, force: Floats, torque: Floats) -> None:
+    rig.apply(force, transform_points(rig.pose(), rig.specimen.inertial.centre_m), torque)
 
 
-def _acceleration(rig: Rig, start: Floats, load: Floats) -> Floats:
+def _acceleration(rig: AssemblyRig, start: Floats, load: Floats) -> Floats:
     """The linear acceleration of the recorded centre, and the angular one."""
     rig.reset(start)
-    arm = transform_points(start, rig.subject.inertial.centre_m) - rig.qpos[:3]
+    arm = transform_points(start, rig.specimen.inertial.centre_m) - rig.qpos[:3]
     world_from_root = rotation_from_quaternion(rig.qpos[3:])
     timestep = rig.model.opt.timestep
     rig.run(timestep, timestep, lambda: _load_centre(rig, load[:3], load[3:]))
@@ -71,20 +72,20 @@ def _acceleration(rig: Rig, start: Floats, load: Floats) -> Floats:
     return np.asarray(np.concatenate([rig.qvel[:3] + np.cross(spin, arm), spin]) / timestep)
 
 
-def pendulum(subject: Subject, setup: PendulumSetup, duration_s: float | None = None) -> Trial:
+def pendulum(specimen: Specimen, setup: PendulumSetup, duration_s: float | None = None) -> Trial:
     """Hang the item on a level hinge. The period is 2π √(I / (m g d)), lengthened by the amplitude."""
-    inertial = subject.inertial
+    inertial = specimen.inertial
     amplitude = np.radians(setup.amplitude_deg)
-    pivot, axis = _hinge(subject, setup)
+    pivot, axis = _hinge(specimen, setup)
     arm = inertial.centre_m - pivot
     arm -= (arm @ axis) * axis
     length = float(np.linalg.norm(arm))
-    if length < 0.01 * subject.assembly.size_m:
+    if length < 0.01 * specimen.assembly.size_m:
         return Trial(fault="The hinge passes through the centre of mass, so the item does not swing.")
     moment = float(axis @ inertial.inertia_kg_m2 @ axis) + inertial.mass_kg * length**2
     predicted = 2 * np.pi * np.sqrt(moment / (inertial.mass_kg * GRAVITY * length)) * lengthening(amplitude)
 
-    rig = _hung(subject, pivot, axis, unit(arm))
+    rig = _hung(specimen, pivot, axis, unit(arm))
     rig.data.qpos[0] = amplitude
     rig.run(duration_s or 2.3 * predicted, predicted / 80)
     motion = rig.motion()
@@ -95,7 +96,7 @@ def pendulum(subject: Subject, setup: PendulumSetup, duration_s: float | None = 
     # Two crossings apart is one period even where a misplaced centre makes the swing lopsided.
     period = crossings[2] - crossings[0] if len(crossings) > 2 else np.inf
     measures = (
-        Measure("period_s", period, predicted, subject.limits.inertia_error * predicted),
+        Measure("period_s", period, predicted, specimen.limits.inertia_error * predicted),
         Measure("pivot_distance_mm", 1e3 * length, None),
     )
     return Trial(measures, motion, {"angle_deg": np.degrees(angles)})
@@ -110,18 +111,19 @@ def lengthening(amplitude_rad: float) -> float:
     return float(1 / high)
 
 
-def _hinge(subject: Subject, setup: PendulumSetup) -> tuple[Floats, Floats]:
-    item_from_authored = subject.physics.scene.item_from_authored
+def _hinge(specimen: Specimen, setup: PendulumSetup) -> tuple[Floats, Floats]:
+    item_from_authored = specimen.physics.scene.item_from_authored
     axis = unit(item_from_authored[:3, :3] @ setup.axis)
     if setup.pivot_m is not None:
         return transform_points(item_from_authored, setup.pivot_m), axis
-    offsets = subject.resting.hull.vertices
-    return subject.inertial.centre_m + offsets[np.linalg.norm(np.cross(offsets, axis), axis=1).argmax()], axis
+    offsets = specimen.resting.hull.vertices
+    return specimen.inertial.centre_m + offsets[np.linalg.norm(np.cross(offsets, axis), axis=1).argmax()], axis
 
 
-def _hung(subject: Subject, pivot: Floats, axis: Floats, toward_centre: Floats) -> Rig:
+def _hung(specimen: Specimen, pivot: Floats, axis: Floats, toward_centre: Floats) -> AssemblyRig:
     """The hinge runs along Y through the world's origin, with the centre of mass under it."""
     rotation = np.array([np.cross(toward_centre, axis), axis, -toward_centre])
-    return Rig(
-        subject, jointed_spec(subject, frame(rotation, -rotation @ pivot), mujoco.mjtJoint.mjJNT_HINGE, np.eye(3)[1:2])
+    return AssemblyRig(
+        specimen,
+        jointed_spec(specimen, frame(rotation, -rotation @ pivot), mujoco.mjtJoint.mjJNT_HINGE, np.eye(3)[1:2]),
     )

@@ -16,8 +16,8 @@ from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.dynamics import reduce_to, step_response
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.simulation.joints.agreement import mjcf_agreement, usd_agreement
-from afb_dag.simulation.joints.bench import Bench
 from afb_dag.simulation.joints.trials import joint_trials
+from afb_dag.simulation.rig import Rig
 from tests.physics.articulation.built import masses_of, model_of
 from tests.physics.articulation.furniture import chest, codes, lidded_box, slider_crank
 
@@ -29,7 +29,7 @@ LID = {"friction_nm": 0.02, "damping_nm_s_rad": 0.003, "drive": SERVO, "latches"
 def trials_of(scene, mechanism, model=None):
     linkage = Linkage(scene, mechanism)
     inertials = {name: body.inertial for name, body in masses_of(scene).bodies.items()}
-    return list(joint_trials(Bench(model or model_of(scene, mechanism)), linkage, inertials, linkage.ranges, LIMITS))
+    return list(joint_trials(Rig(model or model_of(scene, mechanism)), linkage, inertials, linkage.ranges, LIMITS))
 
 
 @pytest.mark.parametrize(("damping", "stiffness"), [(0, 0), (3, 0), (0, 50), (1, 50), (20, 50), (500, 50), (1, -8)])
@@ -68,15 +68,15 @@ def test_a_lids_inertia_and_weight_are_those_of_a_plate_on_its_edge():
 )
 def test_a_faithful_model_passes_every_trial(made, kinds):
     trials = trials_of(*made)
-    assert [trial.text for trial in trials if not trial.passed] == []
-    assert kinds <= {trial.kind for trial in trials}
+    assert [trial.text for trial in trials if not trial.measure.passed] == []
+    assert kinds <= {trial.measure.quantity for trial in trials}
 
 
 @pytest.mark.parametrize(("friction", "falls"), [(0.02, True), (0.06, False)])
 def test_a_lid_stays_or_falls_as_its_friction_predicts(friction, falls):
     (trial,) = [trial for trial in trials_of(*lidded_box(friction_nm=friction)) if "own weight" in trial.text]
-    assert trial.passed
-    assert (trial.actual < -0.01) == falls
+    assert trial.measure.passed
+    assert (trial.measure.measured < -0.01) == falls
 
 
 @pytest.mark.parametrize(
@@ -93,12 +93,14 @@ def test_a_fault_planted_in_the_mjcf_fails_its_trial(pattern, replacement, code)
     scene, mechanism = lidded_box(**LID)
     model = model_of(scene, mechanism)
     trials = trials_of(scene, mechanism, replace(model, xml=re.sub(pattern, replacement, model.xml)))
-    assert {trial.finding().code for trial in trials if not trial.passed} == {code}
+    assert {trial.finding().code for trial in trials if not trial.measure.passed} == {code}
 
 
 def test_a_drawer_inside_one_hull_starts_in_penetration_and_jams():
     failed = [
-        trial.finding() for trial in trials_of(*chest(base="fixed", collide_with_parent=True)) if not trial.passed
+        trial.finding()
+        for trial in trials_of(*chest(base="fixed", collide_with_parent=True))
+        if not trial.measure.passed
     ]
     assert codes(failed) == ["joint_start_penetration", "joint_jammed"]
     assert "carcass" in failed[1].message
@@ -116,8 +118,8 @@ def test_a_drawer_inside_one_hull_starts_in_penetration_and_jams():
 def test_the_mjcf_is_compared_with_the_source(pattern, replacement, expected):
     scene, mechanism = lidded_box()
     model = model_of(scene, mechanism)
-    bench = Bench(replace(model, xml=re.sub(pattern, replacement, model.xml)))
-    assert codes(mjcf_agreement(bench, scene, mechanism, LIMITS).findings) == expected
+    rig = Rig(replace(model, xml=re.sub(pattern, replacement, model.xml)))
+    assert codes(mjcf_agreement(rig, scene, mechanism, LIMITS).findings) == expected
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Joint
 from afb_dag.model.settings.grasps import GraspSettings, named_grasps
 from afb_dag.model.settings.tasks import Task
-from afb_dag.simulation.subject import Assembly
+from afb_dag.simulation.specimen import Assembly
 
 MOST_ASSEMBLIES = 3
 """Of many loose bodies, only the largest are tested one by one, unless a task names another."""

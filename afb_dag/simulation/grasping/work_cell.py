@@ -12,9 +12,10 @@ from afb_dag.simulation.engine import GRAVITY, combined_friction
 from afb_dag.simulation.grasping.calibration import passive_spec
 from afb_dag.simulation.grasping.fitting import Candidate
 from afb_dag.simulation.grasping.hands import CUP, Hand
-from afb_dag.simulation.rig import FLOOR, Rig, add_floor, assembly_spec, floor_rig
-from afb_dag.simulation.rigid.placement import settle
-from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.rig import AssemblyRig, floor_rig
+from afb_dag.simulation.rigid.floor import settle
+from afb_dag.simulation.specimen import Specimen
+from afb_dag.simulation.specs import FLOOR, add_floor, assembly_spec
 from afb_dag.simulation.swept_volumes import triangles_near
 
 _PREFIX = f"{ARM}/"
@@ -26,30 +27,30 @@ _STROKE_S = 0.4
 _RUN_IN_M = 0.04
 
 
-class Cell:
+class WorkCell:
     """With a `pose` the locked item rests on a floor. Without one its base is held, and its joints move."""
 
-    def __init__(self, subject: Subject, hand: Hand, pose: StablePose | None) -> None:
+    def __init__(self, specimen: Specimen, hand: Hand, pose: StablePose | None) -> None:
         self.hand = hand
         self.pose = pose
         lifting = pose is not None
-        mass = subject.inertial.mass_kg
+        mass = specimen.inertial.mass_kg
         self._force = min(hand.force_n, MOST_WEIGHTS * mass * GRAVITY) if lifting else hand.force_n
-        spec = assembly_spec(subject, locked=lifting, free=lifting)
+        spec = assembly_spec(specimen, locked=lifting, free=lifting)
         self._rest = None
         if pose is not None:
-            add_floor(spec, subject)
+            add_floor(spec, specimen)
             # The sweep keeps the gripper off the floor, and an arm that yields to nothing must not be pressed into it.
             spec.geom(FLOOR).conaffinity = 0
-            alone = floor_rig(subject)
+            alone = floor_rig(specimen)
             settle(alone, pose)
             self._rest = alone.pose()
         arm_mass = self._force / 2
         mount = add_arm(spec, arm_mass).add_frame(
             pos=hand.grasp_from_model[:3, 3], quat=quaternion_from_rotation(hand.grasp_from_model[:3, :3])
         )
-        spec.attach(self._hand_spec(subject, spec), frame=mount, prefix=_PREFIX)
-        self.rig = Rig(subject, spec)
+        spec.attach(self._hand_spec(specimen, spec), frame=mount, prefix=_PREFIX)
+        self.rig = AssemblyRig(specimen, spec)
         self.arm = Arm(self.rig, 3 * GRAVITY * arm_mass)
         model = self.rig.model
         self._joints = [j for j in range(model.njnt) if model.joint(j).name.startswith(_PREFIX)]
@@ -62,12 +63,12 @@ class Cell:
         hand = self.hand
         rig.reset(self._rest)
         grasp = candidate.item_from_grasp
-        if hand.sucks:
+        if hand.is_suction:
             grasp = grasp @ frame(position=(0, 0, self._first_touch(grasp) - 0.0003))
         world_from_grasp = grasp if self._rest is None else self._rest @ grasp
         run_in = min(_RUN_IN_M, hand.gripper.approach_distance_mm / 1e3) * world_from_grasp[:3, 2]
         self.arm.place(frame(position=-run_in) @ world_from_grasp)
-        rig.data.qpos[rig.model.jnt_qposadr[self._joints]] = hand.stance(candidate.opening_m).qpos
+        rig.data.qpos[rig.model.jnt_qposadr[self._joints]] = hand.posture(candidate.opening_m).qpos
         self.arm.move(run_in, 0.2)
         self._closing_s = _STROKE_S * (candidate.opening_m - candidate.width_m) / (hand.widest_m or 1.0)
         self._squeeze(1.0)
@@ -80,14 +81,14 @@ class Cell:
         self.arm.wait(0.1)
 
     def _squeeze(self, share: float) -> None:
-        if self.hand.sucks:
+        if self.hand.is_suction:
             self.rig.data.actuator(_PREFIX + CUP).ctrl = max(share, 0.0)
         else:
             self.rig.data.qfrc_applied[self._driven] = share * self._efforts()
 
     def _efforts(self) -> Floats:
         """By virtual work: each finger presses with the force over half of the stroke."""
-        stroke = self.hand.widest_m - self.hand.stances[0].opening_m
+        stroke = self.hand.widest_m - self.hand.postures[0].opening_m
         return np.asarray(
             self._force * stroke / len(self.hand.driven) / np.subtract(self.hand.closed, self.hand.opened)
         )
@@ -99,13 +100,13 @@ class Cell:
         pieces = clip_to_box(triangles_near(self.rig.collider, item_from_grasp, -high, high), -high, high)
         return float(pieces[..., 2].min()) if len(pieces) else 0.0
 
-    def _hand_spec(self, subject: Subject, scene: mujoco.MjSpec) -> mujoco.MjSpec:
+    def _hand_spec(self, specimen: Specimen, scene: mujoco.MjSpec) -> mujoco.MjSpec:
         hand = self.hand
-        runtime = subject.runtime
+        runtime = specimen.runtime
         # The solver does not see damping, and chatters unless it takes several steps to slow a finger.
         spec = passive_spec(hand.model, self._force / 12)
         spec.option = scene.option
-        friction = combined_friction(runtime, float(subject.frictions.min()), hand.gripper.pad_friction)
+        friction = combined_friction(runtime, float(specimen.frictions.min()), hand.gripper.pad_friction)
         for body in spec.bodies[1:]:
             body.gravcomp = 1.0
         for geom in spec.geoms:
@@ -116,8 +117,8 @@ class Cell:
             geom.friction[:2] = friction, friction * PAD_RADIUS_M
             geom.solref = (runtime.contact_time_constant_s, 1.0)
             geom.solimp[:2] = (0.99, 0.995)
-            geom.gap = hand.gripper.cup_compliance_mm / 1e3 if hand.sucks else 0.0
-        if hand.sucks:
+            geom.gap = hand.gripper.cup_compliance_mm / 1e3 if hand.is_suction else 0.0
+        if hand.is_suction:
             cup = spec.add_actuator(name=CUP, target=CUP, trntype=mujoco.mjtTrn.mjTRN_BODY, ctrlrange=[0, 1])
             cup.set_to_adhesion(gain=self._force)
             return spec

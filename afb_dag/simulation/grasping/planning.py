@@ -18,21 +18,21 @@ from afb_dag.model.settings.grasps import GraspSettings, named_grasps
 from afb_dag.model.settings.item import Grasps
 from afb_dag.model.settings.tasks import Task, TaskSettings
 from afb_dag.physics.articulation.kinematics import ancestry, joint_line
-from afb_dag.simulation.grasping.fitting import Candidate, bite, grasp_rotation, opening_for
+from afb_dag.simulation.grasping.fitting import Candidate, grasp_rotation, grasped_span, opening_for
 from afb_dag.simulation.grasping.hands import Hand
-from afb_dag.simulation.grasping.proposals import Goal, propose
-from afb_dag.simulation.needs import (
+from afb_dag.simulation.grasping.proposals import GraspTarget, propose
+from afb_dag.simulation.specimen import Assembly
+from afb_dag.simulation.task_targets import (
     MOST_ASSEMBLIES,
     assembly_of,
     leading_joints,
     task_assembly,
     task_gripper,
 )
-from afb_dag.simulation.subject import Assembly
 
 
 @dataclass(frozen=True, eq=False)
-class Wish:
+class GraspRequest:
     """A `declared` grasp to check, or a search. It is for moving `joint`, or else for lifting the assembly."""
 
     name: str
@@ -42,19 +42,19 @@ class Wish:
     declared: GraspSettings | None = None
 
 
-class Wishes:
+class GraspPlanner:
     def __init__(self, scene: Scene, mechanism: Mechanism, assemblies: Sequence[Assembly]) -> None:
         self.scene = scene
         self.assemblies = assemblies
         self._chains = ancestry(scene, mechanism)
         self._queries: dict[str, MeshQueries] = {}
 
-    def plan(self, grasps: Grasps, settings: TaskSettings) -> list[Wish]:
+    def plan(self, grasps: Grasps, settings: TaskSettings) -> list[GraspRequest]:
         """The declared grasps; then a search for whatever `auto` or a task asks for and no declared grasp gives."""
         gripper = settings.gripper
         tasks = settings.tasks
         declared = () if isinstance(grasps, str) else grasps
-        wishes = [self._declared(*named, gripper, tasks) for named in named_grasps(declared)]
+        requests = [self._declared(*named, gripper, tasks) for named in named_grasps(declared)]
         wanted: list[tuple[str, Assembly, Joint | None]] = []
         if grasps == "auto":
             wanted += [(gripper, one, None) for one in self.assemblies if not one.fixed][:MOST_ASSEMBLIES]
@@ -67,28 +67,30 @@ class Wishes:
             if task.grasp is None and {"grasp", "pick_and_place"} & set(task.scenarios) and not assembly.fixed:
                 wanted.append((own, assembly, None))
         for own, assembly, joint in wanted:
-            if not any((wish.gripper, wish.assembly, wish.joint) == (own, assembly, joint) for wish in wishes):
-                subject = joint.name if joint else assembly.name if len(self.assemblies) > 1 else ""
-                words = ["auto", subject, "" if own == gripper else own]
-                wishes.append(Wish("_".join(filter(None, words)), own, assembly, joint))
-        return wishes
+            if not any(
+                (request.gripper, request.assembly, request.joint) == (own, assembly, joint) for request in requests
+            ):
+                body = assembly.name if len(self.assemblies) > 1 else ""
+                words = ["auto", joint.name if joint else body, "" if own == gripper else own]
+                requests.append(GraspRequest("_".join(filter(None, words)), own, assembly, joint))
+        return requests
 
-    def candidates(self, wish: Wish, hand: Hand, centre_m: Floats, memo: Memo) -> tuple[Candidate, ...]:
-        if wish.declared is not None:
-            return (self._fitted(wish, wish.declared, hand),)
-        surface = wish.assembly.surface
-        if wish.joint is None:
+    def candidates(self, request: GraspRequest, hand: Hand, centre_m: Floats, memo: Memo) -> tuple[Candidate, ...]:
+        if request.declared is not None:
+            return (self._fitted(request, request.declared, hand),)
+        surface = request.assembly.surface
+        if request.joint is None:
             # Rounded, so that the centroid before the mass is known and the centre after it share one search.
             centre = centre_m.round(4) + 0.0
             pose = Resting(surface.vertices, centre).home.world_from_item
-            return memo(propose, Goal(surface, surface, pose, centre), hand)
-        moved = [mesh for body, mesh in wish.assembly.surfaces.items() if wish.joint in self._chains[body]]
+            return memo(propose, GraspTarget(surface, surface, pose, centre), hand)
+        moved = [mesh for body, mesh in request.assembly.surfaces.items() if request.joint in self._chains[body]]
         if not moved:
             return ()
-        anchor, axis = joint_line(self.scene, wish.joint)
-        spin = np.cross(np.eye(3), axis) if wish.joint.kind == "revolute" else np.zeros((3, 3))
-        leverage = np.column_stack([spin, -spin @ anchor if wish.joint.kind == "revolute" else axis])
-        return memo(propose, Goal(surface, concatenate(moved), leverage=leverage), hand)
+        anchor, axis = joint_line(self.scene, request.joint)
+        spin = np.cross(np.eye(3), axis) if request.joint.kind == "revolute" else np.zeros((3, 3))
+        leverage = np.column_stack([spin, -spin @ anchor if request.joint.kind == "revolute" else axis])
+        return memo(propose, GraspTarget(surface, concatenate(moved), leverage=leverage), hand)
 
     def nearest_body(self, point: Floats, assemblies: Sequence[Assembly], moved_by: Joint | None = None) -> str:
         surfaces = {body: mesh for assembly in assemblies for body, mesh in assembly.surfaces.items()}
@@ -99,7 +101,7 @@ class Wishes:
         self._queries |= {body: MeshQueries(mesh) for body, mesh in surfaces.items() if body not in self._queries}
         return min(surfaces, key=lambda body: self._queries[body].distance(point)[0])
 
-    def _declared(self, name: str, grasp: GraspSettings, gripper: str, tasks: Mapping[str, Task]) -> Wish:
+    def _declared(self, name: str, grasp: GraspSettings, gripper: str, tasks: Mapping[str, Task]) -> GraspRequest:
         """A grasp on a moving body is for moving it if the base is fixed, or if a task asks to open it."""
         point = transform_points(self.scene.item_from_authored, grasp.position_m)
         body = grasp.body or self.nearest_body(point, self.assemblies)
@@ -109,11 +111,11 @@ class Wishes:
         joint = next((joint for joint in moving if joint.name in asked), None)
         if joint is None and moving and (assembly.fixed or None in asked):
             joint = moving[-1]
-        return Wish(name, grasp.gripper or gripper, assembly, joint, grasp)
+        return GraspRequest(name, grasp.gripper or gripper, assembly, joint, grasp)
 
-    def _fitted(self, wish: Wish, grasp: GraspSettings, hand: Hand) -> Candidate:
-        if grasp.closing is None and not hand.sucks:
-            message = f"The grasp '{wish.name}' does not say along which line the fingers close."
+    def _fitted(self, request: GraspRequest, grasp: GraspSettings, hand: Hand) -> Candidate:
+        if grasp.closing is None and not hand.is_suction:
+            message = f"The grasp '{request.name}' does not say along which line the fingers close."
             raise InputError("grasp_mismatch", message, "Add `closing`, such as [0, 1, 0].")
         linear = self.scene.item_from_authored[:3, :3]
         approach = linear @ grasp.approach
@@ -121,15 +123,15 @@ class Wishes:
             rotation_with_z(approach) if grasp.closing is None else grasp_rotation(approach, linear @ grasp.closing)
         )
         pose = frame(rotation, transform_points(self.scene.item_from_authored, grasp.position_m))
-        if hand.sucks:
+        if hand.is_suction:
             return Candidate(pose, 0.0, 0.0)
         if grasp.opening_mm is not None and grasp.opening_mm / 1e3 > hand.widest_m + 1e-4:
-            message = f"The grasp '{wish.name}' opens wider than its gripper's {hand.widest_m * 1e3:.0f} mm."
+            message = f"The grasp '{request.name}' opens wider than its gripper's {hand.widest_m * 1e3:.0f} mm."
             raise InputError("grasp_mismatch", message, "Lower `opening_mm`, or leave it out.")
-        held = bite(wish.assembly.surface, hand, pose)
+        held = grasped_span(request.assembly.surface, hand, pose)
         if held is not None and max(-held.left, held.right) > hand.widest_m / 2:
             # It cannot span all that. Close on the nearest part, so that the sweep shows which gap is too narrow.
-            held = bite(wish.assembly.surface, hand, pose, least_gap_m=0.001)
+            held = grasped_span(request.assembly.surface, hand, pose, least_gap_m=0.001)
         fitted = hand.widest_m if held is None else opening_for(hand, held)
         opening = fitted if grasp.opening_mm is None else grasp.opening_mm / 1e3
         return Candidate(pose, 0.0 if held is None else min(held.width_m, opening), opening)

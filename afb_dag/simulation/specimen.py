@@ -75,7 +75,7 @@ def write_model(physics: ItemPhysics, simulation: SimulationSettings) -> MjcfMod
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class Specimen:
     """One assembly of a saved model under the runtime named `context`. Unless `replaced`, it was saved with that."""
 
     model: MjcfModel

@@ -12,19 +12,19 @@ from afb_dag.geometry.frames import frame, rotation_about, unit
 from afb_dag.geometry.spatial.stable_poses import StablePose
 from afb_dag.model.arrays import Mesh
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.grasping.cell import Cell
 from afb_dag.simulation.grasping.episodes import lift_and_shake, open_joint
-from afb_dag.simulation.grasping.fitting import Candidate, bite
+from afb_dag.simulation.grasping.fitting import Candidate, grasped_span
 from afb_dag.simulation.grasping.hands import Hand
+from afb_dag.simulation.grasping.planning import GraspRequest
 from afb_dag.simulation.grasping.proposals import seal_gaps_m
-from afb_dag.simulation.grasping.wishes import Wish
-from afb_dag.simulation.journal import attempt, shortfall
-from afb_dag.simulation.rig import Rig, assembly_spec
-from afb_dag.simulation.subject import Subject
+from afb_dag.simulation.grasping.work_cell import WorkCell
+from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.specimen import Specimen
+from afb_dag.simulation.specs import assembly_spec
 from afb_dag.simulation.swept_volumes import compare
-from afb_dag.simulation.trials import Trial
+from afb_dag.simulation.trials import Trial, attempt, shortfall
 
-State = Literal["passed", "blocked", "collider_blocks", "collider_misses", "no_hold", "slipped", "fragile"]
+GraspState = Literal["passed", "blocked", "collider_blocks", "collider_misses", "no_hold", "slipped", "fragile"]
 NOISE_M = 0.002
 NOISE_RAD = np.radians(2)
 NOISY_RUNS = 4
@@ -32,11 +32,11 @@ _ENOUGH_GRASPS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
+class GraspAttempt:
     """`confidence` is the chance of passing under pose noise, by the rule of succession: (passes + 1) / (runs + 2)."""
 
     candidate: Candidate
-    state: State
+    state: GraspState
     detail: str = ""
     place: str = ""
     pose: StablePose | None = None
@@ -50,16 +50,16 @@ def perturbed(candidate: Candidate, rng: np.random.Generator) -> Candidate:
     return replace(candidate, item_from_grasp=candidate.item_from_grasp @ noise)
 
 
-class Trier:
-    """Tries the candidates of one wish."""
+class GraspEvaluator:
+    """Tries the candidates of one request."""
 
-    def __init__(self, subject: Subject, hand: Hand, wish: Wish) -> None:
-        self.subject = subject
+    def __init__(self, specimen: Specimen, hand: Hand, request: GraspRequest) -> None:
+        self.specimen = specimen
         self.hand = hand
-        self.wish = wish
-        self._cells: dict[StablePose | None, Cell] = {}
+        self.request = request
+        self._cells: dict[StablePose | None, WorkCell] = {}
 
-    def search(self, candidates: tuple[Candidate, ...]) -> Iterator[Attempt]:
+    def search(self, candidates: tuple[Candidate, ...]) -> Iterator[GraspAttempt]:
         """In their order, until enough have passed."""
         passed = 0
         for candidate in candidates:
@@ -69,46 +69,46 @@ class Trier:
             if passed == _ENOUGH_GRASPS:
                 return
 
-    def attempt(self, candidate: Candidate) -> Attempt:
+    def attempt(self, candidate: Candidate) -> GraspAttempt:
         hand = self.hand
-        surface = self.subject.assembly.surface
+        surface = self.specimen.assembly.surface
         path = hand.path(candidate.opening_m)
         passage = compare(surface, self._collider, candidate.item_from_grasp, path, hand.margin_m)
         if passage.verdict != "free":
-            return Attempt(candidate, passage.verdict, passage.text("gripper"), passage.place)
+            return GraspAttempt(candidate, passage.verdict, passage.text("gripper"), passage.place)
         if why := self._no_hold(candidate):
-            return Attempt(candidate, "no_hold", why)
+            return GraspAttempt(candidate, "no_hold", why)
         pose = None
-        if self.wish.joint is None:
+        if self.request.joint is None:
             pose = self._pose_clear_of_floor(candidate)
             if pose is None:
-                return Attempt(candidate, "blocked", "The floor is in the gripper's way, however the item rests.")
+                return GraspAttempt(candidate, "blocked", "The floor is in the gripper's way, however the item rests.")
         return self._simulate(candidate, pose)
 
     def episode(self, candidate: Candidate, pose: StablePose | None) -> Trial:
         if pose not in self._cells:
-            self._cells[pose] = Cell(self.subject, self.hand, pose)
+            self._cells[pose] = WorkCell(self.specimen, self.hand, pose)
         cell = self._cells[pose]
-        joint = self.wish.joint
+        joint = self.request.joint
         return lift_and_shake(cell, candidate) if joint is None else open_joint(cell, candidate, joint)
 
-    def _simulate(self, candidate: Candidate, pose: StablePose | None) -> Attempt:
+    def _simulate(self, candidate: Candidate, pose: StablePose | None) -> GraspAttempt:
         """A proposal must survive every noisy run. A declared grasp passes as stated, and noise sets its confidence."""
         trial = attempt(partial(self.episode, candidate, pose))
         if not trial.passed:
-            return Attempt(candidate, "slipped", shortfall(trial), "", pose, trial)
+            return GraspAttempt(candidate, "slipped", shortfall(trial), "", pose, trial)
         rng = np.random.default_rng(0)
         passes = 0
         for runs in range(1, NOISY_RUNS + 1):
             passes += attempt(partial(self.episode, perturbed(candidate, rng), pose)).passed
-            if passes < runs and self.wish.declared is None:
+            if passes < runs and self.request.declared is None:
                 detail = "It holds as proposed, but not under 2 mm and 2 degrees of pose noise."
-                return Attempt(candidate, "fragile", detail, "", pose, trial, (passes + 1) / (runs + 2))
-        return Attempt(candidate, "passed", "", "", pose, trial, (passes + 1) / (NOISY_RUNS + 2))
+                return GraspAttempt(candidate, "fragile", detail, "", pose, trial, (passes + 1) / (runs + 2))
+        return GraspAttempt(candidate, "passed", "", "", pose, trial, (passes + 1) / (NOISY_RUNS + 2))
 
     def _pose_clear_of_floor(self, candidate: Candidate) -> StablePose | None:
         """The home pose if it will do, and otherwise the likeliest firm one that does."""
-        resting = self.subject.resting
+        resting = self.specimen.resting
         path = self.hand.path(candidate.opening_m)
         for pose in (resting.home, *resting.poses):
             clear = path.lowest(pose.world_from_item @ candidate.item_from_grasp) >= self.hand.margin_m / 2
@@ -118,23 +118,23 @@ class Trier:
 
     def _no_hold(self, candidate: Candidate) -> str:
         hand = self.hand
-        assembly = self.subject.assembly
-        if assembly.fixed and self.wish.joint is None:
+        assembly = self.specimen.assembly
+        if assembly.fixed and self.request.joint is None:
             return "The body is fixed to the world, so there is nothing to lift or to open."
-        if self.wish.joint is None and (mass := self.subject.inertial.mass_kg) * GRAVITY > 2 * hand.force_n:
+        if self.request.joint is None and (mass := self.specimen.inertial.mass_kg) * GRAVITY > 2 * hand.force_n:
             return f"At {mass:.3g} kg it weighs more than twice the gripper's force of {hand.force_n:.3g} N."
-        if hand.sucks:
+        if hand.is_suction:
             gap = seal_gaps_m(self._queries, hand, candidate.item_from_grasp[None])[0]
             sealed = gap <= hand.gripper.cup_compliance_mm / 1e3 + 1e-9
             return "" if sealed else "The surface under the cup's lip is too uneven, or too far from it, to seal."
-        held = bite(assembly.surface, hand, candidate.item_from_grasp)
+        held = grasped_span(assembly.surface, hand, candidate.item_from_grasp)
         between = held is not None and held.left < candidate.opening_m / 2 and held.right > -candidate.opening_m / 2
         return "" if between else "There is nothing between the fingers."
 
     @cached_property
     def _collider(self) -> Mesh:
-        return Rig(self.subject, assembly_spec(self.subject)).collider
+        return AssemblyRig(self.specimen, assembly_spec(self.specimen)).collider
 
     @cached_property
     def _queries(self) -> MeshQueries:
-        return MeshQueries(self.subject.assembly.surface)
+        return MeshQueries(self.specimen.assembly.surface)

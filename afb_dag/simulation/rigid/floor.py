@@ -1,0 +1,127 @@
+"""Rest, placement and drop: the item stays where its visual surface would, and lands without harm."""
+
+import mujoco
+import numpy as np
+
+from afb_dag.geometry.spatial.stable_poses import StablePose
+from afb_dag.model.arrays import Floats
+from afb_dag.model.measure import Measure
+from afb_dag.model.settings.tasks import DropSetup
+from afb_dag.simulation.engine import GRAVITY, resting_depth_m
+from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.specimen import Specimen
+from afb_dag.simulation.specs import FLOOR, add_floor
+from afb_dag.simulation.trials import Trial, point_track, turn_deg
+
+_TURNS = np.radians([0.5, 1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30])
+_STILL = 0.002
+"""At rest: slower than this many sizes per fall time."""
+_REST_S = 0.3
+
+
+def settle(rig: AssemblyRig, pose: StablePose) -> None:
+    """Put the item down in this pose, and run until it is still. A rolling or huge one is cut short."""
+    specimen = rig.specimen
+    rig.put_down(pose.world_from_item)
+    size = specimen.assembly.size_m
+    fall_time = specimen.fall_time_s
+    quiet = 0
+
+    def still() -> bool:
+        nonlocal quiet
+        speed = np.abs(rig.qvel[:3]).max() / size + np.abs(rig.qvel[3:]).max()
+        quiet = quiet + 1 if speed * fall_time < _STILL else 0
+        return quiet > 5
+
+    rig.run(float(np.clip(4 * fall_time, 0.4, 1.5)), 0.01, still)
+
+
+def placement(rig: AssemblyRig) -> Trial:
+    specimen = rig.specimen
+    pose = rig.specimen.resting.home
+    settle(rig, pose)
+    motion = rig.motion()
+    frames = rig.world_from_item(motion)
+    centres = point_track(frames, specimen.inertial.centre_m)
+    drift = np.linalg.norm(centres[:, :2], axis=1)
+    tilt = turn_deg(frames @ np.linalg.inv(pose.world_from_item))
+    lowest = centres[:, 2] + (frames[:, 2, :3] @ specimen.resting.hull.vertices.T).min(axis=1)
+
+    gap_limit = gap_limit_m(specimen)
+    tilt_limit = _tilt_limit_deg(specimen, pose)
+    drift_limit = None if tilt_limit is None else 1e3 * (gap_limit + pose.height_m * np.radians(tilt_limit))
+    measures = (
+        Measure("penetration_mm", -1e3 * lowest[-1], 0.0, 1e3 * gap_limit),
+        Measure("tilt_deg", tilt[-1], 0.0, tilt_limit),
+        Measure("drift_mm", 1e3 * drift[-1], 0.0, drift_limit and (specimen.limits.drift_mm or drift_limit)),
+    )
+    note = "It rolls or topples at a touch, so tilt and drift are not judged." if tilt_limit is None else ""
+    return Trial(measures, motion, {"penetration_mm": -1e3 * lowest, "tilt_deg": tilt, "drift_mm": 1e3 * drift}, note)
+
+
+def gap_limit_m(specimen: Specimen) -> float:
+    """How far the visual surface may be from the floor, either way, on a sound collider at rest."""
+    if specimen.limits.gap_mm is not None:
+        return specimen.limits.gap_mm / 1e3
+    return specimen.tolerance_m + resting_depth_m(specimen.runtime) + specimen.runtime.margin_mm / 1e3
+
+
+def _tilt_limit_deg(specimen: Specimen, pose: StablePose) -> float | None:
+    """The turn that lifts the centre of mass by the gap limit whichever way it goes, or at which it falls over."""
+    if not pose.firm:
+        return None
+    if specimen.limits.tilt_deg is not None:
+        return specimen.limits.tilt_deg
+    rises: Floats = np.maximum.accumulate(pose.heights(_TURNS) - pose.height_m).min(axis=1)
+    return float(np.degrees(_TURNS[np.argmax(rises >= min(gap_limit_m(specimen), rises[-1]))]))
+
+
+def drop(rig: AssemblyRig, setup: DropSetup, duration_s: float | None = None) -> Trial:
+    """Contacts have a time scale of their own, so the height does not grow with the item."""
+    specimen = rig.specimen
+    height = setup.height_mm / 1e3
+    fall_s = np.sqrt(2 * height / GRAVITY)
+    rig.put_down(specimen.resting.home.world_from_item, height)
+    recovery_s = max(0.1, 12 * specimen.runtime.contact_time_constant_s)
+    rig.run(duration_s or 2 * fall_s + recovery_s, 0.004)
+    motion = rig.motion()
+    frames = rig.world_from_item(motion)
+    centre_z = point_track(frames, specimen.inertial.centre_m)[:, 2]
+    heights = centre_z - centre_z[0] + height
+
+    last = frames[-len(frames) // 8 :]
+    sunk = -((last[:, 2, :3] @ rig.collider.vertices.T).min(axis=1) + last[:, 2, 3]).max()
+    energy = 1 + (motion.energy_j - motion.energy_j[0]) / (rig.model.body_subtreemass[rig.root] * GRAVITY * height)
+    rising = np.flatnonzero(np.diff(heights) > 0)
+    rebound = max(heights[rising[0] :].max(), 0.0) if len(rising) else 0.0
+    measures = (
+        Measure("energy_gain", max(energy.max() - 1, 0.0), 0.0, specimen.limits.energy_gain),
+        Measure("sunk_mm", 1e3 * max(sunk, 0.0), 0.0, 1e3 * (height / 4 + resting_depth_m(specimen.runtime))),
+        Measure("rebound_mm", 1e3 * rebound, 1e3 * height * specimen.restitution**2),
+    )
+    note = "MuJoCo has no restitution coefficient, so the rebound is measured but not judged."
+    return Trial(measures, motion, {"height_mm": 1e3 * heights, "energy": energy}, note)
+
+
+def rest(specimen: Specimen) -> Trial:
+    """Loose bodies get a floor under the lowest of them. Bodies that start inside each other are thrown apart."""
+    spec = specimen.spec()
+    add_floor(spec, specimen)
+    rig = AssemblyRig(specimen, spec)
+    if (rig.model.jnt_type == mujoco.mjtJoint.mjJNT_FREE).any():
+        spec.geom(FLOOR).pos[2] = rig.floor_gap_m()
+    else:
+        spec.delete(spec.geom(FLOOR))
+    rig = AssemblyRig(specimen, spec)
+
+    depth, place = rig.deepest_contact()
+    rig.run(_REST_S, 0.02)
+    motion = rig.motion()
+    centres = np.einsum("sbij,bj->sbi", motion.poses[..., :3, :3], rig.model.body_ipos) + motion.poses[..., :3, 3]
+    moved = np.linalg.norm(centres - centres[0], axis=2).max(axis=1)
+    tolerance = 2 * max(collider.tolerance_m for collider in specimen.physics.colliders.values())
+    measures = (
+        Measure("overlap_mm", 1e3 * depth, 0.0, 1e3 * tolerance),
+        Measure("travel_mm", 1e3 * moved[-1], None),
+    )
+    return Trial(measures, motion, {"travel_mm": 1e3 * moved}, place=place)
