@@ -13,6 +13,7 @@ _PICTURED_VIEWS = ("iso", "below")
 _PIXELS = 128
 _DEPTH_PIXELS = 2.0
 """Depths differ when they are this many pixels apart, which is 1.75% of the subject's width."""
+_MARK_RADIUS_PX = 2.5
 
 
 def compare_views(before: Mesh, after: Mesh) -> tuple[ViewChange, ...]:
@@ -38,9 +39,9 @@ def compare_views(before: Mesh, after: Mesh) -> tuple[ViewChange, ...]:
 def repair_picture(before: Mesh, after: Mesh | None, defects: Floats, changes: Floats) -> bytes:
     """A row for the source with its defects in red, and a row for any solid with its changes in orange."""
     cameras = [fit_camera(before.vertices, view) for view in _PICTURED_VIEWS]
-    rows = [("source", before, Marks(defects, RED, 2.5))]
+    rows = [("source", before, Marks(defects, RED, _MARK_RADIUS_PX))]
     if after is not None:
-        rows.append(("solid", after, Marks(changes, ORANGE, 2.5)))
+        rows.append(("solid", after, Marks(changes, ORANGE, _MARK_RADIUS_PX)))
     images = [render([Painted(mesh)], camera, [marks], size=224) for _, mesh, marks in rows for camera in cameras]
     labels = [f"{name}, {view}" for name, _, _ in rows for view in _PICTURED_VIEWS]
     return png(side_by_side(images, labels, columns=len(cameras)))

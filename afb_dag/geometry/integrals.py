@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from afb_dag.geometry.meshes import face_areas
+from afb_dag.geometry.meshes import area_vectors, face_areas
 from afb_dag.model.arrays import Floats, Mesh
 
 
@@ -37,7 +37,12 @@ class Moments:
 def volume_moments(boundary: Mesh) -> Moments:
     """Of what a closed surface encloses: a signed sum of tetrahedra with a common apex."""
     apex, corners = _centred(boundary)
-    return Moments(apex, corners, tetrahedron_volumes(corners), 4)
+    x, y, z = corners
+    # These are the cone volumes, from the corners at hand. Signed masses rest on the rounding of this expression.
+    determinants = (
+        x[0] * (y[1] * z[2] - y[2] * z[1]) + x[1] * (y[2] * z[0] - y[0] * z[2]) + x[2] * (y[0] * z[1] - y[1] * z[0])
+    )
+    return Moments(apex, corners, determinants / 6, 4)
 
 
 def surface_moments(surface: Mesh) -> Moments:
@@ -50,13 +55,10 @@ def face_corners(mesh: Mesh) -> Floats:
     return np.ascontiguousarray(mesh.vertices.T).take(mesh.faces.T, axis=1)
 
 
-def tetrahedron_volumes(corners: Floats) -> Floats:
-    """The signed volume between the origin and each face, given as `face_corners` gives them."""
-    x, y, z = corners
-    determinants = (
-        x[0] * (y[1] * z[2] - y[2] * z[1]) + x[1] * (y[2] * z[0] - y[0] * z[2]) + x[2] * (y[0] * z[1] - y[1] * z[0])
-    )
-    return np.asarray(determinants / 6)
+def cone_volumes(mesh: Mesh, apexes: Floats) -> Floats:
+    """The signed volume between each face and its own apex, or one for all. Over a closed shell they sum to its own."""
+    arms = mesh.vertices[mesh.faces[:, 0]] - apexes
+    return np.asarray(np.einsum("nd,nd->n", arms, area_vectors(mesh)) / 3)
 
 
 def _centred(mesh: Mesh) -> tuple[Floats, Floats]:

@@ -5,9 +5,12 @@ import numpy as np
 
 from afb_dag.model.arrays import Mesh
 
+PRECISION = 1e-10
+"""As a share of the size. manifold3d's own is that of float32, which would merge thin walls."""
 
-def to_manifold(mesh: Mesh, precision: float = 1e-10) -> manifold3d.Manifold:
-    """Raises `ManifoldError` unless the mesh is closed. `precision` is relative, and manifold3d's own is float32's."""
+
+def to_manifold(mesh: Mesh, precision: float = PRECISION) -> manifold3d.Manifold:
+    """Raises `ManifoldError` unless the mesh is closed."""
     arrays = np.ascontiguousarray(mesh.vertices), np.ascontiguousarray(mesh.faces, dtype=np.uint64)
     return manifold3d.Manifold(manifold3d.Mesh64(*arrays)).with_precision(precision)
 

@@ -6,7 +6,7 @@ import igl
 import numpy as np
 
 from afb_dag.geometry.canonical import compact
-from afb_dag.geometry.integrals import face_corners, tetrahedron_volumes
+from afb_dag.geometry.integrals import cone_volumes
 from afb_dag.geometry.meshes import face_areas
 from afb_dag.geometry.topology import Edges, groups
 from afb_dag.geometry.triangles import centres, spread
@@ -14,10 +14,15 @@ from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.model.solids import FLAT_VOLUME
 
 _PROBES = 10
+"""So many faces of a shell are tested for lying inside another."""
 _PLAIN_SUMS = 60
 """Up to this many sums over all faces cost less than the tree that libigl builds for an array of points."""
 _ENCLOSED_SHARE = 0.9
 """A shell counts as enclosed when this share of it is, so that a scanned cavity may graze its outer wall."""
+_BOX_MARGIN = 0.01
+"""A cavity's box may pass that of its shell by this share of the size, as scanned ones do."""
+_IN_OR_ON = 0.25
+"""The winding number is 0 outside a shell, 1/2 on it and 1 inside."""
 
 
 class Shells:
@@ -59,12 +64,12 @@ class Shells:
     def volumes(self) -> Floats:
         """Signed, and taken about the centre of each shell's box, which matters only for an open one."""
         apexes = (self.bounds[0] + self.bounds[1]) / 2
-        return self._total(tetrahedron_volumes(face_corners(self.mesh) - apexes.T[:, None, self.labels]))
+        return self._total(cone_volumes(self.mesh, apexes[self.labels]))
 
     @cached_property
     def flat(self) -> Bools:
         """Whether each shell encloses no more than rounding would, as the two sides of one sheet do."""
-        return np.asarray(np.abs(self.volumes) <= FLAT_VOLUME * self.areas**1.5)
+        return np.asarray(np.abs(self.volumes) <= FLAT_VOLUME * self.areas ** (3 / 2))
 
     @property
     def outward(self) -> Bools:
@@ -109,7 +114,7 @@ class Shells:
 
     def _enclosed_by(self, shell: int, candidates: Bools) -> Ints:
         low, high = self.bounds
-        margin = 0.01 * self.sizes[shell]
+        margin = _BOX_MARGIN * self.sizes[shell]
         inside = (low >= low[shell] - margin).all(axis=1) & (high <= high[shell] + margin).all(axis=1)
         smaller = np.flatnonzero(candidates & inside & (np.abs(self.volumes) < abs(self.volumes[shell])))
         if not len(smaller):
@@ -123,7 +128,7 @@ class Shells:
         else:
             numbers = np.array([igl.winding_number(wall.vertices, wall.faces, point) for point in points])
         owners = np.repeat(np.arange(len(smaller)), [len(faces) for faces in probes])
-        return smaller[np.bincount(owners, np.abs(numbers) > 0.25) >= _ENCLOSED_SHARE * np.bincount(owners)]
+        return smaller[np.bincount(owners, np.abs(numbers) > _IN_OR_ON) >= _ENCLOSED_SHARE * np.bincount(owners)]
 
     def _total(self, per_face: Floats) -> Floats:
         return np.asarray(np.bincount(self.labels, per_face, self.count), dtype=np.float64)

@@ -14,6 +14,8 @@ from afb_dag.model.solids import Point
 DEGENERATE = 1e-12
 """A face is degenerate when its smallest height is at most this share of the mesh's longest side."""
 MAX_PLACES = 24
+_COLLINEAR = 1e-14
+"""The precision of a triangulation, as a share of its size: a few roundings of float64."""
 
 
 def longest_side(mesh: Mesh) -> float:
@@ -58,7 +60,7 @@ def triangulate_loops(flat: Sequence[Floats], loops: Sequence[Ints | list[int]])
     """
     origin = flat[0][0]
     moved = [np.ascontiguousarray(points - origin) for points in flat]
-    faces = manifold3d.triangulate(moved, 1e-14 * np.abs(moved[0]).max(), allow_convex=False)
+    faces = manifold3d.triangulate(moved, _COLLINEAR * np.abs(moved[0]).max(), allow_convex=False)
     return np.concatenate(loops)[faces]
 
 
@@ -70,3 +72,17 @@ def spread(count: int, limit: int) -> Ints:
 def places(points: Floats) -> tuple[Point, ...]:
     """A bounded number of the points, to a tenth of a micrometre, for messages and markers."""
     return tuple((x, y, z) for x, y, z in (points[spread(len(points), MAX_PLACES)].round(7) + 0.0).tolist())
+
+
+def halve_longest_edges(triangles: Floats) -> Floats:
+    """Two triangles for each of (n, 3, 3), which share the middle of its longest edge."""
+    squared = np.square(triangles - triangles[:, [1, 2, 0]]).sum(axis=2)
+    order = (squared.argmax(axis=1)[:, None] + np.arange(3)) % 3
+    a, b, c = np.take_along_axis(triangles, order[..., None], axis=1).swapaxes(0, 1)
+    middle = (a + b) / 2
+    return np.concatenate([np.stack([a, middle, c], axis=1), np.stack([middle, b, c], axis=1)])
+
+
+def edge_lengths(triangles: Floats) -> Floats:
+    """From each corner of (n, 3, 3) to the next."""
+    return np.asarray(np.linalg.norm(np.roll(triangles, -1, axis=1) - triangles, axis=2))

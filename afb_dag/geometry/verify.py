@@ -16,6 +16,11 @@ from afb_dag.model.solids import Defect, DefectKind, MeshReport
 _FEW_PROBES = 16
 """Up to this many exact winding numbers cost less than the tree for fast ones."""
 _PROBE_DEPTH = 1e-4
+"""How far a fast winding number is taken off its face, as a share of the size. It is unreliable nearer."""
+_NOT_FREE = 0.25
+"""The winding number is 0 on the free side of a face."""
+_BURIED = 0.75
+"""On a face, the winding number is 1/2 at the surface and at least 1 inside the material."""
 
 
 def verify(mesh: Mesh) -> MeshReport:
@@ -114,5 +119,5 @@ def _interior(shells: Shells, areas: Floats, pairs: Ints) -> Bools:
     else:
         step = _PROBE_DEPTH * longest_side(mesh) * normalised(area_vectors(Mesh(mesh.vertices, mesh.faces[probes])))
         sides = MeshQueries(mesh).winding_number(np.vstack([points + step, points - step])).reshape(2, -1)
-        numbers = sides.mean(axis=0) * (np.abs(sides).min(axis=0) > 0.25)
-    return np.isin(patches, patches[probes[np.abs(numbers) > 0.75]])
+        numbers = sides.mean(axis=0) * (np.abs(sides).min(axis=0) > _NOT_FREE)
+    return np.isin(patches, patches[probes[np.abs(numbers) > _BURIED]])

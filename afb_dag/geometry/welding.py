@@ -16,6 +16,10 @@ from afb_dag.model.arrays import Floats, Ints, Mesh
 
 _EDGE_SHARE = 0.3
 """No vertex reaches farther than this share of its open edges' length, so that a small hole is not drawn shut."""
+_SHORTER = 0.999
+"""A step must leave less than this share of the open length, which rounding alone never does."""
+_EQUALLY_NEAR = 1e-6
+"""As a share of the tolerance."""
 
 
 def weld(mesh: Mesh, shares: Sequence[float]) -> Mesh:
@@ -30,7 +34,7 @@ def weld(mesh: Mesh, shares: Sequence[float]) -> Mesh:
         welded = step(mesh, rim, share * longest_side(mesh)) if len(rim) else mesh
         if welded is not mesh:
             remaining = _open_edges(welded)
-            if len(welded.faces) and _lengths(welded, remaining).sum() < 0.999 * _lengths(mesh, rim).sum():
+            if len(welded.faces) and _lengths(welded, remaining).sum() < _SHORTER * _lengths(mesh, rim).sum():
                 mesh = welded
                 rim = remaining
     return mesh if mesh is original else without_duplicates(mesh)
@@ -100,7 +104,7 @@ def _split_at_junctions(mesh: Mesh, rim: Ints, tolerance: float) -> Mesh:
     nearest = np.zeros(len(mesh.vertices))
     best = on_edge[best_of_each(vertex[on_edge], -gap[on_edge])]
     nearest[vertex[best]] = gap[best]
-    on_edge = on_edge[gap[on_edge] <= nearest[vertex[on_edge]] + 1e-6 * tolerance]
+    on_edge = on_edge[gap[on_edge] <= nearest[vertex[on_edge]] + _EQUALLY_NEAR * tolerance]
     cuts = defaultdict(list)
     for junction in on_edge[np.lexsort((share[on_edge], edge[on_edge]))]:
         cuts[int(rim[edge[junction], 2])].append(int(vertex[junction]))

@@ -14,7 +14,7 @@ from afb_dag.model.settings.grasps import GraspSettings, named_grasps
 from afb_dag.model.settings.item import Profile
 from afb_dag.model.shapes import Hull
 from afb_dag.model.solids import RepairedMesh
-from afb_dag.physics.articulation.clearance import clear_colliders
+from afb_dag.physics.collision.build import build_collider
 from afb_dag.physics.collision.requests import body_request, unused_volumes
 
 
@@ -51,7 +51,12 @@ def collider(
         if request.method == "source" and not request.source_colliders:
             message = f"The method source is set, but the file gives the body '{name}' no collider."
             raise InputError("collider_none_in_source", message, "Use the method auto for that body or for the item.")
-    colliders = clear_colliders(source_geometry, mechanism, requests, memo)
+    # Each body is decomposed alone, so an edit to one leaves the others' colliders in the cache.
+    colliders = {name: memo(build_collider, request) for name, request in requests.items()}
+    if mechanism.passages:
+        from afb_dag.physics.articulation.clearance import clear_passages  # A rigid item has no use for it.
+
+        colliders = clear_passages(source_geometry, mechanism, requests, colliders, memo)
     unused = dict.fromkeys(name for one in settings.values() for name in unused_volumes(one, requests.values()))
     shapes = [shape for one in colliders.values() for shape in one.shapes]
     vertices = sum(len(shape.vertices) for shape in shapes if isinstance(shape, Hull))

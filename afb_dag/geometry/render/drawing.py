@@ -35,6 +35,26 @@ VIEWS = {
 _SUPERSAMPLING = 2
 _LABEL_BAND = 18
 _HEAT = np.array([(0.22, 0.40, 0.78), (0.45, 0.76, 0.86), (0.98, 0.92, 0.55), (0.97, 0.58, 0.24), (0.80, 0.11, 0.15)])
+_FRAME_MARGIN = 1.12
+_FIRST_HUE = 0.58
+_HUE_STEP = 0.381966
+"""The golden angle, as a share of a turn, which keeps any run of colours apart."""
+_SATURATIONS = (0.42, 0.51, 0.60)
+_BRIGHTNESS = 0.92
+_LEAST_WEIGHT = 1e-12
+"""Gives a face that is seen edge-on the mean of its corners."""
+_KEY_DIRECTION = (-0.45, -0.72, -0.55)
+_FILL_DIRECTION = (0.8, 0.2, -0.5)
+"""Towards the two lights, along the camera's right, down and away."""
+_AMBIENT = 0.40
+_KEY = 0.52
+_FILL = 0.10
+_HEADLAMP = 0.16
+_OUTLINE_FROM = 0.25
+"""Gentler bends in depth are curvature, and get no outline."""
+_HOLLOW_SHADE = 0.25
+_LINE_WIDTH = 0.7
+"""As a share of a mark's radius."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +101,7 @@ def fit_camera(points: ArrayLike, view: str | ArrayLike = "iso") -> Camera:
     seen = axes @ np.reshape(points, (-1, 3)).T
     low = seen.min(axis=1)
     high = seen.max(axis=1)
-    return Camera(axes, (low + high) / 2 @ axes, 1.12 * float((high - low)[:2].max()) or 1.0)
+    return Camera(axes, (low + high) / 2 @ axes, _FRAME_MARGIN * float((high - low)[:2].max()) or 1.0)
 
 
 def render(
@@ -130,7 +150,9 @@ def png(image: Image.Image) -> bytes:
 
 def palette(count: int) -> Floats:
     """Colours that differ clearly from their neighbours in the list, as (count, 3)."""
-    colours = [colorsys.hsv_to_rgb((0.58 + 0.381966 * k) % 1, 0.42 + 0.09 * (k % 3), 0.92) for k in range(count)]
+    colours = [
+        colorsys.hsv_to_rgb((_FIRST_HUE + _HUE_STEP * k) % 1, _SATURATIONS[k % 3], _BRIGHTNESS) for k in range(count)
+    ]
     return np.reshape(colours, (count, 3))
 
 
@@ -154,7 +176,7 @@ def _surface_colours(
             corners = faces[seen[own]].T
             x = points[:, 0][corners] - (at[1][own] + 0.5)
             y = points[:, 1][corners] - (at[0][own] + 0.5)
-            weights = np.abs(x[[1, 2, 0]] * y[[2, 0, 1]] - x[[2, 0, 1]] * y[[1, 2, 0]]) + 1e-12
+            weights = np.abs(x[[1, 2, 0]] * y[[2, 0, 1]] - x[[2, 0, 1]] * y[[1, 2, 0]]) + _LEAST_WEIGHT
             at_corners = np.take(shape.vertex_colours.T, shape.mesh.faces[seen[own] - start].T, axis=1)
             colours[:, own] = (at_corners * weights).sum(axis=1) / weights.sum(axis=0)
         start = end
@@ -167,10 +189,10 @@ def _lighting(points: Floats, faces: Ints, seen: Ints) -> Floats:
     a, b, c = points[faces[visible].T]
     normals = np.cross(b - a, c - a)
     normals /= np.copysign(np.linalg.norm(normals, axis=1) + TINY, -normals[:, 2])[:, None]
-    key = np.maximum(normals @ unit([-0.45, -0.72, -0.55]), 0)
-    fill = np.maximum(normals @ unit([0.8, 0.2, -0.5]), 0)
+    key = np.maximum(normals @ unit(_KEY_DIRECTION), 0)
+    fill = np.maximum(normals @ unit(_FILL_DIRECTION), 0)
     brightness = np.zeros(len(faces))
-    brightness[visible] = 0.40 + 0.52 * key + 0.10 * fill - 0.16 * normals[:, 2]
+    brightness[visible] = _AMBIENT + _KEY * key + _FILL * fill - _HEADLAMP * normals[:, 2]
     return brightness[seen]
 
 
@@ -183,12 +205,12 @@ def _depth_cues(depth: Floats) -> Floats:
     bend = np.zeros_like(filled)
     bend[1:-1] = filled[2:] + filled[:-2] - 2 * filled[1:-1]
     bend[:, 1:-1] = np.maximum(bend[:, 1:-1], filled[:, 2:] + filled[:, :-2] - 2 * filled[:, 1:-1])
-    outline = np.clip(bend / (size / 80) - 0.25, 0, 1)
+    outline = np.clip(bend / (size / 80) - _OUTLINE_FROM, 0, 1)
 
     coarse = np.clip(filled[::4, ::4] * (128 / size) + 128, 0, 255).astype(np.uint8)
     blurred = np.asarray(Image.fromarray(coarse).filter(ImageFilter.BoxBlur(size / 80)), dtype=np.float32)
     hollow = Image.fromarray(np.clip((coarse - blurred - 1) / 14, 0, 1)).resize((size, size), Image.Resampling.BILINEAR)
-    return np.asarray((1 - 0.5 * outline) * (1 - 0.25 * np.asarray(hollow)))
+    return np.asarray((1 - 0.5 * outline) * (1 - _HOLLOW_SHADE * np.asarray(hollow)))
 
 
 def _draw_marks(image: Image.Image, marks: Marks, camera: Camera) -> None:
@@ -198,6 +220,6 @@ def _draw_marks(image: Image.Image, marks: Marks, camera: Camera) -> None:
     starts = camera.project(marks.points, image.width)[:, :2].tolist()
     if marks.ends is not None:
         for start, end in zip(starts, camera.project(marks.ends, image.width)[:, :2].tolist(), strict=True):
-            draw.line([*start, *end], fill, max(1, round(radius * 0.7)))
+            draw.line([*start, *end], fill, max(1, round(radius * _LINE_WIDTH)))
     for start in starts:
         draw.circle(start, radius, fill, outline=(255, 255, 255))

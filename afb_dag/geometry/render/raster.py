@@ -1,4 +1,8 @@
-"""A scanline z-buffer in numpy: which face is nearest at each pixel."""
+"""A scanline z-buffer in numpy: which face is nearest at each pixel.
+
+The renderers of MuJoCo, trimesh and VTK need OpenGL, which a build machine often lacks, and their pixels vary with
+the driver. Pictures are part of a package, whose bytes must repeat.
+"""
 
 import numpy as np
 
@@ -48,8 +52,8 @@ def _fragments(x: Floats, y: Floats, z: Floats, size: int) -> tuple[Ints, Floats
         z_start = z[start, face]
         return x_start + share * (x[end, face] - x_start), z_start + share * (z[end, face] - z_start)
 
-    (x_long, z_long) = crossing(0, 2)
-    (x_short, z_short) = crossing(lower, lower + 1)
+    x_long, z_long = crossing(0, 2)
+    x_short, z_short = crossing(lower, lower + 1)
     slope = (z_short - z_long) / np.where(x_short == x_long, 1.0, x_short - x_long)
     span, column = _ranges(np.minimum(x_long, x_short), np.maximum(x_long, x_short), size)
     return (row * size)[span] + column, z_long[span] + (column - x_long[span]) * slope[span], face[span]

@@ -2,6 +2,9 @@
 
 Faces are cut along their crossings into cells. The winding number in front of a cell changes by one across each
 cut, so one measurement fixes it for all connected cells. The cells with nothing in front of them are kept.
+
+No library that afb may use does this: manifold3d unites only shells that are sound by themselves, and the mesh
+arrangements of libigl and MeshLab are under the GPL.
 """
 
 from collections import defaultdict
@@ -19,6 +22,11 @@ from afb_dag.geometry.triangles import longest_side, normalised, triangulate_loo
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 
 _PROBE_INSET = 1e-10
+"""How far a probe lies inside its cell, as a share of the longest side: less than any cell that a nudge makes."""
+_GOLDEN_SECTION = 0.618
+"""A place along a dart where no modelled feature lies."""
+_WHOLE_NUMBER = 0.05
+"""A winding number that is farther than this from a whole one was measured on another face."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,11 +126,10 @@ def _winding_numbers(shells: Shells, points: Floats, darts: _Darts, successors: 
     lengths = np.linalg.norm(points[darts.ends] - points[darts.starts], axis=1)
     probes = best_of_each(clusters[regions], lengths * np.linalg.norm(normals, axis=1)[darts.faces])
     inward = normalised(np.cross(normals[darts.faces[probes]], darts.directions[probes]))
-    # The golden section of a dart is a place where no modelled feature lies.
-    on_dart = 0.382 * points[darts.starts[probes]] + 0.618 * points[darts.ends[probes]]
+    on_dart = (1 - _GOLDEN_SECTION) * points[darts.starts[probes]] + _GOLDEN_SECTION * points[darts.ends[probes]]
     in_cell = on_dart + _PROBE_INSET * longest_side(shells.mesh) * inward
     measured = shells.winding_on(darts.faces[probes], in_cell) - 0.5
-    if not np.allclose(measured, np.round(measured), rtol=0, atol=0.05):
+    if not np.allclose(measured, np.round(measured), rtol=0, atol=_WHOLE_NUMBER):
         raise NotGenericError
     offsets = np.round(measured).astype(np.int64) - numbers[regions[probes]]
     return np.asarray((numbers + offsets[clusters])[regions])

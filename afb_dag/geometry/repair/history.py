@@ -71,8 +71,8 @@ def lost_faces(before: Mesh, solid: Mesh, limit: float) -> Mesh:
 
 def _changed_faces(before: Mesh, after: Mesh) -> tuple[Ints, Ints, Ints]:
     """The faces that only `before` has, those that only `after` has, and those of `after` that were turned over."""
-    (old, old_turned) = _face_keys(before)
-    (new, new_turned) = _face_keys(after)
+    old, old_turned = _face_keys(before)
+    new, new_turned = _face_keys(after)
     gone = _missing(old, new)
     come = _missing(new, old)
     turned = np.isin(new_turned[come], old[gone])

@@ -16,6 +16,13 @@ _STEEPEST_CAP = 1.3
 _RING_OFFSET = 0.15
 """How far a ring's inner loop may lie from the outer one's plane, as a share of the outer one's radius."""
 _CHORD_ENDS = 200
+"""A chord is sought among so many points of a rim, since the cost grows with their square."""
+_OPPOSED_COSINE = -0.9
+"""The two loops of a ring run in opposite directions, in planes within 25 degrees of each other."""
+_STEEPEST_RING = 4.0
+"""A ring is narrow, so a little unevenness of its rims makes it much steeper than a cap."""
+_FOLDED = 1e-9
+"""A face that looks backwards with more than this share of the cap's area is a fold, and not rounding."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +57,16 @@ def find_holes(shells: Shells) -> list[Hole]:
         free[outer] = False
         offsets = middles - middles[outer]
         radius = np.linalg.norm(np.ptp(vertices[loops[outer]], axis=0)) / 2
-        facing = free & (directions @ directions[outer] < -0.9) & (np.einsum("nd,nd->n", offsets, offsets) < radius**2)
+        facing = (
+            free
+            & (directions @ directions[outer] < _OPPOSED_COSINE)
+            & (np.einsum("nd,nd->n", offsets, offsets) < radius**2)
+        )
         facing &= np.abs(offsets @ directions[outer]) < _RING_OFFSET * np.sqrt(areas[outer] / np.pi)
         ring = [loops[outer]]
         cap = None
         for inner in np.flatnonzero(facing)[np.argsort(-areas[facing], kind="stable")]:
-            with_inner = _flat_cap(vertices, [*ring, loops[inner]], steepest=4.0)
+            with_inner = _flat_cap(vertices, [*ring, loops[inner]], steepest=_STEEPEST_RING)
             if with_inner is not None:
                 ring = [*ring, loops[inner]]
                 cap = with_inner
@@ -80,7 +91,7 @@ def _flat_cap(vertices: Floats, loops: list[Ints], steepest: float = _STEEPEST_C
     cap = triangulate_loops([vertices[loop] @ axes[:, :2] for loop in loops], loops)
     areas = area_vectors(Mesh(vertices, cap))
     projected = areas @ axes[:, 2]
-    folded = projected.min() < -1e-9 * projected.sum()
+    folded = projected.min() < -_FOLDED * projected.sum()
     return None if folded or np.linalg.norm(areas, axis=1).sum() > steepest * projected.sum() else cap
 
 

@@ -20,6 +20,19 @@ _SMALL = 0.1
 """A shell under this share of the body's longest side is a detail, such as a screw's head, and no vessel."""
 _THIN = 0.003
 """A shell that its caps would leave thinner than this share of its longest side encloses nothing."""
+_ALL_CAP = 0.8
+"""A sheet's cap is nearly as large as the sheet itself."""
+_LEVEL = 0.01
+"""A rim that is flat to this share of its width was cut, and not torn."""
+_STRAIGHT_COSINE = 0.99999
+"""A rim turns by more than a quarter of a degree at a corner."""
+_BEYOND_RIM = 0.15
+"""A handle or a spout may put this share of the wall beyond the mouth."""
+_COVER_PROBES = 64
+_PROBE_LIFT = 0.01
+"""How far probes stand off an opening, as a share of its width."""
+_UNDER_LID = 0.7
+"""The winding number is 1/2 in a free opening, and 1 under a lid."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +63,7 @@ def judge_shells(shells: Shells, holes: list[Hole], up: Floats) -> Verdicts:
         arms = centres(cap) - middles[shell_of_vertex[cap.faces]].mean(axis=1)
         cap_areas[owner] += np.linalg.norm(normals, axis=1).sum()
         volumes[owner] += np.einsum("nd,nd->", arms, normals) / 3
-    thin = (cap_areas > 0.8 * areas) & (2 * np.abs(volumes) < _THIN * sizes * (areas + cap_areas))
+    thin = (cap_areas > _ALL_CAP * areas) & (2 * np.abs(volumes) < _THIN * sizes * (areas + cap_areas))
 
     small = sizes < _SMALL * longest_side(shells.mesh)
     vessels = np.zeros(len(areas), dtype=bool)
@@ -69,11 +82,11 @@ def judge_shells(shells: Shells, holes: list[Hole], up: Floats) -> Verdicts:
 
 def _is_mouth(rim: Floats, outward: Floats, share: float, rise: float) -> bool:
     """Whether an opening was meant, going by its size, its outline and how far up it faces (`rise`, -1 to 1)."""
-    level = np.ptp(rim @ outward) <= 0.01 * np.ptp(rim, axis=0).max()
+    level = np.ptp(rim @ outward) <= _LEVEL * np.ptp(rim, axis=0).max()
     if not level and share >= _MOSTLY_OPEN:
         return True
     sides = normalised(np.roll(rim, -1, axis=0) - rim)
-    corners = (np.einsum("nd,nd->n", sides, np.roll(sides, 1, axis=0)) < 0.99999).sum()
+    corners = (np.einsum("nd,nd->n", sides, np.roll(sides, 1, axis=0)) < _STRAIGHT_COSINE).sum()
     # Three or four corners are a missing polygon, and an opening underneath is a floor that nobody modelled.
     if corners <= 4 or rise <= -0.5:
         return False
@@ -85,12 +98,12 @@ def _is_mouth(rim: Floats, outward: Floats, share: float, rise: float) -> bool:
 def _is_outermost(wall: Mesh, rim: Floats, outward: Floats) -> bool:
     """False for a hole down in a cavity, where a scanner could not see."""
     areas = face_areas(wall)
-    return bool(areas[centres(wall) @ outward > (rim @ outward).max()].sum() < 0.15 * areas.sum())
+    return bool(areas[centres(wall) @ outward > (rim @ outward).max()].sum() < _BEYOND_RIM * areas.sum())
 
 
 def _is_covered(cap: Mesh, outward: Floats, everything: MeshQueries) -> bool:
-    """Whether other surface continues the enclosure: the winding number is 1/2 in a free opening, and 1 under a lid."""
-    chosen = spread(len(cap.faces), 64)
+    """Whether other surface continues the enclosure."""
+    chosen = spread(len(cap.faces), _COVER_PROBES)
     areas = face_areas(cap)[chosen]
-    numbers = everything.winding_number(centres(cap, chosen) + 0.01 * np.sqrt(areas.sum()) * outward)
-    return bool(areas @ (np.abs(numbers) > 0.7) > areas.sum() / 2)
+    numbers = everything.winding_number(centres(cap, chosen) + _PROBE_LIFT * np.sqrt(areas.sum()) * outward)
+    return bool(areas @ (np.abs(numbers) > _UNDER_LID) > areas.sum() / 2)

@@ -10,11 +10,15 @@ from afb_dag.geometry.meshes import extent, face_areas, sample_surface
 from afb_dag.model.arrays import Floats, Mesh
 
 _COARSE = 4
+"""The side, in nodes, of a block that shares one value where it is far from the surface."""
 _SURFACE_CELLS = 12_000
 """The grid is as fine as puts about this many cells on the surface."""
 _MAX_CELLS_ALONG = 200
 _WALL_CELLS = 0.75
 """Half the thickness that a thin wall gets. Over half a cell, so that no edge of the grid can step across it."""
+_OFF_NODE = 0.02
+"""Values keep this share of a cell clear of zero, so that no vertex falls on a node."""
+_MIN_CELLS_ALONG = 32
 
 
 def rebuild(surface: Mesh, enclosing: Mesh) -> Mesh:
@@ -24,7 +28,7 @@ def rebuild(surface: Mesh, enclosing: Mesh) -> Mesh:
     """
     sides = extent(surface.vertices)
     cell = max(float(np.sqrt(face_areas(surface).sum() / _SURFACE_CELLS)), sides.max() / _MAX_CELLS_ALONG)
-    cell = min(cell, sides.max() / 32)
+    cell = min(cell, sides.max() / _MIN_CELLS_ALONG)
     counts = _COARSE * (np.ceil(sides / cell / _COARSE).astype(np.int64) + 2)
     origin = surface.vertices.min(axis=0) + (sides - (counts - 1) * cell) / 2
     shape = tuple(counts[::-1].tolist())  # libigl wants X to run fastest.
@@ -58,8 +62,8 @@ def _sample(field: Callable[[Floats], Floats], grid: Floats, shape: tuple[int, .
 
 
 def _contour(field: Floats, grid: Floats, shape: tuple[int, ...], cell: float) -> Mesh:
-    # Values keep clear of zero, so that no vertex falls on a node, and the border is outside, so that all is closed.
-    values = np.copysign(np.clip(np.abs(field), 0.02 * cell, cell), field).reshape(shape)
+    # The border is outside, so that all is closed.
+    values = np.copysign(np.clip(np.abs(field), _OFF_NODE * cell, cell), field).reshape(shape)
     values = np.pad(values[1:-1, 1:-1, 1:-1], 1, constant_values=cell)
     vertices, faces, _ = igl.marching_cubes(values.ravel(), np.ascontiguousarray(grid), *shape[::-1], 0.0)
     return Mesh(vertices.reshape(-1, 3), faces.reshape(-1, 3))

@@ -9,6 +9,8 @@ from afb_dag.geometry.welding import split_edges
 from afb_dag.model.arrays import Ints, Mesh
 
 _COINCIDENT_RAD = 1e-5
+_SKEW = (0.5377, 0.3188, 0.7806)
+"""Any direction that no modelled edge has."""
 
 
 def separate(mesh: Mesh) -> Mesh:
@@ -66,7 +68,7 @@ def _pair_around_edges(mesh: Mesh, edges: Edges) -> tuple[Ints, Ints]:
     edge = edges.of_half[halves]
     start, end = mesh.vertices[edges.vertices[edge].T]
     axis = normalised(end - start)
-    across = normalised(np.cross(axis, [0.5377, 0.3188, 0.7806]))  # Any direction that no modelled edge has.
+    across = normalised(np.cross(axis, _SKEW))
     forward = edges.starts[halves] == edges.vertices[edge, 0]
     sense = np.where(forward, 1.0, -1.0)
     wing = np.cross(area_vectors(Mesh(mesh.vertices, mesh.faces[halves // 3])), axis * sense[:, None])

@@ -12,6 +12,9 @@ from afb_dag.model.arrays import Mesh
 SHEET_THICKNESS = 0.01
 """The default wall, as a share of its sheet's longest side."""
 _FOLD_COSINE = -0.8
+"""Neighbours whose normals differ by more than 143 degrees are a sheet that doubles back."""
+_SHARPEST_MITRE = 0.55
+"""A mitre makes up no smaller cosine than this, so that a sharp crease grows no spike."""
 
 
 def thicken(sheets: Mesh, thickness_m: float | None) -> Mesh:
@@ -23,7 +26,9 @@ def thicken(sheets: Mesh, thickness_m: float | None) -> Mesh:
     thickness[sheets.faces] = per_shell[shells.labels, None]
     # The mean normal is short at a crease by the cosine that a mitre must make up.
     normals = vertex_normals(sheets)
-    offsets = normalised(normals) * (thickness / 2 / np.maximum(np.linalg.norm(normals, axis=1), 0.55))[:, None]
+    offsets = (
+        normalised(normals) * (thickness / 2 / np.maximum(np.linalg.norm(normals, axis=1), _SHARPEST_MITRE))[:, None]
+    )
 
     edges = Edges(sheets.faces)
     back = len(sheets.vertices)

@@ -34,6 +34,12 @@ _FOLD = 5e-3
 """How far a fold that is inside out may stand proud of the solid and still be dropped as noise."""
 _REBUILT = 0.04
 """How far a rebuild may fall short of the surface, which is a little over its largest cell."""
+_SPACE_PROBES = 1000
+_ENCLOSED = 0.7
+"""The winding number from which loose patches enclose a point, and do not merely stand near it."""
+_STRAY_PROBES = 10
+_STRAY_SHARE = 0.1
+"""So many of the enclosed probes, and this share more, may be left empty by caps that are flat."""
 
 
 class _RefusedError(Exception):
@@ -164,7 +170,8 @@ def _unite(history: History, surface: Mesh, settings: RepairSettings) -> None:
 def _thicken(history: History, rest: Mesh, sheets: Mesh, settings: RepairSettings) -> Mesh:
     """Replace the current mesh by `rest` and the walls made of `sheets`. Returns the walls."""
     _require(settings, "thicken_sheets")
-    walls = thicken(sheets, settings.sheet_thickness_mm and settings.sheet_thickness_mm / 1000)
+    thickness_mm = settings.sheet_thickness_mm
+    walls = thicken(sheets, None if thickness_mm is None else thickness_mm / 1000)
     history.apply("thicken_sheets", f"Thickened {_several(Shells(sheets).count, 'sheet')}.", concatenate([rest, walls]))
     return walls
 
@@ -189,9 +196,11 @@ def _holds_enclosed_space(closed: Mesh, enclosing: Mesh) -> bool:
     """False where loose patches enclose a space between them, which closing each by itself has left empty."""
     if not len(enclosing.faces) or (~Shells(enclosing).closed).sum() < 2:
         return True
-    points = enclosing.vertices.min(axis=0) + extent(enclosing.vertices) * np.random.default_rng(0).random((1000, 3))
-    enclosed = points[np.abs(MeshQueries(enclosing).winding_number(points)) > 0.7]
-    return bool((~MeshQueries(closed).contains(enclosed)).sum() <= 10 + 0.1 * len(enclosed))
+    points = enclosing.vertices.min(axis=0) + extent(enclosing.vertices) * np.random.default_rng(0).random(
+        (_SPACE_PROBES, 3)
+    )
+    enclosed = points[np.abs(MeshQueries(enclosing).winding_number(points)) > _ENCLOSED]
+    return bool((~MeshQueries(closed).contains(enclosed)).sum() <= _STRAY_PROBES + _STRAY_SHARE * len(enclosed))
 
 
 def _remove_fragments(history: History, shortest_m: float) -> None:

@@ -25,6 +25,9 @@ _ROUNDS = (1.0, 0.1, 0.1)
 _SEAM = 1e-6
 _MAX_PAIRS = 100_000
 """Cutting more crossing faces than this takes longer than a rebuild."""
+_SHORTEST_NUDGE = 0.6
+_SIDEWAYS = 0.1
+"""Nudges differ in length and direction, so that no two faces stay parallel, but all of them point outward."""
 
 
 def unite(mesh: Mesh) -> tuple[Mesh, MeshReport] | None:
@@ -53,7 +56,7 @@ def _candidates(start: Mesh) -> Iterator[Mesh]:
     size = longest_side(start)
     for nudge in _NUDGES:
         mesh = start
-        (pairs, flawed) = conflicts
+        pairs, flawed = conflicts
         for share in _ROUNDS:
             if len(pairs) > _MAX_PAIRS:
                 return
@@ -99,9 +102,9 @@ def _conflicts(mesh: Mesh) -> tuple[Ints, Ints]:
 def _nudge(mesh: Mesh, chosen: Ints, distance: float, rng: np.random.Generator) -> Mesh:
     """Move vertices outward by random amounts, so that faces which only touched now overlap."""
     around = Mesh(mesh.vertices, mesh.faces[np.isin(mesh.faces, chosen).any(axis=1)])
-    outward = normalised(vertex_normals(around)[chosen]) * rng.uniform(0.6, 1.0, (len(chosen), 1))
+    outward = normalised(vertex_normals(around)[chosen]) * rng.uniform(_SHORTEST_NUDGE, 1.0, (len(chosen), 1))
     vertices = mesh.vertices.copy()
-    vertices[chosen] += distance * (outward + rng.uniform(-0.1, 0.1, outward.shape))
+    vertices[chosen] += distance * (outward + rng.uniform(-_SIDEWAYS, _SIDEWAYS, outward.shape))
     return Mesh(vertices, mesh.faces)
 
 

@@ -14,7 +14,7 @@ from afb_dag.model.settings.joints import JointSettings, LatchSettings
 from afb_dag.physics.articulation.authoring import author_joint, known_name, values_in_si
 from afb_dag.physics.articulation.contract import structure_faults
 from afb_dag.physics.articulation.kinematics import all_coordinates, inverse, joint_frames, moving_joints
-from afb_dag.physics.articulation.wording import coordinate_text
+from afb_dag.physics.articulation.wording import coordinate_text, range_text
 
 LEAST_TRAVEL = 0.05
 """A follower whose limits leave less than this share of its leader's range contradicts its own mimic."""
@@ -38,7 +38,7 @@ def with_joints(scene: Scene, settings: Mapping[str, JointSettings]) -> Mechanis
             leader = known_name(joint.mimic.joint, names, "joint", f"joints.{joint.name}.mimic.joint")
             kept[index] = replace(joint, mimic=replace(joint.mimic, joint=leader))
     mechanism = replace(scene.mechanism, joints=tuple(kept))
-    for fault in structure_faults(scene, mechanism):
+    if fault := next(structure_faults(scene, mechanism), None):
         raise CheckError(fault.code, fault.message, fault.remedy)
     return _parents_first(mechanism)
 
@@ -90,8 +90,9 @@ def with_latches(scene: Scene, mechanism: Mechanism, settings: Mapping[str, Latc
         if keys.out_of_scope:
             del latches[identifier(name)]
     engaged = [latch.joint for latch in latches.values() if latch.engaged]
-    for name in (name for name in engaged if engaged.count(name) > 1):
-        raise InputError("latch_invalid", f"Two engaged latches hold the joint {name}.", "Set `engaged: false` on one.")
+    if held_twice := [name for name in engaged if engaged.count(name) > 1]:
+        message = f"Two engaged latches hold the joint {held_twice[0]}."
+        raise InputError("latch_invalid", message, "Set `engaged: false` on one.")
     return replace(mechanism, latches=tuple(latches.values()))
 
 
@@ -108,7 +109,8 @@ def with_free_followers(mechanism: Mechanism) -> tuple[Mechanism, list[Finding]]
         lower, upper = sorted(all_coordinates(mechanism, {leader.name: leader.limits})[joint.name].tolist())
         if min(upper, joint.limits[1]) - max(lower, joint.limits[0]) < LEAST_TRAVEL * (upper - lower):
             joints[joint.name] = replace(joint, limits=(lower + 0.0, upper + 0.0))
-            was, now = (" to ".join(coordinate_text(joint, q) for q in span) for span in (joint.limits, (lower, upper)))
+            was = range_text(joint, *joint.limits)
+            now = range_text(joint, lower, upper)
             message = (
                 f"The joint {joint.name} follows {leader.name} from {now}, but its own limits are {was}, "
                 "which would lock both. It was given the range that it follows."

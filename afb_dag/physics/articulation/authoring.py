@@ -51,9 +51,8 @@ def author_joint(scene: Scene, name: str, settings: JointSettings, source: Joint
     key = f"joints.{name}"
     if source is None:
         _require_keys(settings, key)
-    kind: JointKind = (
-        "revolute" if settings.type == "continuous" else settings.type or (source.kind if source else "fixed")
-    )
+    inherited: JointKind = source.kind if source else "fixed"
+    kind: JointKind = "revolute" if settings.type == "continuous" else settings.type or inherited
     joint = _placed(scene, source or Joint(name, kind, None, "", np.eye(4), np.eye(4), np.eye(3)[2]), settings, key)
     if source is None or kind != source.kind:
         joint = Joint(
@@ -98,7 +97,8 @@ def values_in_si(
                 kind = "an acceleration drive" if column == 2 else f"a {joint.kind} joint"
                 raise InputError("joint_key_mismatch", f"`{key}.{name}` does not apply to {kind}.", remedy)
             is_length = field in ("limits", "position", "target", "target_velocity")
-            value = np.multiply(getattr(settings, name), np.pi / 180 if "_deg" in name else stretch if is_length else 1)
+            factor = stretch if is_length else 1.0
+            value = np.multiply(getattr(settings, name), np.pi / 180 if "_deg" in name else factor)
             values[field] = tuple(value.tolist()) if value.ndim else float(value)
     return values
 

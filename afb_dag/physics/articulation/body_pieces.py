@@ -1,6 +1,6 @@
-"""One body's collider while it gives way to another's."""
+"""One body's collider while it gives way to another's, by splitting the hulls that take free space."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,23 +8,32 @@ import numpy as np
 from manifold3d import Manifold
 
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.manifolds import to_manifold
-from afb_dag.geometry.meshes import concatenate, sample_surface
+from afb_dag.geometry.manifolds import from_manifold, to_manifold
+from afb_dag.geometry.meshes import area_vectors, concatenate, sample_surface
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.shapes import Convex
 from afb_dag.model.solids import Solid
-from afb_dag.physics.articulation.convex_contact import Piece
-from afb_dag.physics.articulation.hull_split import corners_of, hull_of, split_hull
+from afb_dag.physics.articulation.convex_contact import ColliderPiece
 from afb_dag.physics.collision.engine_limits import usable_hull
 
 MOST_SPLITS = 128
+"""Each split costs several Boolean operations, so a body that needs more keeps its overlaps."""
 SAMPLES = 4000
+"""With the vertices, so many points of the surface watch the cover. The measurement afterwards is the proof."""
 COVERED = 0.96
 """Surface that a change leaves farther than this share of the tolerance from every hull gets a patch."""
+FACE_PLANES = 5
+"""So many faces of the material are tried as the cut."""
+OFF_FACE_M = 2e-6
+"""A cut along a face lies this far off it, so that rounding leaves no skin of that face on the other side."""
+CLEARLY_BETTER = 0.02
+"""A later cut must score this much better, since the earlier ones follow faces."""
+SLIVER_AREA = 1e-6
+"""A face with less than this share of the largest area has no reliable normal."""
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class BodyCollider:
     """One body of a pair. With a tolerance of zero its shapes stay as they are."""
 
     shapes: tuple[Convex, ...]
@@ -35,72 +44,130 @@ class Side:
 
 
 class BodyPieces:
-    """Pieces only ever shrink, so the free space that they take does too. What they cover is watched by `swap`."""
+    """Pieces only ever shrink, so the free space that they take does too. What they cover is watched by `replace`."""
 
-    def __init__(self, side: Side, play_m: float) -> None:
-        self.side = side
-        self.pieces = [Piece(shape) for shape in side.shapes]
+    def __init__(self, collider: BodyCollider, play_m: float) -> None:
+        self.collider = collider
+        self.pieces = [ColliderPiece(shape) for shape in collider.shapes]
         self.splits = 0
         self._play = play_m
-        self._materials: dict[Piece, Manifold] = {}
+        self._materials: dict[ColliderPiece, Manifold] = {}
 
     def new_shapes(self) -> tuple[Convex, ...] | None:
         shapes = tuple(piece.shape for piece in self.pieces)
-        return None if shapes == self.side.shapes else shapes
+        return None if shapes == self.collider.shapes else shapes
 
-    def empty_share(self, piece: Piece, contested: Manifold) -> float:
+    def empty_share(self, piece: ColliderPiece, contested: Manifold) -> float:
         """How much of the contested space is free of this body; zero where the piece may not be split."""
-        room = self.splits < MOST_SPLITS and len(self.pieces) < self.side.max_hulls
-        if not (room and self.side.tolerance_m and contested.volume() > 0 and self._material(piece).volume() > 0):
+        room = self.splits < MOST_SPLITS and len(self.pieces) < self.collider.max_hulls
+        if not (room and self.collider.tolerance_m and contested.volume() > 0 and self._material(piece).volume() > 0):
             return 0.0
         return float(1 - (self._material(piece) ^ contested).volume() / contested.volume())
 
-    def split(self, piece: Piece, contested: Manifold) -> list[Piece]:
+    def split(self, piece: ColliderPiece, contested: Manifold) -> list[ColliderPiece]:
         self.splits += 1
         hulls = split_hull(self._material(piece), contested, self._play / 2) or []
-        return [Piece(usable_hull(points, self._play)) for points in hulls]
+        return [ColliderPiece(usable_hull(points, self._play)) for points in hulls]
 
-    def swap(self, old: Piece, new: Sequence[Piece]) -> list[Piece]:
+    def replace(self, old: ColliderPiece, new: Sequence[ColliderPiece]) -> list[ColliderPiece]:
         """Replace a piece, and return all that were added.
 
         A collider may stop short of the surface by its tolerance, so a piece can be the nearest one to surface that
         it does not hold. Where that is now too far away, a piece of the body, too small to break the bound, is added.
         """
         index = self.pieces.index(old)
-        tolerance = self.side.tolerance_m
-        self.pieces[index : index + 1] = added = list(new)
+        tolerance = self.collider.tolerance_m
+        added = list(new)
+        self.pieces[index : index + 1] = added
         low = old.points.min(axis=0) - tolerance
         high = old.points.max(axis=0) + tolerance
-        bare = self._exposed[((self._exposed > low) & (self._exposed < high)).all(axis=1)]
-        bare = _farther_than(bare, self.pieces, COVERED * tolerance)
-        while len(bare) and len(self.pieces) < self.side.max_hulls:
-            patch = self._solid ^ Manifold.cube([tolerance] * 3, center=True).translate(bare[0])
+        uncovered = self._exposed[((self._exposed > low) & (self._exposed < high)).all(axis=1)]
+        uncovered = _farther_than(uncovered, self.pieces, COVERED * tolerance)
+        while len(uncovered) and len(self.pieces) < self.collider.max_hulls:
+            patch = self._solid ^ Manifold.cube([tolerance] * 3, center=True).translate(uncovered[0])
             if patch.volume() > 0:
-                added.append(Piece(usable_hull(corners_of(patch.hull()), self._play)))
+                added.append(ColliderPiece(usable_hull(corners_of(patch.hull()), self._play)))
                 self.pieces.append(added[-1])
-            bare = _farther_than(bare[1:], added[-1:], COVERED * tolerance)
+            uncovered = _farther_than(uncovered[1:], added[-1:], COVERED * tolerance)
         return added
 
     @cached_property
     def _exposed(self) -> Floats:
         """Points of the surface that the collider did not hold to begin with."""
-        source = self.side.source
+        source = self.collider.source
         points = np.vstack([source.vertices, sample_surface(source, SAMPLES)[0]])
-        return _farther_than(points, [Piece(shape) for shape in self.side.shapes], self.side.tolerance_m / 20)
+        return _farther_than(
+            points, [ColliderPiece(shape) for shape in self.collider.shapes], self.collider.tolerance_m / 20
+        )
 
     @cached_property
     def _solid(self) -> Manifold:
-        return to_manifold(self.side.solid.mesh) if self.side.solid else Manifold()
+        return to_manifold(self.collider.solid.mesh) if self.collider.solid else Manifold()
 
-    def _material(self, piece: Piece) -> Manifold:
+    def _material(self, piece: ColliderPiece) -> Manifold:
         if piece not in self._materials:
             self._materials[piece] = self._solid ^ hull_of(piece.points)
         return self._materials[piece]
 
 
-def _farther_than(points: Floats, pieces: Sequence[Piece], distance: float) -> Floats:
+def _farther_than(points: Floats, pieces: Sequence[ColliderPiece], distance: float) -> Floats:
     for piece in pieces:
         points = points[~piece.holds(points)]
     if not len(points):
         return points
     return points[MeshQueries(concatenate(piece.mesh for piece in pieces)).distance(points) > distance]
+
+
+def hull_of(points: Floats) -> Manifold:
+    return Manifold.hull_points(np.array(points, order="C"))
+
+
+def corners_of(solid: Manifold) -> Floats:
+    return from_manifold(solid).vertices
+
+
+def split_hull(material: Manifold, needed: Manifold, thinnest_m: float) -> list[Floats] | None:
+    """The corners of the hulls of the material's two halves, cut by the plane that leaves least of `needed` covered.
+
+    The material's own hull comes back alone where that already frees most of it. None where nothing can be cut.
+    """
+    whole = material.hull()
+    covered = (whole ^ needed).volume()
+    if covered < 0.5 * needed.volume():
+        return [corners_of(whole)] if _is_thick(whole, thinnest_m) else None
+    best = None
+    least = np.inf
+    for normal, offset in _planes(from_manifold(material), from_manifold(whole), corners_of(needed)):
+        halves = [half.hull() for half in material.split_by_plane(normal, offset)]
+        if all(_is_thick(half, thinnest_m) for half in halves):
+            # Where no cut frees anything yet, as in a closed tube, the first along a face prepares the next.
+            score = sum((half ^ needed).volume() / covered + half.volume() / whole.volume() / 4 for half in halves)
+            if score < least - CLEARLY_BETTER:
+                best = halves
+                least = score
+    return None if best is None else [corners_of(half) for half in best]
+
+
+def _planes(material: Mesh, whole: Mesh, needed: Floats) -> Iterator[tuple[Floats, float]]:
+    """The largest and nearest faces that lie inside the hull, then planes through the needed space, for round holes."""
+    centre = needed.mean(axis=0)
+    areas = area_vectors(material)
+    sizes = np.linalg.norm(areas, axis=1)
+    real = sizes > SLIVER_AREA * sizes.max()
+    normals = areas[real] / sizes[real, None]
+    corners = material.vertices[material.faces[real]]
+    offsets = np.einsum("nd,nd->n", normals, corners[:, 0])
+    span = float(np.ptp(needed, axis=0).max())
+    _, first, plane = np.unique(
+        np.round(np.column_stack([normals, offsets / span]), 3) + 0.0, axis=0, return_index=True, return_inverse=True
+    )
+    weights = np.bincount(plane, sizes[real] / (span + np.linalg.norm(corners.mean(axis=1) - centre, axis=1)) ** 2)
+    inside = (whole.vertices @ normals[first].T).max(axis=0) > offsets[first] + 50 * OFF_FACE_M
+    for index in first[inside][np.argsort(-weights[inside], kind="stable")[:FACE_PLANES]]:
+        yield normals[index], float(offsets[index]) + OFF_FACE_M
+    for normal in np.linalg.eigh(np.cov(needed.T))[1].T:
+        yield np.array(normal), float(normal @ centre)
+
+
+def _is_thick(hull: Manifold, thinnest_m: float) -> bool:
+    return bool(2 * hull.volume() > thinnest_m * hull.surface_area())

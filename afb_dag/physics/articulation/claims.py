@@ -9,7 +9,7 @@ from afb_dag.model.plain import to_plain
 from afb_dag.model.scene import Scene
 from afb_dag.model.wording import point_text, vector_text
 from afb_dag.physics.articulation.kinematics import joint_line
-from afb_dag.physics.articulation.wording import coordinate_text
+from afb_dag.physics.articulation.wording import coordinate_text, range_text
 
 
 def mechanism_claims(
@@ -61,5 +61,5 @@ def _summary(scene: Scene, joint: Joint) -> str:
         if joint.kind == "revolute"
         else f"slides on {parent} along {axis}"
     )
-    span = "from " + " to ".join(coordinate_text(joint, q) for q in joint.limits) if joint.limits else "without limits"
+    span = f"from {range_text(joint, *joint.limits)}" if joint.limits else "without limits"
     return f"{joint.child} {motion}, {span}."

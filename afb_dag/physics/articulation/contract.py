@@ -11,23 +11,25 @@ from afb_dag.model.scene import Scene
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.wording import millimetres, vector_text
 from afb_dag.physics.articulation.kinematics import joint_frames, moving_joints
-from afb_dag.physics.articulation.wording import coordinate_text, limits_line
+from afb_dag.physics.articulation.wording import limits_line, range_text
 
 UNIT_ERROR = 1e-4
 """How far a rotation or an axis may be from unit length. USD stores both in single precision."""
 FRAME_ANGLE_RAD = 1e-3
+ROUNDED_UP = 1.001
+"""Files write pi with as few as three decimals."""
 
 
-def check_contract(scene: Scene, mechanism: Mechanism, limits: JointThresholds) -> list[Finding]:
+def check_contract(scene: Scene, mechanism: Mechanism, thresholds: JointThresholds) -> list[Finding]:
     """Every breach. Kinematics and sweeps have a meaning only where none is an error."""
     findings = list(structure_faults(scene, mechanism))
     if findings:
         return findings
-    findings += _orphans(scene, mechanism, limits)
+    findings += _orphans(scene, mechanism, thresholds)
     for joint in mechanism.joints:
-        findings += _frame_faults(scene, joint, limits)
+        findings += _frame_faults(scene, joint, thresholds)
         if joint.kind != "fixed":
-            findings += [*_limit_faults(joint, limits), *_value_faults(joint)]
+            findings += [*_limit_faults(joint, thresholds), *_value_faults(joint)]
     return findings
 
 
@@ -74,7 +76,7 @@ def _cycle(above: dict[str, str | None] | dict[str, str]) -> list[str]:
     return []
 
 
-def _orphans(scene: Scene, mechanism: Mechanism, limits: JointThresholds) -> Iterator[Finding]:
+def _orphans(scene: Scene, mechanism: Mechanism, thresholds: JointThresholds) -> Iterator[Finding]:
     if not moving_joints(mechanism):
         return
     parents = {joint.child: joint.parent for joint in mechanism.joints}
@@ -87,14 +89,14 @@ def _orphans(scene: Scene, mechanism: Mechanism, limits: JointThresholds) -> Ite
         if orphan != base:
             yield Finding(
                 "joint_orphan",
-                "warning" if limits.loose_bodies else "error",
+                "warning" if thresholds.loose_bodies else "error",
                 f"No joint connects {orphan or 'the world'} to {base or 'the world'}, so the item falls apart.",
                 "Add a joint, or set `acceptance: {joints: {loose_bodies: true}}` if the body is meant to be loose.",
                 place=orphan or base or "",
             )
 
 
-def _frame_faults(scene: Scene, joint: Joint, limits: JointThresholds) -> Iterator[Finding]:
+def _frame_faults(scene: Scene, joint: Joint, thresholds: JointThresholds) -> Iterator[Finding]:
     frames = joint_frames(scene, joint)
     errors = [np.abs(frame[:3, :3].T @ frame[:3, :3] - np.eye(3)).max() for frame in frames]
     errors.append(0.0 if joint.kind == "fixed" else abs(np.linalg.norm(joint.axis) - 1))
@@ -108,24 +110,26 @@ def _frame_faults(scene: Scene, joint: Joint, limits: JointThresholds) -> Iterat
     rounding = 4 * np.finfo(np.float32).eps * max(np.abs(frames).max(), np.abs(joint.child_from_joint).max())
     angle = 2 * np.arcsin(min(1.0, np.linalg.norm(frames[0][:3, :3] - frames[1][:3, :3]) / np.sqrt(8)))
     cause = "Usually a body's origin was moved without its joint frames. Update them, or give the joint's `anchor_m`."
-    if (distance := float(np.linalg.norm(offset))) > max(limits.frame_error_mm * 1e-3, rounding):
+    if (distance := float(np.linalg.norm(offset))) > max(thresholds.frame_error_mm * 1e-3, rounding):
         text = (
             f"has anchors {millimetres(distance)} apart: that of {joint.child} lies {vector_text(offset, 5)} m from "
             f"that of {joint.parent or 'the world'}, so the body would jump in the first step."
         )
-        yield _error("joint_anchors_apart", joint, text, cause, f"<= {limits.frame_error_mm} mm", millimetres(distance))
+        yield _error(
+            "joint_anchors_apart", joint, text, cause, f"<= {thresholds.frame_error_mm} mm", millimetres(distance)
+        )
     if angle > FRAME_ANGLE_RAD:
         text = f"has frames that are turned {np.degrees(angle):.2f} degrees against each other in the reference pose."
         yield _error("joint_frames_turned", joint, text, cause)
 
 
-def _limit_faults(joint: Joint, limits: JointThresholds) -> Iterator[Finding]:
+def _limit_faults(joint: Joint, thresholds: JointThresholds) -> Iterator[Finding]:
     if joint.limits is None:
         if joint.kind == "prismatic":
             yield _warning("joint_unlimited", joint, "slides without limits.", "Give `limits_m`.")
         return
     lower, upper = joint.limits
-    span = f"{coordinate_text(joint, lower)} to {coordinate_text(joint, upper)}"
+    span = range_text(joint, lower, upper)
     reach = max(abs(lower), abs(upper))
     if not np.isfinite(joint.limits).all():
         yield _error("joint_limits_not_finite", joint, f"runs from {span}.", "Give both limits, or `type: continuous`.")
@@ -141,14 +145,14 @@ def _limit_faults(joint: Joint, limits: JointThresholds) -> Iterator[Finding]:
             f"cannot move: it runs from {span}.",
             "Widen the limits, or give `type: fixed`.",
         )
-    elif joint.kind == "revolute" and limits.max_turns * 2 * np.pi * (1 + 1e-3) < reach <= 360:
+    elif joint.kind == "revolute" and thresholds.max_turns * 2 * np.pi * ROUNDED_UP < reach <= 360:
         text = f"runs from {lower:g} to {upper:g} radians ({reach / 2 / np.pi:.1f} turns): degrees written as radians."
         remedy = (
             f"Give {limits_line(joint, *np.radians(joint.limits))}. If it really turns so far, give `type: continuous` "
             "or raise `acceptance.joints.max_turns`."
         )
         yield _error("joint_limits_in_degrees", joint, text, remedy)
-    elif joint.kind == "revolute" and np.degrees(reach) <= np.pi * (1 + 1e-3):
+    elif joint.kind == "revolute" and np.degrees(reach) <= np.pi * ROUNDED_UP:
         text = f"runs only from {span}: radians may have been written for degrees."
         yield _warning(
             "joint_limits_in_radians", joint, text, f"If so, give {limits_line(joint, *np.degrees(joint.limits))}."

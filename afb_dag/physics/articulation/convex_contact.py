@@ -12,9 +12,18 @@ from afb_dag.geometry.spatial.polytope import distinct_planes, plane_heights, po
 from afb_dag.model.arrays import Bools, Floats, Mesh
 from afb_dag.model.shapes import Convex, Hull, Primitive
 
+LEAST_SHAVE = 0.2
+WHOLE_DEPTH = 0.99
+"""A shave is worth making where it uses the first share of the budget, or takes off the second of the depth."""
+SQUARE_COSINE = 1 - 1e-9
+"""A direction this near to a primitive's axis meets a flat face of it."""
+REFINEMENTS = 12
+CONVERGED_M = 1e-6
+"""The Minkowski difference is grown at most so often, or until its nearest face is this near to the true one."""
+
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class ColliderPiece:
     """A collider's `shape`, whose points have been `shaved` by these distances."""
 
     shape: Convex
@@ -37,7 +46,7 @@ class Piece:
         inside[inside] = plane_heights(self.planes, points[inside]) <= 0
         return np.asarray(inside)
 
-    def shave(self, normal: Floats, depth: float, budget: float) -> "Piece | None":
+    def shave(self, normal: Floats, depth: float, budget: float) -> "ColliderPiece | None":
         """Flatten the side that faces `normal` by `depth`, or by as much as the budget and the thickness leave.
 
         Points are moved, not cut off, so the piece gains no vertex and no point of it moves by more than the budget.
@@ -46,16 +55,16 @@ class Piece:
         room = np.maximum(budget - np.asarray(self.shaved), 0.0)
         level = max(heights.max() - min(depth, np.ptp(heights) / 4), (heights - room).max())
         moves = np.maximum(heights - level, 0.0)
-        if moves.max() < min(0.2 * budget, 0.99 * depth) or not budget:
+        if moves.max() < min(LEAST_SHAVE * budget, WHOLE_DEPTH * depth) or not budget:
             return None
         points = self.points - moves[:, None] * normal
         shape = self.shape
         if isinstance(shape, Hull):
-            return Piece(Hull(points), self.shaved + moves)
-        squareness = np.abs(normal @ shape.body_from_shape[:3, :3]) > 1 - 1e-9
+            return ColliderPiece(Hull(points), self.shaved + moves)
+        squareness = np.abs(normal @ shape.body_from_shape[:3, :3]) > SQUARE_COSINE
         if shape.kind == "box" and not squareness.any():
-            return Piece(Hull(points), self.shaved + moves)
-        return Piece(_smaller(shape, normal, float(moves.max()), squareness), self.shaved + moves)
+            return ColliderPiece(Hull(points), self.shaved + moves)
+        return ColliderPiece(_smaller(shape, normal, float(moves.max()), squareness), self.shaved + moves)
 
 
 def _smaller(shape: Primitive, normal: Floats, depth: float, square: Bools) -> Primitive:
@@ -81,7 +90,7 @@ class Conflict:
     cuts: tuple[tuple[Floats, float], tuple[Floats, float]]
 
 
-def find_conflict(still: Piece, moving: Piece, path: Floats, gap_m: float) -> Conflict | None:
+def find_conflict(still: ColliderPiece, moving: ColliderPiece, path: Floats, gap_m: float) -> Conflict | None:
     """None where, in every step of `path` (`still_from_moving`), some fixed direction parts them by `gap_m`."""
     placed = moving.points @ path[:, :3, :3].swapaxes(1, 2) + path[:, None, :3, 3]
     low = placed.min(axis=1)
@@ -119,11 +128,11 @@ def find_conflict(still: Piece, moving: Piece, path: Floats, gap_m: float) -> Co
     return Conflict(float(depths[worst]), path[worst : worst + 2], (first, second))
 
 
-def swept_points(piece: Piece, step: Floats) -> Floats:
+def swept_points(piece: ColliderPiece, step: Floats) -> Floats:
     return np.vstack([transform_points(pose, piece.points) for pose in step])
 
 
-def _overlaps(piece: Piece, other: Floats, axes: Floats) -> Floats:
+def _overlaps(piece: ColliderPiece, other: Floats, axes: Floats) -> Floats:
     """For each step and axis, how far the piece reaches past the other's points, given as (pose, point, 3)."""
     at_poses = (piece.points @ axes.T).max(axis=0) - (other @ axes.T).min(axis=1)
     return np.asarray(np.maximum(at_poses[1:], at_poses[:-1]))
@@ -143,13 +152,13 @@ def _parting_direction(first: Floats, second: Floats) -> Floats:
     """
     directions = np.vstack([np.eye(3), -np.eye(3), 2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1])
     corners = np.vstack([first[:8] - second[0], first[0] - second[:8]])
-    for _ in range(12):
+    for _ in range(REFINEMENTS):
         corners = np.vstack(
             [corners, first[(first @ directions.T).argmax(axis=0)] - second[(second @ directions.T).argmin(axis=0)]]
         )
         planes = ConvexHull(corners, qhull_options="QJ").equations
         directions = planes[np.argsort(-planes[:, 3])[:8], :3]
         overlaps = (first @ directions.T).max(axis=0) - (second @ directions.T).min(axis=0)
-        if overlaps.min() < -planes[:, 3].max() + 1e-6:
+        if overlaps.min() < -planes[:, 3].max() + CONVERGED_M:
             break
     return np.asarray(directions[np.argmin(overlaps)])

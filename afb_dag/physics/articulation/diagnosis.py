@@ -17,6 +17,9 @@ from afb_dag.physics.articulation.wording import limits_line
 EARLY = 0.5
 """A collision in this first share of a leg is blamed on the joint's frame before its limit."""
 SHIFTS_M = 1e-3 * np.array([2.0, 3.0, 4.0, 5.0, 7.0, 10.0, 15.0, 20.0])
+"""The displacements of a hinge that are tried: what a slip of the hand or a forgotten wall thickness gives."""
+FULL_TURN = 2.001 * np.pi
+"""With room for a limit that was rounded up."""
 
 
 def diagnose(sweeper: Sweeper, hit: Collision, clear_range: tuple[float, float]) -> tuple[str, str]:
@@ -39,7 +42,7 @@ def diagnose(sweeper: Sweeper, hit: Collision, clear_range: tuple[float, float])
 
     if joint.limits is None:
         return "The joint has no limits, so nothing stops it there.", limits
-    if turns and np.abs(joint.limits).max() > 2.001 * np.pi and is_clear(np.radians(joint.limits).tolist()):
+    if turns and np.abs(joint.limits).max() > FULL_TURN and is_clear(np.radians(joint.limits).tolist()):
         return "Its limits look like degrees written as radians.", limits_line(joint, *np.radians(joint.limits))
     if abs(hit.first - rest) >= EARLY * abs(leg.end - rest):
         return "Its range runs past where the parts meet.", limits
@@ -48,7 +51,7 @@ def diagnose(sweeper: Sweeper, hit: Collision, clear_range: tuple[float, float])
         cause = "The opposite direction is clear, so the axis is probably flipped."
         return cause, f"`axis: {vector_text(unit(-authored_axis))}`"
     for shift in _shifts(axis, hit.depth_m) if turns else ():
-        if is_clear(ends, Sweeper(_with_hinge_moved(linkage, joint.name, shift), sweeper.surfaces, sweeper.limits)):
+        if is_clear(ends, Sweeper(_with_hinge_moved(linkage, joint.name, shift), sweeper.surfaces, sweeper.thresholds)):
             cause = f"The hinge is probably displaced: moved by {millimetres(np.linalg.norm(shift))}, it runs clear."
             return cause, f"`anchor_m: {vector_text(transform_points(authored_from_item, anchor + shift))}`"
     return "Neither the opposite direction nor a nearby axis is clear, so check the range and the parts.", limits
@@ -65,7 +68,8 @@ def _shifts(axis: Floats, depth_m: float) -> Iterator[Floats]:
 def _with_hinge_moved(linkage: Linkage, name: str, shift: Floats) -> Linkage:
     joint = linkage.joints[name]
     local = frame(position=joint_frames(linkage.scene, joint)[0][:3, :3].T @ shift)
-    frames = joint.parent_from_joint @ local, joint.child_from_joint @ local
-    moved = replace(joint, parent_from_joint=frames[0], child_from_joint=frames[1])
+    moved = replace(
+        joint, parent_from_joint=joint.parent_from_joint @ local, child_from_joint=joint.child_from_joint @ local
+    )
     joints = tuple(moved if other is joint else other for other in linkage.mechanism.joints)
     return Linkage(linkage.scene, replace(linkage.mechanism, joints=joints))

@@ -11,6 +11,11 @@ from afb_dag.model.settings.runtime import Tuning, added_to_joint
 from afb_dag.physics.articulation.kinematics import body_poses
 from afb_dag.physics.articulation.linkage import Leg, Linkage
 
+DIFFERENCE_STEP = 1e-5
+"""In radians or metres. Near the cube root of float64's precision, a central difference errs least."""
+ROOTS_APART = 1e-4
+"""Over the time simulated, roots this far apart change a response by no more than this share."""
+
 
 @dataclass(frozen=True, eq=False)
 class Reduced:
@@ -33,16 +38,15 @@ def reduce_to(
     linkage: Linkage, driver: str, at: float, inertials: Mapping[str, Inertial], tuning: Sequence[Tuning] = ()
 ) -> Reduced:
     """By virtual work, with central differences for the velocities."""
-    nudge = 1e-5
-    ends = [linkage.coordinates(Leg(driver, at + side * nudge), 1) for side in (-1, 1)]
+    ends = [linkage.coordinates(Leg(driver, at + side * DIFFERENCE_STEP), 1) for side in (-1, 1)]
     q = {name: np.array([end[name][-1] for end in ends]) for name in linkage.joints}
-    rates = {name: float(np.diff(q[name])[0]) / (2 * nudge) for name in linkage.moved[driver]}
+    rates = {name: float(np.diff(q[name])[0]) / (2 * DIFFERENCE_STEP) for name in linkage.moved[driver]}
     inertia = damping = friction = weight = greatest_weight = 0.0
     for name, (before, after) in body_poses(linkage.scene, linkage.mechanism, q).items():
         body = inertials[name]
-        velocity = (after - before)[:3] @ [*body.centre_m, 1.0] / (2 * nudge)
+        velocity = (after - before)[:3] @ [*body.centre_m, 1.0] / (2 * DIFFERENCE_STEP)
         turn = before[:3, :3].T @ after[:3, :3]
-        spin = (turn - turn.T)[[2, 0, 1], [1, 2, 0]] / (4 * nudge)
+        spin = (turn - turn.T)[[2, 0, 1], [1, 2, 0]] / (4 * DIFFERENCE_STEP)
         inertia += body.mass_kg * velocity @ velocity + spin @ body.inertia_kg_m2 @ spin
         weight -= body.mass_kg * velocity[2]
         greatest_weight += body.mass_kg * float(np.linalg.norm(velocity))
@@ -61,7 +65,7 @@ def step_response(inertia: float, damping: float, stiffness: float, load: float,
     decay = damping / inertia
     spring = stiffness / inertia
     # The general formula is a limit where a root is zero or the two coincide, so the roots are kept a little apart.
-    apart = 1e-4 / times.max()
+    apart = ROOTS_APART / times.max()
     spread = np.sqrt(complex(decay**2 - 4 * spring))
     fast = -(decay + (spread if abs(spread) > apart else apart)) / 2
     slow = spring / fast if abs(spread) > apart else fast + apart

@@ -16,6 +16,13 @@ ANCHOR_ERROR_M = 1e-3
 """A proposal is made only where twice the standard error stays within these two."""
 EQUALLY_GOOD = 1.1
 """Fits whose residuals differ by less than this factor cannot be told apart."""
+HINGE_FIT = 1.5
+"""A pure turn may fit this many times worse than the best free motion, which has one more freedom."""
+SHAPE_ERROR = 1e-3
+"""A share of the size that any fit may leave unexplained, since two meshes of one part differ."""
+REMOTE = 0.15
+"""An axis that passes farther than this share of the part's size from it is unlikely to be its hinge."""
+POSE_UNCERTAINTY_M = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +61,9 @@ def joint_from_meshes(before: Mesh, after: Mesh) -> JointProposal:
     for fit in fits:
         axis, anchor, angle = _screw(fit.after_from_before, points.mean(axis=0))
         residual = registration.residual(_turn(axis, anchor, angle))
-        if fit.residual_m <= EQUALLY_GOOD * best and residual <= 1.5 * best + 1e-3 * size:
+        if fit.residual_m <= EQUALLY_GOOD * best and residual <= HINGE_FIT * best + SHAPE_ERROR * size:
             # A symmetric part also fits turned over. Real hinges lie at the part, and the smaller turn is likelier.
-            remote = np.linalg.norm(np.cross(points - anchor, axis), axis=1).min() > 0.15 * size
+            remote = np.linalg.norm(np.cross(points - anchor, axis), axis=1).min() > REMOTE * size
             hinges.append((bool(remote), angle, residual, fit))
     if not hinges:
         raise _not_one_joint(fits[0].after_from_before, points)
@@ -64,7 +71,9 @@ def joint_from_meshes(before: Mesh, after: Mesh) -> JointProposal:
     return _certain(_hinge(fit, points, residual, len(hinges) - 1), points)
 
 
-def joint_from_poses(before: Floats, after: Floats, points: Floats, uncertainty_m: float = 1e-4) -> JointProposal:
+def joint_from_poses(
+    before: Floats, after: Floats, points: Floats, uncertainty_m: float = POSE_UNCERTAINTY_M
+) -> JointProposal:
     """The joint between two (4, 4) poses of a part, which `points` outline in the first of them.
 
     `uncertainty_m` is the standard error with which the poses place the part's surface.
@@ -77,7 +86,7 @@ def joint_from_poses(before: Floats, after: Floats, points: Floats, uncertainty_
     if (residual := _rms(moved - fit.centre - (points - centre))) <= 3 * uncertainty_m:
         return _certain(_slide(fit, points, residual), points)
     residual = _rms(moved - transform_points(_turn(*_screw(motion, centre)), points))
-    if residual > 3 * uncertainty_m + 1e-3 * np.ptp(points, axis=0).max():
+    if residual > 3 * uncertainty_m + SHAPE_ERROR * np.ptp(points, axis=0).max():
         raise _not_one_joint(motion, points)
     return _certain(_hinge(fit, points, residual, 0), points)
 

@@ -15,6 +15,10 @@ from afb_dag.physics.articulation.linkage import Linkage
 
 STEPS = 8
 SAMPLES = 300
+NEAREST_SAMPLES = 16
+PROJECTIONS = 8
+"""So many of the nearest samples are projected so often, which brings them to their local minima."""
+AXIS_SAMPLES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +89,10 @@ def measure_gap(
     for side, mesh in ((0, moving), (1, still)):
         points = np.vstack([mesh.vertices[:: 1 + len(mesh.vertices) // SAMPLES], sample_surface(mesh, SAMPLES)[0]])
         distances, projected = nearest(side, np.broadcast_to(points, (len(poses), *points.shape)))
-        projected = np.take_along_axis(projected, np.argsort(distances, axis=1)[:, :16, None], axis=1)
-        for turn in range(1, 9):
+        projected = np.take_along_axis(projected, np.argsort(distances, axis=1)[:, :NEAREST_SAMPLES, None], axis=1)
+        for turn in range(1, 1 + PROJECTIONS):
             distances, projected = nearest((side + turn) % 2, projected)
         least = np.minimum(least, distances.min(axis=1))
     along = (moving.vertices - anchor) @ axis
-    line = anchor + np.linspace(along.min(), along.max(), 200)[:, None] * axis
+    line = anchor + np.linspace(along.min(), along.max(), AXIS_SAMPLES)[:, None] * axis
     return least, (float(queries[0].distance(line).min()), float(queries[1].distance(line).min()))

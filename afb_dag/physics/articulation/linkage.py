@@ -15,10 +15,29 @@ from afb_dag.physics.articulation.kinematics import all_coordinates, ancestry, b
 CHORD_ERROR_M = 2.5e-5
 """How far the straight line between two steps of a path may leave the true arc."""
 LOOP_ERROR_M = 1e-4
+"""A loop whose two ends stay farther apart than this cannot close."""
 LIMIT_SLACK = 1e-3
 """The share of its range by which a follower may pass a limit, as rounded figures in a source make it do."""
 COARSE_STEPS = 16
 MOST_STEPS = 2048
+DIFFERENCE_STEP = 1e-7
+"""In radians or metres. Near the square root of float64's precision, a forward difference errs least."""
+NEWTON_STEPS = 20
+LONGEST_NEWTON_STEP = 0.3
+"""A longer step could jump to another branch of the loop."""
+SINGULAR = 1e-6
+"""Singular values below this share of the largest are those of redundant constraints, as in a planar loop."""
+INDEPENDENT = 1e-3
+"""A joint closes a loop only where it has this share of the largest effect, beyond that of those already chosen."""
+NO_TRAVEL = 1e-6
+"""In radians or metres."""
+PROBE_TRAVEL = 1e-3
+FOLLOWS = 1e-8
+"""A joint follows a driver where a probing move of that shifts it by more than this."""
+RANGE_STEPS = 200
+"""A driver's reach is found to within one of so many steps."""
+CONTINUATION = (0.25, 0.5, 0.75, 1.0)
+"""The shares of the way in which a loop is carried from rest, so that it stays on its branch."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +57,8 @@ class Linkage:
         self.mechanism = mechanism
         self.joints = {joint.name: joint for joint in moving_joints(mechanism)}
         self._chains = {body: {joint.name for joint in chain} for body, chain in ancestry(scene, mechanism).items()}
-        self._closers = self._loop_closers()
-        self.drivers = [name for name, joint in self.joints.items() if not joint.mimic and name not in self._closers]
+        self._passive = self._passive_joints()
+        self.drivers = [name for name, joint in self.joints.items() if not joint.mimic and name not in self._passive]
         self._start = {name: float(np.clip(0.0, *(self.joints[name].limits or (0, 0)))) for name in self.drivers}
         self._poses: dict[tuple[Leg, int], dict[str, Floats]] = {}
         self._branches: dict[Leg, Floats] = {}
@@ -49,24 +68,27 @@ class Linkage:
         """Every coordinate, given those of the drivers that are not at rest. Newton's method closes the loops."""
         given = {**self._start, **q}
         shape = np.broadcast_shapes(*(np.shape(values) for values in given.values()))
-        closing = np.zeros((*shape, len(self._closers))) if guess is None else guess
-        for _ in range(20 if self._closers else 0):
-            gaps, slopes = self._loop_gaps(given, self._closers, closing)
-            step = np.clip(np.linalg.pinv(slopes, rcond=1e-6) @ gaps[..., None], -0.3, 0.3)[..., 0]
+        closing = np.zeros((*shape, len(self._passive))) if guess is None else guess
+        for _ in range(NEWTON_STEPS if self._passive else 0):
+            gaps, slopes = self._loop_gaps(given, self._passive, closing)
+            step = np.clip(
+                np.linalg.pinv(slopes, rcond=SINGULAR) @ gaps[..., None], -LONGEST_NEWTON_STEP, LONGEST_NEWTON_STEP
+            )[..., 0]
             closing = closing - step
-            if np.abs(step).max() < 1e-6:
+            if np.abs(step).max() < NO_TRAVEL:
                 break
-        given |= dict(zip(self._closers, np.moveaxis(closing, -1, 0), strict=True))
+        given |= dict(zip(self._passive, np.moveaxis(closing, -1, 0), strict=True))
         return {name: np.broadcast_to(values, shape) for name, values in all_coordinates(self.mechanism, given).items()}
 
     def coordinates(self, leg: Leg, steps: int) -> dict[str, Floats]:
         """Every joint's coordinate at `steps + 1` even stations. Loops stay on the branch that they start on."""
         stations = np.linspace(self.rest[leg.joint], leg.end, steps + 1)
         guess = None
-        if self._closers:
+        if self._passive:
             coarse = self._branch(leg)
-            shares = np.linspace(0, 1, steps + 1), np.linspace(0, 1, len(coarse))
-            guess = np.column_stack([np.interp(*shares, column) for column in coarse.T])
+            shares = np.linspace(0, 1, steps + 1)
+            coarse_shares = np.linspace(0, 1, len(coarse))
+            guess = np.column_stack([np.interp(shares, coarse_shares, column) for column in coarse.T])
         return self.solve({**dict(leg.others), leg.joint: stations}, guess)
 
     def poses(self, leg: Leg, steps: int) -> dict[str, Floats]:
@@ -93,7 +115,10 @@ class Linkage:
         joint = self.joints[driver]
         rest = self.rest[driver]
         if joint.kind == "prismatic":
-            return joint.limits or (-(size := float(extent(scene_surface(self.scene).vertices).max())), size)
+            if joint.limits:
+                return joint.limits
+            size = float(extent(scene_surface(self.scene).vertices).max())
+            return -size, size
         lower, upper = joint.limits or (-np.pi, np.pi)
         return max(lower, rest - 2 * np.pi), min(upper, rest + 2 * np.pi)
 
@@ -104,14 +129,16 @@ class Linkage:
         return {name: (lower, upper) for name, (lower, upper) in ends.items()}
 
     def legs(self, driver: str) -> list[Leg]:
-        return [Leg(driver, end) for end in reversed(self.ranges[driver]) if abs(end - self.rest[driver]) > 1e-6]
+        return [Leg(driver, end) for end in reversed(self.ranges[driver]) if abs(end - self.rest[driver]) > NO_TRAVEL]
 
     @cached_property
     def moved(self) -> dict[str, list[str]]:
         """For each driver, the joints that move with it, itself included."""
-        nudged = {name: self.solve({name: self.rest[name] + np.array([-1e-3, 1e-3])}) for name in self.drivers}
+        nudged = {
+            name: self.solve({name: self.rest[name] + np.array([-PROBE_TRAVEL, PROBE_TRAVEL])}) for name in self.drivers
+        }
         return {
-            name: [other for other, q in nudged[name].items() if np.abs(q - self.rest[other]).max() > 1e-8]
+            name: [other for other, q in nudged[name].items() if np.abs(q - self.rest[other]).max() > FOLLOWS]
             for name in nudged
         }
 
@@ -126,10 +153,10 @@ class Linkage:
     def _reach(self, leg: Leg) -> float:
         if len(self.moved[leg.joint]) == 1 and not self.mechanism.loops:
             return leg.end
-        q = self.coordinates(leg, 200)
-        blocked = np.zeros(201, dtype=bool)
+        q = self.coordinates(leg, RANGE_STEPS)
+        blocked = np.zeros(RANGE_STEPS + 1, dtype=bool)
         if self.mechanism.loops:
-            blocked |= np.abs(self._loop_gaps(q, [], np.empty((201, 0)))[0]).max(axis=-1) > LOOP_ERROR_M
+            blocked |= np.abs(self._loop_gaps(q, [], np.empty((RANGE_STEPS + 1, 0)))[0]).max(axis=-1) > LOOP_ERROR_M
         for name in self.moved[leg.joint]:
             if limits := self.joints[name].limits:
                 slack = LIMIT_SLACK * (limits[1] - limits[0])
@@ -141,14 +168,14 @@ class Linkage:
         if leg not in self._branches:
             strides: dict[str, Floats | float] = {name: q - self.rest[name] for name, q in leg.others}
             strides[leg.joint] = np.linspace(0, leg.end - self.rest[leg.joint], COARSE_STEPS + 1)
-            closing = np.tile([self.rest[name] for name in self._closers], (COARSE_STEPS + 1, 1))
-            for share in (0.25, 0.5, 0.75, 1.0):
+            closing = np.tile([self.rest[name] for name in self._passive], (COARSE_STEPS + 1, 1))
+            for share in CONTINUATION:
                 solved = self.solve({name: self.rest[name] + share * way for name, way in strides.items()}, closing)
-                closing = np.column_stack([solved[name] for name in self._closers])
+                closing = np.column_stack([solved[name] for name in self._passive])
             self._branches[leg] = closing
         return self._branches[leg]
 
-    def _loop_closers(self) -> list[str]:
+    def _passive_joints(self) -> list[str]:
         """As many joints as the loops have independent constraints. Driven and mimicked joints are the last choice."""
         if not self.mechanism.loops:
             return []
@@ -159,14 +186,15 @@ class Linkage:
         slopes = self._loop_gaps({}, free, np.zeros(len(free)))[1]
         chosen: list[int] = []
         for column in range(len(free)):
-            if np.linalg.matrix_rank(slopes[:, [*chosen, column]], tol=1e-3 * np.abs(slopes).max()) > len(chosen):
+            if np.linalg.matrix_rank(slopes[:, [*chosen, column]], tol=INDEPENDENT * np.abs(slopes).max()) > len(
+                chosen
+            ):
                 chosen.append(column)
         return [free[column] for column in chosen]
 
     def _loop_gaps(self, q: Mapping[str, Floats | float], names: list[str], values: Floats) -> tuple[Floats, Floats]:
         """The vectors between the two ends of every loop, and their derivatives by the named coordinates."""
-        nudge = 1e-7
-        trials = values[..., None, :] + nudge * np.eye(len(names) + 1, len(names), -1)
+        trials = values[..., None, :] + DIFFERENCE_STEP * np.eye(len(names) + 1, len(names), -1)
         batch = {name: np.asarray(given)[..., None] for name, given in q.items()}
         poses = body_poses(
             self.scene, self.mechanism, batch | dict(zip(names, np.moveaxis(trials, -1, 0), strict=True))
@@ -177,4 +205,4 @@ class Linkage:
             for loop in self.mechanism.loops
         ]
         gaps = np.concatenate([first - second for first, second in ends], axis=-1)
-        return gaps[..., 0, :], np.swapaxes(gaps[..., 1:, :] - gaps[..., :1, :], -1, -2) / nudge
+        return gaps[..., 0, :], np.swapaxes(gaps[..., 1:, :] - gaps[..., :1, :], -1, -2) / DIFFERENCE_STEP

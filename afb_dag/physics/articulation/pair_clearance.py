@@ -6,9 +6,8 @@ from itertools import product
 
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Convex
-from afb_dag.physics.articulation.body_pieces import BodyPieces, Side
-from afb_dag.physics.articulation.convex_contact import Conflict, Piece, find_conflict, swept_points
-from afb_dag.physics.articulation.hull_split import hull_of
+from afb_dag.physics.articulation.body_pieces import BodyCollider, BodyPieces, hull_of
+from afb_dag.physics.articulation.convex_contact import ColliderPiece, Conflict, find_conflict, swept_points
 from afb_dag.physics.articulation.kinematics import inverse
 
 PLAY_M = 1e-4
@@ -20,20 +19,21 @@ SHAVED_SHARE = 0.4
 EMPTY_SHARE = 0.1
 """A hull is split only where at least this share of the contested space is free of its body."""
 MOST_CHANGES = 800
+"""Ends the work on a pair whose hulls keep meeting. The sweep of the colliders then reports what is left."""
 MOST_FILTERED_SPLITS = 16
 """Where a pair's contact is filtered anyway, clearing it is not worth more hulls than these."""
 
-Change = tuple[int, list[Piece]]
+Change = tuple[int, list[ColliderPiece]]
 """Which of the two bodies gives way, and what replaces its piece."""
 
 
 def clear_pair(
-    still: Side, moving: Side, paths: Sequence[Floats], overlap_m: float, filtered: bool
+    still: BodyCollider, moving: BodyCollider, paths: Sequence[Floats], overlap_m: float, filtered: bool
 ) -> tuple[tuple[Convex, ...] | None, ...]:
     """The new shapes of each body, or None where it keeps its own. Each step of `paths` is `still_from_moving`."""
     play = min(PLAY_M, max(still.tolerance_m, moving.tolerance_m) / 10)
     bodies = BodyPieces(still, play), BodyPieces(moving, play)
-    budgets = [min(SHAVED_SHARE * body.side.tolerance_m, overlap_m + SHAVED_M + 2 * play) for body in bodies]
+    budgets = [min(SHAVED_SHARE * body.collider.tolerance_m, overlap_m + SHAVED_M + 2 * play) for body in bodies]
     pending = list(product(bodies[0].pieces, bodies[1].pieces)) if play else []
     changes = 0
     while pending and changes < MOST_CHANGES:
@@ -45,9 +45,10 @@ def clear_pair(
             continue
         split = partial(_split, bodies, pieces, conflict)
         shave = partial(_shave, budgets, pieces, conflict, play)
-        if change := (split() or shave()) if conflict.depth_m > overlap_m + SHAVED_M else (shave() or split()):
-            side = change[0]
-            added = bodies[change[0]].swap(pieces[change[0]], change[1])
+        first, second = (split, shave) if conflict.depth_m > overlap_m + SHAVED_M else (shave, split)
+        if change := first() or second():
+            side, replacements = change
+            added = bodies[side].replace(pieces[side], replacements)
             pending += product(added, bodies[1].pieces) if side == 0 else product(bodies[0].pieces, added)
             changes += 1
         if filtered and (bodies[0].splits + bodies[1].splits > MOST_FILTERED_SPLITS or changes > MOST_CHANGES // 8):
@@ -55,7 +56,7 @@ def clear_pair(
     return tuple(body.new_shapes() for body in bodies)
 
 
-def _split(bodies: Sequence[BodyPieces], pieces: Sequence[Piece], conflict: Conflict) -> Change | None:
+def _split(bodies: Sequence[BodyPieces], pieces: Sequence[ColliderPiece], conflict: Conflict) -> Change | None:
     """The piece that has less of its body in the contested space gives way."""
     steps = conflict.step, inverse(conflict.step)
     contested = [hull_of(pieces[side].points) ^ hull_of(swept_points(pieces[1 - side], steps[side])) for side in (0, 1)]
@@ -66,7 +67,7 @@ def _split(bodies: Sequence[BodyPieces], pieces: Sequence[Piece], conflict: Conf
     return None
 
 
-def _shave(budgets: Sequence[float], pieces: Sequence[Piece], conflict: Conflict, play: float) -> Change | None:
+def _shave(budgets: Sequence[float], pieces: Sequence[ColliderPiece], conflict: Conflict, play: float) -> Change | None:
     """The piece that needs the smaller shave gives way, and the larger body where they need the same."""
     for side in sorted((0, 1), key=lambda side: round(conflict.cuts[side][1] / play)):
         normal, depth = conflict.cuts[side]

@@ -10,10 +10,14 @@ from afb_dag.geometry.spatial.penetration import crossings
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.physics.articulation.kinematics import inverse
 from afb_dag.physics.articulation.rest_overlap import rest_zones
-from afb_dag.physics.articulation.swept_surface import SweptSurface, spread
+from afb_dag.physics.articulation.swept_surface import SweptSurface, evenly_spaced
 
 TOUCH = 0.02
 """An overlap below this share of the allowed one is only a touch."""
+REST_PROBES = 200
+"""So many vertices of each body are tested for lying inside the other at rest."""
+ONSET_HALVINGS = 12
+"""They place the first contact to within a four-thousandth of a step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +94,9 @@ class SurfacePair:
 
     def _at_rest(self, pose: Floats) -> Overlap | None:
         """Sample vertices find a piece that is buried whole, and so crosses nothing."""
-        on_still, on_moving = (spread(surface.mesh.vertices, 200) for surface in (self._still, self._moving))
+        on_still, on_moving = (
+            evenly_spaced(surface.mesh.vertices, REST_PROBES) for surface in (self._still, self._moving)
+        )
         return _deeper(self._step(pose, pose, self._touch), self._buried(pose, pose, on_still, on_moving, self._touch))
 
     def _leave_out_zone(self, at_rest: Floats) -> Overlap | None:
@@ -114,7 +120,7 @@ class SurfacePair:
         early = 0.0
         late = 1.0
         point = hit.point_m
-        for _ in range(12):
+        for _ in range(ONSET_HALVINGS):
             middle = (early + late) / 2
             start, end = (path[k] + share * (path[k + 1] - path[k]) for share in (early, middle))
             if found := self._step(start, end, level):

@@ -45,7 +45,7 @@ class SweepProof:
 def prove_sweep(
     scene: Scene,
     mechanism: Mechanism,
-    limits: JointThresholds,
+    thresholds: JointThresholds,
     colliders: Mapping[str, Sequence[Convex]] | None = None,
     surfaces: Mapping[str, Mesh] | None = None,
     memo: Memo = uncached,
@@ -58,14 +58,14 @@ def prove_sweep(
     surfaces = surfaces or {body.name: body_surface(body) for body in scene.bodies if body.parts}
     colliders = colliders or {body.name: body.colliders for body in scene.bodies}
     linkage = Linkage(scene, mechanism)
-    sweeper = Sweeper(linkage, surfaces, limits, memo)
+    sweeper = Sweeper(linkage, surfaces, thresholds, memo)
     swept = sweeper.from_rest(every_pair)
     # Where a second joint or a loose body could move out of the way, the mechanism itself is not wrong.
     wrong = [hit for hit in swept.collisions if sweeper.has_one_freedom(hit.bodies)]
     obstructions = [hit for hit in swept.collisions if hit not in wrong]
     obstructions += sweeper.obstructions(swept.collisions) if every_pair else []
     hulls = {name: concatenate(map(convex_mesh, shapes)) for name, shapes in colliders.items() if shapes}
-    fat = tuple(_collider_contacts(Sweeper(linkage, hulls, limits, memo), swept.passages))
+    fat = tuple(_collider_contacts(Sweeper(linkage, hulls, thresholds, memo), swept.passages))
     gaps = tuple(joint_gaps(linkage, surfaces, memo))
     filtered = {frozenset(pair) for pair in filtered_pairs(scene, mechanism)}
     findings = (
@@ -73,7 +73,7 @@ def prove_sweep(
         *(fat_collider(linkage, hit, frozenset(hit.bodies) in filtered) for hit in fat),
         *obstructed_joints(linkage, obstructions),
         *blocked_ranges(linkage),
-        *opening_gaps(linkage, gaps, limits),
+        *opening_gaps(linkage, gaps, thresholds),
         *(rest_overlap(overlap) for overlap in swept.overlaps if overlap.bodies in swept.filtered_pairs),
     )
     clear = _clear_ranges(linkage, swept.collisions)
@@ -105,5 +105,5 @@ def _collider_contacts(hulls: Sweeper, passages: Sequence[Passage]) -> Iterator[
         if not all(name in hulls.surfaces for name in pair):
             continue
         legs = [Leg(passage.joint, passage.end) for passage in group]
-        allowed = hulls.limits.start_penetration_mm * 1e-3
+        allowed = hulls.thresholds.start_penetration_mm * 1e-3
         yield from hulls.collisions(pair, legs, hulls.sweep(pair, legs, allowed, excuse_rest=False), allowed)[:1]

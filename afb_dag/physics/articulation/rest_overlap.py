@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from afb_dag.geometry.frames import transform_points
+from afb_dag.geometry.triangles import edge_lengths, halve_longest_edges
 from afb_dag.model.arrays import Bools, Floats
 from afb_dag.physics.articulation.kinematics import inverse
 
@@ -83,23 +84,20 @@ def split_triangles(triangles: Floats, longest: float, wanted: Callable[[Floats]
         chosen = wanted(triangles)
         unwanted.append(triangles[~chosen])
         triangles = triangles[chosen]
-        edges = np.linalg.norm(np.roll(triangles, -1, axis=1) - triangles, axis=2)
-        long = edges.max(axis=1, initial=0.0) > longest
+        long = edge_lengths(triangles).max(axis=1, initial=0.0) > longest
         short.append(triangles[~long])
-        turned = (np.argmax(edges[long], axis=1)[:, None] + np.arange(3)) % 3
-        a, b, c = np.take_along_axis(triangles[long], turned[..., None], axis=1).transpose(1, 0, 2)
-        triangles = np.concatenate([np.stack([a, (a + b) / 2, c], axis=1), np.stack([(a + b) / 2, b, c], axis=1)])
+        triangles = halve_longest_edges(triangles[long])
     return np.concatenate(unwanted), np.concatenate(short)
 
 
-def thinned(points: Floats, spacing: float) -> Floats:
+def one_per_cell(points: Floats, spacing: float) -> Floats:
     """One of the points from each cell of a grid."""
     cells = np.floor(points / spacing).astype(np.int64)
     return points[np.unique(cells @ np.array([1 << 42, 1 << 21, 1]), return_index=True)[1]]
 
 
 def _sites(triangles: Floats, spacing: float) -> Floats:
-    return thinned(np.vstack([triangles.reshape(-1, 3), triangles.mean(axis=1)]), spacing / 3)
+    return one_per_cell(np.vstack([triangles.reshape(-1, 3), triangles.mean(axis=1)]), spacing / 3)
 
 
 def _bounding_balls(triangles: Floats) -> tuple[Floats, Floats]:
@@ -111,4 +109,4 @@ def _along_lines(starts: Floats, ends: Floats, spacing: float) -> Floats:
     counts = 1 + (2 * np.linalg.norm(ends - starts, axis=1) / spacing).astype(np.int64)
     line = np.repeat(np.arange(len(counts)), counts)
     shares = (np.arange(len(line)) - (np.cumsum(counts) - counts)[line] + 0.5) / counts[line]
-    return thinned(starts[line] + shares[:, None] * (ends - starts)[line], spacing / 3)
+    return one_per_cell(starts[line] + shares[:, None] * (ends - starts)[line], spacing / 3)

@@ -14,7 +14,7 @@ from afb_dag.model.joints import Passage
 from afb_dag.model.results import Memo, uncached
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.kinematics import body_poses, roots
-from afb_dag.physics.articulation.linkage import Leg, Linkage
+from afb_dag.physics.articulation.linkage import COARSE_STEPS, Leg, Linkage
 from afb_dag.physics.articulation.pair_sweep import PairSweep, sweep_pair
 
 Pair = tuple[str, str]
@@ -66,11 +66,11 @@ class Sweeper:
     """Sweeps `surfaces`, a mesh per body in its own frame. `memo` keeps the work on each pair."""
 
     def __init__(
-        self, linkage: Linkage, surfaces: Mapping[str, Mesh], limits: JointThresholds, memo: Memo = uncached
+        self, linkage: Linkage, surfaces: Mapping[str, Mesh], thresholds: JointThresholds, memo: Memo = uncached
     ) -> None:
         self.linkage = linkage
         self.surfaces = surfaces
-        self.limits = limits
+        self.thresholds = thresholds
         self.memo = memo
         self._corners = {name: box_corners(mesh.vertices) for name, mesh in surfaces.items()}
         self._sides = {name: np.sort(np.ptp(corners, axis=0)) for name, corners in self._corners.items()}
@@ -94,7 +94,7 @@ class Sweeper:
 
     def allowance(self, pair: Pair) -> float:
         width = min(self._sides[name][1] for name in pair)
-        return float(min(self.limits.overlap_mm * 1e-3, self.limits.overlap_share * width))
+        return float(min(self.thresholds.overlap_mm * 1e-3, self.thresholds.overlap_share * width))
 
     def path(self, pair: Pair, leg: Leg) -> Floats:
         return self.linkage.relative_path(leg, *pair, self._corners[pair[1]])
@@ -110,7 +110,8 @@ class Sweeper:
         for pair in self.pairs if every_pair else filter(self.has_one_freedom, self.pairs):
             legs = [leg for driver in self.linkage.drivers_between(*pair) for leg in self.linkage.legs(driver)]
             legs = legs or [Leg(name, self.linkage.rest[name]) for name in self.linkage.drivers[:1]]
-            if not (legs := [leg for leg in legs if self._come_near(pair, leg)]):
+            legs = [leg for leg in legs if self._come_near(pair, leg)]
+            if not legs:
                 continue
             allowed = self.allowance(pair)
             swept = self.sweep(pair, legs, allowed)
@@ -176,7 +177,7 @@ class Sweeper:
     def _step_boxes(self, body: str, leg: Leg) -> Floats:
         """The low and high corners of a box around each coarse step, padded for the arc and for the collider."""
         if (leg, body) not in self._boxes:
-            poses = self.linkage.poses(leg, 16)[body]
+            poses = self.linkage.poses(leg, COARSE_STEPS)[body]
             corners = poses[:, :3, :3] @ self._corners[body].T + poses[:, :3, 3:]
             pad = NEAR * self._sides[body][2] + np.abs(np.diff(corners, 2, axis=0)).max() / 4
             steps = np.concatenate([corners[1:], corners[:-1]], axis=2)

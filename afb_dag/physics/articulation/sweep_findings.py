@@ -8,7 +8,10 @@ from afb_dag.model.wording import millimetres, point_text
 from afb_dag.physics.articulation.gaps import Gap
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.sweep import Collision, RestOverlap
-from afb_dag.physics.articulation.wording import coordinate_text
+from afb_dag.physics.articulation.wording import coordinate_text, range_text
+
+WHOLE_RANGE = 0.95
+"""A joint that reaches this share of its range is not blocked, since published limits are rounded."""
 
 
 def visual_collision(linkage: Linkage, hit: Collision, cause: str, key: str) -> Finding:
@@ -44,23 +47,23 @@ def blocked_ranges(linkage: Linkage) -> Iterator[Finding]:
     for name, (lower, upper) in linkage.ranges.items():
         joint = linkage.joints[name]
         declared = linkage.declared_range(name)
-        if upper - lower < 0.95 * (declared[1] - declared[0]):
+        if upper - lower < WHOLE_RANGE * (declared[1] - declared[0]):
             yield Finding(
                 "joint_range_blocked",
                 "warning" if upper > lower else "error",
-                f"The joint {name} moves only from {coordinate_text(joint, lower)} to {coordinate_text(joint, upper)}: "
+                f"The joint {name} moves only from {range_text(joint, lower, upper)}: "
                 "beyond that a follower meets its limit or a loop opens.",
                 "Check the followers' limits and the loops' anchors.",
                 place=name,
             )
 
 
-def opening_gaps(linkage: Linkage, gaps: Sequence[Gap], limits: JointThresholds) -> Iterator[Finding]:
+def opening_gaps(linkage: Linkage, gaps: Sequence[Gap], thresholds: JointThresholds) -> Iterator[Finding]:
     for gap in gaps:
         joint = linkage.joints[gap.joint]
         opened_mm = (gap.widest_m - gap.usual_m) * 1e3
-        fails = limits.max_gap_mm is not None and opened_mm > limits.max_gap_mm
-        if opened_mm <= limits.gap_mm and not fails:
+        fails = thresholds.max_gap_mm is not None and opened_mm > thresholds.max_gap_mm
+        if opened_mm <= thresholds.gap_mm and not fails:
             continue
         parent = joint.parent or "the base"
         message = (
@@ -72,7 +75,7 @@ def opening_gaps(linkage: Linkage, gaps: Sequence[Gap], limits: JointThresholds)
             first, second = map(millimetres, gap.axis_distances_m)
             message += f" The hinge may be displaced: it lies {first} from {parent} and {second} from {joint.child}."
             remedy = "Move `anchor_m` to where the two meet, unless the real hinge is one that the mesh leaves out."
-        expected = f"<= {limits.max_gap_mm if fails else limits.gap_mm} mm"
+        expected = f"<= {thresholds.max_gap_mm if fails else thresholds.gap_mm} mm"
         actual = f"{opened_mm:.2f} mm"
         yield Finding("joint_gap", "error" if fails else "warning", message, remedy, expected, actual, joint.name)
 

@@ -9,8 +9,9 @@ from scipy.spatial import KDTree
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import face_areas
 from afb_dag.geometry.spatial.tree import TriangleTree, triangle_tree
+from afb_dag.geometry.triangles import edge_lengths
 from afb_dag.model.arrays import Bools, Floats, Mesh
-from afb_dag.physics.articulation.rest_overlap import RestZone, thinned
+from afb_dag.physics.articulation.rest_overlap import RestZone, one_per_cell
 
 ENCLOSED = 0.9
 """The winding number from which a point is in material. The inside of a box without a lid stays below it."""
@@ -20,6 +21,11 @@ PROBES = 300
 
 _searches: WeakKeyDictionary[Mesh, tuple[TriangleTree, MeshQueries]] = WeakKeyDictionary()
 """A body is in many pairs, and its search trees are the same in each."""
+PAST_SURFACE = (1.5, 4.0)
+"""How far beyond the surface a moving point is tried, in allowances: just past the limit, and well past it."""
+PROBED_PLACES = 50
+LEAST_SPACING_M = 1e-9
+COARSENING = 1.5
 
 
 class SweptSurface:
@@ -58,8 +64,10 @@ class SweptSurface:
         lengths = np.linalg.norm(ways, axis=1)
         far = which[lengths[which] > self._allowance]
         meets = self._queries.first_hit(starts[far], ways[far] / lengths[far, None])[0]
-        far, meets = far[meets < lengths[far]], meets[meets < lengths[far]]
-        stops = np.array([meets / 2, meets + 1.5 * self._allowance, meets + 4 * self._allowance]) / lengths[far]
+        on_the_way = meets < lengths[far]
+        far = far[on_the_way]
+        meets = meets[on_the_way]
+        stops = np.array([meets / 2, *(meets + past * self._allowance for past in PAST_SURFACE)]) / lengths[far]
         shares = np.concatenate([np.ones(len(which)), np.minimum(stops, 1.0).ravel()])
         which = np.concatenate([which, np.tile(far, 3)])
         if not len(which):
@@ -72,9 +80,9 @@ class SweptSurface:
         """Points of the surface: some all over it, and many on small triangles around `places`."""
         if not len(places) or self.is_coarse:
             return self._sparse
-        near = self._small_points.query_ball_point(spread(places, 50), SMALL * self._allowance)
+        near = self._small_points.query_ball_point(evenly_spaced(places, PROBED_PLACES), SMALL * self._allowance)
         local = self._small_points.data[np.unique(np.concatenate([*near, []])).astype(np.int64)]
-        return np.vstack([self._sparse, spread(local, PROBES)])
+        return np.vstack([self._sparse, evenly_spaced(local, PROBES)])
 
     @property
     def is_coarse(self) -> bool:
@@ -83,12 +91,14 @@ class SweptSurface:
     @cached_property
     def _sparse(self) -> Floats:
         large = self.mesh.vertices[self.mesh.faces[~self._small]].mean(axis=1)
-        return self._outside_zone(np.vstack([spread(large, PROBES), spread(self._small_points.data, PROBES // 2)]))
+        return self._outside_zone(
+            np.vstack([evenly_spaced(large, PROBES), evenly_spaced(self._small_points.data, PROBES // 2)])
+        )
 
     @cached_property
     def _small(self) -> Bools:
         triangles = self.mesh.vertices[self.mesh.faces]
-        longest = np.linalg.norm(np.roll(triangles, -1, axis=1) - triangles, axis=2).max(axis=1)
+        longest = edge_lengths(triangles).max(axis=1)
         return 2 * face_areas(self.mesh) < SMALL * self._allowance * longest
 
     @cached_property
@@ -96,16 +106,16 @@ class SweptSurface:
         """The corners of the small triangles, and their middles, since a narrow face has all its corners on its rim."""
         faces = self.mesh.faces[self._small]
         points = np.vstack([self.mesh.vertices[faces].mean(axis=1), self.mesh.vertices[np.unique(faces)]])
-        return KDTree(self._outside_zone(thinned(points, self._allowance)))
+        return KDTree(self._outside_zone(one_per_cell(points, self._allowance)))
 
     def _outside_zone(self, points: Floats) -> Floats:
         return points[~self._zone.holds(points)] if self._zone else points
 
 
-def spread(points: Floats, most: int) -> Floats:
+def evenly_spaced(points: Floats, most: int) -> Floats:
     """At most so many of the points, about evenly spaced, so that a dense detail does not crowd out the rest."""
-    spacing = float(np.ptp(points, axis=0).max()) / most + 1e-9 if len(points) > most else 0.0
+    spacing = float(np.ptp(points, axis=0).max()) / most + LEAST_SPACING_M if len(points) > most else 0.0
     while len(points) > most:
-        points = thinned(points, spacing)
-        spacing = 1.5 * spacing
+        points = one_per_cell(points, spacing)
+        spacing = COARSENING * spacing
     return points

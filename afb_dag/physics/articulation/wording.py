@@ -11,6 +11,10 @@ def coordinate_text(joint: Joint, q: float, decimals: int = 1) -> str:
     return f"{round(value, decimals) + 0.0:.{decimals}f} {unit}"
 
 
+def range_text(joint: Joint, lower: float, upper: float) -> str:
+    return f"{coordinate_text(joint, lower)} to {coordinate_text(joint, upper)}"
+
+
 def limits_line(joint: Joint, lower: float, upper: float) -> str:
     """The line of item.yaml that sets these limits."""
     if joint.kind == "revolute":

@@ -23,7 +23,7 @@ class Averages:
     normal_error_deg: float
 
 
-def averages(start: Reference, goal: Reference, regions: Sequence[tuple[Floats, float]]) -> Averages:
+def averages(start: Reference, other_surface: Reference, regions: Sequence[tuple[Floats, float]]) -> Averages:
     """The average over `start`. A region is its planes and its weight; where two overlap, the earlier one counts.
 
     Each region has samples of its own, so a small one with a large weight is measured as well as the rest.
@@ -36,9 +36,9 @@ def averages(start: Reference, goal: Reference, regions: Sequence[tuple[Floats, 
         mesh = loose_mesh(start.within(planes))
         if (area := face_areas(mesh).sum()) > 0:
             points, faces = sample_surface(mesh, SAMPLES if planes is EVERYWHERE else SAMPLES // 4)
-            distance, nearest = goal.nearest(points)
+            distance, nearest = other_surface.nearest(points)
             own = np.all([plane_heights(other, points) > 0 for other in earlier], axis=0) * np.ones(len(points))
-            cosines = np.einsum("nd,nd->n", _normals(mesh, faces), _normals(goal.mesh, nearest))
+            cosines = np.einsum("nd,nd->n", _normals(mesh, faces), _normals(other_surface.mesh, nearest))
             weights.append(own * weight * area / len(points))
             distances.append(distance * start.scaling.size)
             angles.append(np.degrees(np.arccos(np.minimum(np.abs(cosines), 1.0))))

@@ -10,13 +10,13 @@ from afb_dag.physics.collision.coacd_method import coacd_shapes
 from afb_dag.physics.collision.decompose import auto_shapes, in_body_frame
 from afb_dag.physics.collision.engine_limits import usable_hull
 from afb_dag.physics.collision.proof.reference import Scaling
-from afb_dag.physics.collision.search.corners import few_corner_hull
 from afb_dag.physics.collision.search.fitting import fit_box, fit_round, looseness
+from afb_dag.physics.collision.search.reduced_hull import few_corner_hull
 from afb_dag.physics.collision.search.solve import shell_points
 
 
 def build_collider(request: ColliderRequest) -> Collider:
-    """Only `auto` is sure to meet the demands. The others are made as asked, and then measured like it."""
+    """Only `auto` is sure to meet the requirements. The others are made as asked, and then measured like it."""
     methods = {"auto": auto_shapes, "coacd": coacd_shapes, "hull": _hull, "primitives": _primitives, "source": _source}
     shapes = methods[request.method](request)
     if len(shapes) > request.max_hulls:

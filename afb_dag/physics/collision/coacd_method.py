@@ -15,31 +15,33 @@ from afb_dag.model.errors import CheckError, TransientError
 from afb_dag.model.shapes import Convex
 from afb_dag.physics.collision import coacd_process
 from afb_dag.physics.collision.engine_limits import usable_hull
-from afb_dag.physics.collision.proof.demands import Demands
 from afb_dag.physics.collision.proof.reference import build_reference
+from afb_dag.physics.collision.proof.requirements import Requirements
 from afb_dag.physics.collision.proof.shapes import enclosed
 
 THRESHOLDS = (0.01, 1.0)
 """The range that CoACD accepts."""
 THRESHOLD_PER_ERROR = 1.5
 """CoACD's error, as a share of the longest side, is about two thirds of its threshold."""
+TIGHTENING = 0.7
+"""Each run takes seconds, so a miss lowers the threshold by a large step."""
 
 
 def coacd_shapes(request: ColliderRequest) -> tuple[Convex, ...]:
-    """Tightens the threshold until the demands hold. At the tightest, the result is left to fail its measurement."""
+    """Tightens the threshold until the requirements hold. At the tightest, the result may fail its measurement."""
     reference = build_reference(request.source)
-    demands = Demands.of(reference, request.tolerance_m, request.regions, request.keep_clear)
-    threshold = float(np.clip(THRESHOLD_PER_ERROR * demands.tolerance, *THRESHOLDS))
+    requirements = Requirements.of(reference, request.tolerance_m, request.regions, request.keep_clear)
+    threshold = float(np.clip(THRESHOLD_PER_ERROR * requirements.tolerance, *THRESHOLDS))
     deadline = time.monotonic() + request.time_limit_s
     while True:
         shapes = tuple(usable_hull(points, request.tolerance_m) for points in _run(request, threshold, deadline))
         polytopes = [enclosed(shape, reference.scaling) for shape in shapes]
-        missed = demands.gaps(polytopes) or any(
-            demands.intrusions(polytope.planes, polytope.corners) for polytope in polytopes
+        missed = requirements.gaps(polytopes) or any(
+            requirements.intrusions(polytope.planes, polytope.corners) for polytope in polytopes
         )
         if not missed or threshold == THRESHOLDS[0] or len(shapes) > request.max_hulls:
             return shapes
-        threshold = max(0.7 * threshold, THRESHOLDS[0])
+        threshold = max(TIGHTENING * threshold, THRESHOLDS[0])
 
 
 def _run(request: ColliderRequest, threshold: float, deadline: float) -> list[Floats]:

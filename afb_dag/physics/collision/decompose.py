@@ -12,15 +12,21 @@ from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.colliders import MAX_HULLS, ColliderRequest
 from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.shapes import Convex, Hull, Primitive
-from afb_dag.physics.collision.proof.demands import Demands
 from afb_dag.physics.collision.proof.reference import Reference, Scaling, build_reference, welded
-from afb_dag.physics.collision.search.pieces import Piece
+from afb_dag.physics.collision.proof.requirements import Requirements
+from afb_dag.physics.collision.search.pieces import ConvexPiece
 from afb_dag.physics.collision.search.solve import solve
 
 ADVICE_HULLS = 48
 """The search for an attainable tolerance stops above this many hulls, so that a failure stays quick."""
 FINEST = 1e-5
 """The smallest tolerance, as a share of the longest side. Below it, float32 files could not hold the result."""
+COARSEST_ADVICE = 0.64
+"""Halved, this share of the size is the first tolerance that is tried for advice."""
+FINEST_ADVICE = 0.007
+"""Below this share of the size, one more attempt would take seconds."""
+ADVICE_SHARE = 0.7
+"""A result with this share of `max_hulls` leaves no room for half the tolerance."""
 
 
 def decompose(vertices: ArrayLike, faces: ArrayLike, tolerance: float, max_hulls: int = MAX_HULLS) -> list[Floats]:
@@ -57,12 +63,12 @@ def in_body_frame(shape: Convex, scaling: Scaling) -> Convex:
 
 def _attempt(
     request: ColliderRequest, reference: Reference, solid: Reference | None, rounded: bool
-) -> Sequence[Piece] | None:
+) -> Sequence[ConvexPiece] | None:
     size = reference.scaling.size
     if _tightest(request) < FINEST * size:
         return None
-    demands = Demands.of(reference, min(request.tolerance_m, size), request.regions, request.keep_clear)
-    return solve(demands, solid, request.max_hulls, rounded)
+    requirements = Requirements.of(reference, min(request.tolerance_m, size), request.regions, request.keep_clear)
+    return solve(requirements, solid, request.max_hulls, rounded)
 
 
 def _tightest(request: ColliderRequest) -> float:
@@ -75,7 +81,7 @@ def _too_many(request: ColliderRequest, reference: Reference, solid: Reference |
     asked = _tightest(request)
     scale, unit = (1000, " mm") if rounded else (1, "")
     message = f"A tolerance of {asked * scale:.3g}{unit} needs more hulls than the limit of {request.max_hulls}."
-    tolerance = 0.64 * size
+    tolerance = COARSEST_ADVICE * size
     attained = ""
     # From coarse to fine, because a coarse attempt is quick, and one that succeeds is quicker than one that fails.
     while (tolerance := float(f"{tolerance / 2:.2g}")) > asked:
@@ -84,7 +90,7 @@ def _too_many(request: ColliderRequest, reference: Reference, solid: Reference |
         if (pieces := _attempt(eased, reference, solid, rounded)) is None:
             break
         attained = f"{tolerance * scale:.3g}{unit} is attainable, with {len(pieces)}."
-        if len(pieces) > min(0.7 * request.max_hulls, ADVICE_HULLS) or tolerance < 0.007 * size:
+        if len(pieces) > min(ADVICE_SHARE * request.max_hulls, ADVICE_HULLS) or tolerance < FINEST_ADVICE * size:
             break
     if attained:
         remedy = "Raise the tolerance or max_hulls, or ask for the tight tolerance only in a small region."

@@ -7,7 +7,7 @@ from afb_dag.geometry.spatial.polytope import polytope_of
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Hull
 from afb_dag.physics.collision.proof.reference import Scaling
-from afb_dag.physics.collision.search.corners import few_corner_hull
+from afb_dag.physics.collision.search.reduced_hull import few_corner_hull
 
 MAX_VERTICES = 64
 MAX_POLYGONS = 64
@@ -15,6 +15,8 @@ MAX_POLYGON_VERTICES = 32
 """PhysX reshapes a hull beyond any of these three before it runs on a GPU."""
 SLIVER = 1e-7
 """A hull thinner than this share of its size is flat once it is stored as float32."""
+COPLANAR = 1e-7
+"""A corner this near to a plane, as a share of the size, is one of that polygon."""
 
 
 def hull_fault(points: Floats) -> str | None:
@@ -25,7 +27,7 @@ def hull_fault(points: Floats) -> str | None:
     if len(points) < 4 or spreads[2] <= SLIVER * spreads[0]:
         return "is flat"
     polytope = polytope_of(hull_mesh(Scaling.of(points).local(points)))
-    touching = polytope.corners @ polytope.planes[:, :3].T > polytope.planes[:, 3] - 1e-7
+    touching = polytope.corners @ polytope.planes[:, :3].T > polytope.planes[:, 3] - COPLANAR
     polygons = len({column.tobytes() for column in touching.T})
     if polygons > MAX_POLYGONS:
         return f"has {polygons} polygons, over the limit of {MAX_POLYGONS}"

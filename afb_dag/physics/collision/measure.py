@@ -14,16 +14,20 @@ from afb_dag.model.errors import CheckError
 from afb_dag.model.shapes import Convex, Hull
 from afb_dag.physics.collision.averages import Averages, averages
 from afb_dag.physics.collision.engine_limits import hull_fault
-from afb_dag.physics.collision.proof.demands import PROVEN, Demands, Zone
-from afb_dag.physics.collision.proof.excess import Goal, Outcome
+from afb_dag.physics.collision.proof.excess import ErrorBound, StopRule
 from afb_dag.physics.collision.proof.missing import farthest
 from afb_dag.physics.collision.proof.reference import Reference, Scaling, build_reference, welded
+from afb_dag.physics.collision.proof.requirements import PROVEN, Requirements, Zone
 from afb_dag.physics.collision.proof.shapes import enclosed, enclosing, support
 
 INSIDE = 0.503
 """The winding number that counts as inside. Whatever the search has proven is clear of it."""
 RESOLVED = 0.2
 """Errors below this share of the tolerance are bounded, but not sought."""
+NO_ERROR = 1e-9
+"""An error below this share of the size is rounding, and has no place."""
+GAP = 0.95 * (1 - PROVEN)
+"""The share of the tolerance between an error and its bound. What the search has proven therefore passes."""
 
 
 @dataclass(frozen=True)
@@ -83,10 +87,10 @@ def measure_collider(source: Mesh, collider: Collider) -> Measurement:
     reference = build_reference(welded(source))
     scaling = reference.scaling
     count = len(collider.regions)
-    everywhere, *zones = Demands.of(reference, collider.tolerance_m, collider.regions, collider.keep_clear).zones
+    everywhere, *zones = Requirements.of(reference, collider.tolerance_m, collider.regions, collider.keep_clear).zones
     union = joined(collider.shapes, scaling)
-    skin = skin_of(union, scaling)
-    gauge = _Gauge.of(reference, collider.shapes)
+    outer = outer_surface(union, scaling)
+    bounds = _ColliderPolytopes.of(reference, collider.shapes)
     weighted = [(zone.planes, region.weight) for zone, region in zip(zones, collider.regions, strict=False)]
     faults = [hull_fault(shape.vertices) if isinstance(shape, Hull) else None for shape in collider.shapes]
     lowest = -max(support(shape, np.array([[0.0, 0.0, -1.0]]))[0] for shape in collider.shapes)
@@ -94,17 +98,17 @@ def measure_collider(source: Mesh, collider: Collider) -> Measurement:
         collider.method,
         len(collider.shapes),
         collider.tolerance_m,
-        gauge.excess(everywhere),
-        gauge.missing(everywhere),
-        averages(reference, skin, weighted),
-        averages(skin, reference, weighted),
+        bounds.excess(everywhere),
+        bounds.missing(everywhere),
+        averages(reference, outer, weighted),
+        averages(outer, reference, weighted),
         union.volume() * scaling.size**3,
         float(lowest - source.vertices[:, 2].min()),
         tuple(
-            RegionError(one.name, one.origin, one.tolerance_m, one.weight, gauge.excess(zone), gauge.missing(zone))
+            RegionError(one.name, one.origin, one.tolerance_m, one.weight, bounds.excess(zone), bounds.missing(zone))
             for zone, one in zip(zones, collider.regions, strict=False)
         ),
-        tuple(gauge.clearance(*pair, union) for pair in zip(zones[count:], collider.keep_clear, strict=True)),
+        tuple(bounds.clearance(*pair, union) for pair in zip(zones[count:], collider.keep_clear, strict=True)),
         tuple(f"hull {number} {fault}" for number, fault in enumerate(faults) if fault),
     )
 
@@ -112,9 +116,9 @@ def measure_collider(source: Mesh, collider: Collider) -> Measurement:
 def largest_errors(source: Mesh, shapes: Sequence[Convex], tolerance_m: float) -> tuple[Extreme, Extreme]:
     """Only the excess and the missing. The tolerance sets how finely they are resolved."""
     reference = build_reference(welded(source))
-    gauge = _Gauge.of(reference, shapes)
-    everywhere = Demands.of(reference, tolerance_m).zones[0]
-    return gauge.excess(everywhere), gauge.missing(everywhere)
+    bounds = _ColliderPolytopes.of(reference, shapes)
+    everywhere = Requirements.of(reference, tolerance_m).zones[0]
+    return bounds.excess(everywhere), bounds.missing(everywhere)
 
 
 def joined(shapes: Sequence[Convex], scaling: Scaling) -> manifold3d.Manifold:
@@ -126,14 +130,14 @@ def joined(shapes: Sequence[Convex], scaling: Scaling) -> manifold3d.Manifold:
     return union
 
 
-def skin_of(union: manifold3d.Manifold, scaling: Scaling) -> Reference:
+def outer_surface(union: manifold3d.Manifold, scaling: Scaling) -> Reference:
     mesh = union.to_mesh64()
     body = Mesh(scaling.body(mesh.vert_properties[:, :3]), np.array(mesh.tri_verts, dtype=np.int64))
     return build_reference(welded(body), scaling)
 
 
 @dataclass(frozen=True, eq=False)
-class _Gauge:
+class _ColliderPolytopes:
     """A collider as polytopes inside its shapes, and as the planes of polytopes around them."""
 
     reference: Reference
@@ -141,7 +145,7 @@ class _Gauge:
     outsides: Sequence[Floats]
 
     @classmethod
-    def of(cls, reference: Reference, shapes: Sequence[Convex]) -> "_Gauge":
+    def of(cls, reference: Reference, shapes: Sequence[Convex]) -> "_ColliderPolytopes":
         """A shape without volume collides with nothing, and is left out."""
         scaling = reference.scaling
         solid = [(shape, polytope) for shape in shapes if len((polytope := enclosed(shape, scaling)).planes)]
@@ -152,16 +156,16 @@ class _Gauge:
         )
 
     def excess(self, zone: Zone) -> Extreme:
-        goal = _goal(zone)
+        rule = _stop_rule(zone)
         outcomes = []
         for planes in self.outsides:
-            outcomes.append(self.reference.deepest(np.vstack([planes, zone.planes]), goal, INSIDE))
-            goal = goal._replace(floor=max(goal.floor, outcomes[-1].found + goal.gap))
+            outcomes.append(self.reference.deepest(np.vstack([planes, zone.planes]), rule, INSIDE))
+            rule = rule._replace(floor=max(rule.floor, outcomes[-1].found + rule.gap))
         return self._extreme(outcomes)
 
     def missing(self, zone: Zone) -> Extreme:
         assert zone.surface is not None, "a keep-clear volume has no surface to cover"
-        return self._extreme([farthest(pack(self.polytopes), zone.surface, _goal(zone))])
+        return self._extreme([farthest(pack(self.polytopes), zone.surface, _stop_rule(zone))])
 
     def clearance(self, zone: Zone, volume: KeepClear, union: manifold3d.Manifold) -> Clearance:
         size = self.reference.scaling.size
@@ -169,13 +173,13 @@ class _Gauge:
         gap = union.min_gap(solid, 2.0) * size
         return Clearance(volume.name, volume.origin, volume.required, gap, zone.tolerance * size, self.excess(zone))
 
-    def _extreme(self, outcomes: Sequence[Outcome]) -> Extreme:
+    def _extreme(self, outcomes: Sequence[ErrorBound]) -> Extreme:
         scaling = self.reference.scaling
         worst = max(outcomes, key=lambda outcome: outcome.found)
         bound = max(worst.found, *(outcome.bound for outcome in outcomes))
-        at = tuple(scaling.body(np.array(worst.at)).tolist()) if worst.found > 1e-9 else None
+        at = tuple(scaling.body(np.array(worst.at)).tolist()) if worst.found > NO_ERROR else None
         return Extreme(worst.found * scaling.size, bound * scaling.size, at)
 
 
-def _goal(zone: Zone) -> Goal:
-    return Goal(RESOLVED * zone.tolerance, 0.95 * (1 - PROVEN) * zone.tolerance)
+def _stop_rule(zone: Zone) -> StopRule:
+    return StopRule(RESOLVED * zone.tolerance, GAP * zone.tolerance)

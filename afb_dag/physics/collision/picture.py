@@ -6,9 +6,10 @@ from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.meshes import loose_mesh
 from afb_dag.geometry.render.drawing import Painted, fit_camera, heat, palette, png, render, side_by_side
 from afb_dag.geometry.topology import collapsed
+from afb_dag.geometry.triangles import edge_lengths, halve_longest_edges
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.colliders import Collider
-from afb_dag.physics.collision.measure import joined, skin_of
+from afb_dag.physics.collision.measure import joined, outer_surface
 from afb_dag.physics.collision.proof.reference import Reference, build_reference
 
 PATCH = 0.05
@@ -30,9 +31,9 @@ def draw_collider(source: Mesh, collider: Collider) -> bytes:
 def heat_maps(source: Mesh, collider: Collider) -> tuple[Painted, Painted]:
     """The collider by its distance from the surface, and the reverse. Blue is no distance, and red the tolerance."""
     reference = build_reference(source)
-    skin = skin_of(joined(collider.shapes, reference.scaling), reference.scaling)
+    outer = outer_surface(joined(collider.shapes, reference.scaling), reference.scaling)
     tolerance = collider.tolerance_m / reference.scaling.size
-    return _heat_map(skin, reference, tolerance), _heat_map(reference, skin, tolerance)
+    return _heat_map(outer, reference, tolerance), _heat_map(reference, outer, tolerance)
 
 
 def _heat_map(surface: Reference, other: Reference, tolerance: float) -> Painted:
@@ -53,10 +54,7 @@ def _patches(triangles: Floats) -> Floats:
     """Halve the longest edges until they are short, or there are enough faces."""
     done = [triangles[:0]]
     while len(triangles) and len(triangles) + sum(map(len, done)) < MOST_FACES // 2:
-        squared = np.square(triangles - triangles[:, [1, 2, 0]]).sum(axis=2)
-        long = squared.max(axis=1) > PATCH**2
+        long = edge_lengths(triangles).max(axis=1) > PATCH
         done.append(triangles[~long])
-        order = (squared[long].argmax(axis=1)[:, None] + np.arange(3)) % 3
-        a, b, c = np.take_along_axis(triangles[long], order[:, :, None], axis=1).swapaxes(0, 1)
-        triangles = np.concatenate([np.stack([a, (a + b) / 2, c], axis=1), np.stack([(a + b) / 2, b, c], axis=1)])
+        triangles = halve_longest_edges(triangles[long])
     return np.concatenate([*done, triangles])

@@ -13,8 +13,10 @@ from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.settings.runtime import SimulationSettings
 from afb_dag.model.shapes import Hull
+from afb_dag.physics.articulation.clearance import clear_passages
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.sweep import Sweeper
+from afb_dag.physics.collision.build import build_collider
 from afb_dag.physics.mass.inertia import with_mass
 from afb_dag.physics.mass.integrate import enclosed
 
@@ -45,3 +47,8 @@ def model_of(scene, mechanism, colliders=None):
     contacts = MaterialRecord({body.name: Contact(0.5, 0.5, 0.0, CLAIM) for body in scene.bodies})
     physics = ItemPhysics(scene, {}, mechanism, colliders or single_hulls(scene), masses_of(scene), contacts)
     return write_mjcf(ExportedItem.of("item", physics), SimulationSettings())
+
+
+def clear_colliders(scene, mechanism, requests, memo):
+    colliders = {name: memo(build_collider, request) for name, request in requests.items()}
+    return clear_passages(scene, mechanism, requests, colliders, memo)

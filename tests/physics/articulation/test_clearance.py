@@ -11,11 +11,10 @@ from afb_dag.model.colliders import ColliderRequest
 from afb_dag.model.results import uncached
 from afb_dag.model.shapes import Primitive
 from afb_dag.model.solids import Solid
-from afb_dag.physics.articulation.clearance import clear_colliders
-from afb_dag.physics.articulation.convex_contact import Piece, find_conflict
+from afb_dag.physics.articulation.convex_contact import ColliderPiece, find_conflict
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.collision.measure import measure_collider
-from tests.physics.articulation.built import model_of, surfaces_of, swept
+from tests.physics.articulation.built import clear_colliders, model_of, surfaces_of, swept
 from tests.physics.articulation.furniture import (
     HINGE,
     SLIDE,
@@ -91,8 +90,8 @@ def test_a_single_hull_that_the_user_asked_for_is_left_alone():
 
 def test_edges_that_pass_each_other_are_no_conflict():
     """No face of either box parts them: only the direction across both edges does."""
-    still = Piece(Primitive("box", (0.1, 0.01, 0.01), frame(rotation_about((1, 0, 0), np.pi / 4))))
-    moving = Piece(Primitive("box", (0.01, 0.1, 0.01), frame(rotation_about((0, 1, 0), np.pi / 4))))
+    still = ColliderPiece(Primitive("box", (0.1, 0.01, 0.01), frame(rotation_about((1, 0, 0), np.pi / 4))))
+    moving = ColliderPiece(Primitive("box", (0.01, 0.1, 0.01), frame(rotation_about((0, 1, 0), np.pi / 4))))
     for gap in (0.001, -0.001):
         path = np.array([frame(position=(x, 0, 0.02 * np.sqrt(2) + gap)) for x in (-0.05, 0.05)])
         conflict = find_conflict(still, moving, path, 1e-4)

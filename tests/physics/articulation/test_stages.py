@@ -15,9 +15,9 @@ from afb_dag.model.plain import to_json
 from afb_dag.model.results import uncached
 from afb_dag.model.scene import Conversion
 from afb_dag.model.settings.joints import JointSettings, JointThresholds, LatchSettings
-from afb_dag.physics.articulation.clearance import clear_colliders
 from afb_dag.physics.articulation.kinematics import joint_line
 from afb_dag.stages.mechanism import mechanism
+from tests.physics.articulation.built import clear_colliders
 from tests.physics.articulation.furniture import HINGE, SLIDE, block, box_solids, codes, drawer_solids, scene_of
 
 

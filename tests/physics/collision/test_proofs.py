@@ -16,7 +16,7 @@ from afb_dag.model.arrays import Mesh
 from afb_dag.model.shapes import Hull, Primitive
 from afb_dag.physics.collision.measure import largest_errors
 from afb_dag.physics.collision.proof.reference import build_reference
-from afb_dag.physics.collision.search.corners import MAX_CORNERS, few_corner_hull
+from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, few_corner_hull
 from tests.physics.collision.bodies import block, box, cup, mesh_of, sampled_errors, window, without_faces
 
 

@@ -34,12 +34,22 @@ from afb_dag.geometry.spatial.winding import Boundary, winding
 from afb_dag.model.arrays import Floats, Ints
 
 MAX_LEVELS = 200
+"""Enough cuts to bring a cell down to the precision of its coordinates."""
 MAX_FAULTS = 24
+"""A proof that has found so many faults stops, since the cell will be cut back anyway."""
 RELATIVE_GAP = 0.015
 """An error far beyond the tolerance is found only to within this share of itself."""
+WINDING_BAND = 0.01
+"""Winding numbers this far above `inside` still count as free, so that every cell is settled one way or the other."""
+LARGE_CELL = 3
+"""A cell this many times the allowed error is worth a costlier test than halving it."""
+SHRINK = 5
+"""A cell is shrunk by the allowed error over this, so that faces which only bound it do not count as crossing it."""
+THINNEST_SLICE = 50
+"""A cut along a triangle leaves at least the allowed error over this on both sides, so that it is made only once."""
 
 
-class Goal(NamedTuple):
+class StopRule(NamedTuple):
     """What a branch and bound should settle.
 
     A cell is dropped once its bound is under `floor`, or within `gap` of the largest error found. A point whose
@@ -52,7 +62,7 @@ class Goal(NamedTuple):
     apart: float = 0.0
 
 
-class Outcome(NamedTuple):
+class ErrorBound(NamedTuple):
     """The largest error lies between `found`, seen `at` a point, and `bound`, provided that there are no `faults`."""
 
     found: float
@@ -62,8 +72,8 @@ class Outcome(NamedTuple):
 
 
 @compiled
-def deepest(tree: TriangleTree, boundary: Boundary, planes: Floats, goal: Goal, inside: float) -> Outcome:
-    """A point counts as inside where the winding number is proven to exceed `inside`, and as free below 0.01 more."""
+def deepest(tree: TriangleTree, boundary: Boundary, planes: Floats, rule: StopRule, inside: float) -> ErrorBound:
+    """A point counts as inside where the winding number is proven to exceed `inside`."""
     points, links, count = intersect(planes, 64 * MAX_LEVELS)
     walls = np.empty((len(planes) + MAX_LEVELS, 4))
     cuts = np.empty((MAX_LEVELS + 2, 4))
@@ -78,9 +88,9 @@ def deepest(tree: TriangleTree, boundary: Boundary, planes: Floats, goal: Goal, 
     bound = 0.0
     at = (0.0, 0.0, 0.0)
     faults = np.empty((MAX_FAULTS, 3))
-    faulty = 0
+    fault_count = 0
     top = as_int(count > 0)
-    while top and faulty < MAX_FAULTS:
+    while top and fault_count < MAX_FAULTS:
         top -= 1
         first = cells[top, 0]
         count = cells[top, 1]
@@ -88,34 +98,36 @@ def deepest(tree: TriangleTree, boundary: Boundary, planes: Floats, goal: Goal, 
         if level:
             put_plane(walls, len(planes) + level - 1, row(cuts, top), cuts[top, 3])
         centre, radius = _ball(points, first, count)
-        if radius < goal.apart and is_near(faults, faulty, centre, goal.apart):
+        if radius < rule.apart and is_near(faults, fault_count, centre, rule.apart):
             continue
-        enough = max(goal.floor, found + max(goal.gap, found * RELATIVE_GAP))
+        enough = max(rule.floor, found + max(rule.gap, found * RELATIVE_GAP))
         distance, triangle, _ = nearest(tree, centre, cells[top, 3])
         upper = _farthest_corner(tree.triangles, triangle, points, first, count)
-        may_settle = upper > enough and (radius - distance <= enough or upper > 3 * enough or distance > goal.fault)
-        if may_settle or (distance > found and goal.fault == math.inf):
+        may_settle = radius - distance <= enough or upper > LARGE_CELL * enough or distance > rule.fault
+        if (upper > enough and may_settle) or (distance > found and rule.fault == math.inf):
             number, spread, _ = winding(tree, boundary, centre, radius)
             if number - spread > inside:
                 upper = min(upper, max(radius - distance, 0.0))
-                if upper > 3 * enough and _uncrossed(tree, walls[: len(planes) + level], centre, enough / 5 / radius):
-                    upper = enough / 5
-            elif number < inside + 0.01 and distance > goal.fault:
-                put(faults, faulty, centre)
-                faulty += 1
+                if upper > LARGE_CELL * enough and _uncrossed(
+                    tree, walls[: len(planes) + level], centre, enough / SHRINK / radius
+                ):
+                    upper = enough / SHRINK
+            elif number < inside + WINDING_BAND and distance > rule.fault:
+                put(faults, fault_count, centre)
+                fault_count += 1
                 continue
-            elif number < inside + 0.01 and distance > found and goal.fault == math.inf:
+            elif number < inside + WINDING_BAND and distance > found and rule.fault == math.inf:
                 found = distance
                 at = centre
-        if upper > enough and level == MAX_LEVELS and goal.fault < math.inf:
-            put(faults, faulty, centre)  # What cannot be proven is a fault.
-            faulty += 1
+        if upper > enough and level == MAX_LEVELS and rule.fault < math.inf:
+            put(faults, fault_count, centre)  # What cannot be proven is a fault.
+            fault_count += 1
         if upper <= enough or level == MAX_LEVELS:
             bound = max(bound, upper)
             continue
-        normal, offset = _knife(tree.triangles, triangle, points, first, count, centre, radius, enough)
+        normal, offset = _splitting_plane(tree.triangles, triangle, points, first, count, centre, radius, enough)
         top = _push_halves(points, links, cells, cuts, top, normal, offset, triangle)
-    return Outcome(found, bound, at, faults[:faulty])
+    return ErrorBound(found, bound, at, faults[:fault_count])
 
 
 @internal
@@ -187,7 +199,7 @@ def _uncrossed(tree: TriangleTree, walls: Floats, centre: Vec, shrink: float) ->
 
 
 @internal
-def _knife(
+def _splitting_plane(
     triangles: Floats, triangle: int, points: Floats, first: int, count: int, centre: Vec, radius: float, error: float
 ) -> tuple[Vec, float]:
     """The plane that splits a cell.
@@ -197,13 +209,13 @@ def _knife(
     a, b, c = corners(triangles, triangle)
     area = cross(sub(b, a), sub(c, a))
     longest = max(length(sub(b, a)), length(sub(c, b)), length(sub(a, c)))
-    if radius > 3 * error and longest > radius / 2 and length(area) > longest * error:
+    if radius > LARGE_CELL * error and longest > radius / 2 and length(area) > longest * error:
         up = normalised(area)
         sides = cross(up, sub(b, a)), cross(up, sub(c, b)), cross(up, sub(a, c))
         for direction, point in ((up, a), (sides[0], a), (sides[1], b), (sides[2], c)):
             normal = normalised(direction)
             low, high = _span(points, first, count, normal)
-            if low + error / 50 < dot(normal, point) < high - error / 50:
+            if low + error / THINNEST_SLICE < dot(normal, point) < high - error / THINNEST_SLICE:
                 return normal, dot(normal, point)
     best = (1.0, 0.0, 0.0)
     widest = 0.0

@@ -21,14 +21,16 @@ from afb_dag.geometry.spatial.vectors import (
     sub,
 )
 from afb_dag.model.arrays import Floats
-from afb_dag.physics.collision.proof.excess import RELATIVE_GAP, Goal, Outcome, is_near
+from afb_dag.physics.collision.proof.excess import RELATIVE_GAP, ErrorBound, StopRule, is_near
 
 MAX_LEVELS = 120
+"""Enough halvings to bring a triangle down to the precision of its coordinates."""
 MAX_FAULTS = 1000
+"""Each fault costs a stretch or a patch, and the next proof finds the rest."""
 
 
 @compiled
-def farthest(polytopes: PackedPolytopes, surface: Floats, goal: Goal) -> Outcome:
+def farthest(polytopes: PackedPolytopes, surface: Floats, rule: StopRule) -> ErrorBound:
     """`surface` is (n, 3, 3). It is quickest where consecutive triangles are neighbours."""
     triangles = polytopes.triangles
     planes = polytopes.planes
@@ -37,7 +39,7 @@ def farthest(polytopes: PackedPolytopes, surface: Floats, goal: Goal) -> Outcome
     bound = 0.0
     at = (0.0, 0.0, 0.0)
     faults = np.empty((MAX_FAULTS, 3))
-    faulty = 0
+    fault_count = 0
     stack = np.empty((MAX_LEVELS + 2, 3, 3))
     polytope = as_int(0)
     centre = (0.0, 0.0, 0.0)
@@ -46,18 +48,18 @@ def farthest(polytopes: PackedPolytopes, surface: Floats, goal: Goal) -> Outcome
         a, b, c = corners(surface, index)
         put_corners(stack, as_int(0), a, b, c)
         top = 1
-        while top and faulty < MAX_FAULTS:
+        while top and fault_count < MAX_FAULTS:
             top -= 1
             a, b, c = corners(stack, top)
-            enough = max(goal.floor, found + max(goal.gap, found * RELATIVE_GAP))
+            enough = max(rule.floor, found + max(rule.gap, found * RELATIVE_GAP))
             upper = distance + _reach(centre, a, b, c)  # The last centre often settles this triangle too.
             if upper > enough:
                 centre = scaled(add(add(a, b), c), 1 / 3)
                 distance, polytope = nearest_polytope(
-                    polytopes, centre, polytope, found if goal.fault == math.inf else enough / 4
+                    polytopes, centre, polytope, found if rule.fault == math.inf else enough / 4
                 )
                 upper = distance + _reach(centre, a, b, c)
-                if distance > found and goal.fault == math.inf:
+                if distance > found and rule.fault == math.inf:
                     found = distance
                     at = centre
             if upper > enough:
@@ -68,15 +70,15 @@ def farthest(polytopes: PackedPolytopes, surface: Floats, goal: Goal) -> Outcome
                     upper = max(upper, polytope_distance(triangles, planes, first, end, corner, math.inf))
             if upper <= enough or top >= MAX_LEVELS:
                 bound = max(bound, upper)
-            elif _reach(centre, a, b, c) < goal.apart and is_near(faults, faulty, centre, goal.apart):
+            elif _reach(centre, a, b, c) < rule.apart and is_near(faults, fault_count, centre, rule.apart):
                 continue
-            elif distance > goal.fault and _reach(centre, a, b, c) < goal.apart:
-                put(faults, faulty, centre)
-                faulty += 1
+            elif distance > rule.fault and _reach(centre, a, b, c) < rule.apart:
+                put(faults, fault_count, centre)
+                fault_count += 1
             else:
                 _bisect(stack, top, a, b, c)
                 top += 2
-    return Outcome(found, bound, at, faults[:faulty])
+    return ErrorBound(found, bound, at, faults[:fault_count])
 
 
 @internal

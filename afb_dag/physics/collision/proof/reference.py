@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from afb_dag.geometry.canonical import canonical, compact
-from afb_dag.geometry.integrals import face_corners, tetrahedron_volumes
+from afb_dag.geometry.integrals import cone_volumes
 from afb_dag.geometry.spatial.clipping import surface_within
 from afb_dag.geometry.spatial.connectivity import on_boundary, vertex_components
 from afb_dag.geometry.spatial.queries import nearest_to_each
@@ -15,7 +15,7 @@ from afb_dag.geometry.topology import Edges, collapsed
 from afb_dag.geometry.welding import weld
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.model.errors import InputError
-from afb_dag.physics.collision.proof.excess import Goal, Outcome, deepest
+from afb_dag.physics.collision.proof.excess import ErrorBound, StopRule, deepest
 
 EVERYWHERE = np.empty((0, 4))
 """The planes of a volume without bounds."""
@@ -71,8 +71,8 @@ class Reference:
         distances, faces = nearest_to_each(self.tree, np.ascontiguousarray(points))
         return distances, faces
 
-    def deepest(self, planes: Floats, goal: Goal, inside: float) -> Outcome:
-        outcome: Outcome = deepest(self.tree, self.boundary, planes, goal, inside)
+    def deepest(self, planes: Floats, rule: StopRule, inside: float) -> ErrorBound:
+        outcome: ErrorBound = deepest(self.tree, self.boundary, planes, rule, inside)
         return outcome
 
     def within(self, planes: Floats) -> Floats:
@@ -126,7 +126,7 @@ def _without_sealed_voids(mesh: Mesh, on_rim: Bools, boundary: Boundary) -> tupl
     if not labels.any():
         return _tree_of(mesh.vertices, mesh.faces)
     shell_of_face = labels[mesh.faces[:, 0]]
-    volumes = np.bincount(shell_of_face, tetrahedron_volumes(face_corners(mesh)), labels.max() + 1)
+    volumes = np.bincount(shell_of_face, cone_volumes(mesh, np.zeros(3)), labels.max() + 1)
     void = (volumes * np.sign(volumes.sum()) < -NO_VOLUME) & (np.bincount(labels, on_rim) == 0)
     tree, kept = _tree_of(mesh.vertices, np.compress(~void[shell_of_face], mesh.faces, axis=0))
     walls = np.flatnonzero(void[labels])

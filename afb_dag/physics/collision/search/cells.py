@@ -12,20 +12,33 @@ from afb_dag.physics.collision.search.growth import grow, heights
 SEEDS = 3
 """Cells grown for each that is chosen. The best few of the others wait for a later turn."""
 RESTARTS = 5
+"""A seed has grown to its full size after about this many rounds."""
 PATIENCE = 24
 """Steps without progress after which the neighbours of a removed cell give up."""
 FAILURES = 2
+"""Thinning out ends once so many cells have proved to be needed."""
 RESTART_CHANCE = 0.3
-WIDE_VIEW = 6.0
-VIEW = 4.0
-NARROW_VIEW = 3.0
+"""How often a regrown cell draws new planes. That escapes a local optimum, but often loses targets."""
+SEED_MARGIN = 6.0
+MARGIN = 4.0
+SEARCH_MARGIN = 3.0
 """How far beyond itself a cell looks, in sample spacings: when it is new, when it is refined, and in the search."""
 TREND = 16
 """The last cells from whose gains the final count is foreseen. Gains only shrink, so that is an underestimate."""
+SEED_CUBE = 1e-6
+"""Half the side of the first cell around a seed, which float32 must still see the seed in."""
+TARGETS_PER_SEED = 20
+"""Where few targets are left, more seeds would only grow the same cell."""
+WAITING_CELLS = 5
+"""So many unchosen cells are weighed again in the next turn, which costs far less than growing one."""
+PROGRESS = 0.9
+"""A step counts as progress where it leaves less than this share of the fewest uncovered targets so far."""
+WEIGHT_MEMORY = 0.5
+"""The share of its gained weight that a target keeps for the next removal."""
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
+class ConvexCell:
     """Planes that keep the witnesses out, and the targets that they hold."""
 
     planes: Floats
@@ -39,7 +52,7 @@ class Cover:
         self.spacing = spacing
         self.targets = cloud(targets, 1.0)
         self.counts = np.zeros(len(targets), dtype=np.int64)
-        self.cells: list[Cell] = []
+        self.cells: list[ConvexCell] = []
         self._witnesses = cloud(witnesses[:, :3], np.arange(len(witnesses)))
         self._normals = np.ascontiguousarray(witnesses[:, 3:])
         self._random = np.random.default_rng(0)
@@ -53,48 +66,51 @@ class Cover:
         """Whether no witness is inside the planes."""
         return bool((heights(self._witnesses, planes) > 0).all())
 
-    def cell(self, planes: Floats) -> Cell:
-        return Cell(planes, np.flatnonzero(heights(self.targets, planes) <= 0))
+    def cell(self, planes: Floats) -> ConvexCell:
+        return ConvexCell(planes, np.flatnonzero(heights(self.targets, planes) <= 0))
 
-    def add(self, cell: Cell) -> None:
+    def add(self, cell: ConvexCell) -> None:
         self.cells.append(cell)
         self.counts[cell.held] += 1
 
-    def remove(self, cell: Cell) -> None:
+    def remove(self, cell: ConvexCell) -> None:
         self.cells.remove(cell)
         self.counts[cell.held] -= 1
 
-    def needed(self, cell: Cell) -> Ints:
+    def needed(self, cell: ConvexCell) -> Ints:
         return cell.held[self.counts[cell.held] == 1]
 
-    def bare(self) -> Floats32:
+    def uncovered(self) -> Floats32:
         return np.compress(self.counts == 0, self.targets, axis=1)
 
     def grown(
-        self, targets: Floats32, planes: Floats, restarts: int, sweeps: int = 1, margin: float = VIEW
+        self, targets: Floats32, planes: Floats, restarts: int, passes: int = 1, margin: float = MARGIN
     ) -> tuple[Floats, float]:
         phase = 100 * self._random.random()
-        return grow(targets, self._witnesses, self._normals, planes, margin * self.spacing, restarts, sweeps, phase)
+        return grow(targets, self._witnesses, self._normals, planes, margin * self.spacing, restarts, passes, phase)
 
-    def sprout(self, targets: Floats32, seed: Floats) -> tuple[Floats, float]:
-        start = np.column_stack([BOX_NORMALS, BOX_NORMALS @ seed + 1e-6])
-        return self.grown(targets, start, RESTARTS, margin=WIDE_VIEW)
+    def grown_from_seed(self, targets: Floats32, seed: Floats) -> tuple[Floats, float]:
+        start = np.column_stack([BOX_NORMALS, BOX_NORMALS @ seed + SEED_CUBE])
+        return self.grown(targets, start, RESTARTS, margin=SEED_MARGIN)
 
     def fill(self, most: int) -> bool:
         """Add cells until every target is held. False as soon as that will clearly take more than `most`."""
         waiting: list[Floats] = []
         left: list[int] = []
-        while (bare := self.bare()).size:
-            left.append(bare.shape[1])
+        while (uncovered := self.uncovered()).size:
+            left.append(uncovered.shape[1])
             rate = (left[-TREND] - left[-1]) / (TREND - 1) if len(left) >= TREND else np.inf
             if len(self.cells) + left[-1] / (2 * rate) >= most:
                 return False
-            seeds = self._random.choice(bare.shape[1], min(SEEDS, 1 + bare.shape[1] // 20), replace=False)
-            options = [self.sprout(bare, bare[:3, seed].astype(np.float64)) for seed in seeds]
-            options += [(planes, float((heights(bare, planes) <= 0).sum())) for planes in waiting]
+            seeds = self._random.choice(
+                uncovered.shape[1], min(SEEDS, 1 + uncovered.shape[1] // TARGETS_PER_SEED), replace=False
+            )
+            options = [self.grown_from_seed(uncovered, uncovered[:3, seed].astype(np.float64)) for seed in seeds]
+            options += [(planes, float((heights(uncovered, planes) <= 0).sum())) for planes in waiting]
             options.sort(key=lambda option: -option[1])
-            planes, weight = max(options[0], self.grown(bare, options[0][0], 0, 3), key=lambda option: option[1])
-            waiting = [planes for planes, _ in options[1:6]]
+            refined = self.grown(uncovered, options[0][0], restarts=0, passes=3)
+            planes, weight = max(options[0], refined, key=lambda option: option[1])
+            waiting = [planes for planes, _ in options[1 : 1 + WAITING_CELLS]]
             if weight < 0.5:
                 # No cell holds these seeds. They are set aside, and the proof of cover will come back to them.
                 self.counts[np.flatnonzero(self.counts == 0)[seeds]] += 2
@@ -119,24 +135,28 @@ class Cover:
         self.targets[3] = 1
 
     def _take_over(self) -> bool:
-        """Regrow cells near the bare targets. A target gains weight while it is bare, until some cell prefers it."""
+        """Regrow cells near the uncovered targets, each of which gains weight until some cell prefers it."""
         fewest = len(self.counts)
         idle = 0
-        self.targets[3] = 1 + (self.targets[3] - 1) * 0.5
-        while len(bare := np.flatnonzero(self.counts == 0)):
-            fewest, idle = (len(bare), 0) if len(bare) < 0.9 * fewest else (fewest, idle + 1)
+        self.targets[3] = 1 + (self.targets[3] - 1) * WEIGHT_MEMORY
+        while len(uncovered := np.flatnonzero(self.counts == 0)):
+            idle += 1
+            if len(uncovered) < PROGRESS * fewest:
+                fewest = len(uncovered)
+                idle = 0
             if idle > PATIENCE:
                 return False
-            self.targets[3, bare] += 1.0
-            point = np.append(self.targets[:3, self._random.choice(bare)], -1.0)
+            self.targets[3, uncovered] += 1.0
+            point = np.append(self.targets[:3, self._random.choice(uncovered)], -1.0)
             starts = np.cumsum([0] + [len(cell.planes) for cell in self.cells[:-1]])
             apart = np.maximum.reduceat(np.concatenate([cell.planes for cell in self.cells]) @ point, starts)
-            self._improve(self.cells[np.argmin(apart + self._random.random(len(apart)) * NARROW_VIEW * self.spacing)])
+            jitter = self._random.random(len(apart)) * SEARCH_MARGIN * self.spacing
+            self._improve(self.cells[np.argmin(apart + jitter)])
         return True
 
-    def _improve(self, cell: Cell) -> None:
+    def _improve(self, cell: ConvexCell) -> None:
         self.remove(cell)
         before = self.targets[3, cell.held[self.counts[cell.held] == 0]].sum()
         restarts = int(self._random.random() < RESTART_CHANCE)
-        planes, weight = self.grown(self.bare(), cell.planes, restarts, sweeps=2, margin=NARROW_VIEW)
+        planes, weight = self.grown(self.uncovered(), cell.planes, restarts, passes=2, margin=SEARCH_MARGIN)
         self.add(self.cell(planes) if weight >= before else cell)

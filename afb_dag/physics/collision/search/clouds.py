@@ -33,7 +33,7 @@ def _single(normal: Vec) -> tuple[np.float32, np.float32, np.float32]:
 
 @vectorised
 def weight_below(points: Floats32, count: int, normal: Vec, offset: float) -> float:
-    (x, y, z) = _single(normal)
+    x, y, z = _single(normal)
     limit = np.float32(offset)
     total = ZERO
     for index in range(count):
@@ -44,7 +44,7 @@ def weight_below(points: Floats32, count: int, normal: Vec, offset: float) -> fl
 
 @vectorised
 def lowest(points: Floats32, count: int, normal: Vec) -> float:
-    (x, y, z) = _single(normal)
+    x, y, z = _single(normal)
     least = FAR
     for index in range(count):
         value = x * points[0, index] + y * points[1, index] + z * points[2, index]
@@ -55,7 +55,7 @@ def lowest(points: Floats32, count: int, normal: Vec) -> float:
 @vectorised
 def raise_to(points: Floats32, count: int, normal: Vec, offset: float, heights: Floats32) -> None:
     """Raise each point's height to its height above the plane."""
-    (x, y, z) = _single(normal)
+    x, y, z = _single(normal)
     limit = np.float32(offset)
     for index in range(count):
         value = x * points[0, index] + y * points[1, index] + z * points[2, index] - limit
@@ -66,7 +66,7 @@ def raise_to(points: Floats32, count: int, normal: Vec, offset: float, heights: 
 @vectorised
 def tally(points: Floats32, count: int, normal: Vec, offset: float, step: float, tallies: Floats32) -> None:
     """Add `step` to the tally of each point above the plane."""
-    (x, y, z) = _single(normal)
+    x, y, z = _single(normal)
     limit = np.float32(offset)
     amount = np.float32(step)
     for index in range(count):
@@ -111,9 +111,9 @@ def select(points: Floats32, planes: Floats, margin: float) -> tuple[Floats32, i
 @vectorised
 def closest(points: Floats32, count: int, centre: Vec, metric: tuple[Vec, Vec, Vec]) -> int:
     """The point nearest to the centre, under a symmetric metric."""
-    (x, y, z) = _single(centre)
-    (xx, xy, xz) = _single(metric[0])
-    (_, yy, yz) = _single(metric[1])
+    x, y, z = _single(centre)
+    xx, xy, xz = _single(metric[0])
+    _, yy, yz = _single(metric[1])
     zz = np.float32(metric[2][2])
     best = as_int(0x7FFFFFFFFFFFFFFF)
     for index in range(count):

@@ -8,6 +8,16 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Primitive
 from afb_dag.physics.collision.proof.shapes import support
 
+SQUARE_COSINE = 0.1
+PARALLEL_COSINE = 0.995
+"""Faces within about 6 degrees of square or parallel count as sides of a box."""
+BOXY_AREA = 0.8
+"""Bevels may take the rest of the area."""
+ALIGNED = 1 - 1e-11
+"""A box this near to the body's own axes takes them exactly, so that its file shows no rotation."""
+COPLANAR_COSINE = 1 - 1e-9
+"""Triangles of one flat face agree this well."""
+
 
 def looseness(shape: Primitive, hull: Polytope) -> float:
     """How far the primitive stands off the hull's faces, at most."""
@@ -18,7 +28,7 @@ def is_boxy(hull: Polytope) -> bool:
     """A quick test that spares most fits: nearly all of the area is parallel or square to the largest face."""
     areas = hull.areas
     cosines = np.abs(hull.planes[:, :3] @ hull.planes[areas.argmax(), :3])
-    return bool(areas[(cosines < 0.1) | (cosines > 0.995)].sum() > 0.8 * areas.sum())
+    return bool(areas[(cosines < SQUARE_COSINE) | (cosines > PARALLEL_COSINE)].sum() > BOXY_AREA * areas.sum())
 
 
 def fit_box(hull: Polytope, points: Floats) -> Primitive:
@@ -33,7 +43,7 @@ def fit_box(hull: Polytope, points: Floats) -> Primitive:
     frames = np.stack([sides, np.cross(ups, sides), ups], axis=1)
     spans = np.ptp(hull.corners @ frames.reshape(-1, 3).T, axis=0).reshape(-1, 3)
     axes = frames[spans.prod(axis=1).argmin()].T
-    if np.abs(axes).max(axis=0).min() > 1 - 1e-11:
+    if np.abs(axes).max(axis=0).min() > ALIGNED:
         axes = np.eye(3)
     along = axes.T @ points.T
     low = along.min(axis=1)
@@ -52,7 +62,7 @@ def fit_round(hull: Polytope, points: Floats) -> list[Primitive]:
     principal = np.linalg.eigh(moments / (20 * volumes.sum()) - np.outer(shift, shift))[1].T
     centre = middle + shift
     normals = hull.planes[:, :3]
-    flattest = normals[((normals @ normals.T > 1 - 1e-9) @ hull.areas).argmax()]
+    flattest = normals[((normals @ normals.T > COPLANAR_COSINE) @ hull.areas).argmax()]
     arms = points - centre
     squared = np.einsum("nd,nd->n", arms, arms)
     shapes = [Primitive("sphere", (float(np.sqrt(squared.max())),), frame(position=centre))]

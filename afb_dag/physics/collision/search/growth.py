@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from afb_dag.geometry.compiling import compiled, internal
-from afb_dag.geometry.spatial.vectors import Vec, add, along, cross, dot, normalised, put, row, scaled, sub
+from afb_dag.geometry.spatial.vectors import Vec, add, along, cross, dot, normalised, put_plane, row, scaled, sub
 from afb_dag.model.arrays import Floats, Floats32
 from afb_dag.physics.collision.search.clouds import (
     closest,
@@ -22,10 +22,31 @@ from afb_dag.physics.collision.search.clouds import (
 )
 
 MAX_PLANES = 128
+"""The most that one round adds to a cell. The proofs find any witness that is then left inside."""
 CLEARANCE = 1e-6
 """Keeps a witness outside its plane despite float32 rounding."""
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 Metric = tuple[Vec, Vec, Vec]
+GAIN = 1.01
+"""Restarts end once a round adds less than this to the weight."""
+PHASE_STEP = 0.37
+PHASE_ANGLE = 2.1
+"""These start each plane and each pass in another direction. Any values that do not repeat would serve."""
+NO_WEIGHT = 1e-30
+"""Keeps the centre of an empty cell finite."""
+BLUR = 0.004
+LEAST_BLUR = 1e-10
+"""Added to the covariance, as a share of its trace and outright, these keep the ellipsoid from being flat."""
+OWN_PLANE_SHARE = 0.9
+"""A witness's own plane follows a flat face exactly, so it wins if it keeps this share of the weight."""
+FIRST_STEP = 0.4
+LAST_STEP = 0.015
+STEP_DECAY = 0.82
+"""The turn of a normal, in radians, goes from 23 degrees to under one in 17 failed trials."""
+BEYOND_ALL = 1e9
+SKEW_AXES = ((0.6, 0.48, 0.64), (0.0, 0.8, -0.6))
+OFF_AXIS = 0.3
+"""A normal with less than this in X or Z is far from the first skew axis, and any other is far from the second."""
 
 
 @compiled
@@ -36,7 +57,7 @@ def grow(
     start: Floats,
     margin: float,
     restarts: int,
-    sweeps: int,
+    passes: int,
     phase: float,
 ) -> tuple[Floats, float]:
     """The best cell found near the cell `start`, and its weight.
@@ -51,13 +72,12 @@ def grow(
         near_targets, _ = select(targets, planes, margin)
         near_witnesses, _ = select(witnesses, planes, margin)
         centre, metric, _ = _ellipsoid(near_targets, planes)
-        planes = _separate(
-            near_targets, near_witnesses, normals, planes[: 0 if restarts else len(planes)], centre, metric
-        )
-        for sweep in range(sweeps):
-            planes = _turn_planes(near_targets, near_witnesses, planes, phase + attempt + 0.37 * sweep)
+        kept = 0 if restarts else len(planes)
+        planes = _separate(near_targets, near_witnesses, normals, planes[:kept], centre, metric)
+        for turn in range(passes):
+            planes = _turn_planes(near_targets, near_witnesses, planes, phase + attempt + PHASE_STEP * turn)
         weight = _ellipsoid(near_targets, planes)[2]
-        if weight <= most * 1.01 and attempt > 1:
+        if weight <= most * GAIN and attempt > 1:
             break
         if weight > most:
             best = planes
@@ -77,7 +97,7 @@ def heights(points: Floats32, planes: Floats) -> Floats32:
 def _ellipsoid(targets: Floats32, planes: Floats) -> tuple[Vec, Metric, float]:
     """The centre of the targets in the cell, a multiple of their inverse covariance, and their weight."""
     inside, count = select(targets, planes, 0.0)
-    weight = 1e-30
+    weight = NO_WEIGHT
     centre = (0.0, 0.0, 0.0)
     for index in range(count):
         weight = weight + inside[3, index]
@@ -90,7 +110,7 @@ def _ellipsoid(targets: Floats32, planes: Floats) -> tuple[Vec, Metric, float]:
         x = along(x, arm, pull[0])
         y = along(y, arm, pull[1])
         z = along(z, arm, pull[2])
-    blur = 0.004 * (x[0] + y[1] + z[2]) + 1e-10
+    blur = BLUR * (x[0] + y[1] + z[2]) + LEAST_BLUR
     x = add(x, (blur, 0.0, 0.0))
     y = add(y, (0.0, blur, 0.0))
     z = add(z, (0.0, 0.0, blur))
@@ -108,22 +128,19 @@ def _separate(
     planes = np.empty((len(first) + MAX_PLANES, 4))
     count = len(first)
     for index in range(count):
-        put(planes, index, row(first, index))
-        planes[index, 3] = first[index, 3]
-    (targets, held) = select(targets, first, 0.0)
-    (witnesses, left) = select(witnesses, first, 0.0)
+        put_plane(planes, index, row(first, index), first[index, 3])
+    targets, held = select(targets, first, 0.0)
+    witnesses, left = select(witnesses, first, 0.0)
     while left and count < len(planes):
         index = closest(witnesses, left, centre, metric)
         point = column(witnesses, index)
         own = row(normals, int(witnesses[3, index]))
         arm = sub(point, centre)
         normal = normalised((dot(metric[0], arm), dot(metric[1], arm), dot(metric[2], arm)))
-        # The witness's own plane follows a flat face exactly, so it wins unless it costs clearly more.
         kept = weight_below(targets, held, normal, dot(normal, point))
-        if dot(own, arm) >= 0 and weight_below(targets, held, own, dot(own, point)) >= 0.9 * kept:
+        if dot(own, arm) >= 0 and weight_below(targets, held, own, dot(own, point)) >= OWN_PLANE_SHARE * kept:
             normal = own
-        put(planes, count, normal)
-        planes[count, 3] = dot(normal, point) - CLEARANCE
+        put_plane(planes, count, normal, dot(normal, point) - CLEARANCE)
         held = gather(targets, held, heights_over(targets, held, planes[count : count + 1]), 0.0, targets)
         left = gather(witnesses, left, heights_over(witnesses, left, planes[count : count + 1]), 0.0, witnesses)
         count += 1
@@ -141,7 +158,7 @@ def _turn_planes(targets: Floats32, witnesses: Floats32, planes: Floats, phase: 
         tally(targets, target_count, row(planes, index), planes[index, 3], 1.0, target_cuts)
         tally(witnesses, witness_count, row(planes, index), planes[index, 3], 1.0, witness_cuts)
     at_stake = np.empty((4, target_count), np.float32)
-    duty = np.empty((4, witness_count), np.float32)
+    supporting = np.empty((4, witness_count), np.float32)
     turned = np.empty((len(planes), 4))
     count = 0
     for index in range(len(planes) - 1, -1, -1):
@@ -149,37 +166,37 @@ def _turn_planes(targets: Floats32, witnesses: Floats32, planes: Floats, phase: 
         offset = planes[index, 3]
         tally(targets, target_count, normal, offset, -1.0, target_cuts)
         tally(witnesses, witness_count, normal, offset, -1.0, witness_cuts)
-        duties = gather(witnesses, witness_count, witness_cuts, 0.5, duty)
-        if duties == 0:
+        support_count = gather(witnesses, witness_count, witness_cuts, 0.5, supporting)
+        if support_count == 0:
             continue
-        stakes = gather(targets, target_count, target_cuts, 0.5, at_stake)
-        normal = _best_normal(at_stake, stakes, duty, duties, normal, phase + index)
-        offset = lowest(duty, duties, normal) - CLEARANCE
+        stake_count = gather(targets, target_count, target_cuts, 0.5, at_stake)
+        normal = _best_normal(at_stake, stake_count, supporting, support_count, normal, phase + index)
+        offset = lowest(supporting, support_count, normal) - CLEARANCE
         tally(targets, target_count, normal, offset, 1.0, target_cuts)
         tally(witnesses, witness_count, normal, offset, 1.0, witness_cuts)
-        put(turned, count, normal)
-        turned[count, 3] = offset
+        put_plane(turned, count, normal, offset)
         count += 1
     return turned[:count]
 
 
 @internal
-def _best_normal(targets: Floats32, stakes: int, witnesses: Floats32, duties: int, normal: Vec, phase: float) -> Vec:
+def _best_normal(
+    targets: Floats32, stake_count: int, witnesses: Floats32, support_count: int, normal: Vec, phase: float
+) -> Vec:
     """A pattern search that keeps going the way that helped, and otherwise turns and shortens its step."""
-    everything = weight_below(targets, stakes, normal, 1e9)
-    most = weight_below(targets, stakes, normal, lowest(witnesses, duties, normal) - CLEARANCE)
-    step = 0.4
-    angle = 2.1 * phase
-    while step > 0.015 and most < everything:
-        u = normalised(
-            cross(normal, (0.6, 0.48, 0.64) if abs(normal[2]) < 0.3 or abs(normal[0]) < 0.3 else (0.0, 0.8, -0.6))
-        )
+    everything = weight_below(targets, stake_count, normal, BEYOND_ALL)
+    most = weight_below(targets, stake_count, normal, lowest(witnesses, support_count, normal) - CLEARANCE)
+    step = FIRST_STEP
+    angle = PHASE_ANGLE * phase
+    while step > LAST_STEP and most < everything:
+        skew = SKEW_AXES[0] if min(abs(normal[0]), abs(normal[2])) < OFF_AXIS else SKEW_AXES[1]
+        u = normalised(cross(normal, skew))
         trial = normalised(along(along(normal, u, step * math.cos(angle)), cross(normal, u), step * math.sin(angle)))
-        weight = weight_below(targets, stakes, trial, lowest(witnesses, duties, trial) - CLEARANCE)
+        weight = weight_below(targets, stake_count, trial, lowest(witnesses, support_count, trial) - CLEARANCE)
         if weight > most:
             normal = trial
             most = weight
         else:
-            step = 0.82 * step
+            step = STEP_DECAY * step
             angle = angle + GOLDEN_ANGLE
     return normal

@@ -7,17 +7,31 @@ import numpy as np
 from afb_dag.geometry.meshes import triangle_areas
 from afb_dag.geometry.spatial.polytope import plane_heights, shifted
 from afb_dag.model.arrays import Floats, Ints
-from afb_dag.physics.collision.proof.demands import Demands, Zone
 from afb_dag.physics.collision.proof.reference import Reference
-from afb_dag.physics.collision.search.targets import scatter, sink, thinned
+from afb_dag.physics.collision.proof.requirements import Requirements, Zone
+from afb_dag.physics.collision.search.targets import IN_MATERIAL, inset_targets, scatter, thinned
 from afb_dag.physics.collision.search.witnesses import witness_lattice, witnesses_at
 
 WITNESS_LEVEL = 0.92
 """The share of a tolerance at which witnesses stand. Hulls bulge a little between them."""
 TARGET_DEPTH = 0.7
+"""The share of a tolerance by which targets lie under the surface. The rest is for having few corners."""
 MOST_SAMPLES = 30_000
 """Per body, and a quarter of it per region. Where this makes samples sparse, the proofs supply the missing ones."""
 WIDEST_SPACING = 0.03
+"""Under a coarse tolerance, samples this share of the size apart still show the body's shape."""
+FINEST_SPACING = 1e-3
+"""Finer samples of a small region cost more than the proofs that supply the missing ones."""
+OVERSAMPLING = 0.6
+"""Points are scattered at this share of the spacing, so that thinning leaves no cell of its grid empty."""
+TARGET_SPACING = 0.8
+"""Targets from the two sides of a thin wall merge within this share of the spacing."""
+ZONE_GROWTH = 0.1
+"""The share of the tolerance by which witnesses stand outside their zone."""
+FINEST_INTERIOR = 0.05
+"""Inner targets only keep cells from being hollow, so 20 along the body are enough."""
+OFF_CENTRE = 1e-4
+"""Keeps the inner grid off the planes of symmetry, where faces often lie."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,72 +45,77 @@ class Samples:
     spacing: float
 
 
-def sample(demands: Demands, outline: Floats, solid: Reference | None) -> Samples:
+def sample(requirements: Requirements, outline: Floats, solid: Reference | None) -> Samples:
     """`outline` holds planes around the body. What a `solid` leaves empty is kept out too, as in a one-sheet cup."""
-    reference = demands.reference
-    spacing = _spacing(demands.zones[0], MOST_SAMPLES)
+    reference = requirements.reference
+    spacing = _spacing(requirements.zones[0], MOST_SAMPLES)
     surface = []
     witnesses = []
-    for zone in demands.binding:
+    for zone in requirements.binding:
         is_region = zone.surface is not None and len(zone.planes)
         step = min(spacing, _spacing(zone, MOST_SAMPLES // 4)) if is_region else spacing
-        witnesses.append(witness_lattice(reference.tree, reference.boundary, *_forbidden(demands, zone), outline, step))
+        witnesses.append(
+            witness_lattice(reference.tree, reference.boundary, *_forbidden(requirements, zone), outline, step)
+        )
         if zone.surface is not None and len(zone.surface):
-            points = scatter(zone.surface, 0.6 * step)
+            points = scatter(zone.surface, OVERSAMPLING * step)
             surface.append((points[thinned(points, step)], step))
-    targets, points, normals = (
-        np.vstack(column) for column in zip(*(_under(demands, *one) for one in surface), strict=True)
-    )
+    by_zone = [_targets_under(requirements, points, step) for points, step in surface]
+    targets, points, normals = map(np.vstack, zip(*by_zone, strict=True))
     inner = _interior(reference, spacing)
     if solid is not None:
         witnesses.append(
-            witness_lattice(solid.tree, solid.boundary, *_forbidden(demands, demands.zones[0]), outline, spacing)
+            witness_lattice(
+                solid.tree, solid.boundary, *_forbidden(requirements, requirements.zones[0]), outline, spacing
+            )
         )
         inner = inner[solid.winding(inner) > 0.5]
     return Samples(np.vstack([targets, inner]), points, normals, np.vstack(witnesses), spacing)
 
 
-def witnesses_for(demands: Demands, zone: Zone, faults: Floats) -> Floats:
-    reference = demands.reference
-    return np.asarray(witnesses_at(reference.tree, reference.boundary, *_forbidden(demands, zone), faults))
+def witnesses_for(requirements: Requirements, zone: Zone, faults: Floats) -> Floats:
+    reference = requirements.reference
+    return np.asarray(witnesses_at(reference.tree, reference.boundary, *_forbidden(requirements, zone), faults))
 
 
-def tolerances_at(demands: Demands, points: Floats) -> Floats:
+def tolerances_at(requirements: Requirements, points: Floats) -> Floats:
     """The tolerance for cover at each point."""
-    tolerances = np.full(len(points), demands.tolerance)
-    for zone in demands.binding[1:]:
+    tolerances = np.full(len(points), requirements.tolerance)
+    for zone in requirements.binding[1:]:
         if zone.surface is not None:
             inside = plane_heights(zone.planes, points) <= zone.tolerance
             tolerances[inside] = np.minimum(tolerances[inside], zone.tolerance)
     return tolerances
 
 
-def _forbidden(demands: Demands, zone: Zone) -> tuple[Floats, float]:
+def _forbidden(requirements: Requirements, zone: Zone) -> tuple[Floats, float]:
     """A zone a little larger and stricter than the proven one, so that keeping its witnesses out is real progress."""
-    tightest = min(one.tolerance for one in demands.binding if one.surface is not None)
-    return shifted(zone.planes, 0.1 * max(tightest, zone.tolerance)), WITNESS_LEVEL * zone.tolerance
+    tightest = min(one.tolerance for one in requirements.binding if one.surface is not None)
+    return shifted(zone.planes, ZONE_GROWTH * max(tightest, zone.tolerance)), WITNESS_LEVEL * zone.tolerance
 
 
 def _spacing(zone: Zone, most: int) -> float:
     assert zone.surface is not None
     area = triangle_areas(zone.surface).sum()
-    return max(min(1.0 * zone.tolerance, WIDEST_SPACING), float(np.sqrt(area / most)), 1e-3)
+    return max(min(zone.tolerance, WIDEST_SPACING), float(np.sqrt(area / most)), FINEST_SPACING)
 
 
-def _under(demands: Demands, points: Floats, spacing: float) -> tuple[Floats, Floats, Floats]:
-    reference = demands.reference
-    targets, normals = sink(reference.tree, reference.boundary, points, TARGET_DEPTH * tolerances_at(demands, points))
-    kept: Ints = thinned(targets, 0.8 * spacing)
+def _targets_under(requirements: Requirements, points: Floats, spacing: float) -> tuple[Floats, Floats, Floats]:
+    reference = requirements.reference
+    targets, normals = inset_targets(
+        reference.tree, reference.boundary, points, TARGET_DEPTH * tolerances_at(requirements, points)
+    )
+    kept: Ints = thinned(targets, TARGET_SPACING * spacing)
     return targets[kept], points[kept], normals[kept]
 
 
 def interior_step(spacing: float) -> float:
-    return max(2 * spacing, 0.05)
+    return max(2 * spacing, FINEST_INTERIOR)
 
 
 def _interior(reference: Reference, spacing: float) -> Floats:
     step = interior_step(spacing)
     half_sides = reference.tree.boxes[0, 3:]
-    axes = [(np.arange(count) - (count - 1) / 2) * step + 1e-4 for count in (2 * half_sides // step).astype(int)]
+    axes = [(np.arange(count) - (count - 1) / 2) * step + OFF_CENTRE for count in (2 * half_sides // step).astype(int)]
     points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 3)
-    return points[reference.winding(points) > 0.7]
+    return points[reference.winding(points) > IN_MATERIAL]

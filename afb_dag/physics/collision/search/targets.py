@@ -15,10 +15,18 @@ from afb_dag.geometry.spatial.vectors import along, corners, cross, length, norm
 from afb_dag.geometry.spatial.winding import Boundary, winding
 from afb_dag.model.arrays import Floats, Ints
 
+IN_MATERIAL = 0.7
+"""The winding number from which a point is clearly in the body, and not in an opening or beside a sheet."""
+GRID_PHASE = 0.37
+"""Keeps the grid's walls off round coordinates, where faces often lie."""
+R2_FIRST = 0.7548776662466927
+R2_SECOND = 0.5698402909980532
+"""The steps of the R2 sequence, which fills a square evenly however few points are taken."""
+
 
 def thinned(points: Floats, spacing: float) -> Ints:
     """The indices, in order, of the first point in each cell of a grid."""
-    cells = np.floor(points / spacing + 0.37).astype(np.int64) + (1 << 20)
+    cells = np.floor(points / spacing + GRID_PHASE).astype(np.int64) + (1 << 20)
     return np.sort(np.unique(cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2], return_index=True)[1])
 
 
@@ -39,15 +47,17 @@ def scatter(triangles: Floats, spacing: float) -> Floats:
         while index + 1 < len(triangles) and shares[index] < sample + 0.5:
             index += 1
         a, b, c = corners(triangles, index)
-        u = (sample + 1) * 0.7548776662466927 % 1
-        v = (sample + 1) * 0.5698402909980532 % 1
-        u, v = (1 - u, 1 - v) if u + v > 1 else (u, v)
+        u = (sample + 1) * R2_FIRST % 1
+        v = (sample + 1) * R2_SECOND % 1
+        if u + v > 1:
+            u = 1 - u
+            v = 1 - v
         put(points, sample, along(along(a, sub(b, a), u), sub(c, a), v))
     return points
 
 
 @compiled
-def sink(tree: TriangleTree, boundary: Boundary, points: Floats, depths: Floats) -> tuple[Floats, Floats]:
+def inset_targets(tree: TriangleTree, boundary: Boundary, points: Floats, depths: Floats) -> tuple[Floats, Floats]:
     """The target under each surface point, and the outward normal there. A sheet's targets stay on it."""
     targets = np.empty((len(points), 3))
     normals = np.empty((len(points), 3))
@@ -61,7 +71,7 @@ def sink(tree: TriangleTree, boundary: Boundary, points: Floats, depths: Floats)
         put(normals, index, normal)
         for inward in (scaled(normal, -1.0), normal):
             target = along(point, inward, ray_distance(tree, point, inward, 2 * depths[index]) / 2)
-            if winding(tree, boundary, target, 0.0)[0] > 0.7:
+            if winding(tree, boundary, target, 0.0)[0] > IN_MATERIAL:
                 put(targets, index, target)
                 put(normals, index, scaled(inward, -1.0))
                 break

@@ -14,10 +14,27 @@ from afb_dag.geometry.spatial.vectors import Vec, along, highest, length, normal
 from afb_dag.geometry.spatial.winding import EXACT_EDGES, Boundary, winding
 from afb_dag.model.arrays import Floats
 
-MOUTH = 0.55
+OPENING_LEVEL = 0.55
 """The winding number at which witnesses close an opening. It is a little above what the proof needs."""
-RAGGED_MOUTH = 0.64
+RAGGED_OPENING_LEVEL = 0.64
 """The same where there are many open edges. Each winding number is costly there, and a wide margin needs fewer."""
+CLEARLY_OUTSIDE = 0.15
+CLEARLY_INSIDE = 0.95
+"""Between these winding numbers a point may be in an opening, where no face marks the boundary."""
+NO_SLOPE = 1e-30
+"""Keeps the way to an opening finite where the winding number is level."""
+SETTLING_STEPS = 5
+SETTLED = 0.03
+"""A witness is on the boundary within this share of the level, which takes a few steps or never comes."""
+OCTREE_CENTRE = (0.0013, 0.0021, 0.0017)
+"""Off the body's centre, so that no cell's centre lies on a plane of symmetry."""
+OCTREE_SIDE = 1.1
+"""Holds a body of size one with its witnesses."""
+LEAF_REACH = 0.6
+"""A leaf gives a witness where the boundary passes within this share of its side from its centre."""
+HALF_DIAGONAL = 0.87
+"""Of a unit cube, rounded up."""
+MOST_WITNESSES = 1 << 19
 
 
 @internal
@@ -27,14 +44,14 @@ def _intrusion(
     """About how deep the point is in forbidden space, the direction in which that grows, and the nearest triangle."""
     distance, hint, foot = nearest(tree, point, hint)
     number, _, gradient = winding(tree, boundary, point, 0.0)
-    mouth = MOUTH if len(boundary.edges) <= EXACT_EDGES else RAGGED_MOUTH
-    side = 1.0 if number < mouth else -1.0
+    opening_level = OPENING_LEVEL if len(boundary.edges) <= EXACT_EDGES else RAGGED_OPENING_LEVEL
+    side = 1.0 if number < opening_level else -1.0
     depth = side * distance - level
     normal = scaled(normalised(sub(point, foot)), side)
-    if 0.15 < number < 0.95 and distance > (level / 2 if side > 0 else level):
-        to_mouth = (mouth - number) / (length(gradient) + 1e-30)
-        if side * to_mouth < side * depth:
-            depth = to_mouth
+    if CLEARLY_OUTSIDE < number < CLEARLY_INSIDE and distance > (level / 2 if side > 0 else level):
+        to_opening = (opening_level - number) / (length(gradient) + NO_SLOPE)
+        if side * to_opening < side * depth:
+            depth = to_opening
             normal = scaled(normalised(gradient), -1.0)
     above, plane = highest(zone, point)
     if -above < depth:
@@ -48,12 +65,12 @@ def _settle(
     tree: TriangleTree, boundary: Boundary, zone: Floats, level: float, point: Vec, depth: float, normal: Vec, hint: int
 ) -> tuple[bool, Vec, Vec]:
     """Step onto the boundary. From outside, the steps end in its creases, which is where hulls touch it."""
-    for _ in range(5):
+    for _ in range(SETTLING_STEPS):
         point = along(point, normal, -depth)
         if depth > 0 and len(boundary.edges) == 0:
             return True, point, normal
         depth, onward, hint = _intrusion(tree, boundary, zone, level, point, hint)
-        if abs(depth) < 0.03 * level:
+        if abs(depth) < SETTLED * level:
             return length(normal) > 0.5, point, normal
         normal = onward
     return False, point, normal
@@ -77,19 +94,19 @@ def witness_lattice(
     tree: TriangleTree, boundary: Boundary, zone: Floats, level: float, outline: Floats, spacing: float
 ) -> Floats:
     """Witnesses about `spacing` apart, within the planes of `outline`, from an octree that follows the boundary."""
-    found = np.empty((1 << 19, 6))
+    found = np.empty((MOST_WITNESSES, 6))
     count = 0
     hint = as_int(0)
     stack = np.empty((256, 4))
     top = 1
-    put(stack, as_int(0), (0.0013, 0.0021, 0.0017))  # Off centre, so that no cell's centre lies on a plane of symmetry.
-    stack[0, 3] = spacing * 2.0 ** math.ceil(math.log2(1.1 / spacing + 1))
+    put(stack, as_int(0), OCTREE_CENTRE)
+    stack[0, 3] = spacing * 2.0 ** math.ceil(math.log2(OCTREE_SIDE / spacing + 1))
     while top and count < len(found):
         top -= 1
         centre = row(stack, top)
         side = stack[top, 3]
-        leaf = side < 1.5 * spacing
-        reach = 0.6 * side if leaf else 0.87 * (side - spacing) + 0.6 * spacing
+        leaf = side < 2 * spacing
+        reach = LEAF_REACH * side if leaf else HALF_DIAGONAL * (side - spacing) + LEAF_REACH * spacing
         if highest(outline, centre)[0] > reach or highest(zone, centre)[0] > reach:
             continue
         depth, normal, hint = _intrusion(tree, boundary, zone, level, centre, hint)

@@ -10,7 +10,7 @@ from afb_dag.geometry.spatial.polytope import Polytope, pack, shifted
 from afb_dag.model.arrays import Floats
 from afb_dag.model.colliders import KeepClear, Region
 from afb_dag.model.shapes import Convex, Primitive
-from afb_dag.physics.collision.proof.excess import Goal
+from afb_dag.physics.collision.proof.excess import StopRule
 from afb_dag.physics.collision.proof.missing import farthest
 from afb_dag.physics.collision.proof.reference import EVERYWHERE, Reference
 from afb_dag.physics.collision.proof.shapes import enclosed, enclosing
@@ -23,11 +23,15 @@ INSIDE = 0.52
 """The winding number that counts as inside. Tools that approximate it are off by less than the margin over 1/2."""
 FAULTS_APART = 0.008
 """However fine the tolerance, the faults of one proof are spread this far, so that they show all of a flaw."""
+TOUCH_M = 5e-5
+"""Half of what the simulations take for a touch."""
+ZONE_MARGIN = 1e-7
+"""Keeps rounding from taking a face that lies on a volume's own side for one outside it."""
 
 
 def touch_allowance_m(tolerance_m: float) -> float:
     """How far a hull may stand proud of the surface where a keep-clear volume overlaps the body."""
-    return min(5e-5, tolerance_m / 20)
+    return min(TOUCH_M, tolerance_m / 20)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +43,8 @@ class Zone:
     surface: Floats | None
 
     @property
-    def goal(self) -> Goal:
-        return Goal(PROVEN * self.tolerance, 0.0, FAULT * self.tolerance, max(self.tolerance / 2, FAULTS_APART))
+    def stop_rule(self) -> StopRule:
+        return StopRule(PROVEN * self.tolerance, 0.0, FAULT * self.tolerance, max(self.tolerance / 2, FAULTS_APART))
 
     def touches(self, corners: Floats, margin: float = 0.0) -> bool:
         """False only where a plane of the zone has all corners more than the margin outside it."""
@@ -48,7 +52,7 @@ class Zone:
 
 
 @dataclass(frozen=True, eq=False)
-class Demands:
+class Requirements:
     """The first of the `zones` is all space, with the body's own tolerance."""
 
     reference: Reference
@@ -61,7 +65,7 @@ class Demands:
         tolerance_m: float,
         regions: Sequence[Region] = (),
         keep_clear: Sequence[KeepClear] = (),
-    ) -> "Demands":
+    ) -> "Requirements":
         size = reference.scaling.size
         zones = [Zone(EVERYWHERE, tolerance_m / size, reference.tree.triangles)]
         for region in regions:
@@ -89,7 +93,7 @@ class Demands:
         found = []
         for zone in self.binding:
             if zone.touches(corners):
-                faults = self.reference.deepest(np.vstack([planes, zone.planes]), zone.goal, INSIDE).faults
+                faults = self.reference.deepest(np.vstack([planes, zone.planes]), zone.stop_rule, INSIDE).faults
                 found += [(zone, faults)] if len(faults) else []
         return found
 
@@ -103,7 +107,7 @@ class Demands:
         for zone in self.binding:
             if zone.surface is not None:
                 surface = self.reference.within(np.vstack([near, zone.planes])) if len(near) else zone.surface
-                faults = farthest(packed, surface, zone.goal).faults
+                faults = farthest(packed, surface, zone.stop_rule).faults
                 found += [(zone, faults)] if len(faults) else []
         return found
 
@@ -111,4 +115,4 @@ class Demands:
 def volume_planes(shape: Convex, reference: Reference) -> Floats:
     """Planes around a volume. Coarse ones serve for a ball, since each costs time in every proof."""
     segments = 24 if isinstance(shape, Primitive) and shape.kind != "cylinder" else 48
-    return shifted(enclosing(shape, reference.scaling, enclosed(shape, reference.scaling, segments)), 1e-7)
+    return shifted(enclosing(shape, reference.scaling, enclosed(shape, reference.scaling, segments)), ZONE_MARGIN)

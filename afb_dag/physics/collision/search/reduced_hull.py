@@ -25,7 +25,21 @@ from afb_dag.physics.collision.search.clouds import vectorised
 MAX_CORNERS = 34
 """The most at which even a fully triangulated hull has no more than 64 faces."""
 MOST_PINS = 26
+"""Pins leave some corners for the shape itself."""
 FLAT = 1e-9
+"""A point this near to a plane lies in it."""
+OUTWARD_PULL = 1e-6
+"""Among points that are equally far along a direction, this prefers a true corner to the middle of a face."""
+KEY_OFFSET = 12.0
+"""Puts every height between 8 and 16, where a float orders as its bits do."""
+NO_LENGTH = 1e-15
+"""Gives points that all coincide a direction."""
+STEEP = 0.7
+"""A line that is nearer to Z than this cosine is crossed with X instead."""
+NO_LIMIT = 9.0
+"""Farther than any two points of a body of size one."""
+STILL_FARTHEST = 0.8
+"""A face's distance dates from when it was made. Its point goes in unless the hull has since come this much nearer."""
 
 
 def few_corner_hull(points: Floats, pins: Floats, error: float, thickness: float, most: int = MAX_CORNERS) -> Polytope:
@@ -57,12 +71,19 @@ def with_corner(polytope: Polytope, corner: Floats) -> Polytope:
 
 @vectorised
 def _support(points: Floats, direction: Vec) -> int:
-    """The point farthest along a unit direction. Among equals, a slight pull outwards picks a true corner."""
+    """The point farthest along a unit direction."""
     best = as_int(-(1 << 62))
     for index in range(points.shape[1]):
-        x, y, z = points[0, index], points[1, index], points[2, index]
-        value = x * (direction[0] + 1e-6 * x) + y * (direction[1] + 1e-6 * y) + z * (direction[2] + 1e-6 * z) + 12.0
-        # Between 8 and 16 a float orders as its bits do, and its last ones make room for the index.
+        x = points[0, index]
+        y = points[1, index]
+        z = points[2, index]
+        value = (
+            x * (direction[0] + OUTWARD_PULL * x)
+            + y * (direction[1] + OUTWARD_PULL * y)
+            + z * (direction[2] + OUTWARD_PULL * z)
+            + KEY_OFFSET
+        )
+        # The value's last bits make room for the index, so that one integer maximum finds both.
         key = as_int(np.float64(value).view(np.int64))
         best = max(best, key << 12 >> 1 & 0x7FFFFFFFFF000000 | index)
     return best & 0xFFFFFF
@@ -84,9 +105,9 @@ def _simplex(points: Floats) -> tuple[tuple[int, int, int, int], float, Vec]:
             a = low
             b = high
     origin = _point(points, a)
-    line = normalised(along(sub(_point(points, b), origin), (1.0, 0.0, 0.0), 1e-15))
+    line = normalised(along(sub(_point(points, b), origin), (1.0, 0.0, 0.0), NO_LENGTH))
     c = a
-    across = normalised(cross(line, (0.0, 0.0, 1.0) if abs(line[2]) < 0.7 else (1.0, 0.0, 0.0)))
+    across = normalised(cross(line, (0.0, 0.0, 1.0) if abs(line[2]) < STEEP else (1.0, 0.0, 0.0)))
     widest = FLAT
     for index in range(points.shape[1]):
         area = cross(line, sub(_point(points, index), origin))
@@ -123,15 +144,17 @@ def _hull(
         for face in range(count):
             if faces[face, 3] < 0:
                 faces[face, 3] = _support(points, row(planes, face))
-                gaps[face] = polytope_distance(triangles, planes, as_int(0), count, _point(points, faces[face, 3]), 9.0)
+                gaps[face] = polytope_distance(
+                    triangles, planes, as_int(0), count, _point(points, faces[face, 3]), NO_LIMIT
+                )
             if gaps[face] > gaps[best]:
                 best = face
         if gaps[best] <= error or count >= 2 * most - 4:
             break
         point = faces[best, 3]
         before = gaps[best]
-        gaps[best] = polytope_distance(triangles, planes, as_int(0), count, _point(points, point), 9.0)
-        if gaps[best] >= 0.8 * before:
+        gaps[best] = polytope_distance(triangles, planes, as_int(0), count, _point(points, point), NO_LIMIT)
+        if gaps[best] >= STILL_FARTHEST * before:
             count = _insert(points, faces, triangles, planes, count, point, gaps)
     used = np.empty(3 * count, np.int64)
     total = 0

@@ -6,18 +6,28 @@ from afb_dag.geometry.convex import BOX_NORMALS
 from afb_dag.geometry.spatial.polytope import Polytope, pack, plane_heights, polytope_distances
 from afb_dag.model.arrays import Floats, Floats32, Ints
 from afb_dag.model.shapes import Hull
-from afb_dag.physics.collision.search.cells import TREND, Cell, Cover
+from afb_dag.physics.collision.search.cells import TREND, ConvexCell, Cover
 from afb_dag.physics.collision.search.clouds import cloud
-from afb_dag.physics.collision.search.pieces import FIRST_CORNERS, NO_POINTS, Piece, Shaper
+from afb_dag.physics.collision.search.pieces import FIRST_CORNERS, NO_POINTS, ConvexPiece, PieceBuilder
 from afb_dag.physics.collision.search.sampling import Samples, tolerances_at, witnesses_for
 
 MOST_ATTEMPTS = 40
+"""By then the growing retreat has passed any fault, so a cell that still fails is dropped."""
 FEWEST_TO_SPLIT = 8
+"""A cell that is needed for fewer points is not halved for want of corners. Stretches close its gaps."""
 TURNING_ATTEMPTS = 2
 """After these, planes are only added, so that no fault can come back."""
+SHARED_WEIGHT = 0.05
+SUPPORT_WEIGHT = 20
+"""A cell that is cut back first gives up the targets that others hold too, and last the supports of the body."""
+RETREAT = 0.02
+"""With each late attempt, new planes stand this share of the tolerance farther in, so that the attempts end."""
+ERROR_WITH_ALL_POSES = 0.7
+ERROR_BEFORE_SPLIT = 0.95
+"""Shares of the tolerance by which a hull that has used all its corners may miss its points."""
 
 
-def realise(shaper: Shaper, cover: Cover, samples: Samples, most: int) -> list[Piece] | None:
+def cell_pieces(builder: PieceBuilder, cover: Cover, samples: Samples, most: int) -> list[ConvexPiece] | None:
     """A piece per cell, in the order of the cover's cells as the proofs leave them. None beyond `most` pieces."""
     pending = sorted(cover.cells, key=lambda cell: len(cell.held))
     pieces = []
@@ -26,13 +36,13 @@ def realise(shaper: Shaper, cover: Cover, samples: Samples, most: int) -> list[P
         cell = pending.pop()
         needed = cover.needed(cell)
         wanted = np.take(cover.targets, cell.held, axis=1)
-        wanted[3] = np.where(cover.counts[cell.held] > 1, 0.05, np.where(cell.held >= len(samples.targets), 20, 1))
+        wanted[3] = np.where(cell.held >= len(samples.targets), SUPPORT_WEIGHT, 1)
+        wanted[3, cover.counts[cell.held] > 1] = SHARED_WEIGHT
         cover.remove(cell)
         if not len(needed):
             continue
-        planes, piece = _proven(
-            shaper, cover, cell.planes, wanted, samples.surface[needed[needed < len(samples.surface)]]
-        )
+        to_cover = samples.surface[needed[needed < len(samples.surface)]]
+        planes, piece = _proven(builder, cover, cell.planes, wanted, to_cover)
         if planes is not None and piece is not None:
             cover.add(cover.cell(planes))
             pieces.append(piece)
@@ -45,30 +55,30 @@ def realise(shaper: Shaper, cover: Cover, samples: Samples, most: int) -> list[P
     return pieces
 
 
-def patch(shaper: Shaper, cover: Cover, points: Floats, reach: float) -> Piece:
+def patch(builder: PieceBuilder, cover: Cover, points: Floats, reach: float) -> ConvexPiece:
     """A piece that comes within reach of the first surface point, and holds as many of the others as it can."""
     seed = points[:1]
     wanted = cloud(points, 1.0)
     wanted[3, 0] = 2 * len(points)
-    planes = cover.sprout(wanted, seed[0])[0]
+    planes = cover.grown_from_seed(wanted, seed[0])[0]
     held = np.vstack([seed, points[plane_heights(planes, points) <= 0]])
     size = 2 * cover.spacing
     bounds = np.column_stack([BOX_NORMALS, (held @ BOX_NORMALS.T).max(axis=0) + size])
-    piece = _proven(shaper, cover, np.vstack([planes, bounds]), wanted, NO_POINTS, seed)[1]
+    piece = _proven(builder, cover, np.vstack([planes, bounds]), wanted, NO_POINTS, seed)[1]
     while piece is None or polytope_distances(pack([piece.polytope]), seed, 0.0)[0][0] > reach:
         # This ends, because a cube that is small enough stays within every tolerance of the surface.
-        hull = shaper.hull(shaper.held_points(np.column_stack([BOX_NORMALS, BOX_NORMALS @ seed[0] + size])), seed)
-        piece = None if shaper.intrusions(hull) else Piece(Hull(hull.corners), hull)
+        hull = builder.hull(builder.held_points(np.column_stack([BOX_NORMALS, BOX_NORMALS @ seed[0] + size])), seed)
+        piece = None if builder.intrusions(hull) else ConvexPiece(Hull(hull.corners), hull)
         size = size / 2
     return piece
 
 
 def _proven(
-    shaper: Shaper, cover: Cover, planes: Floats, wanted: Floats32, duty: Floats, pins: Floats = NO_POINTS
-) -> tuple[Floats | None, Piece | None]:
+    builder: PieceBuilder, cover: Cover, planes: Floats, wanted: Floats32, to_cover: Floats, pins: Floats = NO_POINTS
+) -> tuple[Floats | None, ConvexPiece | None]:
     """Cut a cell back until its hull is proven, keeping as much of `wanted` as that allows.
 
-    There is no piece where the hull has too few corners to reach the surface points `duty`, and there are no planes
+    There is no piece where the hull has too few corners to reach the surface points `to_cover`, and there are no planes
     either where nothing of the cell is left.
     """
     inner = wanted[:3].T.astype(np.float64)
@@ -76,35 +86,39 @@ def _proven(
         held = inner[plane_heights(planes, inner) <= 0]
         if not len(held):
             break
-        points = np.vstack([shaper.held_points(planes), held])
-        hull = _reaching_hull(shaper, planes, points, duty, pins[plane_heights(planes, pins) <= 0])
+        points = np.vstack([builder.held_points(planes), held])
+        hull = _reaching_hull(builder, planes, points, to_cover, pins[plane_heights(planes, pins) <= 0])
         if hull is None:
             return planes, None
-        if not (intrusions := shaper.intrusions(hull)):
-            return planes, shaper.piece(hull, points)
+        if not (intrusions := builder.intrusions(hull)):
+            return planes, builder.piece(hull, points)
         for zone, faults in intrusions:
-            cover.add_witnesses(witnesses_for(shaper.demands, zone, faults))
+            cover.add_witnesses(witnesses_for(builder.requirements, zone, faults))
         count = len(planes)
-        planes = cover.grown(wanted, planes, restarts=0, sweeps=2 * (attempt < TURNING_ATTEMPTS))[0]
+        planes = cover.grown(wanted, planes, restarts=0, passes=2 if attempt < TURNING_ATTEMPTS else 0)[0]
         if attempt > TURNING_ATTEMPTS + 1:
-            planes[count:, 3] -= 0.02 * attempt * shaper.demands.tolerance_near(hull.corners)
+            planes[count:, 3] -= RETREAT * attempt * builder.requirements.tolerance_near(hull.corners)
     return None, None
 
 
-def _reaching_hull(shaper: Shaper, planes: Floats, points: Floats, duty: Floats, pins: Floats) -> Polytope | None:
+def _reaching_hull(
+    builder: PieceBuilder, planes: Floats, points: Floats, to_cover: Floats, pins: Floats
+) -> Polytope | None:
     """Where corners run short, the supports of the body's other poses are given up first."""
-    for wishes in (True, False):
-        hull = shaper.hull(points, np.vstack([pins, shaper.supports_in(planes, wishes)]))
+    for all_poses in (True, False):
+        hull = builder.hull(points, np.vstack([pins, builder.supports_in(planes, all_poses)]))
         if len(hull.corners) < FIRST_CORNERS:
             return hull
-        duty = duty[plane_heights(planes, duty) <= 0]
-        shares = polytope_distances(pack([hull]), duty, 0.0)[0] / tolerances_at(shaper.demands, duty)
-        if len(duty) < FEWEST_TO_SPLIT or shares.max() < (0.7 if wishes else 0.95):
+        to_cover = to_cover[plane_heights(planes, to_cover) <= 0]
+        shares = polytope_distances(pack([hull]), to_cover, 0.0)[0] / tolerances_at(builder.requirements, to_cover)
+        if len(to_cover) < FEWEST_TO_SPLIT or shares.max() < (
+            ERROR_WITH_ALL_POSES if all_poses else ERROR_BEFORE_SPLIT
+        ):
             return hull
     return None
 
 
-def _halves(cover: Cover, planes: Floats, needed: Ints) -> list[Cell]:
+def _halves(cover: Cover, planes: Floats, needed: Ints) -> list[ConvexCell]:
     """The cell, cut across the longest axis of the targets that it is needed for."""
     points = cover.targets[:3, needed].T.astype(np.float64)
     centre = points.mean(axis=0)
