@@ -23,7 +23,7 @@ def checksum_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
 
 def check_seal(package: Path) -> list[Finding]:
     """A finding for each file that was changed, added or removed since the list was written."""
-    listed = _read_list(package)
+    _, listed = _read_list(package)
     present = {
         path.relative_to(package).as_posix(): path
         for path in package.rglob("*")
@@ -46,7 +46,11 @@ def check_seal(package: Path) -> list[Finding]:
     return findings
 
 
-def _read_list(package: Path) -> dict[str, str]:
+def package_format(package: Path) -> int:
+    return _read_list(package)[0]
+
+
+def _read_list(package: Path) -> tuple[int, dict[str, str]]:
     if not (package / CHECKSUMS).is_file():
         raise InputError(
             "not_a_package",
@@ -59,10 +63,10 @@ def _read_list(package: Path) -> dict[str, str]:
         listed = dict(document["sha256"])
     except (ValueError, KeyError, TypeError) as error:
         raise InputError("checksums_unreadable", f"{CHECKSUMS} is damaged.", RESTORE) from error
-    if version != PACKAGE_FORMAT:
+    if version not in range(1, PACKAGE_FORMAT + 1):
         raise InputError(
             "package_format",
-            f"The package has format version {version}, and this afb reads version {PACKAGE_FORMAT}.",
+            f"The package has format version {version}, and this afb reads none after {PACKAGE_FORMAT}.",
             "Verify it with the version of afb that built it.",
         )
-    return listed
+    return int(version), listed

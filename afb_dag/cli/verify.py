@@ -17,6 +17,7 @@ def verify(
     """Check a package's checksums, signatures and physics values, from its own files."""
     from afb_dag.approval.keys import fingerprint, read_public_keys
     from afb_dag.checks.verification.verify import verify_package
+    from afb_dag.model.wording import millimetres
 
     result = verify_package(package, set().union(*map(read_public_keys, trust)) if trust else None)
     for finding in result.findings:
@@ -25,6 +26,8 @@ def verify(
         typer.echo(" ".join(["The package does not verify.", *dict.fromkeys(each.remedy for each in result.findings)]))
         raise typer.Exit(1)
     typer.secho(f"The package verifies. Its status is {result.status}.", fg="green")
+    if result.collider_error_m is not None:
+        typer.echo(f"Its colliders are within {millimetres(result.collider_error_m)} of its surfaces, as measured now.")
     by_signer = defaultdict(list)
     for statement in result.signed:
         by_signer[f"{statement.reviewer} {fingerprint(statement.key)}".strip()].append(statement.claim.id)

@@ -12,6 +12,7 @@ from afb_dag.model.plain import to_plain
 
 NOISE = 1e-9
 """Numbers that agree to this share are equal, so that an approval made on one platform holds on another."""
+EVIDENCE_COPIES = "evidence/files/"
 
 
 def bind_evidence(names: Iterable[str], item_files: Files) -> dict[str, str]:
@@ -31,7 +32,7 @@ def bind_evidence(names: Iterable[str], item_files: Files) -> dict[str, str]:
 
 def published_evidence(name: str, checksum: str) -> str:
     """Where a package holds its copy of an evidence file. The name is made safe, as it may hold `..` or anything."""
-    return f"evidence/files/{checksum[:12]}_{re.sub(r'[^a-z0-9.]+', '_', name.rpartition('/')[2].lower())}"
+    return f"{EVIDENCE_COPIES}{checksum[:12]}_{re.sub(r'[^a-z0-9.]+', '_', name.rpartition('/')[2].lower())}"
 
 
 def joint_checksum(checksums: Iterable[str]) -> str:

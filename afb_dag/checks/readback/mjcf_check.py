@@ -6,7 +6,7 @@ from dataclasses import replace
 import mujoco
 import numpy as np
 
-from afb_dag.checks.readback.quantities import PRESENT, Quantity, Table, differences, tabulate
+from afb_dag.checks.readback.quantities import PRESENT, Difference, Numbers, Table, differences, tabulate
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.load import load_failure, mesh_points, physical_xml, visual_xml
 from afb_dag.formats.mjcf.naming import Names
@@ -16,7 +16,7 @@ from afb_dag.formats.mjcf.write.joints import as_force_drive
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import mjcf_path, shape_name, unpacked
 from afb_dag.model.findings import Finding
-from afb_dag.model.joints import Joint, Mechanism
+from afb_dag.model.joints import Drive, Joint, Mechanism
 from afb_dag.model.names import identifier
 from afb_dag.model.results import Memo
 from afb_dag.model.settings.runtime import Tuning, added_to_joint
@@ -24,19 +24,27 @@ from afb_dag.model.settings.runtime import Tuning, added_to_joint
 
 def check_mjcf(item: ExportedItem, files: Mapping[str, bytes], tuning: Sequence[Tuning], memo: Memo) -> list[Finding]:
     """The visuals are compiled apart from the rest, so that a change of mass does not load them again."""
-    findings = []
+    found = []
     for configuration in (None, *item.mass.configurations):
         file = mjcf_path(item.name, configuration)
-        xml = files[file].decode()
         try:
-            model = mujoco.MjModel.from_xml_string(physical_xml(xml))
+            model = mujoco.MjModel.from_xml_string(physical_xml(files[file].decode()))
             if configuration is None:
-                used = {path: files[path] for path in files if path.startswith("mjcf/") and f'"{path[5:]}"' in xml}
-                findings += differences(*_visuals(item, memo(visual_bounds, visual_xml(xml), used)), file)
+                found += visual_differences(item, files, memo)
         except ValueError as error:
             return [load_failure(file, error).finding]
-        findings += differences(*_physics(model, item, configuration, tuning), file)
-    return findings
+        found += differences(*_physics(model, item, configuration, tuning), file)
+    return [difference.finding for difference in found]
+
+
+def visual_differences(item: ExportedItem, files: Mapping[str, bytes], memo: Memo) -> list[Difference]:
+    """Compares the bounds of each body's visuals. Raises ValueError where MuJoCo cannot load them."""
+    file = mjcf_path(item.name)
+    xml = files[file].decode()
+    used = {
+        path: files[path] for path in files if f'"{path.removeprefix("mjcf/")}"' in xml and path.startswith("mjcf/")
+    }
+    return differences(*_visuals(item, memo(visual_bounds, visual_xml(xml), used)), file)
 
 
 def visual_bounds(xml: str, files: Mapping[str, bytes]) -> dict[str, Floats]:
@@ -64,11 +72,11 @@ def _visuals(item: ExportedItem, bounds: Mapping[str, Floats]) -> tuple[Table, T
         if body.parts:
             points = np.vstack([part.mesh.vertices for part in body.parts]).T.copy()
             expected[item.names[body.name]] = np.array([points.min(axis=1), points.max(axis=1)])
-    wanted, found = (
-        {f"the visual surface of {body}": Quantity(box, item.reach_m) for body, box in boxes.items()}
-        for boxes in (expected, bounds)
-    )
-    return wanted, found
+
+    def table(boxes: Mapping[str, Floats]) -> Table:
+        return {f"the visual surface of {body}": Numbers(box, item.reach_m) for body, box in boxes.items()}
+
+    return table(expected), table(bounds)
 
 
 def _physics(
@@ -77,9 +85,8 @@ def _physics(
     scene = read_model(model).scene
     names = Names.of(item.name, item.scene)
     # A carrier has no mass, and the body that is welded to it stands for both.
-    carriers = {identifier(names.carrier(body)) for body in names.bodies} & {
-        b.name for b in scene.bodies if not b.inertial
-    }
+    massless = {body.name for body in scene.bodies if not body.inertial}
+    carriers = {identifier(names.carrier(body)) for body in names.bodies} & massless
     bodies = [body for body in scene.bodies if body.name not in carriers]
     joints = tuple(joint for joint in scene.mechanism.joints if joint.parent not in carriers)
     found = tabulate(bodies, replace(scene.mechanism, joints=joints), item.reach_m)
@@ -91,24 +98,24 @@ def _physics(
     for body, shapes in item.shapes.items():
         for index, (shape, contact) in enumerate(shapes):
             geom = names.in_body(body, shape_name(index, shape))
-            expected[f"the friction of {geom}"] = Quantity(sliding_friction(contact))
-    found |= {f"the friction of {model.geom(i).name}": Quantity(model.geom_friction[i, 0]) for i in range(model.ngeom)}
+            expected[f"the friction of {geom}"] = Numbers(sliding_friction(contact))
+    found |= {f"the friction of {model.geom(i).name}": Numbers(model.geom_friction[i, 0]) for i in range(model.ngeom)}
     return expected, found
 
 
 def _as_written(model: mujoco.MjModel, item: ExportedItem, tuning: Sequence[Tuning]) -> Mechanism:
     """The mechanism with its tuning added, and with force drives, the only kind that MuJoCo has."""
 
+    def forced(drive: Drive | None, weights: Mapping[str, float]) -> Drive | None:
+        return as_force_drive(drive, weights, lambda: model) if drive else None
+
     def tuned(joint: Joint) -> Joint:
         if joint.kind == "fixed":
             return joint
         damping, armature = added_to_joint(tuning, joint.name, joint.kind)
-        drive = joint.drive and as_force_drive(joint.drive, {joint.name: 1.0}, lambda: model)
+        drive = forced(joint.drive, {joint.name: 1.0})
         return replace(joint, damping=joint.damping + damping, armature=joint.armature + armature, drive=drive)
 
     mechanism = item.exported_mechanism
-    tendons = tuple(
-        replace(tendon, drive=tendon.drive and as_force_drive(tendon.drive, dict(tendon.joints), lambda: model))
-        for tendon in mechanism.tendons
-    )
+    tendons = tuple(replace(tendon, drive=forced(tendon.drive, dict(tendon.joints))) for tendon in mechanism.tendons)
     return replace(mechanism, joints=tuple(map(tuned, mechanism.joints)), tendons=tendons)

@@ -6,6 +6,7 @@ Each is independent of the choices that a format forces, such as the joint frame
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,37 +23,64 @@ from afb_dag.model.scene import Body
 PRECISION = 4e-6
 """USD and MuJoCo keep float32, and a value passes through a few products on its way back."""
 _DIRECTIONS = np.array([signs for signs in product((-1.0, 0.0, 1.0), repeat=3) if any(signs)])
-_MOST_FINDINGS = 5
+_MOST_DIFFERENCES = 5
+_MOST_NUMBERS_SHOWN = 9
+
+
+class Comparable(Protocol):
+    def matches(self, other: object) -> bool: ...
 
 
 @dataclass(frozen=True, eq=False)
-class Quantity:
-    """Numbers that must agree to `PRECISION` of the largest of them, or of `scale` if that is larger."""
+class Numbers:
+    """Numbers that must agree to `PRECISION` of the largest of them, or of `scale` if that is larger.
+
+    Those that have nothing to do with each other are compared `separately`, each to its own size.
+    """
 
     values: ArrayLike
     scale: float = 0.0
+    separately: bool = False
 
-    def matches(self, other: "Quantity") -> bool:
+    def matches(self, other: object) -> bool:
+        if not isinstance(other, Numbers) or np.size(self.values) != np.size(other.values):
+            return False
         mine = np.ravel(self.values).astype(np.float64)
         theirs = np.ravel(other.values).astype(np.float64)
-        if len(mine) != len(theirs):
-            return False
-        tolerance = PRECISION * np.abs(mine[np.isfinite(mine)]).max(initial=self.scale)
-        unequal = mine != theirs
-        return bool((np.abs(mine[unequal] - theirs[unequal]) <= tolerance).all())
+        sizes = np.where(np.isfinite(mine), np.abs(mine), 0.0)
+        tolerance = PRECISION * np.maximum(sizes if self.separately else sizes.max(initial=0.0), self.scale)
+        with np.errstate(invalid="ignore"):
+            return bool(((mine == theirs) | (np.abs(mine - theirs) <= tolerance)).all())
 
     def __str__(self) -> str:
-        return numbers(np.ravel(self.values)[:9], digits=7)
+        return numbers(np.ravel(self.values)[:_MOST_NUMBERS_SHOWN], digits=7)
 
 
-Table = dict[str, Quantity]
-PRESENT = Quantity(1)
+@dataclass(frozen=True)
+class Difference:
+    """An entry in which a file is not as expected, with both values as text."""
+
+    file: str
+    label: str
+    expected: str
+    found: str
+
+    @property
+    def finding(self) -> Finding:
+        """As a build reports it of a file that it has just written."""
+        message = f"Reopened, {self.file} differs from the records in {self.label}."
+        return Finding("read_back_differs", "error", message, OUR_FAULT, self.expected, self.found, self.file)
+
+
+Value = str | Comparable
+Table = dict[str, Value]
+PRESENT = "present"
 
 
 def tabulate(bodies: Sequence[Body], mechanism: Mechanism, reach_m: float) -> Table:
     """`reach_m` is the item's greatest distance from its origin, which sets the precision of every position."""
     poses = {None: np.eye(4)} | {body.name: body.item_from_body for body in bodies}
-    table = {label: value for body in bodies for label, value in _body(body, reach_m)}
+    table: Table = {label: value for body in bodies for label, value in _body(body, reach_m)}
     for joint in mechanism.joints:
         table[f"the {joint.kind} joint from {joint.parent or 'the world'} to {joint.child}"] = PRESENT
         if joint.kind != "fixed":
@@ -61,67 +89,62 @@ def tabulate(bodies: Sequence[Body], mechanism: Mechanism, reach_m: float) -> Ta
     for loop in mechanism.loops:
         anchors.setdefault(loop.bodies, []).append(loop.anchor_m)
     for (first, second), points in anchors.items():
-        table[f"the loop between {first} and {second}"] = Quantity(np.mean(points, axis=0), reach_m)
+        table[f"the loop between {first} and {second}"] = Numbers(np.mean(points, axis=0), reach_m)
     for index, latch in enumerate(mechanism.latches):
-        table[f"latch {index + 1}, on {latch.joint}"] = Quantity([latch.position, latch.engaged], 1.0)
+        table[f"latch {index + 1}, on {latch.joint}"] = Numbers([latch.position, latch.engaged], 1.0)
     for index, tendon in enumerate(mechanism.tendons):
         joints, weights = zip(*tendon.joints, strict=True)
-        table[f"tendon {index + 1}, on {', '.join(joints)}"] = Quantity(weights)
+        table[f"tendon {index + 1}, on {', '.join(joints)}"] = Numbers(weights)
         table |= {f"{what} of tendon {index + 1}": value for what, value in _drive(tendon.drive, 1.0)}
     return table
 
 
-def differences(expected: Table, found: Table, file: str) -> list[Finding]:
-    labels = [
-        label
-        for label in expected | found
-        if label not in expected or label not in found or not expected[label].matches(found[label])
-    ]
+def differences(expected: Table, found: Table, file: str) -> list[Difference]:
+    """The first few entries that differ, or that only one table has."""
+    labels = [label for label in expected | found if not _agree(expected.get(label), found.get(label))]
     return [
-        Finding(
-            "read_back_differs",
-            "error",
-            f"Reopened, {file} differs from the records in {label}.",
-            OUR_FAULT,
-            expected=str(expected.get(label, "none")),
-            actual=str(found.get(label, "none")),
-            place=file,
-        )
-        for label in labels[:_MOST_FINDINGS]
+        Difference(file, label, str(expected.get(label, "none")), str(found.get(label, "none")))
+        for label in labels[:_MOST_DIFFERENCES]
     ]
 
 
-def _body(body: Body, reach_m: float) -> Iterator[tuple[str, Quantity]]:
-    yield f"the position of {body.name}", Quantity(body.item_from_body[:3, 3], reach_m)
-    yield f"the orientation of {body.name}", Quantity(body.item_from_body[:3, :3])
+def _agree(expected: Value | None, found: Value | None) -> bool:
+    if expected is None or isinstance(expected, str):
+        return expected == found
+    return expected.matches(found)
+
+
+def _body(body: Body, reach_m: float) -> Iterator[tuple[str, Numbers]]:
+    yield f"the position of {body.name}", Numbers(body.item_from_body[:3, 3], reach_m)
+    yield f"the orientation of {body.name}", Numbers(body.item_from_body[:3, :3])
     if inertial := body.inertial:
-        yield f"the mass of {body.name}", Quantity(inertial.mass_kg)
-        yield f"the centre of mass of {body.name}", Quantity(inertial.centre_m, reach_m)
-        yield f"the inertia of {body.name}", Quantity(inertial.inertia_kg_m2)
+        yield f"the mass of {body.name}", Numbers(inertial.mass_kg)
+        yield f"the centre of mass of {body.name}", Numbers(inertial.centre_m, reach_m)
+        yield f"the inertia of {body.name}", Numbers(inertial.inertia_kg_m2)
     for index, shape in enumerate(body.colliders):
         support = (convex_points(shape, segments=8) @ _DIRECTIONS.T).max(axis=0)
-        yield f"collision shape {index} of {body.name}", Quantity(support, reach_m)
+        yield f"collision shape {index} of {body.name}", Numbers(support, reach_m)
 
 
-def _joint(joint: Joint, poses: Mapping[str | None, Floats], reach_m: float) -> Iterator[tuple[str, Quantity]]:
+def _joint(joint: Joint, poses: Mapping[str | None, Floats], reach_m: float) -> Iterator[tuple[str, Numbers]]:
     frames = poses[joint.parent] @ joint.parent_from_joint, poses[joint.child] @ joint.child_from_joint
-    yield "the anchor", Quantity([transform_points(side, (0, 0, 0)) for side in frames], reach_m)
-    yield "the axis", Quantity([side[:3, :3] @ joint.axis for side in frames])
+    yield "the anchor", Numbers([transform_points(side, (0, 0, 0)) for side in frames], reach_m)
+    yield "the axis", Numbers([side[:3, :3] @ joint.axis for side in frames])
     travel = reach_m if joint.kind == "prismatic" else 1.0
-    yield "the limits", Quantity(joint.limits or (-np.inf, np.inf), travel)
+    yield "the limits", Numbers(joint.limits or (-np.inf, np.inf), travel)
     for passive in ("friction", "damping", "armature"):
-        yield f"the {passive}", Quantity(getattr(joint, passive))
+        yield f"the {passive}", Numbers(getattr(joint, passive))
     yield from _drive(joint.drive, travel)
     if joint.drive and (joint.drive.stiffness or joint.drive.damping):
-        yield "the force limit", Quantity(min(joint.drive.max_force or np.inf, joint.max_effort or np.inf))
+        yield "the force limit", Numbers(min(joint.drive.max_force or np.inf, joint.max_effort or np.inf))
     if joint.mimic:
-        yield f"the coupling to {joint.mimic.joint}", Quantity([joint.mimic.multiplier, joint.mimic.offset], travel)
+        yield f"the coupling to {joint.mimic.joint}", Numbers([joint.mimic.multiplier, joint.mimic.offset], travel)
 
 
-def _drive(drive: Drive | None, travel: float) -> Iterator[tuple[str, Quantity]]:
+def _drive(drive: Drive | None, travel: float) -> Iterator[tuple[str, Numbers]]:
     """MuJoCo keeps the two targets only as the output that they cause at rest."""
     drive = drive or Drive(0.0, 0.0)
     output = drive.stiffness * drive.target + drive.damping * drive.target_velocity
-    yield "the drive's stiffness", Quantity(drive.stiffness)
-    yield "the drive's damping", Quantity(drive.damping)
-    yield "the drive's target", Quantity(output, (drive.stiffness + drive.damping) * travel)
+    yield "the drive's stiffness", Numbers(drive.stiffness)
+    yield "the drive's damping", Numbers(drive.damping)
+    yield "the drive's target", Numbers(output, (drive.stiffness + drive.damping) * travel)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from pxr import Usd, UsdGeom, UsdPhysics, UsdShade, UsdValidation
 
-from afb_dag.checks.readback.quantities import PRESENT, Quantity, Table, differences, tabulate
+from afb_dag.checks.readback.quantities import PRESENT, Difference, Numbers, Table, differences, tabulate
 from afb_dag.checks.verdicts import has_error
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.usd.read.reader import read_stage
@@ -18,22 +18,23 @@ from afb_dag.model.findings import Finding
 
 def check_usd(item: ExportedItem, files: Mapping[str, bytes]) -> list[Finding]:
     with open_stage(item.name, files) as stage:
-        findings = [*validate(stage), *differences(*_surfaces(stage, item), f"{item.name}.usda")]
-        if item.shapes and not has_error(findings):
-            findings += compare_physics(stage, item)
-    return findings
+        findings = list(validate(stage))
+        found = differences(*_surfaces(stage, item), f"{item.name}.usda")
+        if item.shapes and not found and not has_error(findings):
+            found = _compare_physics(stage, item)
+    return findings + [difference.finding for difference in found]
 
 
-def compare_physics(stage: Usd.Stage, item: ExportedItem) -> list[Finding]:
+def _compare_physics(stage: Usd.Stage, item: ExportedItem) -> list[Difference]:
     """Contact values, and the bodies and joints of every configuration. Variants are selected in the session layer."""
     file = f"{item.name}.usda"
-    findings = differences(*_contacts(stage, item), file)
+    found = differences(*_contacts(stage, item), file)
     for configuration, variant in variant_names(item.mass).items():
         if configuration:
             with Usd.EditContext(stage, stage.GetSessionLayer()):
                 stage.GetDefaultPrim().GetVariantSet(VARIANT_SET).SetVariantSelection(variant)
-        findings += differences(*_physics(stage, item, configuration), file)
-    return list(dict.fromkeys(findings))
+        found += differences(*_physics(stage, item, configuration), file)
+    return list(dict.fromkeys(found))
 
 
 def validate(stage: Usd.Stage) -> Iterator[Finding]:
@@ -52,8 +53,8 @@ def validate(stage: Usd.Stage) -> Iterator[Finding]:
 def _surfaces(stage: Usd.Stage, item: ExportedItem) -> tuple[Table, Table]:
     paths = PrimPaths.of(item.name, item.scene)
     units = UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage)
-    expected = {"its units and up axis": Quantity([1, 1, True])}
-    found = {"its units and up axis": Quantity([*units, UsdGeom.GetStageUpAxis(stage) == "Z"])}
+    expected: Table = {"its units and up axis": Numbers([1, 1, True])}
+    found: Table = {"its units and up axis": Numbers([*units, UsdGeom.GetStageUpAxis(stage) == "Z"])}
     for body in item.scene.bodies:
         for part in body.parts:
             label = f"the mesh {part.name}"
@@ -70,16 +71,16 @@ def _surfaces(stage: Usd.Stage, item: ExportedItem) -> tuple[Table, Table]:
 
 def _contacts(stage: Usd.Stage, item: ExportedItem) -> tuple[Table, Table]:
     paths = PrimPaths.of(item.name, item.scene)
-    expected = {}
-    found = {}
+    expected: Table = {}
+    found: Table = {}
     for body, shapes in item.shapes.items():
         for index, (shape, contact) in enumerate(shapes):
             label = f"the contact values of shape {index} of {item.names[body]}"
-            expected[label] = Quantity([contact.static_friction, contact.dynamic_friction, contact.restitution])
+            expected[label] = Numbers([contact.static_friction, contact.dynamic_friction, contact.restitution])
             prim = stage.GetPrimAtPath(paths.collider(body, shape_name(index, shape)))
             if prim and (material := UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial("physics")[0]):
                 names = ("staticFriction", "dynamicFriction", "restitution")
-                found[label] = Quantity([material.GetPrim().GetAttribute(f"physics:{name}").Get() for name in names])
+                found[label] = Numbers([material.GetPrim().GetAttribute(f"physics:{name}").Get() for name in names])
     return expected, found
 
 

@@ -1,35 +1,48 @@
 """Checks a package from its own files: checksums, signatures, and that it says what was signed."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from pydantic import TypeAdapter, ValidationError
 
 from afb_dag.approval.approvals import PUBLISHED_APPROVALS, Approval, Statement, read_approvals
 from afb_dag.approval.keys import fingerprint
-from afb_dag.approval.seal import RESTORE, check_seal
-from afb_dag.checks.verification.physics import check_physics
-from afb_dag.checks.verification.stage import mismatch, opened, stated_status
-from afb_dag.model.bindings import changes, differing, published_evidence
-from afb_dag.model.claims import Claim
-from afb_dag.model.errors import InputError, UsageError
-from afb_dag.model.files import file_sha256
+from afb_dag.approval.seal import RESTORE, check_seal, package_format
+from afb_dag.checks.manifest import MANIFEST
+from afb_dag.checks.verification.claimed import claimed_item
+from afb_dag.checks.verification.geometry import measure_colliders, pose_faults, surface_faults
+from afb_dag.checks.verification.stage import mismatch, opened, stated_status, unreadable_error
+from afb_dag.checks.verification.whole_files import file_faults
+from afb_dag.model.bindings import EVIDENCE_COPIES, changes, differing
+from afb_dag.model.claim_values import AssemblyValues, MassValues, values_of
+from afb_dag.model.claims import Claim, Review
+from afb_dag.model.digests import sha256
+from afb_dag.model.errors import AfbError, InputError, UsageError
 from afb_dag.model.findings import Finding
 from afb_dag.physics.mass.amounts import ACCEPTED_METHODS
 
 _CLAIM = TypeAdapter(Claim)
+_RECORD = re.compile(r"evidence/[^/]+\.json")
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ParseError)
+"""What the readers and writers raise when a file or a record does not have the form that a build gives it."""
 
 
 @dataclass(frozen=True)
 class Verification:
-    """`status` is the one that the package states, and `signed` are its authentic approvals."""
+    """`status` is the one that the package states, and `signed` are its authentic approvals.
+
+    `collider_error_m` is the largest distance found between a collider and its body's surface, if any was measured.
+    """
 
     status: str
     signed: tuple[Statement, ...]
     findings: tuple[Finding, ...]
+    collider_error_m: float | None = None
 
     @property
     def passed(self) -> bool:
@@ -53,22 +66,37 @@ def _verify_content(package: Path, trusted: Collection[str] | None) -> Verificat
     """The checksum list is not signed, so a forger can rewrite it and every record. Only signatures are believed."""
     files = {path.relative_to(package).as_posix(): path.read_bytes() for path in package.rglob("*") if path.is_file()}
     approvals = read_approvals(package / PUBLISHED_APPROVALS)
-    findings = [finding for approval in approvals for finding in _approval_faults(approval, package, trusted)]
+    findings = [finding for approval in approvals for finding in _approval_faults(approval, trusted)]
     statements = tuple(approval.statement for approval in approvals if approval.authentic)
     signed = {statement.claim.id: statement.claim for statement in statements}
-    records = {name: _parsed(name, data) for name, data in files.items() if Path(name).match("evidence/*.json")}
+    findings += _copy_faults(files, signed)
+    records = {name: _parsed(name, data) for name, data in files.items() if _RECORD.fullmatch(name)}
     findings += [fault for name, record in records.items() for fault in _record_faults(name, record, signed)]
     recorded = (_as_claim(entry) for record in records.values() for entry in _entries(record))
     claims = {claim.id: claim for claim in recorded if claim} | signed
-    with opened(files) as (item, stage):
-        status = stated_status(stage, records)
-        if status == "released":
-            findings += _unsigned(claims, signed)
-        findings += check_physics(item, stage, files, claims, signed.keys())
-    return Verification(status, statements, tuple(dict.fromkeys(findings)))
+    error_m = None
+    with opened(files) as (name, stage):
+        status = stated_status(stage, records.get(MANIFEST))
+        try:
+            if status == "released":
+                findings += _unsigned(claims, signed)
+            claimed = claimed_item(name, stage, claims, records[MANIFEST])
+            findings += surface_faults(claimed.item)
+            review = Review(tuple(claims.values()), tuple(signed))
+            findings += file_faults(claimed, review, files, package_format(package))
+            # A failed package says itself that its joints or colliders may be wrong.
+            if claimed.item.shapes and status != "failed" and not findings:
+                error_m, findings = measure_colliders(claimed, signed)
+                findings += pose_faults(claimed.item)
+        except AfbError as error:
+            findings.append(error.finding)
+        except _MALFORMED as error:
+            reason = f"{type(error).__name__}: {str(error).splitlines()[0] if str(error) else 'no detail'}"
+            findings.append(unreadable_error(f"A model, claim or the manifest cannot be read ({reason}).").finding)
+    return Verification(status, statements, tuple(dict.fromkeys(findings)), error_m)
 
 
-def _approval_faults(approval: Approval, package: Path, trusted: Collection[str] | None) -> Iterator[Finding]:
+def _approval_faults(approval: Approval, trusted: Collection[str] | None) -> Iterator[Finding]:
     statement = approval.statement
     claim = approval.statement.claim
     if not approval.authentic:
@@ -79,18 +107,24 @@ def _approval_faults(approval: Approval, package: Path, trusted: Collection[str]
         yield Finding("key_untrusted", "error", message, "Ask the key's owner to confirm it, then add it to the list.")
     if claim.kind == "mass" and not (claim.evidence and set(claim.method.split(" + ")) <= set(ACCEPTED_METHODS)):
         yield mismatch(f"{claim.id} is signed, but its method ({claim.method}) or its evidence cannot be accepted.")
-    for name, checksum in claim.evidence.items():
-        copy = package / published_evidence(name, checksum)
-        if not copy.is_file() or file_sha256(copy) != checksum:
-            yield mismatch(f"The package's copy of {name} is not the evidence that {claim.id} was signed with.")
+
+
+def _copy_faults(files: Mapping[str, bytes], signed: Mapping[str, Claim]) -> Iterator[Finding]:
+    """A package need not hold copies of its evidence files, but those that it holds are the signed ones."""
+    checksums = {checksum for claim in signed.values() for checksum in claim.evidence.values()}
+    for name, data in files.items():
+        if name.startswith(EVIDENCE_COPIES) and sha256(data) not in checksums:
+            yield mismatch(f"{name} is not evidence that any claim was signed with.")
 
 
 def _unsigned(claims: Mapping[str, Claim], signed: Mapping[str, Claim]) -> Iterator[Finding]:
     """The claims that the records use, and those that signed claims rest on."""
-    needed = [claim.id for claim in claims.values() if not claim.optional]
+    needed = [claim.id for claim in claims.values() if not (claim.optional and claim.kind == "nonvisual")]
     for claim in signed.values():
-        rests_on = claim.values.get({"mass": "repairs", "assembly": "joints"}.get(claim.kind, ""))
-        needed += map(str, rests_on) if isinstance(rests_on, list) else ()
+        if claim.kind == "mass":
+            needed += values_of(claim, MassValues).repairs or ()
+        elif claim.kind == "assembly":
+            needed += values_of(claim, AssemblyValues).joints
     for claim_id in needed:
         if claim_id not in signed:
             message = f"The package says that it is released, but {claim_id} has no valid approval."
@@ -101,7 +135,7 @@ def _parsed(name: str, data: bytes) -> object:
     try:
         return json.loads(data)
     except ValueError as error:
-        raise InputError("package_unreadable", f"{name} is not JSON.", RESTORE) from error
+        raise unreadable_error(f"{name} is not JSON.") from error
 
 
 def _record_faults(name: str, record: object, signed: Mapping[str, Claim]) -> Iterator[Finding]:

@@ -1,5 +1,7 @@
 """Collision shapes and their physics materials."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from pxr import Sdf
 
@@ -31,8 +33,7 @@ _PRIM_TYPES = {"box": "Cube", "sphere": "Sphere", "cylinder": "Cylinder", "capsu
 def write_colliders(opinions: Opinions, paths: PrimPaths, shapes: Shapes) -> None:
     """The shapes rest on their own measured error, so only their materials can be proposals."""
     contacts = {contact.claim.id: contact for members in shapes.values() for _, contact in members}
-    names = unique_identifiers(paths.body_names.get(c.claim.subject, c.claim.subject) for c in contacts.values())
-    materials = dict(zip(contacts, map(paths.physics_material, names), strict=True))
+    materials = material_paths(paths, contacts.values())
     for claim_id, contact in contacts.items():
         _define_material(opinions.layer_for([contact.claim]), materials[claim_id], contact)
     for body, members in shapes.items():
@@ -43,6 +44,13 @@ def write_colliders(opinions: Opinions, paths: PrimPaths, shapes: Shapes) -> Non
             bound = over(opinions.layer_for([contact.claim]), path)
             apply(bound, "MaterialBindingAPI")
             relate(bound, "material:binding:physics", [materials[contact.claim.id]])
+
+
+def material_paths(paths: PrimPaths, contacts: Iterable[Contact]) -> dict[str, str]:
+    """The physics material of each contact, by the id of its claim."""
+    subjects = {contact.claim.id: contact.claim.subject for contact in contacts}
+    names = unique_identifiers(paths.body_names.get(subject, subject) for subject in subjects.values())
+    return dict(zip(subjects, map(paths.physics_material, names), strict=True))
 
 
 def _define_material(layer: Sdf.Layer, path: str, contact: Contact) -> None:

@@ -13,6 +13,11 @@ from afb_dag.model.mass import MassRecord
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.about import About
 
+_IDENTITY = ("asset_name", "asset_type", "source_file", "usd_date_generated")
+"""Robotics-Prop 3 looks for these at the top level, and later versions inside the dictionary."""
+ROOT_METADATA = frozenset({"afb", "SimReady_Metadata", *_IDENTITY})
+"""The keys of the root layer's custom data."""
+
 
 def simready_metadata(
     item: str, source_name: str, about: About, scene: Scene, mass: MassRecord, review: Review
@@ -38,7 +43,6 @@ def simready_metadata(
 
 def root_file(item: str, files: Mapping[str, bytes], status: str, simready: Mapping[str, object]) -> dict[str, bytes]:
     layer = root_layer(item, files)
-    # Robotics-Prop 3 looks for these four at the top level, and later versions inside the dictionary.
-    identity = {key: simready[key] for key in ("asset_name", "asset_type", "source_file", "usd_date_generated")}
+    identity = {key: simready[key] for key in _IDENTITY}
     layer.customLayerData = {"afb": {"status": status}, "SimReady_Metadata": dict(simready), **identity}
     return {f"{item}.usda": layer_bytes(layer)}
