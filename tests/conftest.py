@@ -2,6 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.approved import approved, copied
+
+__all__ = ["approved", "copied"]
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

@@ -62,13 +62,19 @@ def claimed_item(name: str, stage: Usd.Stage, claims: Claims, manifest: Any) -> 
         raise mismatch_error(f"The USD has the bodies {', '.join(found)}, but the claims cover {covered}.")
     scene = Scene(tuple(replace(found[shown], name=body, item_from_body=poses[shown]) for body, shown in names.items()))
     paths = PrimPaths.of(name, scene)
-    shapes = {body.name: _shapes(stage, paths, body, claims) for body in scene.bodies if body.parts}
+    solid = [body for body in scene.bodies if body.parts]
+    for body in solid:
+        # The reader lets a body's colliders stand in for the visuals that it lacks.
+        visuals = stage.GetPrimAtPath(paths.visuals(body.name))
+        if not visuals or not visuals.GetChildren():
+            raise mismatch_error(f"The USD has no visual surface for {names[body.name]}.")
+    shapes = {body.name: _shapes(stage, paths, body, claims) for body in solid}
     return ClaimedItem(
         ExportedItem(
             name, scene, _mechanism(assembly, claims), shapes, _masses(scene, claims, manifest["configurations"])
         ),
         _simulation(manifest, claims),
-        tuple(_grasp(stage, paths, scene, claim) for claim in _of_kind(claims, "grasp")),
+        tuple(grasp for claim in _of_kind(claims, "grasp") if (grasp := _grasp(stage, paths, scene, claim))),
         {body: float(manifest["bodies"][names[body]]["collider"]["tolerance_m"]) for body in shapes},
     )
 
@@ -155,13 +161,16 @@ def _contact(claim: Claim) -> Contact:
     return Contact(values.static_friction, values.dynamic_friction, values.restitution, claim)
 
 
-def _grasp(stage: Usd.Stage, paths: PrimPaths, scene: Scene, claim: Claim) -> Grasp:
-    """The claim is rounded, so the frame and the width are the USD's, once they are found to agree with it."""
+def _grasp(stage: Usd.Stage, paths: PrimPaths, scene: Scene, claim: Claim) -> Grasp | None:
+    """The claim is rounded, so the frame and the width are the USD's, once they are found to agree with it.
+
+    A grasp that did not pass its trial has a claim, and no curve.
+    """
     values = values_of(claim, GraspValues)
     path = paths.grasp(values.body, claim.subject)
     prim = stage.GetPrimAtPath(path)
     if not prim:
-        raise mismatch_error(f"The USD lacks the grasp {path}.")
+        return None
     # Gf's matrices act on rows.
     body_from_grasp = np.array(UsdGeom.Xformable(prim).GetLocalTransformation()).T
     item_from_body = next(body.item_from_body for body in scene.bodies if body.name == values.body)

@@ -116,7 +116,8 @@ def _table(fields: Fields, reach_m: float) -> Table:
             triangles = len(indices) == 3 * len(counts) and (counts == 3).all()
             faces = indices.reshape(-1, 3) if triangles else np.empty((0, 3), int)
             table |= hull_content(str(prim), Mesh(points.astype(float).reshape(-1, 3), faces.astype(np.int64)), reach_m)
-    for (path, key), value in fields.items():
+    # Values come first, since only the first differences are reported.
+    for (path, key), value in sorted(fields.items(), key=lambda field: field[0][1] != "default"):
         scale = reach_m if _POSITIONS.fullmatch(path.name) else 0.0
         table[str(path) if key == "default" else f"the {key} of {path}"] = _value(value, scale)
     return table

@@ -14,10 +14,12 @@ from afb_dag.approval.approvals import PUBLISHED_APPROVALS, Approval, Statement,
 from afb_dag.approval.keys import fingerprint
 from afb_dag.approval.seal import RESTORE, check_seal, package_format
 from afb_dag.checks.manifest import MANIFEST
+from afb_dag.checks.verdicts import has_error
 from afb_dag.checks.verification.claimed import claimed_item
 from afb_dag.checks.verification.geometry import measure_colliders, pose_faults, surface_faults
 from afb_dag.checks.verification.stage import mismatch, opened, stated_status, unreadable_error
 from afb_dag.checks.verification.whole_files import file_faults
+from afb_dag.formats.usd.write.layers import PROPOSALS
 from afb_dag.model.bindings import EVIDENCE_COPIES, changes, differing
 from afb_dag.model.claim_values import AssemblyValues, MassValues, values_of
 from afb_dag.model.claims import Claim, Review
@@ -28,6 +30,8 @@ from afb_dag.physics.mass.amounts import ACCEPTED_METHODS
 
 _CLAIM = TypeAdapter(Claim)
 _RECORD = re.compile(r"evidence/[^/]+\.json")
+_MAY_BE_OPTIONAL = ("nonvisual", "grasp")
+"""The mark `optional` is not signed, so it excuses only the kinds that change no simulation."""
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ParseError)
 """What the readers and writers raise when a file or a record does not have the form that a build gives it."""
 
@@ -79,7 +83,7 @@ def _verify_content(package: Path, trusted: Collection[str] | None) -> Verificat
         status = stated_status(stage, records.get(MANIFEST))
         try:
             if status == "released":
-                findings += _unsigned(claims, signed)
+                findings += [*_unsigned(claims, signed), *_unfinished(files, records)]
             claimed = claimed_item(name, stage, claims, records[MANIFEST])
             findings += surface_faults(claimed.item)
             review = Review(tuple(claims.values()), tuple(signed))
@@ -119,7 +123,7 @@ def _copy_faults(files: Mapping[str, bytes], signed: Mapping[str, Claim]) -> Ite
 
 def _unsigned(claims: Mapping[str, Claim], signed: Mapping[str, Claim]) -> Iterator[Finding]:
     """The claims that the records use, and those that signed claims rest on."""
-    needed = [claim.id for claim in claims.values() if not (claim.optional and claim.kind == "nonvisual")]
+    needed = [claim.id for claim in claims.values() if not (claim.optional and claim.kind in _MAY_BE_OPTIONAL)]
     for claim in signed.values():
         if claim.kind == "mass":
             needed += values_of(claim, MassValues).repairs or ()
@@ -129,6 +133,16 @@ def _unsigned(claims: Mapping[str, Claim], signed: Mapping[str, Claim]) -> Itera
         if claim_id not in signed:
             message = f"The package says that it is released, but {claim_id} has no valid approval."
             yield Finding("approval_missing", "error", message, RESTORE)
+
+
+def _unfinished(files: Mapping[str, bytes], records: Mapping[str, object]) -> Iterator[Finding]:
+    """What only a draft or a failed package may hold."""
+    if PROPOSALS in files:
+        message = f"The package says that it is released, but has {PROPOSALS}."
+        yield Finding("approval_missing", "error", message, RESTORE)
+    for name, record in records.items():
+        if isinstance(record, dict) and has_error(Finding(**entry) for entry in record.get("findings", ())):
+            yield mismatch(f"The package says that it is released, but {name} reports an error.")
 
 
 def _parsed(name: str, data: bytes) -> object:

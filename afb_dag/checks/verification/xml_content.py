@@ -76,7 +76,9 @@ def _element(element: Element, address: str, reach_m: float) -> Table:
         step += f"[{seen[step]}]" if seen[step] > 1 else ""
         order += [] if child.tag in _UNORDERED else [step]
         table |= _element(child, f"{address}/{step}", reach_m)
-    return table | {f"the order of the elements in {address}": " ".join(order)}
+    if len(order) > 1:
+        table[f"the order of the elements in {address}"] = " ".join(order)
+    return table
 
 
 def _value(tag: str, key: str, text: str, reach_m: float) -> Value:

@@ -31,8 +31,11 @@ class PrimPaths:
     def body(self, body: str) -> str:
         return f"{self.root}/Bodies/{self.body_names[body]}"
 
+    def visuals(self, body: str) -> str:
+        return f"{self.body(body)}/Visuals"
+
     def part(self, body: str, part: str) -> str:
-        return f"{self.body(body)}/Visuals/{identifier(part)}"
+        return f"{self.visuals(body)}/{identifier(part)}"
 
     def collider(self, body: str, name: str) -> str:
         return f"{self.body(body)}/Colliders/{name}"
