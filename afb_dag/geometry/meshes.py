@@ -74,3 +74,9 @@ def sample_surface(mesh: Mesh, count: int, seed: int = 0) -> tuple[Floats, Ints]
 def box_corners(points: Floats) -> Floats:
     """The eight corners of the bounding box."""
     return np.where(np.indices((2, 2, 2)).reshape(3, -1).T, points.max(axis=0), points.min(axis=0))
+
+
+def first_in_each_cell(points: Floats, spacing: float, phase: float = 0.0) -> Ints:
+    """The index of the first point in each cell of a grid, which `phase` shifts by a share of a cell."""
+    cells = np.floor(points / spacing + phase).astype(np.int64)
+    return np.unique(cells @ np.array([1 << 42, 1 << 21, 1]), return_index=True)[1]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from afb_dag.geometry.canonical import canonical
 from afb_dag.geometry.convex import hull_mesh
 from afb_dag.geometry.frames import rotation_from_quaternion
-from afb_dag.geometry.meshes import area_vectors, concatenate
+from afb_dag.geometry.meshes import area_vectors, concatenate, loose_mesh
 from afb_dag.model.arrays import Mesh
 
 
@@ -97,3 +98,10 @@ def reexported(mesh, seed):
     faces = np.array([np.roll(face, rng.integers(3)) for face in rng.permutation(faces)])
     order = rng.permutation(len(loose.vertices))
     return Mesh(np.where(loose.vertices == 0, -0.0, loose.vertices)[order], np.argsort(order)[faces])
+
+
+def scattered_triangles(seed, count=40):
+    corners = np.random.default_rng(seed).normal(size=(count, 1, 3)) + np.random.default_rng(seed + 1).normal(
+        scale=0.5, size=(count, 3, 3)
+    )
+    return canonical(loose_mesh(corners))

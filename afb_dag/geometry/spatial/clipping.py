@@ -9,6 +9,8 @@ from afb_dag.geometry.spatial.tree import LEAF_SIZE, TriangleTree, start_walk
 from afb_dag.geometry.spatial.vectors import Triangle, between, corners, height, put, put_corners, row
 from afb_dag.model.arrays import Floats, Ints
 
+ALL = 1 << 40
+"""More triangles than any query finds."""
 _UNCUT = -1
 """In place of a number of corners: the triangle lies wholly inside."""
 _FIRST_PARTS = 1024
@@ -24,6 +26,12 @@ def clip_triangles(triangles: Floats, planes: ArrayLike) -> Floats:
 
 def clip_to_box(triangles: Floats, low: Floats, high: Floats) -> Floats:
     return clip_triangles(triangles, np.column_stack([BOX_NORMALS, np.append(high, -low)]))
+
+
+def triangles_within(tree: TriangleTree, planes: Floats) -> Floats:
+    """The part of a tree's surface inside the planes, as (n, 3, 3)."""
+    whole, parts = surface_within(tree, planes, ALL)
+    return np.concatenate([tree.triangles[whole], parts])
 
 
 @compiled

@@ -10,7 +10,7 @@ import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.spatial.tree import Box, TriangleTree, girth, node_box, open_pair, start_walk, triangle_box
-from afb_dag.geometry.spatial.vectors import Triangle, Vec, between, corners, cross, dot, sub
+from afb_dag.geometry.spatial.vectors import Triangle, Vec, between, closest_on_triangle, corners, cross, dot, sub
 from afb_dag.model.arrays import Floats
 
 RELATIVE_PRECISION = 0.01
@@ -21,6 +21,8 @@ PARALLEL = 1e-24
 """The squared sine below which two edges give no separating axis."""
 _SPAN_STACK = 64
 """More than the 30 halvings that lead to the shortest span."""
+_PROJECTIONS = 8
+"""Each one halves the distance to the nearest points, for triangles that meet at 45 degrees."""
 
 
 def crossings(
@@ -29,8 +31,8 @@ def crossings(
     """Rows of (depth, time from 0 to 1, the two ends of the line where the triangles cross, in the still frame).
 
     `start` and `end` are `still_from_moving`. Only depths above `floor` count, and below zero that takes in near
-    misses. Unless `every` one is asked for, each row is deeper than the one before, and the last is within 2% and a
-    fifth of `floor` of the deepest.
+    misses, whose line joins the two triangles. Unless `every` one is asked for, each row is deeper than the one
+    before, and the last is within 2% and a fifth of `floor` of the deepest.
     """
     if not len(still.triangles) or not len(moving.triangles):
         return np.empty((0, 8))
@@ -71,7 +73,9 @@ def _search(still: TriangleTree, moving: TriangleTree, poses: Floats, floor: flo
                     continue
                 depth, time = _deepest(fixed, start, end, floor, precision, spans)
                 if depth > floor:
-                    found = _with_row(found, count, depth, time, _crossing_line(fixed, _partway(start, end, time)))
+                    placed = _partway(start, end, time)
+                    line = _crossing_line(fixed, placed) if depth > 0 else _near_points(fixed, placed)
+                    found = _with_row(found, count, depth, time, line)
                     count += 1
                     floor = floor if every else depth + RELATIVE_PRECISION * abs(depth) + precision
     return found[:count]
@@ -183,6 +187,17 @@ def _crossing_line(first: Triangle, second: Triangle) -> tuple[Vec, Vec]:
     start = a0 if dot(a0, along) > dot(b0, along) else b0
     end = a1 if dot(a1, along) < dot(b1, along) else b1
     return start, end
+
+
+@internal
+def _near_points(first: Triangle, second: Triangle) -> tuple[Vec, Vec]:
+    """A point of each triangle near the other, by projecting back and forth."""
+    on_second = between(second[0], between(second[1], second[2], 0.5), 0.5)
+    on_first = on_second
+    for _ in range(_PROJECTIONS):
+        on_first = closest_on_triangle(on_second, first[0], first[1], first[2])
+        on_second = closest_on_triangle(on_first, second[0], second[1], second[2])
+    return on_first, on_second
 
 
 @internal

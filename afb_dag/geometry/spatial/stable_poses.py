@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from afb_dag.geometry.convex import hull_mesh
+from afb_dag.geometry.convex import BOX_NORMALS, hull_mesh
 from afb_dag.geometry.frames import TINY, frame, rotation_about, unit
 from afb_dag.geometry.meshes import area_vectors, extent
 from afb_dag.model.arrays import Floats, Ints, Mesh
@@ -17,16 +17,24 @@ FIRM_TANGENT = np.tan(np.radians(5))
 """A pose that a slope of five degrees upsets is no way to put an item down."""
 _MOST_POSES = 12
 _HEADINGS = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+_SPECK = 1e-5
+"""As a share of the size."""
+_NO_CHANCE = 1e-9
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
 class StablePose:
-    """The floor is z = 0, and the centre of mass is over the origin. `points` are the hull's, in the world."""
+    """The floor is z = 0, and the centre of mass is over the origin. `points` are the hull's, in the world.
+
+    `base_m` is the triangle of the hull that carries the item, in the item's frame.
+    """
 
     world_from_item: Floats
     probability: float
     height_m: float
     points: Floats
+    base_m: Floats
 
     @property
     def down(self) -> Floats:
@@ -67,35 +75,38 @@ class Resting:
 
     def __init__(self, points: Floats, centre_m: Floats) -> None:
         # A speck around the centre gives flat sheets a hull, and keeps the centre inside it.
-        speck = 1e-5 * extent(points).max() * np.vstack([np.eye(3), -np.eye(3)])
+        speck = _SPECK * extent(points).max() * BOX_NORMALS
         self.centre_m = centre_m
         self.hull = hull_mesh(np.vstack([points - centre_m, speck]))
         areas = area_vectors(self.hull)
         self._normals = areas / (np.linalg.norm(areas, axis=1, keepdims=True) + TINY)
         self._heights = np.einsum("ij,ij->i", self._normals, self.hull.vertices[self.hull.faces[:, 0]])
         self._ends = _topple(self.hull, self._normals)
+        self._angles = _solid_angles(self.hull)
 
     @cached_property
     def poses(self) -> tuple[StablePose, ...]:
         """The likeliest poses first. The many facets of one scanned side count as one pose, at the lowest of them."""
-        angles = _solid_angles(self.hull)
-        chances = np.bincount(self._ends, angles / angles.sum(), len(angles))
+        chances = np.bincount(self._ends, self._angles / self._angles.sum(), len(self._angles))
         poses: list[StablePose] = []
-        while len(poses) < _MOST_POSES and chances.max() > 1e-9:
+        while len(poses) < _MOST_POSES and chances.max() > _NO_CHANCE:
             side = self._side(int(chances.round(12).argmax()), np.flatnonzero(chances))
             poses.append(self._pose(side, float(chances[side].sum())))
             chances[side] = 0
         return tuple(sorted(poses, key=lambda pose: -round(pose.probability, 9)))
 
     @cached_property
-    def home(self) -> StablePose:
-        """The pose that the item takes when put down as authored, if it stands firmly so; otherwise the likeliest."""
+    def upright(self) -> StablePose:
+        """The pose that the item takes when put down as authored, however precarious that is."""
         downward = self._normals @ DOWN
         landed = int(np.argmax(downward / np.maximum(self._heights, TINY)))
         side = self._side(self._ends[landed], np.unique(self._ends))
-        angles = _solid_angles(self.hull)
-        upright = self._pose(side, float(angles[np.isin(self._ends, side)].sum() / angles.sum()))
-        return upright if upright.firm else self.poses[0]
+        return self._pose(side, float(self._angles[np.isin(self._ends, side)].sum() / self._angles.sum()))
+
+    @property
+    def home(self) -> StablePose:
+        """The upright pose if the item stands firmly so, and otherwise the likeliest."""
+        return self.upright if self.upright.firm else self.poses[0]
 
     def nearest(self, down: Floats) -> StablePose:
         """The pose in which this direction of the item points most nearly at the floor."""
@@ -110,7 +121,8 @@ class Resting:
         height = float(self._heights[face])
         lift = np.array([0.0, 0.0, height])
         points = self.hull.vertices @ rotation.T + lift
-        return StablePose(frame(rotation, lift - rotation @ self.centre_m), probability, height, points)
+        base = self.hull.vertices[self.hull.faces[face]] + self.centre_m
+        return StablePose(frame(rotation, lift - rotation @ self.centre_m), probability, height, points, base)
 
 
 def _topple(hull: Mesh, normals: Floats) -> Ints:
@@ -124,7 +136,7 @@ def _topple(hull: Mesh, normals: Floats) -> Ints:
     outward /= np.linalg.norm(outward, axis=1, keepdims=True) + TINY
     beyond = -np.einsum("ij,ij->i", outward, hull.vertices[starts]).reshape(-1, 3)
     faces = np.arange(len(normals))
-    holds = (beyond.max(axis=1) <= 1e-12 * np.abs(hull.vertices).max()) & normals.any(axis=1)
+    holds = (beyond.max(axis=1) <= _ROUNDING * np.abs(hull.vertices).max()) & normals.any(axis=1)
     following = np.where(holds, faces, across.reshape(-1, 3)[faces, beyond.argmax(axis=1)])
     for _ in range(len(faces).bit_length()):
         following = following[following]
@@ -142,4 +154,4 @@ def _turn_down(direction: Floats) -> Floats:
     """The least rotation that makes `direction` point down."""
     axis = np.cross(direction, DOWN)
     sine = np.linalg.norm(axis)
-    return rotation_about(unit(axis) if sine > 1e-12 else [1.0, 0.0, 0.0], np.arctan2(sine, direction @ DOWN))
+    return rotation_about(unit(axis) if sine > _ROUNDING else [1.0, 0.0, 0.0], np.arctan2(sine, direction @ DOWN))

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from afb_dag.geometry.frames import frame, transform_points, unit
 from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Drive, Joint, JointKind, Mimic
-from afb_dag.model.names import identifier
+from afb_dag.model.names import identifier, suggestion
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.base import Settings
 from afb_dag.model.settings.joints import DriveSettings, JointSettings
@@ -36,11 +35,12 @@ _GAIN_KEYS = {
 
 def known_name(text: str, names: Collection[str], what: str, key: str) -> str:
     """The one of `names` that the user means. A source's names may have been made into identifiers."""
-    for name in (*(name for name in names if name == text), *names):
+    if text in names:
+        return text
+    for name in names:
         if identifier(name) == identifier(text):
             return name
-    nearest = get_close_matches(text, names, n=8, cutoff=0)
-    remedy = f"Choose from {', '.join(nearest)}." if nearest else f"The item has no {what}."
+    remedy = suggestion(text, names)
     if what == "body":
         remedy += " Bodies are made from a mesh's named parts under `bodies`."
     raise InputError(f"unknown_{what}", f"`{key}` names the {what} {text}, which does not exist.", remedy)

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from afb_dag.geometry.frames import transform_points
 from afb_dag.geometry.spatial.penetration import crossings
+from afb_dag.geometry.spatial.tree import TriangleTree
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.physics.articulation.kinematics import inverse
 from afb_dag.physics.articulation.rest_overlap import rest_zones
 from afb_dag.physics.articulation.swept_surface import SweptSurface, evenly_spaced
+from afb_dag.physics.articulation.tunnelling import find_tunnelling
 
 TOUCH = 0.02
 """An overlap below this share of the allowed one is only a touch."""
@@ -56,7 +59,8 @@ class SurfacePair:
     """Two surfaces, ready for many sweeps.
 
     A collision is an overlap that exceeds the one at rest by the allowance. Where that at rest is itself more than
-    the allowance, its zone is left out, and it counts as one allowance elsewhere.
+    the allowance, its zone is left out, and it counts as one allowance elsewhere. Parts that are too thin for such
+    an overlap collide where they pass through each other.
     """
 
     def __init__(self, still: Mesh, moving: Mesh, at_rest: Floats | None, allowance_m: float) -> None:
@@ -75,22 +79,49 @@ class SurfacePair:
     def collides(self, path: Floats, likely_share: float = 1.0) -> bool:
         """The steps around `likely_share` of the path are tried first."""
         order = np.argsort(np.abs(np.arange(len(path) - 1) - likely_share * (len(path) - 1)))
-        return any(self._step(path[k], path[k + 1], self._limit) for k in order)
+        touching = []
+        for k in order.tolist():
+            rows = self._crossings(path[k], path[k + 1])
+            if self._overlap(rows, path[k], path[k + 1], self._limit):
+                return True
+            if len(rows):
+                touching.append(k)
+        return self._tunnelling(path, touching) is not None
 
     def sweep(self, path: Floats) -> PathSweep:
         steps = len(path) - 1
         depths: list[float] = []
+        touching = []
         first: Overlap | None = None
         deepest: Overlap | None = None
         for k in range(steps):
-            hit = self._step(path[k], path[k + 1], deepest.depth_m if deepest else self._touch)
+            rows = self._crossings(path[k], path[k + 1])
+            if len(rows) and not first:
+                touching.append(k)
+            hit = self._overlap(rows, path[k], path[k + 1], deepest.depth_m if deepest else self._touch)
             if hit and hit.depth_m > self._limit:
                 deepest = Overlap(hit.depth_m, (k + hit.share) / steps, hit.point_m)
                 first = first or self._onset(path, depths, deepest)
             elif not first:
                 depths.append(hit.depth_m if hit else 0.0)
+        through = self._tunnelling(path, touching)
+        if through and (first is None or through.share < first.share):
+            first = through
+            deepest = deepest or Overlap(through.depth_m, 1.0, through.point_m)
         before = depths[: int(first.share * steps)] if first else depths
         return PathSweep(first, deepest, max([self._grazing, *before]))
+
+    def _tunnelling(self, path: Floats, steps: Sequence[int]) -> Overlap | None:
+        """Where thin parts first pass through each other in these steps. The depth is how far they then go on."""
+        for step in steps:
+            if found := find_tunnelling(*self._thin_faces, path, step, self._limit, self._touch):
+                time, place, beyond = found
+                return Overlap(beyond, (step + time) / (len(path) - 1), place)
+        return None
+
+    @cached_property
+    def _thin_faces(self) -> tuple[TriangleTree, TriangleTree]:
+        return self._still.thin_faces(self._limit), self._moving.thin_faces(self._limit)
 
     def _at_rest(self, pose: Floats) -> Overlap | None:
         """Sample vertices find a piece that is buried whole, and so crosses nothing."""
@@ -132,7 +163,12 @@ class SurfacePair:
 
     def _step(self, start: Floats, end: Floats, floor: float) -> Overlap | None:
         """The deepest overlap above `floor` on the straight way between two poses."""
-        rows = crossings(self._still.tree, self._moving.tree, start, end, -self._touch)
+        return self._overlap(self._crossings(start, end), start, end, floor)
+
+    def _crossings(self, start: Floats, end: Floats) -> Floats:
+        return crossings(self._still.tree, self._moving.tree, start, end, -self._touch)
+
+    def _overlap(self, rows: Floats, start: Floats, end: Floats, floor: float) -> Overlap | None:
         if not len(rows):
             return None
         depth = float(rows[-1, 0])

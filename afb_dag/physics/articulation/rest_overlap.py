@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from afb_dag.geometry.frames import transform_points
+from afb_dag.geometry.meshes import first_in_each_cell
 from afb_dag.geometry.triangles import edge_lengths, halve_longest_edges
 from afb_dag.model.arrays import Bools, Floats
 from afb_dag.physics.articulation.kinematics import inverse
@@ -92,8 +93,7 @@ def split_triangles(triangles: Floats, longest: float, wanted: Callable[[Floats]
 
 def one_per_cell(points: Floats, spacing: float) -> Floats:
     """One of the points from each cell of a grid."""
-    cells = np.floor(points / spacing).astype(np.int64)
-    return points[np.unique(cells @ np.array([1 << 42, 1 << 21, 1]), return_index=True)[1]]
+    return points[first_in_each_cell(points, spacing)]
 
 
 def _sites(triangles: Floats, spacing: float) -> Floats:

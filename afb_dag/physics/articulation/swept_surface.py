@@ -7,10 +7,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.meshes import face_areas
+from afb_dag.geometry.meshes import area_vectors, face_areas, first_in_each_cell, loose_mesh
 from afb_dag.geometry.spatial.tree import TriangleTree, triangle_tree
-from afb_dag.geometry.triangles import edge_lengths
-from afb_dag.model.arrays import Bools, Floats, Mesh
+from afb_dag.geometry.triangles import centres, edge_lengths, normalised
+from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.physics.articulation.rest_overlap import RestZone, one_per_cell
 
 ENCLOSED = 0.9
@@ -18,6 +18,8 @@ ENCLOSED = 0.9
 SMALL = 8.0
 """A triangle narrower than this many allowances may be buried deeply without crossing anything deeply."""
 PROBES = 300
+THIN = 2.0
+"""No point of a part that is thinner than this many allowed overlaps lies deeper in it than one."""
 
 _searches: WeakKeyDictionary[Mesh, tuple[TriangleTree, MeshQueries]] = WeakKeyDictionary()
 """A body is in many pairs, and its search trees are the same in each."""
@@ -84,6 +86,16 @@ class SweptSurface:
         local = self._small_points.data[np.unique(np.concatenate([*near, []])).astype(np.int64)]
         return np.vstack([self._sparse, evenly_spaced(local, PROBES)])
 
+    def thin_faces(self, allowed_m: float) -> TriangleTree:
+        """The faces of sheets, and of walls and wires that are too thin for an overlap to get deeper than allowed."""
+        surface = loose_mesh(self.tree.triangles)
+        middles = centres(surface)
+        steps = THIN * allowed_m * normalised(area_vectors(surface))
+        thin = np.ones(len(middles), dtype=bool)
+        for probes in (middles - steps, middles + steps):
+            thin[thin] = np.abs(self._queries.winding_number(probes[thin])) <= ENCLOSED
+        return triangle_tree(self.tree.triangles[thin])
+
     @property
     def is_coarse(self) -> bool:
         return not self._small_points.n
@@ -114,8 +126,14 @@ class SweptSurface:
 
 def evenly_spaced(points: Floats, most: int) -> Floats:
     """At most so many of the points, about evenly spaced, so that a dense detail does not crowd out the rest."""
+    return points[spaced_indices(points, most)]
+
+
+def spaced_indices(points: Floats, most: int) -> Ints:
+    """The indices of those points."""
+    kept = np.arange(len(points))
     spacing = float(np.ptp(points, axis=0).max()) / most + LEAST_SPACING_M if len(points) > most else 0.0
-    while len(points) > most:
-        points = one_per_cell(points, spacing)
+    while len(kept) > most:
+        kept = kept[first_in_each_cell(points[kept], spacing)]
         spacing = COARSENING * spacing
-    return points
+    return kept

@@ -11,7 +11,7 @@ from afb_dag.geometry.meshes import extent
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.colliders import ColliderRequest, KeepClear, Region, TaskRegions
 from afb_dag.model.errors import InputError
-from afb_dag.model.names import identifier
+from afb_dag.model.names import identifier, suggestion
 from afb_dag.model.scene import Body, Scene
 from afb_dag.model.settings.base import Vector
 from afb_dag.model.settings.collider import ColliderSettings, RegionSettings, VolumeSettings
@@ -102,7 +102,7 @@ def _region_shape(region: RegionSettings, grasp_positions: Mapping[str, Vector])
         raise InputError(
             "collider_unknown_grasp",
             f"A collider region names the grasp '{region.grasp.name}', which the item does not declare.",
-            f"Declared grasps: {', '.join(grasp_positions) or 'none'}.",
+            suggestion(region.grasp.name, grasp_positions),
         )
     return Primitive("sphere", (region.grasp.radius_m,), frame(position=grasp_positions[region.grasp.name]))
 
@@ -114,7 +114,7 @@ def _around_part(scene: Scene, body: Body, name: str, margin: float) -> Convex |
         raise InputError(
             "collider_unknown_part",
             f"A collider region names the part '{name}', which the source does not have.",
-            f"Its parts: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}.",
+            suggestion(name, names),
         )
     points = next((part.mesh.vertices for part in body.parts if part.name == identifier(name)), None)
     if points is None:

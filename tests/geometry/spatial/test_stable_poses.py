@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial import HalfspaceIntersection
 
 from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import frame, rotation_from_quaternion, transform_points
@@ -62,3 +63,14 @@ def test_a_pen_is_laid_down_and_a_ball_is_not_firm():
 def test_a_sheet_with_no_thickness_lies_flat():
     sheet = np.array([[0, 0, 0], [0, 1, 0], [0, 0, 1.0]])
     assert abs(Resting(sheet, sheet.mean(axis=0)).home.down[0]) == pytest.approx(1)
+
+
+def test_a_body_comes_to_rest_with_its_centre_over_its_base():
+    angles = np.radians([0, 40, 60, 120, 200, 280])
+    heights = np.array([1.0, 0.7, 0.8, 1.0, 1.0, 1.0])
+    sides = np.column_stack([np.sin(angles), 0 * angles, -np.cos(angles), -heights])
+    ends = np.array([[0, 1, 0, -3.0], [0, -1, 0, -3.0]])
+    corners = HalfspaceIntersection(np.vstack([sides, ends]), np.zeros(3)).intersections
+    pose = Resting(corners, np.zeros(3)).upright
+    assert pose.down == pytest.approx(sides[1, :3])
+    assert np.linalg.solve(pose.base_m.T, pose.height_m * pose.down).min() >= -1e-9

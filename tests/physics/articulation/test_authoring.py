@@ -68,7 +68,7 @@ def test_an_override_changes_only_what_it_names():
 @pytest.mark.parametrize(
     ("keys", "code", "words"),
     [
-        ({"child": "lidd"}, "unknown_body", "lid, box"),
+        ({"child": "lidd"}, "unknown_body", "Did you mean `lid`?"),
         ({"limits_deg": None}, "joint_incomplete", "continuous"),
         ({"anchor_m": None}, "joint_incomplete", "anchor_m"),
         ({"axis": (0, 0, 0)}, "joint_incomplete", "zero"),

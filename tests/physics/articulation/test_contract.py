@@ -6,7 +6,8 @@ import pytest
 from afb_dag.geometry.frames import frame, rotation_about
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.contract import check_contract
-from tests.physics.articulation.furniture import HINGE, block, box_solids, codes, jointed, lidded_box, scene_of
+from afb_dag.physics.articulation.kinematics import static_bodies, welded_groups
+from tests.physics.articulation.furniture import HINGE, SLIDE, block, box_solids, codes, jointed, lidded_box, scene_of
 
 
 @pytest.mark.parametrize(
@@ -58,3 +59,15 @@ def test_a_body_that_no_joint_holds_is_an_orphan_unless_it_is_meant_to_be_loose(
     welded = jointed(scene, weld={"type": "fixed", "parent": "lid", "child": "knob"}, hinge=HINGE)
     assert [joint.name for joint in welded.joints] == ["hinge", "weld"]
     assert not check_contract(scene, welded, JointThresholds())
+
+
+def test_welded_groups_follow_fixed_joints_and_stop_at_moving_ones():
+    scene = scene_of(**{name: block((x, 0, 0), (x + 1, 1, 1)) for x, name in enumerate(["a", "b", "c", "d", "e"])})
+    welds = {
+        f"weld_{child}": {"type": "fixed", "parent": parent, "child": child}
+        for parent, child in [("world", "a"), ("a", "b"), ("c", "d"), ("world", "e")]
+    }
+    mechanism = jointed(scene, slide=SLIDE | {"parent": "b", "child": "c"}, **welds)
+    groups = {name: "".join(body.name for body in group) for name, group in welded_groups(scene, mechanism).items()}
+    assert groups == {"a": "ab", "b": "ab", "c": "cd", "d": "cd", "e": "e"}
+    assert [body.name for body in static_bodies(scene, mechanism)] == ["a", "b", "e"]

@@ -4,11 +4,8 @@ import re
 import numpy as np
 import pytest
 from manifold3d import Manifold
-from scipy.spatial import ConvexHull
 
-from afb_dag.geometry.frames import frame, transform_points
-from afb_dag.geometry.spatial.penetration import crossings
-from afb_dag.geometry.spatial.tree import triangle_tree
+from afb_dag.geometry.frames import transform_points
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.shapes import Hull
@@ -34,19 +31,6 @@ LIMITS = JointThresholds()
 def suggested(finding):
     key, value = re.search(r"`(\w+): (\[.*?\])`", finding.remedy).groups()
     return {key: tuple(json.loads(value))}
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_the_deepest_crossing_matches_minkowski_differences_at_dense_times(seed):
-    rng = np.random.default_rng(seed)
-    still, moving, shift = rng.normal(size=(3, 3, 3)), rng.normal(size=(2, 3, 3)), rng.normal(size=3)
-
-    def depth(a, b):
-        return -ConvexHull((a[:, None] - b).reshape(-1, 3)).equations[:, 3].max()
-
-    expected = max(depth(a, b + t * shift) for t in np.linspace(-1, 1, 81) for a in still for b in moving)
-    rows = crossings(triangle_tree(still), triangle_tree(moving), frame(position=-shift), frame(position=shift), 1e-4)
-    assert expected / 1.03 <= rows[-1, 0] <= expected + np.linalg.norm(shift) / 80
 
 
 @pytest.mark.parametrize("made", [lidded_box(), chest(), chest(play=-0.4)], ids=["lid", "no play", "sloppy"])

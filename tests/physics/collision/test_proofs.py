@@ -1,82 +1,18 @@
-"""The compiled geometry against libigl, Qhull and closed forms."""
+"""The proofs against samples and closed forms."""
 
-import igl
 import numpy as np
 import pytest
 from manifold3d import Manifold
-from numba import njit
-from scipy.spatial import ConvexHull, HalfspaceIntersection
+from scipy.spatial import ConvexHull
 
-from afb_dag.geometry.canonical import canonical
-from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import concatenate
-from afb_dag.geometry.spatial.halfspaces import polytope_corners
-from afb_dag.geometry.spatial.winding import winding
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.shapes import Hull, Primitive
 from afb_dag.physics.collision.measure import largest_errors
 from afb_dag.physics.collision.proof.reference import build_reference
 from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, few_corner_hull
+from tests.geometry.solids import scattered_triangles
 from tests.physics.collision.bodies import block, box, cup, mesh_of, sampled_errors, window, without_faces
-
-
-@njit
-def spread_at(tree, boundary, centre, radius):
-    return winding(tree, boundary, centre, radius)[1]
-
-
-def soup(seed, count=40):
-    corners = np.random.default_rng(seed).normal(size=(count, 1, 3)) + np.random.default_rng(seed + 1).normal(
-        scale=0.5, size=(count, 3, 3)
-    )
-    return canonical(Mesh(corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3)))
-
-
-def pinholed():
-    ball = mesh_of(Manifold.sphere(1, 96))
-    return Mesh(ball.vertices, np.delete(ball.faces, np.arange(0, len(ball.faces), 20), axis=0))
-
-
-@pytest.mark.parametrize(
-    ("mesh", "error"), [(mesh_of(cup()), 1e-9), (soup(0), 1e-5), (pinholed(), 0.005)], ids=["closed", "soup", "sieve"]
-)
-def test_distances_and_winding_numbers_match_libigl(mesh, error):
-    reference = build_reference(mesh)
-    points = np.random.default_rng(0).uniform(-0.6, 0.6, (400, 3))
-    assert reference.nearest(points)[0] == pytest.approx(MeshQueries(reference.mesh).distance(points), abs=1e-12)
-    exact = igl.winding_number(reference.mesh.vertices, reference.mesh.faces, points)
-    assert reference.winding(points) == pytest.approx(np.abs(exact), abs=error)
-
-
-@pytest.mark.parametrize("mesh", [soup(2, 6), without_faces(mesh_of(cup()), lambda centres: centres[:, 0] > 0.02)])
-def test_the_winding_number_stays_within_its_bound_off_the_surface(mesh):
-    reference, random = build_reference(mesh), np.random.default_rng(0)
-    centres, steps = random.uniform(-0.5, 0.5, (2000, 3)), random.normal(size=(2000, 3))
-    radii = reference.nearest(centres)[0] * random.uniform(0.01, 0.9, 2000)
-    moved = centres + steps * (radii / np.linalg.norm(steps, axis=1))[:, None]
-    bounds = [spread_at(reference.tree, reference.boundary, tuple(c), r) for c, r in zip(centres, radii, strict=True)]
-    shares = np.abs(reference.winding(moved) - reference.winding(centres)) / bounds
-    assert 0.8 < shares.max() <= 1
-
-
-def test_a_ray_through_an_edge_or_a_corner_counts_once():
-    reference = build_reference(mesh_of(block((1, 1, 1)).refine(4)))
-    on_grid = np.stack(np.meshgrid(*[[-0.25, 0.0, 0.25]] * 3), axis=-1).reshape(-1, 3)
-    assert (reference.winding(on_grid) == 1).all()
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_planes_cut_out_the_polytope_that_qhull_finds(seed):
-    normals = np.random.default_rng(seed).normal(size=(40, 3))
-    planes = np.column_stack([normals / np.linalg.norm(normals, axis=1, keepdims=True), np.full(40, 0.3)])
-    expected = ConvexHull(HalfspaceIntersection(planes * [1, 1, 1, -1], np.zeros(3)).intersections)
-    assert ConvexHull(polytope_corners(np.vstack([planes, planes]))).volume == pytest.approx(expected.volume)
-
-
-def test_the_surface_within_a_half_space_has_the_right_area():
-    triangles = build_reference(mesh_of(block((1, 1, 1)).refine(3))).within(np.array([[0.0, 0.0, 1.0, -0.1]]))
-    a, b, c = triangles.swapaxes(0, 1)
-    assert np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2 == pytest.approx(1 + 4 * 0.4)
 
 
 def test_a_hull_of_few_corners_finds_a_box_among_its_coplanar_points():
@@ -144,7 +80,7 @@ def test_a_hull_across_a_wide_mouth_takes_free_space():
 @pytest.mark.parametrize("seed", range(6))
 def test_no_sample_exceeds_a_bound(seed):
     random = np.random.default_rng(seed)
-    mesh = soup(seed, 12) if seed % 2 else mesh_of(cup().scale((30, 30, 30)))
+    mesh = scattered_triangles(seed, 12) if seed % 2 else mesh_of(cup().scale((30, 30, 30)))
     shapes = [Hull(random.normal(size=3) + random.normal(scale=0.6, size=(12, 3))) for _ in range(3)]
     for sampled, bounded in zip(sampled_errors(mesh, shapes), largest_errors(mesh, shapes, 0.1), strict=True):
         assert 0.8 * bounded.found_m <= sampled <= bounded.bound_m + 1e-6

@@ -134,7 +134,7 @@ def test_parts_and_grasps_name_regions_and_say_so():
 
 
 @pytest.mark.parametrize(
-    ("region", "cause"), [({"part": "lid"}, "Its parts: all"), ({"grasp": {"name": "top"}}, "none")]
+    ("region", "cause"), [({"part": "lid"}, "Choose from all"), ({"grasp": {"name": "top"}}, "none")]
 )
 def test_an_unknown_name_blocks_the_item(region, cause):
     with pytest.raises(InputError, match=cause):

@@ -6,7 +6,7 @@ import numpy as np
 
 from afb_dag.geometry.canonical import canonical, compact
 from afb_dag.geometry.integrals import cone_volumes
-from afb_dag.geometry.spatial.clipping import surface_within
+from afb_dag.geometry.spatial.clipping import triangles_within
 from afb_dag.geometry.spatial.connectivity import on_boundary, vertex_components
 from afb_dag.geometry.spatial.queries import nearest_to_each
 from afb_dag.geometry.spatial.tree import TriangleTree, build_tree
@@ -19,8 +19,6 @@ from afb_dag.physics.collision.proof.excess import ErrorBound, StopRule, deepest
 
 EVERYWHERE = np.empty((0, 4))
 """The planes of a volume without bounds."""
-ALL = 1 << 40
-"""More triangles than any mesh has."""
 CRACK = 2e-6
 """Open edges this close together, as a share of the size, are one seam."""
 NO_VOLUME = 1e-15
@@ -77,10 +75,7 @@ class Reference:
 
     def within(self, planes: Floats) -> Floats:
         """The surface inside the planes, as (n, 3, 3)."""
-        if not len(planes):
-            return self.tree.triangles
-        whole, parts = surface_within(self.tree, planes, ALL)
-        return np.concatenate([self.tree.triangles[whole], parts])
+        return triangles_within(self.tree, planes) if len(planes) else self.tree.triangles
 
 
 def welded(mesh: Mesh) -> Mesh:

@@ -3,6 +3,8 @@
 import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_with_z
+from afb_dag.geometry.integrals import volume_moments
+from afb_dag.geometry.meshes import loose_mesh
 from afb_dag.geometry.spatial.polytope import Polytope
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Primitive
@@ -53,14 +55,9 @@ def fit_box(hull: Polytope, points: Floats) -> Primitive:
 
 def fit_round(hull: Polytope, points: Floats) -> list[Primitive]:
     """A sphere, and a cylinder and a capsule along each likely axis, all through the hull's centre."""
-    middle = hull.corners.mean(axis=0)
-    arms = hull.triangles - middle
-    volumes = np.linalg.det(arms)
-    sums = arms.sum(axis=1)
-    shift = volumes @ sums / (4 * volumes.sum())
-    moments = np.einsum("n,nki,nkj->ij", volumes, arms, arms) + np.einsum("n,ni,nj->ij", volumes, sums, sums)
-    principal = np.linalg.eigh(moments / (20 * volumes.sum()) - np.outer(shift, shift))[1].T
-    centre = middle + shift
+    moments = volume_moments(loose_mesh(hull.triangles))
+    centre = moments.centre
+    principal = np.linalg.eigh(moments.spread)[1].T
     normals = hull.planes[:, :3]
     flattest = normals[((normals @ normals.T > COPLANAR_COSINE) @ hull.areas).argmax()]
     arms = points - centre

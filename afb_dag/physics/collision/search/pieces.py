@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afb_dag.geometry.spatial.clipping import surface_within
+from afb_dag.geometry.spatial.clipping import ALL, surface_within
 from afb_dag.geometry.spatial.halfspaces import polytope_corners
 from afb_dag.geometry.spatial.polytope import Polytope, plane_heights, touching_planes
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Convex, Hull, Primitive
-from afb_dag.physics.collision.proof.reference import ALL, Reference, Scaling
+from afb_dag.physics.collision.proof.reference import Reference, Scaling
 from afb_dag.physics.collision.proof.requirements import Requirements, Zone
 from afb_dag.physics.collision.proof.shapes import enclosed, enclosing, support
 from afb_dag.physics.collision.search.fitting import fit_box, fit_round, is_boxy, looseness

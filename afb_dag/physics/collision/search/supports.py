@@ -7,13 +7,22 @@ import numpy as np
 from afb_dag.geometry.frames import rotation_with_z
 from afb_dag.geometry.integrals import surface_moments, volume_moments
 from afb_dag.geometry.spatial.polytope import Polytope
+from afb_dag.geometry.spatial.stable_poses import ROCKING_RAD, Resting, StablePose
 from afb_dag.model.arrays import Floats
 from afb_dag.physics.collision.proof.reference import Reference
 
 OTHER_POSES = 5
-_TURNS = np.radians(np.arange(8) * 45.0 + 11.0)[[0, 4, 2, 6, 1, 5, 3, 7]]
+"""With the upright one, as many as a box has."""
+LEAST_PROBABILITY = 0.03
+"""A pose that is rarer than this is not worth a hull's corners."""
 LEAST_VOLUME = 1e-7
 """A body of size one that encloses less than this is a sheet."""
+TOUCHING = 1 / 50
+"""Vertices within this share of the tolerance from the floor are the body's footprint."""
+DOWNWARD_PULL = 10
+"""Of the vertices near the edge of a footprint, this weight on their depth picks the lowest."""
+_HEADINGS = np.radians(np.arange(8) * 45.0 + 11.0)[[0, 4, 2, 6, 1, 5, 3, 7]]
+"""The first four are square to each other. All are askew, so that each finds a corner of a box and not its edge."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,39 +37,35 @@ class Supports:
 def find_supports(reference: Reference, outline: Polytope, tolerance: float) -> Supports:
     """`outline` is the body's convex hull, or nearly so."""
     vertices = reference.mesh.vertices
-    centre = _centre(reference)
-    normals = outline.planes[:, :3]
-    clearances = np.maximum(outline.planes[:, 3] - outline.planes[:, :3] @ centre, 1e-12)
-    # From any face the body tips onto the one under its centre, until that is the same face.
-    onto = (normals @ normals.T / clearances).argmax(axis=1)
-    standing = int((-normals[:, 2] / clearances).argmax())
-    for _ in range(8):
-        onto = onto[onto]
-    standing = onto[standing]
-    areas = np.linalg.norm(np.cross(*(outline.triangles[:, 1:] - outline.triangles[:, :1]).swapaxes(0, 1)), axis=1)
-    basins = np.bincount(onto, areas, len(onto))
-    poses = [standing]
-    for face in np.argsort(-basins, kind="stable")[: 4 * OTHER_POSES]:
-        if (
-            len(poses) <= OTHER_POSES
-            and basins[face] > 0.03 * areas.sum()
-            and (normals[poses] @ normals[face]).max() < 0.99
-        ):
-            poses.append(face)
-
-    def footprint(face: int, corners: int) -> Floats:
-        heights = vertices @ normals[face]
-        touching = vertices[heights > heights.max() - tolerance / 50]
-        ring = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])[:corners] @ rotation_with_z(normals[face]).T[:2]
-        # The weight on the normal prefers the lowest of the points near the outline.
-        return np.asarray(touching[(touching @ (ring + 10 * normals[face]).T).argmax(axis=0)])
-
+    resting = Resting(outline.corners, _centre(reference))
+    upright = resting.upright
+    footprint = _footprint(vertices, upright, tolerance)
     lowest = vertices[[vertices[:, 2].argmin()]]
-    required = np.vstack([outline.triangles[standing], lowest, footprint(standing, 4)])
-    wanted = [np.vstack([outline.triangles[face], footprint(face, 4)]) for face in poses[1:]]
-    return Supports(
-        _distinct(required), _distinct(np.vstack([footprint(standing, 8), *wanted])), outline.planes[standing]
-    )
+    required = np.vstack([_base(outline, upright), lowest, footprint[:4]])
+    wanted = [footprint]
+    for pose in _other_poses(resting):
+        wanted += [_base(outline, pose), _footprint(vertices, pose, tolerance)[:4]]
+    floor = np.append(upright.down, (outline.corners @ upright.down).max())
+    return Supports(_distinct(required), _distinct(np.vstack(wanted)), floor)
+
+
+def _other_poses(resting: Resting) -> list[StablePose]:
+    likely = [pose for pose in resting.poses if pose.probability > LEAST_PROBABILITY]
+    return [pose for pose in likely if pose.down @ resting.upright.down < np.cos(ROCKING_RAD)][:OTHER_POSES]
+
+
+def _base(outline: Polytope, pose: StablePose) -> Floats:
+    """The outline's own three corners that carry the pose, free of the rounding in the pose's copy of them."""
+    distances = np.linalg.norm(outline.corners - pose.base_m[:, None], axis=2)
+    return np.asarray(outline.corners[distances.argmin(axis=1)])
+
+
+def _footprint(vertices: Floats, pose: StablePose, tolerance: float) -> Floats:
+    """The outermost vertex on the floor towards each heading."""
+    depths = vertices @ pose.down
+    touching = vertices[depths > depths.max() - TOUCHING * tolerance]
+    outward = np.column_stack([np.cos(_HEADINGS), np.sin(_HEADINGS)]) @ rotation_with_z(pose.down).T[:2]
+    return np.asarray(touching[(touching @ (outward + DOWNWARD_PULL * pose.down).T).argmax(axis=0)])
 
 
 def _distinct(points: Floats) -> Floats:

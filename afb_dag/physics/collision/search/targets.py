@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled
+from afb_dag.geometry.meshes import first_in_each_cell
 from afb_dag.geometry.spatial.queries import nearest, ray_distance
 from afb_dag.geometry.spatial.tree import TriangleTree
 from afb_dag.geometry.spatial.vectors import along, corners, cross, length, normalised, put, row, scaled, sub
@@ -26,8 +27,7 @@ R2_SECOND = 0.5698402909980532
 
 def thinned(points: Floats, spacing: float) -> Ints:
     """The indices, in order, of the first point in each cell of a grid."""
-    cells = np.floor(points / spacing + GRID_PHASE).astype(np.int64) + (1 << 20)
-    return np.sort(np.unique(cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2], return_index=True)[1])
+    return np.sort(first_in_each_cell(points, spacing, GRID_PHASE))
 
 
 @compiled
