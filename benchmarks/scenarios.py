@@ -92,8 +92,9 @@ def main(corpus: Path, work: Path, names: list[str]) -> None:
             start = time.process_time()
             found = grasps(physics, {}, uncached, profile="simulation_closed_surface", grasps="auto", **DEFAULTS)
             grasp_s.append(time.process_time() - start)
-            held.append(bool(found.record))
-            own = [passes_again(physics, grasp, rng) for grasp in found.record]
+            passed = [grasp for grasp in found.record if grasp.passed]
+            held.append(bool(passed))
+            own = [passes_again(physics, grasp, rng) for grasp in passed]
             again += own
             line += (
                 f"; grasps {grasp_s[-1]:.2f} s, {len(own)} of {len(found.evidence.grasps)}, again {[*map(sum, own)]}"

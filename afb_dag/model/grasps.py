@@ -27,3 +27,11 @@ class Grasp:
     joint: str | None = None
     down: Floats | None = None
     reachable: bool = False
+
+    @property
+    def in_reserve(self) -> bool:
+        """A proposal that is not published, since it failed or was not needed.
+
+        Its claim is optional and is signed with the others, so no approval is missing if another collider lets it pass.
+        """
+        return self.claim is not None and self.claim.optional

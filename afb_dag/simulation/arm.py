@@ -13,11 +13,16 @@ from afb_dag.simulation.specs import ADDED, pose_vector
 ARM = f"{ADDED}arm"
 TICK_S = 0.01
 """The period of the controller."""
+_TOKEN_KG = 1e-6
+_TOKEN_KG_M2 = 1e-9
+"""MuJoCo moves no body that has no mass of its own."""
 
 
 def add_arm(spec: mujoco.MjSpec, mass_kg: float) -> mujoco.MjsBody:
     """Its mass is all armature, which is the same in every direction and has no weight."""
-    body = spec.worldbody.add_body(name=ARM, mass=1e-6, inertia=[1e-9] * 3, ipos=[0, 0, 0], explicitinertial=True)
+    body = spec.worldbody.add_body(
+        name=ARM, mass=_TOKEN_KG, inertia=[_TOKEN_KG_M2] * 3, ipos=[0, 0, 0], explicitinertial=True
+    )
     body.add_joint(name=ARM, type=mujoco.mjtJoint.mjJNT_FREE, armature=mass_kg)
     return body
 
@@ -31,7 +36,8 @@ class Arm:
         joint = rig.model.joint(ARM)
         self.body = int(joint.bodyid[0])
         self._qpos = rig.data.qpos[joint.qposadr[0] :][:7]
-        self._qvel, self._load = (array[joint.dofadr[0] :][:6] for array in (rig.data.qvel, rig.data.qfrc_applied))
+        self._qvel = rig.data.qvel[joint.dofadr[0] :][:6]
+        self._load = rig.data.qfrc_applied[joint.dofadr[0] :][:6]
         self._mass = float(rig.model.dof_armature[joint.dofadr[0]])
         self.tick_s = rig.steps(TICK_S) * rig.model.opt.timestep
         self.target = np.eye(4)

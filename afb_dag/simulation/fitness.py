@@ -9,10 +9,10 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.results import Figure, Result
 from afb_dag.model.settings.tasks import Observation, ScenarioLimits, Task
 from afb_dag.physics.articulation.kinematics import moving_joints
-from afb_dag.simulation.observations import Correspondence, correspond, correspondence_findings
+from afb_dag.simulation.observations import ObservationResult, correspond, observation_findings
 from afb_dag.simulation.run_log import LARGE_FILM, SMALL_FILM, RunContext, RunEntry, RunLog, RunOutcome
 from afb_dag.simulation.specimen import Specimen
-from afb_dag.simulation.suite import Suite
+from afb_dag.simulation.suite import MOST_TESTED_ASSEMBLIES, Suite
 from afb_dag.simulation.task_targets import require_name, task_assembly, task_gripper
 from afb_dag.simulation.trials import attempt, repeats
 from afb_dag.simulation.tuning import Hypothesis, tuning_findings, weigh
@@ -45,7 +45,7 @@ class Fitness:
     stable_poses: dict[str, tuple[PoseEntry, ...]]
     not_tested_alone: tuple[str, ...]
     tasks: dict[str, TaskEntry]
-    observations: tuple[Correspondence, ...]
+    observations: tuple[ObservationResult, ...]
     tuning: tuple[Hypothesis, ...]
     limits: ScenarioLimits
 
@@ -57,30 +57,34 @@ def assess(suite: Suite, observations: Sequence[Observation], item_files: Files)
     joints = [joint.name for joint in moving_joints(suite.physics.mechanism)]
     for name in (name for entry in inputs.simulation.tuning for name in entry.joints):
         require_name("moving joint", name, joints, "The tuning")
-    jobs = suite.jobs()
-    trials = [attempt(job.run) for job in jobs]
+    runs = suite.runs()
+    trials = [attempt(run.simulate) for run in runs]
     entries = []
     findings = []
-    for job, trial in zip(jobs, trials, strict=True):
-        repeatable = repeats(trial, job.run) if job.tasks else None
-        film = SMALL_FILM if job.by_default else LARGE_FILM
-        entry = log.record(job.name, job.specimen, trial, job.label, film, job.tasks)
+    for run, trial in zip(runs, trials, strict=True):
+        repeatable = repeats(trial, run.simulate) if run.tasks else None
+        film = SMALL_FILM if run.by_default else LARGE_FILM
+        entry = log.record(run.name, run.specimen, trial, run.label, film, run.tasks)
         entries.append(replace(entry, repeatable=repeatable))
-        findings += judge(job, trial, repeatable)
+        findings += judge(run, trial, repeatable)
 
     main = suite.specimen(task_assembly("", Task(), assemblies), inputs.simulation.runtime)
     observed = tuple(correspond(observation, main, item_files, log) for observation in observations)
     weighed = tuple(
-        weigh(one, joints, trials, suite.without(i).jobs()) for i, one in enumerate(inputs.simulation.tuning)
+        weigh(one, joints, trials, suite.without(i).runs()) for i, one in enumerate(inputs.simulation.tuning)
     )
-    findings += [finding for one in observed for finding in correspondence_findings(one)]
+    for observation, result in zip(observations, observed, strict=True):
+        findings += observation_findings(observation, result)
     findings += [finding for one in weighed for finding in tuning_findings(one)]
-    poses = {job.specimen.assembly.name: _poses(job.specimen) for job in jobs if job.name == "placement"}
+    poses = {run.specimen.assembly.name: _poses(run.specimen) for run in runs if run.name == "placement"}
+    untested = tuple(one.name for one in assemblies if not one.fixed and one.name not in poses)
+    if untested:
+        findings.append(_untested(untested))
     evidence = Fitness(
         tuple(entries),
         log.contexts,
         poses,
-        tuple(one.name for one in assemblies if not one.fixed and one.name not in poses),
+        untested,
         {name: _task_entry(suite, name, task, entries) for name, task in inputs.task_settings.tasks.items()},
         observed,
         weighed,
@@ -90,16 +94,29 @@ def assess(suite: Suite, observations: Sequence[Observation], item_files: Files)
 
 
 def without_physics(tasks: Mapping[str, Task], observations: Sequence[Observation]) -> Result[None]:
-    """An appearance mesh has no model, so a task that asks for a scenario cannot pass."""
-    remedy = "Use the profile simulation_closed_surface, or remove the task."
-    findings = tuple(
-        Finding("task_failed", "error", f"The item is not fit for '{name}': an appearance mesh has no physics.", remedy)
-        for name, task in tasks.items()
-        if task.chosen
-    )
-    fitness = "failed" if findings else "not_run" if tasks else "not_declared"
+    """An appearance mesh has no model, so it passes no scenario. Only a task for sensors alone needs none."""
+    remedy = "Use the profile simulation_closed_surface, or remove it."
+    findings = []
+    fitness = "not_run" if tasks else "not_declared"
+    for name, task in tasks.items():
+        if task.chosen:
+            message = f"The item is not fit for '{name}': an appearance mesh has no physics."
+            findings.append(Finding("task_failed", "error", message, remedy))
+            fitness = "failed"
+        elif not task.sensors:
+            message = f"The task '{name}' was not tested: an appearance mesh has no physics."
+            findings.append(Finding("scenario_not_run", "warning", message, remedy))
+    for observation in observations:
+        message = f"The observed {observation.quantity} was not compared: an appearance mesh has no physics."
+        findings.append(Finding("scenario_not_run", "warning", message, remedy))
     correspondence = "not_run" if observations else "not_registered"
-    return Result(None, findings, {"task_fitness": fitness, "physical_correspondence": correspondence})
+    return Result(None, tuple(findings), {"task_fitness": fitness, "physical_correspondence": correspondence})
+
+
+def _untested(bodies: Sequence[str]) -> Finding:
+    message = f"Only the {MOST_TESTED_ASSEMBLIES} largest loose bodies were tested, which leaves {len(bodies)} more."
+    remedy = "Join the bodies, split the item, or name each of the others as the `body` of a task."
+    return Finding("scenario_not_run", "warning", message, remedy, place=bodies[0])
 
 
 def _task_entry(suite: Suite, name: str, task: Task, entries: Sequence[RunEntry]) -> TaskEntry:
@@ -126,7 +143,9 @@ def _poses(specimen: Specimen) -> tuple[PoseEntry, ...]:
 
 def _figures(evidence: Fitness) -> dict[str, Figure]:
     def overall(passes: Sequence[bool], absent: str) -> str:
-        return absent if not passes else "passed" if all(passes) else "failed"
+        if not passes:
+            return absent
+        return "passed" if all(passes) else "failed"
 
     return {
         "scenarios_failed": sum(entry.outcome == "failed" for entry in evidence.scenarios),

@@ -12,7 +12,8 @@ from afb_dag.library.text import read_text
 from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files, file_sha256
-from afb_dag.model.findings import Finding
+from afb_dag.model.findings import Finding, Severity
+from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import Observation
 from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.rig import floor_rig
@@ -33,26 +34,45 @@ _EXPERIMENTS = {
 """The scenario behind each kind of observation, and its measure or column."""
 _LONGEST_S = 60.0
 _MOST_BYTES = 20_000_000
+"""A minute of a trajectory is simulated in seconds, and at 10 kHz it fits in this."""
+_MAX_UNCERTAINTIES = 2.0
+_MAX_RELATIVE = 0.05
+"""The default limits. Two standard uncertainties hold 95% of honest measurements."""
+_NEAR_TIPPING = 0.9
+"""Above this share of the tipping slope, an observer cannot tell sliding from rocking."""
+_LEAST_RESTITUTION = 0.01
+"""Keeps the logarithm finite where nothing bounced."""
+_LEAST_DAMPING_RATIO = 0.05
+"""A contact needs some damping to come to rest at all."""
 
 
 @dataclass(frozen=True)
-class Correspondence:
-    """`observed` and `simulated` are None for a trajectory. A `proposal` is never applied."""
+class ObservationResult:
+    """`observed` and `simulated` are None for a trajectory. A `proposal` is never applied.
+
+    The quantity of `discrepancy` is how it is taken: `rms`, `max` or `relative`.
+    """
 
     quantity: str
     observed: float | None
     simulated: float | None
     uncertainty: float
-    measure: str
-    discrepancy: float
-    limit: float
-    agrees: bool
+    discrepancy: Measure
     proposal: str
     evidence: dict[str, str]
     run: RunEntry
 
+    @property
+    def agrees(self) -> bool:
+        return self.discrepancy.passed
 
-def correspond(observation: Observation, specimen: Specimen, item_files: Files, log: RunLog) -> Correspondence:
+    def published(self) -> dict[str, object]:
+        measure = self.discrepancy
+        values = {"measure": measure.quantity, "discrepancy": significant(measure.measured), "limit": measure.limit}
+        return {**vars(self), **values, "agrees": self.agrees}
+
+
+def correspond(observation: Observation, specimen: Specimen, item_files: Files, log: RunLog) -> ObservationResult:
     scenario, quantity = _EXPERIMENTS[observation.quantity]
     value = getattr(observation, observation.quantity)
     times = None
@@ -73,31 +93,36 @@ def correspond(observation: Observation, specimen: Specimen, item_files: Files, 
     elif trial.motion is not None:
         simulated = np.array([trial.measured(quantity)])
     discrepancy = _discrepancy(observation, observed, simulated)
-    limit = observation.limit or (0.05 if observation.discrepancy == "relative" else 2.0)
     entry = log.record(scenario, specimen, trial, f"observed_{scenario}", LARGE_FILM)
-    return Correspondence(
+    return ObservationResult(
         observation.quantity,
         value if times is None else None,
         significant(simulated[0]) if times is None else None,
         observation.uncertainty,
-        observation.discrepancy,
-        significant(discrepancy),
-        limit,
-        discrepancy <= limit,
-        "" if discrepancy <= limit or trial.motion is None else _proposal(observation, specimen, trial),
+        discrepancy,
+        "" if discrepancy.passed or trial.motion is None else _proposal(observation, specimen, trial),
         evidence,
         replace(entry, repeatable=repeats(trial, run)),
     )
 
 
-def correspondence_findings(one: Correspondence) -> list[Finding]:
-    if one.agrees:
+def observation_findings(observation: Observation, result: ObservationResult) -> list[Finding]:
+    """A disagreement fails the item where the user gave the `limit`, and otherwise only keeps it from release."""
+    run = result.run
+    if result.agrees and run.outcome == "passed":
         return []
-    values = "" if one.observed is None else f" ({one.simulated:.4g} against {one.observed:.4g} ± {one.uncertainty:g})"
-    unit = "of the observation" if one.measure == "relative" else "uncertainties"
-    message = f"The simulation misses the observed {one.quantity}{values} by {one.discrepancy:.3g} {unit}."
-    remedy = one.proposal or one.run.note or "Check the setup of the experiment, and the values that it tests."
-    return [Finding("observation_disagrees", "warning", message, remedy, f"{one.limit:g}", f"{one.discrepancy:.3g}")]
+    if result.agrees:
+        message = f"The observed {result.quantity} is met, but the item failed the {run.name} scenario behind it."
+        return [Finding("scenario_failed", "warning", message, f"See {run.filmstrip}.", place=run.body)]
+    values = ""
+    if result.observed is not None:
+        values = f" ({result.simulated:.4g} against {result.observed:.4g} ± {result.uncertainty:g})"
+    discrepancy = result.discrepancy
+    unit = "of the observation" if discrepancy.quantity == "relative" else "uncertainties"
+    message = f"The simulation misses the observed {result.quantity}{values} by {discrepancy.measured:.3g} {unit}."
+    remedy = result.proposal or run.note or "Check the setup of the experiment, and the values that it tests."
+    severity: Severity = "warning" if observation.limit is None else "error"
+    return [discrepancy.finding("observation_disagrees", severity, message, remedy)]
 
 
 def _experiment(observation: Observation, specimen: Specimen, duration_s: float | None) -> Callable[[], Trial]:
@@ -109,28 +134,34 @@ def _experiment(observation: Observation, specimen: Specimen, duration_s: float 
         return partial(pendulum, specimen, observation.pendulum, duration_s)
     if scenario == "incline":
         return partial(incline, floor_rig(specimen))
-    return partial(drop, floor_rig(specimen, thickness and thickness / 1e3), observation.drop, duration_s)
-
-
-def _discrepancy(observation: Observation, observed: Floats, simulated: Floats) -> float:
-    errors = np.abs(simulated - observed)
-    if observation.discrepancy == "relative":
-        return float(np.sqrt(np.mean(errors**2)) / max(np.sqrt(np.mean(observed**2)), observation.uncertainty))
-    return float(
-        (errors.max() if observation.discrepancy == "max" else np.sqrt(np.mean(errors**2))) / observation.uncertainty
+    return partial(
+        drop, floor_rig(specimen, None if thickness is None else thickness / 1e3), observation.drop, duration_s
     )
+
+
+def _discrepancy(observation: Observation, observed: Floats, simulated: Floats) -> Measure:
+    errors = np.abs(simulated - observed)
+    error = errors.max() if observation.discrepancy == "max" else np.sqrt(np.mean(errors**2))
+    unit = observation.uncertainty
+    limit = _MAX_UNCERTAINTIES
+    if observation.discrepancy == "relative":
+        unit = max(np.sqrt(np.mean(observed**2)), observation.uncertainty)
+        limit = _MAX_RELATIVE
+    return Measure(observation.discrepancy, float(error / unit), None, observation.limit or limit, "at_most")
 
 
 def _proposal(observation: Observation, specimen: Specimen, trial: Trial) -> str:
     """The value that would explain the observation, if all else is right."""
     if observation.slide_angle_deg is not None:
         tangent = np.tan(np.radians(observation.slide_angle_deg))
-        if tangent > 0.9 * specimen.resting.home.tipping_tangent:
+        if tangent > _NEAR_TIPPING * specimen.resting.home.tipping_tangent:
             return "At that slope the item tips, which tells of its centre of mass and not of its friction."
         return f"A friction of {tangent:.3f} would explain it. MuJoCo slides at `contact.dynamic_friction`."
     if observation.rebound_mm is not None:
-        restitution = float(np.clip(np.sqrt(observation.rebound_mm / observation.drop.height_mm), 0.01, 1))
-        ratio = max(-np.log(restitution) / np.hypot(np.pi, np.log(restitution)), 0.05)
+        restitution = float(
+            np.clip(np.sqrt(observation.rebound_mm / observation.drop.height_mm), _LEAST_RESTITUTION, 1)
+        )
+        ratio = max(-np.log(restitution) / np.hypot(np.pi, np.log(restitution)), _LEAST_DAMPING_RATIO)
         advice = f"In MuJoCo, tune `contact_damping_ratio`, from about {ratio:.2f}."
         return f"A restitution of {restitution:.2f} would explain it. {advice}"
     if observation.period_s is not None and np.isfinite(trial.measured("period_s")):

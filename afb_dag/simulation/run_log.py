@@ -25,8 +25,12 @@ SMALL_FILM = (4, 96)
 LARGE_FILM = (6, 176)
 """Frames, and pixels a side."""
 _FLOOR_COLOUR = (0.86, 0.87, 0.84)
+_FLOOR_RIM = 0.06
+"""The floor reaches this share of the scene's width beyond it, so that nothing seems to stand at an edge."""
 _NEAR_M = 0.15
+"""The frame holds what is this near to the item: a whole gripper, but no ball that fell away."""
 _MOST_ROWS = 120
+"""Enough for a smooth chart, at a few kilobytes a run."""
 
 
 @dataclass(frozen=True)
@@ -183,7 +187,7 @@ def _floor(model: mujoco.MjModel, world_from_ground: Floats, points: Floats) -> 
     if geom < 0:
         return []
     over = points @ world_from_ground[:3, :3]
-    rim = 0.06 * np.ptp(over, axis=0).max()
+    rim = _FLOOR_RIM * np.ptp(over, axis=0).max()
     (left, front) = over[:, :2].min(axis=0) - rim
     (right, back) = over[:, :2].max(axis=0) + rim
     z = model.geom_pos[geom, 2] - rim / 100

@@ -28,10 +28,12 @@ from afb_dag.simulation.rigid.floor import drop, placement, rest
 from afb_dag.simulation.rigid.friction import incline, push, slide
 from afb_dag.simulation.rigid.inertia import pendulum, wrench
 from afb_dag.simulation.specimen import Assembly, Specimen, assemblies, write_model
-from afb_dag.simulation.task_targets import MOST_ASSEMBLIES, leading_joints, task_assembly, task_gripper
+from afb_dag.simulation.task_targets import leading_joints, task_assembly, task_gripper
 from afb_dag.simulation.trials import FIXED, Trial
 
 DEFAULT_SET = ("placement", "drop", "slide", "wrench")
+MOST_TESTED_ASSEMBLIES = 50
+"""Each loose body takes a tenth of a second and four filmstrips. Beyond this many, a task must name them."""
 _NEED_A_LOOSE_ITEM = (*DEFAULT_SET, "push", "incline", "pendulum", "grasp", "pick_and_place")
 
 
@@ -41,7 +43,7 @@ class ScenarioRun:
 
     name: str
     specimen: Specimen
-    run: Callable[[], Trial]
+    simulate: Callable[[], Trial]
     label: str
     by_default: bool
     tasks: list[str] = field(default_factory=list)
@@ -67,15 +69,15 @@ class Suite:
         self.physics = physics
         self.inputs = inputs
         self.assemblies = assemblies(physics.scene, physics.mechanism, physics.meshes)
-        self._jobs: dict[Hashable, ScenarioRun] = {}
+        self._runs: dict[Hashable, ScenarioRun] = {}
         self._rig = cache(floor_rig)
         self.specimen = cache(self._specimen)
 
-    def jobs(self) -> list[ScenarioRun]:
+    def runs(self) -> list[ScenarioRun]:
         context = self.inputs.simulation.runtime
         for name in self._whole_model_set():
             self._add(name, self.specimen(self.assemblies[0], context), None, "")
-        for assembly in [one for one in self.assemblies if not one.fixed][:MOST_ASSEMBLIES]:
+        for assembly in [one for one in self.assemblies if not one.fixed][:MOST_TESTED_ASSEMBLIES]:
             for name in DEFAULT_SET:
                 self._add(name, self.specimen(assembly, context), DropSetup() if name == "drop" else None, "")
         for task_name, task in self.inputs.task_settings.tasks.items():
@@ -86,7 +88,7 @@ class Suite:
             for name in dict.fromkeys([*(() if assembly.fixed else DEFAULT_SET), *task.chosen]):
                 for setup in self._setups(name, task_name, task, assembly):
                     self._add(name, self.specimen(assembly, own), setup, task_name)
-        return list(self._jobs.values())
+        return list(self._runs.values())
 
     def without(self, hypothesis: int) -> "Suite":
         """The same runs on a model that lacks one entry of the tuning."""
@@ -118,15 +120,15 @@ class Suite:
 
     def _add(self, name: str, specimen: Specimen, setup: Hashable, task: str) -> None:
         key = (name, specimen, setup)
-        if key not in self._jobs:
+        if key not in self._runs:
             body = specimen.assembly.name if len(self.assemblies) > 1 and name != "rest" else ""
             words = [task, name, (setup.joint if isinstance(setup, _Grip) else None) or body]
-            run = partial(self._run, name, specimen, setup)
-            self._jobs[key] = ScenarioRun(name, specimen, run, "_".join(filter(None, words)), not task)
+            simulate = partial(self._simulate, name, specimen, setup)
+            self._runs[key] = ScenarioRun(name, specimen, simulate, "_".join(filter(None, words)), not task)
         if task:
-            self._jobs[key].tasks.append(task)
+            self._runs[key].tasks.append(task)
 
-    def _run(self, name: str, specimen: Specimen, setup: Hashable) -> Trial:
+    def _simulate(self, name: str, specimen: Specimen, setup: Hashable) -> Trial:
         if specimen.assembly.fixed and name in _NEED_A_LOOSE_ITEM:
             return FIXED
         match setup:

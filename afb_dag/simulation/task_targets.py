@@ -4,18 +4,16 @@ from collections.abc import Iterable, Sequence
 
 from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Joint
+from afb_dag.model.names import suggestion
 from afb_dag.model.settings.grasps import GraspSettings, named_grasps
 from afb_dag.model.settings.tasks import Task
 from afb_dag.simulation.specimen import Assembly
-
-MOST_ASSEMBLIES = 3
-"""Of many loose bodies, only the largest are tested one by one, unless a task names another."""
 
 
 def require_name(kind: str, name: str, known: Iterable[str], where: str) -> None:
     choices = list(known)
     if name not in choices:
-        remedy = f"Use one of: {', '.join(choices)}." if choices else f"The item has no {kind}."
+        remedy = suggestion(name, choices) if choices else f"The item has no {kind}."
         raise InputError("unknown_task_name", f"{where} names the {kind} '{name}', which does not exist.", remedy)
 
 

@@ -8,7 +8,22 @@ import numpy as np
 
 from afb_dag.model.arrays import Floats
 from afb_dag.model.measure import Measure
+from afb_dag.model.settings.tasks import ScenarioLimits
 from afb_dag.simulation.engine import EngineError
+
+SAMPLE_S = 0.02
+FINE_SAMPLE_S = 0.01
+"""The intervals between a trajectory's samples: for runs of a second or so, and for shorter ones."""
+_THRESHOLDS = {
+    "penetration_mm": ("gap_mm",),
+    "tilt_deg": ("tilt_deg", "gap_mm"),
+    "drift_mm": ("drift_mm", "tilt_deg", "gap_mm"),
+    "friction": ("friction_error",),
+    "slip_mm": ("slip_mm",),
+    "turn_deg": ("turn_deg",),
+    "opened_share": ("opened_share",),
+}
+"""The keys of `acceptance.scenarios` that a measure's limit follows from, for the runs that need no task."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +61,11 @@ class Trial:
     @property
     def passed(self) -> bool:
         return not self.fault and not self.failures
+
+    def breaks_stated(self, limits: ScenarioLimits) -> bool:
+        """Whether it failed a threshold that the user set, and not only a default."""
+        stated = limits.model_dump(exclude_unset=True, exclude_none=True)
+        return any(key in stated for measure in self.failures for key in _THRESHOLDS.get(measure.quantity, ()))
 
     def measured(self, quantity: str) -> float:
         return next(measure.measured for measure in self.measures if measure.quantity == quantity)

@@ -38,19 +38,19 @@ class Hypothesis:
 
 
 def weigh(tuning: Tuning, joints: Sequence[str], trials: Sequence[Trial], without: Sequence[ScenarioRun]) -> Hypothesis:
-    """`trials` are those of the saved model, in the order of the jobs."""
-    comparisons = tuple(
-        TuningComparison(job.label, tuned.passed, plain.passed, rounded(tuned.measures), rounded(plain.measures))
-        for job, tuned in zip(without, trials, strict=True)
-        for plain in [attempt(job.run)]
-    )
+    """`trials` are those of the saved model, in the order of the runs."""
+    comparisons = []
+    for run, tuned in zip(without, trials, strict=True):
+        plain = attempt(run.simulate)
+        measures = (rounded(tuned.measures), rounded(plain.measures))
+        comparisons.append(TuningComparison(run.label, tuned.passed, plain.passed, *measures))
     changed = [f"joint:{name}" for name in tuning.joints or joints] if tuning.changes_joints else []
     return Hypothesis(
         tuning.reason,
         tuning.model_dump(mode="json", exclude_defaults=True, exclude={"reason"}),
         ("mjcf_model", "grasps", "scenarios", *changed),
         _verdict(comparisons),
-        comparisons,
+        tuple(comparisons),
     )
 
 

@@ -1,4 +1,8 @@
-"""Turning runs into findings. Without a task, only a fault of the package itself is an error."""
+"""Turning runs into findings.
+
+A failure is an error where a task rests on it, where the user set its threshold, or where the package itself is at
+fault. Any other is a warning, which keeps the item from release.
+"""
 
 from afb_dag.model.findings import Finding, Severity
 from afb_dag.simulation.engine import ENGINE_REMEDY
@@ -26,27 +30,28 @@ _REMEDIES = {
 }
 
 
-def judge(job: ScenarioRun, trial: Trial, repeatable: bool | None) -> list[Finding]:
-    what = f"{job.name} scenario (runtime '{job.specimen.context}')"
-    place = trial.place or job.specimen.assembly.name
+def judge(run: ScenarioRun, trial: Trial, repeatable: bool | None) -> list[Finding]:
+    what = f"{run.name} scenario (runtime '{run.specimen.context}')"
+    place = trial.place or run.specimen.assembly.name
     findings = []
     if repeatable is False:
         message = f"Two runs of the {what} from the same state differed."
         findings.append(Finding("not_repeatable", "error", message, "Report this, with the item.", place=place))
     if trial.passed:
         return findings
-    worst = next((measure for measure in trial.measures if not measure.passed), None)
-    expected = "" if worst is None else f"{worst.quantity} = {worst.predicted or 0:.4g} ± {worst.limit:.3g}"
+    worst = next(iter(trial.failures), None)
+    expected = "" if worst is None else f"{worst.quantity} = {worst.allowed}"
     actual = "" if worst is None else f"{worst.measured:.4g}"
     why = f"{what}. {shortfall(trial)}"
-    remedy = _REMEDIES[job.name]
+    remedy = _REMEDIES[run.name]
     if trial.engine_failed:
         findings.append(Finding("engine_warning", "error", f"The item failed the {why}", ENGINE_REMEDY, place=place))
-    elif job.tasks:
-        message = f"The item is not fit for {' or '.join(map(repr, job.tasks))}: it failed the {why}"
+    elif run.tasks:
+        message = f"The item is not fit for {' or '.join(map(repr, run.tasks))}: it failed the {why}"
         findings.append(Finding("task_failed", "error", message, remedy, expected, actual, place))
     else:
-        severity: Severity = "error" if job.name in _FAULTS_OF_THE_PACKAGE else "warning"
+        fatal = run.name in _FAULTS_OF_THE_PACKAGE or trial.breaks_stated(run.specimen.limits)
+        severity: Severity = "error" if fatal else "warning"
         findings.append(
             Finding("scenario_failed", severity, f"The item failed the {why}", remedy, expected, actual, place)
         )

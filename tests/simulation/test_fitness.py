@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from pydantic import ValidationError
 
-from afb_dag.model.errors import InputError
+from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.joints import Drive
 from afb_dag.model.plain import to_json
 from afb_dag.model.settings.runtime import Tuning
@@ -17,6 +17,7 @@ from tests.simulation.items import Stages, ball, box, codes, cupboard, records, 
 
 BRICK = records([box((0.1, 0.06, 0.04))])
 FAT = records([box((0.1, 0.06, 0.04))], colliders=[box((0.1, 0.06, 0.05))])
+FROM_ABOVE = {"position_m": (0, 0, 0), "approach": (0, 0, -1), "closing": (0, 1, 0)}
 SWING = {"pivot_m": (0.05, 0, 0), "axis": (0, 1, 0)}
 PERIOD_S = 2 * np.pi * np.sqrt(((0.1**2 + 0.04**2) / 12 + 0.05**2) / (9.81 * 0.05))
 
@@ -69,11 +70,37 @@ def test_fitness_is_bound_to_the_runtime_of_each_task():
     assert result.figures["fit_for"] == "firm"
 
 
-def test_of_many_loose_bodies_the_largest_are_tested_and_the_others_are_named():
-    bodies = {f"b{n}": [box(np.full(3, 0.02 * n), (0.2 * n, 0, 0.01 * n))] for n in range(1, 6)}
-    assert Stages(records(bodies)).scenarios().evidence.not_tested_alone == ("b2", "b1")
-    named = Stages(records(bodies), tasks={"small": {"body": "b1"}}).scenarios()
-    assert named.evidence.not_tested_alone == ("b2",) and not named.findings
+def loose_cubes(count):
+    return {f"b{n}": [box(np.full(3, 0.02 * n), (0.2 * n, 0, 0.01 * n))] for n in range(1, count + 1)}
+
+
+def test_the_smallest_of_many_loose_bodies_is_tested_too():
+    fat = {"b1": [box((0.02, 0.02, 0.024), (0.2, 0, 0.01))]}
+    (finding,) = Stages(records(loose_cubes(5), colliders=fat)).scenarios().findings
+    assert (finding.code, finding.place) == ("scenario_failed", "b1")
+
+
+def test_loose_bodies_beyond_the_limit_are_no_pass_until_a_task_names_them(monkeypatch):
+    monkeypatch.setattr("afb_dag.simulation.suite.MOST_TESTED_ASSEMBLIES", 1)
+    result = Stages(records(loose_cubes(2))).scenarios()
+    assert result.evidence.not_tested_alone == ("b1",) and codes(result) == [("scenario_not_run", "warning")]
+    assert not Stages(records(loose_cubes(2)), tasks={"small": {"body": "b1"}}).scenarios().findings
+
+
+def test_a_large_item_gets_the_time_to_topple():
+    """Its collider stands on a foot that is just beside the centre of mass, so the fall starts slowly."""
+    tower = [box((10, 10, 40), (0, 0, 20))]
+    colliders = [box((10, 10, 30), (0, 0, 25)), box((4.8, 10, 10), (2.6, 0, 5))]
+    (placed, *_) = Stages(records(tower, colliders=colliders, mass_kg=1e5)).scenarios().evidence.scenarios
+    assert (placed.name, placed.outcome) == ("placement", "failed")
+
+
+def test_a_part_too_small_for_the_engine_is_named_with_its_size():
+    speck = records([box(np.full(3, 1e-4))], mass_kg=1e-9)
+    for run in (Stages(speck).scenarios, lambda: Stages(speck, grasps=[FROM_ABOVE]).grasps):
+        with pytest.raises(CheckError, match=r"about 0\.17 mm across.*Check the `unit`") as caught:
+            run()
+        assert caught.value.finding.code == "too_small_to_simulate"
 
 
 def test_a_fixed_item_only_rests_and_cannot_be_pushed():
@@ -136,7 +163,7 @@ def observe(folder=".", **observation):
 def test_a_period_agrees_within_its_uncertainty():
     result, one = observe(period_s=PERIOD_S + 0.004, uncertainty_s=0.005, pendulum=SWING)
     assert one.agrees and one.run.repeatable and not result.findings
-    assert one.discrepancy == pytest.approx(0.75, abs=0.05)
+    assert one.discrepancy.measured == pytest.approx(0.75, abs=0.05)
     assert result.figures["physical_correspondence"] == "passed"
 
 

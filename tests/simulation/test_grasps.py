@@ -1,5 +1,7 @@
 """Grippers, declared and proposed grasps, the episodes, and what they ask of the collider."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -113,7 +115,8 @@ def test_only_a_path_that_is_free_on_the_visual_surface_is_kept_clear():
 def test_proposals_pinch_the_wall_of_a_tray_that_is_too_wide_to_span():
     result = Stages(records(tray()), grasps="auto").grasps
     assert result.figures["grasps_passed"] == 3 and not result.findings
-    assert all(grasp.width_m == pytest.approx(0.005, abs=1e-4) and grasp.confidence > 0.8 for grasp in result.record)
+    passed = [grasp for grasp in result.record if grasp.passed]
+    assert all(grasp.width_m == pytest.approx(0.005, abs=1e-4) and grasp.confidence > 0.8 for grasp in passed)
     assert "evidence/grasps.png" in result.files
 
 
@@ -126,6 +129,14 @@ def test_finding_no_grasp_is_a_result_until_a_task_needs_one():
 def test_a_claim_does_not_depend_on_the_collider():
     plain, rough = records(BRICK), records(BRICK, colliders=[box((0.1, 0.0605, 0.04))])
     assert declared(plain, FROM_ABOVE)[0].record[0].claim == declared(rough, FROM_ABOVE)[0].record[0].claim
+
+
+def test_the_claims_of_a_search_do_not_depend_on_which_proposals_pass():
+    held, slippery = (Stages(records(BRICK, friction=mu), grasps="auto").grasps for mu in (0.5, 0.001))
+    assert [sum(grasp.passed for grasp in result.record) for result in (held, slippery)] == [3, 0]
+    assert [replace(grasp.claim, optional=True) for grasp in held.record] == [grasp.claim for grasp in slippery.record]
+    assert all(grasp.in_reserve != grasp.passed and grasp.reachable == grasp.passed for grasp in held.record)
+    assert len(held.record) > len(held.evidence.grasps)
 
 
 @pytest.mark.parametrize(("share", "state"), [(0.4, "passed"), (1.2, "slipped")])

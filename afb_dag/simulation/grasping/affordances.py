@@ -13,7 +13,7 @@ from afb_dag.model.plain import to_plain
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.settings.grasps import Gripper
 from afb_dag.model.settings.tasks import ScenarioLimits
-from afb_dag.simulation.grasping.evaluation import GraspEvaluator, GraspState
+from afb_dag.simulation.grasping.evaluation import GraspAttempt, GraspEvaluator, GraspState
 from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.grasping.planning import GraspPlanner, GraspRequest
 from afb_dag.simulation.grasping.pushes import PushMap, push_map, push_picture
@@ -57,35 +57,34 @@ def find_affordances(
     whole: Specimen, planner: GraspPlanner, planned: Sequence[GraspRequest], hand_of: Callable[[str], Hand], memo: Memo
 ) -> Result[tuple[Grasp, ...]]:
     specimens = {assembly: replace(whole, assembly=assembly) for assembly in planner.assemblies}
-    tried: list[NamedAttempt] = []
+    named: list[NamedAttempt] = []
     findings = []
     for request in planned:
         specimen = specimens[request.assembly]
         hand = hand_of(request.gripper)
         candidates = planner.candidates(request, hand, specimen.inertial.centre_m, memo)
         attempts = list(GraspEvaluator(specimen, hand, request).search(candidates))
-        findings += grasp_findings(request, attempts)
+        findings += grasp_findings(request, attempts, whole.limits)
         best = next((attempt for attempt in attempts if attempt.state == "passed" or request.declared), None)
+        attempts += [GraspAttempt(candidate, "not_tried") for candidate in candidates[len(attempts) :]]
         wanted = [request.name] if request.declared else [f"{request.name}_{rank + 1}" for rank in range(len(attempts))]
-        for name, attempt in zip(unique_identifiers(wanted, [one.name for one in tried]), attempts, strict=True):
-            tried.append(NamedAttempt(name, request, specimen, hand, attempt, attempt is best))
+        for name, attempt in zip(unique_identifiers(wanted, [one.name for one in named]), attempts, strict=True):
+            named.append(NamedAttempt(name, request, specimen, hand, attempt, attempt is best))
 
     log = RunLog("grasps")
     log.bind(whole)
-    entries = [_entry(one, planner, log) for one in tried]
+    entries = [_entry(one, planner, log) for one in named]
     forces = {(request.assembly, request.joint): hand_of(request.gripper).force_n for request in planned}
     maps = [push_map(specimens[assembly], joint, force) for (assembly, joint), force in forces.items() if joint]
 
+    tried = [one for one in named if one.attempt.state != "not_tried"]
     files = {"evidence/grasps.png": grasp_picture(tried)} if tried else {}
     if maps:
         files["evidence/grasps/push_map.png"] = push_picture(concatenate(a.surface for a in planner.assemblies), maps)
     grippers = {request.gripper: hand_of(request.gripper).gripper for request in planned}
-    evidence = Affordances(tuple(entries), grippers, log.contexts, tuple(map(_rounded_map, maps)), whole.limits)
-    grasps = tuple(
-        _grasp(one, entry)
-        for one, entry in zip(tried, entries, strict=True)
-        if entry.declared or entry.state == "passed"
-    )
+    published = tuple(entry for entry in entries if entry.state != "not_tried")
+    evidence = Affordances(published, grippers, log.contexts, tuple(map(_rounded_map, maps)), whole.limits)
+    grasps = tuple(_grasp(one, entry) for one, entry in zip(named, entries, strict=True))
     figures = {"grasps_passed": sum(grasp.passed for grasp in grasps)}
     return Result(grasps, tuple(findings), figures, evidence, files | log.files)
 
@@ -96,12 +95,12 @@ def _entry(one: NamedAttempt, planner: GraspPlanner, log: RunLog) -> GraspEntry:
     request = one.request
     scenario = "open" if request.joint else "grasp"
     closing, approach, position = (candidate.item_from_grasp[:3, 1:].T.round(6) + 0.0).tolist()
+    stated_body = request.declared.body if request.declared else None
     return GraspEntry(
         one.name,
         request.declared is not None,
         request.gripper,
-        (request.declared and request.declared.body)
-        or planner.nearest_body(np.array(position), [request.assembly], request.joint),
+        stated_body or planner.nearest_body(np.array(position), [request.assembly], request.joint),
         request.joint.name if request.joint else None,
         position,
         approach,
@@ -117,10 +116,12 @@ def _entry(one: NamedAttempt, planner: GraspPlanner, log: RunLog) -> GraspEntry:
 
 def _grasp(one: NamedAttempt, entry: GraspEntry) -> Grasp:
     """The claim holds the frame and the gripper, and nothing that the collider decides."""
-    records = one.specimen.physics
+    physics = one.specimen.physics
+    passed = entry.state == "passed"
+    in_reserve = not passed and not entry.declared
     candidate = one.attempt.candidate
     pose = one.attempt.pose
-    body = next(body for body in records.scene.bodies if body.name == entry.body)
+    body = next(body for body in physics.scene.bodies if body.name == entry.body)
     keys = ("gripper", "body", "joint", "position_m", "approach", "closing", "width_mm")
     claim = Claim(
         "grasp",
@@ -128,7 +129,8 @@ def _grasp(one: NamedAttempt, entry: GraspEntry) -> Grasp:
         f"grasp of {entry.width_mm:.0f} mm with the gripper '{entry.gripper}', to {'open' if entry.joint else 'lift'}",
         "declared" if entry.declared else "proposed",
         {key: getattr(entry, key) for key in keys} | {"gripper_settings": to_plain(one.hand.gripper)},
-        records.meshes[entry.body].geometry_checksum,
+        physics.meshes[entry.body].geometry_checksum,
+        optional=in_reserve,
     )
     return Grasp(
         entry.name,
@@ -137,12 +139,12 @@ def _grasp(one: NamedAttempt, entry: GraspEntry) -> Grasp:
         candidate.width_m,
         entry.gripper,
         entry.confidence,
-        entry.state == "passed",
-        claim if entry.state == "passed" else None,
+        passed,
+        claim if passed or in_reserve else None,
         candidate.opening_m,
         entry.joint,
         None if pose is None else pose.down,
-        one.attempt.trial is not None,
+        one.attempt.trial is not None and not in_reserve,
     )
 
 

@@ -21,10 +21,38 @@ from afb_dag.simulation.trials import Trial, point_track, turn_deg
 
 LIFT_M = 0.1
 CARRY_M = 0.2
+"""Well outside the limits on slip and on a placement's error."""
 SHAKE_HZ = 5.0
+"""At 1 g, this moves the hand by 20 mm."""
 _UP = np.array([0.0, 0.0, 1.0])
+_LIFT_S = 0.4
+_CARRY_S = 0.6
+_LOWER_S = 0.5
+_RETREAT_S = 0.4
+"""Brisk moves, none of which reaches half of the acceleration of the shake."""
+_PAUSE_S = 0.05
+"""The arm's controller closes most of its error in five ticks."""
+_SETTLE_S = 0.2
+"""Long enough for an item that was let go to start to topple."""
+_RELEASE_GAP_M = 0.001
+"""The item is let go just above the floor, so that the arm does not press it in."""
+_HANGING_SHARE = 0.75
+"""How far under the lift the item's lowest point may hang, as a share of the lift."""
 _PULL_M_S = 0.3
+_SHORTEST_PULL_S = 0.6
+"""The pace at which a person opens a door or a drawer."""
 _MOST_TRAVEL = {"revolute": np.pi / 3, "prismatic": 0.25}
+_TRAVEL_SHARE = 0.9
+"""Of the way to the limit, so that the stop does not tear the handle from the grip."""
+_LOST_M = 0.04
+"""A body that has slipped this far beyond its limit has left the pads."""
+_CAMERA_ASIDE = 0.7
+_CAMERA_ABOVE = 0.6
+_CAMERA_SKEW = 0.1
+"""The camera stands to one side of the approach and above it. The skew keeps it off the vertical."""
+_PALM_M = 0.05
+_SIGHT_RADIUS_M = 0.005
+"""The line of sight that must be free starts about where the palm is, and is as thick as a finger."""
 
 
 def replay(scenario: str, specimen: Specimen, hand: Hand, grasps: Sequence[Grasp]) -> Trial:
@@ -52,7 +80,7 @@ def lift_and_shake(cell: WorkCell, candidate: Candidate) -> Trial:
     cell.take(candidate)
     closed = len(rig.motion().times_s) - 1
     lost = _lost(cell, rig.specimen.assembly.name)
-    arm.move(LIFT_M * _UP, 0.4, lost)
+    arm.move(LIFT_M * _UP, _LIFT_S, lost)
     phases = np.linspace(0, 4 * np.pi, round(2 / SHAKE_HZ / arm.tick_s) + 1)[1:]
     wave = GRAVITY / (2 * np.pi * SHAKE_HZ) ** 2 * (1 - np.cos(phases))
     arm.shift(np.vstack([wave[:, None] * axis for axis in np.eye(3)]), lost)
@@ -70,7 +98,7 @@ def lift_and_shake(cell: WorkCell, candidate: Candidate) -> Trial:
         Measure("slip_mm", slip.max(), 0.0, limits.slip_mm),
         Measure("turn_deg", turn.max(), 0.0, limits.turn_deg),
         # A long item can hang by one end, with the other on the floor, and hardly turn.
-        Measure("floor_gap_mm", 1e3 * lowest, 1e3 * LIFT_M, 750 * LIFT_M),
+        Measure("floor_gap_mm", 1e3 * lowest, 1e3 * LIFT_M, 1e3 * _HANGING_SHARE * LIFT_M),
     )
     return Trial(measures, motion, {"lift_mm": 1e3 * (heights - heights[0]), "slip_mm": slip, "turn_deg": turn})
 
@@ -82,13 +110,13 @@ def pick_and_place(cell: WorkCell, candidate: Candidate) -> Trial:
     limits = cell.rig.specimen.limits
     carry = np.array([CARRY_M, 0.0, 0.0])
     cell.take(candidate)
-    arm.move(LIFT_M * _UP, 0.4)
-    arm.move(carry, 0.6)
-    arm.move((0.001 - LIFT_M) * _UP, 0.5)
-    arm.wait(0.05)
+    arm.move(LIFT_M * _UP, _LIFT_S)
+    arm.move(carry, _CARRY_S)
+    arm.move((_RELEASE_GAP_M - LIFT_M) * _UP, _LOWER_S)
+    arm.wait(_PAUSE_S)
     cell.release()
-    arm.move(-cell.hand.gripper.approach_distance_mm / 1e3 * arm.target[:3, 2], 0.4)
-    arm.wait(0.2)
+    arm.move(-cell.hand.gripper.approach_distance_mm / 1e3 * arm.target[:3, 2], _RETREAT_S)
+    arm.wait(_SETTLE_S)
 
     motion = rig.motion()
     frames = rig.world_from_item(motion)
@@ -107,7 +135,9 @@ def pick_and_place(cell: WorkCell, candidate: Candidate) -> Trial:
 def planned_travel(joint: Joint) -> float:
     """Toward the farther limit: nine tenths of the way, but no more than 60 degrees or 250 mm."""
     most = _MOST_TRAVEL[joint.kind]
-    return float(most if joint.limits is None else np.clip(0.9 * max(joint.limits[::-1], key=abs), -most, most))
+    return float(
+        most if joint.limits is None else np.clip(_TRAVEL_SHARE * max(joint.limits[::-1], key=abs), -most, most)
+    )
 
 
 def open_joint(cell: WorkCell, candidate: Candidate, joint: Joint) -> Trial:
@@ -125,8 +155,8 @@ def open_joint(cell: WorkCell, candidate: Candidate, joint: Joint) -> Trial:
         )
 
     length = np.linalg.norm(np.diff(poses(np.linspace(0, 1, 9))[:, :3, 3], axis=0), axis=1).sum()
-    arm.trace(poses(arm.shares(max(0.6, length / _PULL_M_S))), _lost(cell, joint.child))
-    arm.wait(0.05)
+    arm.trace(poses(arm.shares(max(_SHORTEST_PULL_S, length / _PULL_M_S))), _lost(cell, joint.child))
+    arm.wait(_PAUSE_S)
     motion = rig.motion()
     opened = rig.positions(motion, joint.name) / (travel or np.inf)
     measure = Measure("opened_share", min(opened[-1], 1.0), 1.0, 1 - specimen.limits.opened_share)
@@ -141,10 +171,11 @@ def open_joint(cell: WorkCell, candidate: Candidate, joint: Joint) -> Trial:
 
 def _clear_view(specimen: Specimen, candidate: Candidate) -> tuple[float, float, float]:
     """From behind the gripper, and from whichever side of it the item does not hide it."""
-    x, y, z = back = -candidate.item_from_grasp[:3, 2]
-    views = [(x + side * y + 0.1, y - side * x, z + 0.6) for side in (0.7, -0.7)]
-    palm = candidate.item_from_grasp[:3, 3] + 0.05 * back
-    sight = cylinder(0.005, 0.0, specimen.assembly.size_m)
+    back = -candidate.item_from_grasp[:3, 2]
+    x, y, z = back
+    views = [(x + side * y + _CAMERA_SKEW, y - side * x, z + _CAMERA_ABOVE) for side in (_CAMERA_ASIDE, -_CAMERA_ASIDE)]
+    palm = candidate.item_from_grasp[:3, 3] + _PALM_M * back
+    sight = cylinder(_SIGHT_RADIUS_M, 0.0, specimen.assembly.size_m)
     return max(
         views, key=lambda view: is_free(specimen.assembly.surface, frame(rotation_with_z(view), palm), sight, 0.0)
     )
@@ -159,5 +190,5 @@ def _lost(cell: WorkCell, body: str) -> Callable[[], bool]:
         return np.asarray((data.xpos[cell.arm.body] - data.xpos[index]) @ data.xmat[index].reshape(3, 3))
 
     start = held_point()
-    far = 0.04 + cell.rig.specimen.limits.slip_mm / 1e3
+    far = _LOST_M + cell.rig.specimen.limits.slip_mm / 1e3
     return lambda: bool(np.abs(held_point() - start).max() > far)

@@ -24,11 +24,18 @@ from afb_dag.simulation.specs import assembly_spec
 from afb_dag.simulation.swept_volumes import compare
 from afb_dag.simulation.trials import Trial, attempt, shortfall
 
-GraspState = Literal["passed", "blocked", "collider_blocks", "collider_misses", "no_hold", "slipped", "fragile"]
+GraspState = Literal[
+    "passed", "blocked", "collider_blocks", "collider_misses", "no_hold", "slipped", "fragile", "not_tried"
+]
 NOISE_M = 0.002
 NOISE_RAD = np.radians(2)
+"""About the pose error of a calibrated arm with a depth camera."""
 NOISY_RUNS = 4
+"""Each costs as much as the trial itself, and four expose most grasps that hold only by luck."""
 _ENOUGH_GRASPS = 3
+"""A planner then has a choice, and the search takes about a second."""
+_ROUNDING_M = 1e-9
+"""A proposal at the very limit of the cup's compliance must still seal after a change of frame."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +132,7 @@ class GraspEvaluator:
             return f"At {mass:.3g} kg it weighs more than twice the gripper's force of {hand.force_n:.3g} N."
         if hand.is_suction:
             gap = seal_gaps_m(self._queries, hand, candidate.item_from_grasp[None])[0]
-            sealed = gap <= hand.gripper.cup_compliance_mm / 1e3 + 1e-9
+            sealed = gap <= hand.gripper.cup_compliance_mm / 1e3 + _ROUNDING_M
             return "" if sealed else "The surface under the cup's lip is too uneven, or too far from it, to seal."
         held = grasped_span(assembly.surface, hand, candidate.item_from_grasp)
         between = held is not None and held.left < candidate.opening_m / 2 and held.right > -candidate.opening_m / 2

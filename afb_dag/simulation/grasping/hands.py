@@ -11,6 +11,8 @@ from afb_dag.simulation.swept_volumes import Blocks
 
 TIP_M = 0.01
 """How far the fingertips reach beyond the grasp's origin."""
+OPENING_ERROR_M = 1e-4
+"""How well calibration knows the gap between the fingers."""
 CUP = "cup"
 
 

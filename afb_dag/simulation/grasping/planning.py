@@ -19,16 +19,20 @@ from afb_dag.model.settings.item import Grasps
 from afb_dag.model.settings.tasks import Task, TaskSettings
 from afb_dag.physics.articulation.kinematics import ancestry, joint_line
 from afb_dag.simulation.grasping.fitting import Candidate, grasp_rotation, grasped_span, opening_for
-from afb_dag.simulation.grasping.hands import Hand
+from afb_dag.simulation.grasping.hands import OPENING_ERROR_M, Hand
 from afb_dag.simulation.grasping.proposals import GraspTarget, propose
 from afb_dag.simulation.specimen import Assembly
 from afb_dag.simulation.task_targets import (
-    MOST_ASSEMBLIES,
     assembly_of,
     leading_joints,
     task_assembly,
     task_gripper,
 )
+
+_MOST_SEARCHED_ASSEMBLIES = 3
+"""A search takes a second, so `auto` covers the largest loose bodies, and a task names any other."""
+_NARROWEST_GAP_M = 0.001
+"""Parts that are closer than this count as one, even to a gripper that cannot span them all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +61,7 @@ class GraspPlanner:
         requests = [self._declared(*named, gripper, tasks) for named in named_grasps(declared)]
         wanted: list[tuple[str, Assembly, Joint | None]] = []
         if grasps == "auto":
-            wanted += [(gripper, one, None) for one in self.assemblies if not one.fixed][:MOST_ASSEMBLIES]
+            wanted += [(gripper, one, None) for one in self.assemblies if not one.fixed][:_MOST_SEARCHED_ASSEMBLIES]
             wanted += [(gripper, one, joint) for one in self.assemblies for joint in leading_joints(one)]
         for name, task in tasks.items():
             own = task_gripper(name, task, declared, gripper)
@@ -125,13 +129,13 @@ class GraspPlanner:
         pose = frame(rotation, transform_points(self.scene.item_from_authored, grasp.position_m))
         if hand.is_suction:
             return Candidate(pose, 0.0, 0.0)
-        if grasp.opening_mm is not None and grasp.opening_mm / 1e3 > hand.widest_m + 1e-4:
+        if grasp.opening_mm is not None and grasp.opening_mm / 1e3 > hand.widest_m + OPENING_ERROR_M:
             message = f"The grasp '{request.name}' opens wider than its gripper's {hand.widest_m * 1e3:.0f} mm."
             raise InputError("grasp_mismatch", message, "Lower `opening_mm`, or leave it out.")
         held = grasped_span(request.assembly.surface, hand, pose)
         if held is not None and max(-held.left, held.right) > hand.widest_m / 2:
             # It cannot span all that. Close on the nearest part, so that the sweep shows which gap is too narrow.
-            held = grasped_span(request.assembly.surface, hand, pose, least_gap_m=0.001)
+            held = grasped_span(request.assembly.surface, hand, pose, least_gap_m=_NARROWEST_GAP_M)
         fitted = hand.widest_m if held is None else opening_for(hand, held)
         opening = fitted if grasp.opening_mm is None else grasp.opening_mm / 1e3
         return Candidate(pose, 0.0 if held is None else min(held.width_m, opening), opening)

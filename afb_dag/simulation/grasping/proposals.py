@@ -1,5 +1,6 @@
 """Proposing grasps from the visual surface alone, best first. Every one has a free approach."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,13 +19,47 @@ from afb_dag.simulation.grasping.fitting import (
     grasped_span,
     opening_for,
 )
-from afb_dag.simulation.grasping.hands import TIP_M, Hand
+from afb_dag.simulation.grasping.hands import OPENING_ERROR_M, TIP_M, Hand
 from afb_dag.simulation.swept_volumes import is_free
 
 MOST_CANDIDATES = 20
 _MOST_FITS = 240
 _MOST_SWEEPS = 120
+"""The budget of each phase, which together keep a search to about a second."""
 _SEED_SPACING_M = 0.007
+"""A third of a pad's width, so that a handle gets several seeds."""
+_LEAST_SEEDS = 800
+_MOST_LIFT_SEEDS = 2000
+_MOST_JOINT_SEEDS = 6000
+"""A door is large and its handle small, so a joint gets more seeds than a loose item."""
+_SEED_CELL = (0.01, 2, 3)
+"""Seeds are one if they round alike: positions to this many metres, approaches to halves, closings to thirds."""
+_MOST_SLANT = 0.75
+_LEAST_SLANT = 0.2
+"""Cosines between a normal and an approach. Above the first no pad gets a hold; above the second a tilted one may."""
+_SPAN_SHARES = (1.0, 0.55, 0.3, 0.15)
+"""Where a free path for the far finger is looked for, as shares of the opening: each about half of the last."""
+_LEVER_M = 0.025
+_HEIGHT_WEIGHT = 0.2
+"""A grasp this far beside the centre of mass costs one unit. Height gives gravity no lever, and counts for less."""
+_SPARE_M = 0.0005
+"""Kept beyond the margin, so that a fitted grasp is not at the very edge of its sweep."""
+_LEAST_DESCENT = 0.3
+"""Only an approach that points down by this sine can gain height by backing off."""
+_SLOPE_RAD = np.radians(40)
+_SKEW_RAD = np.radians(20)
+"""Each costs one unit: a slope well outside a common friction cone, and half of that between the two contacts."""
+_PATCH_M = 0.004
+_POINT_M = 0.001
+"""A contact patch costs the first over its width, and the second keeps that finite for a point."""
+_DEEP_SHARE = 0.4
+"""A contact farther toward the fingertip than this share of `TIP_M` may slip off it."""
+_ALIKE_M = 0.012
+_ALIKE_CLOSING = 0.93
+_ALIKE_APPROACH = 0.9
+"""Grasps within about half a pad and 25 degrees (as cosines) of each other would pass or fail together."""
+_TINY_AREA_M2 = 1e-15
+"""Keeps a patch of faces without area from dividing by zero."""
 _PAD_GIVE_M = 0.0015
 """What lies this close to a pad's first contact counts as touching it."""
 _LIP = np.linspace(0, 2 * np.pi, 16, endpoint=False)
@@ -32,20 +67,20 @@ _LIP = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 
 @dataclass(frozen=True, eq=False)
 class GraspTarget:
-    """Grasp `target`, a part of `surface`, near `centre_m`. With a `world_from_item` it rests on a floor, to be lifted.
+    """Hold `graspable`, a part of `surface`, near `centre_m`. With a `world_from_item` it is lifted from a floor.
 
     Otherwise `centre_m` is None, and `leverage` gives the speed of each point when the joint moves: A p + b, as (3, 4).
     """
 
     surface: Mesh
-    target: Mesh
+    graspable: Mesh
     world_from_item: Floats | None = None
     centre_m: Floats | None = None
     leverage: Floats | None = None
 
 
-def propose(goal: GraspTarget, hand: Hand) -> tuple[Candidate, ...]:
-    search = _Search(goal, hand)
+def propose(target: GraspTarget, hand: Hand) -> tuple[Candidate, ...]:
+    search = _ProposalSearch(target, hand)
     ranked = sorted(search.cups() if hand.is_suction else search.pinches(), key=lambda entry: entry[0])
     kept: list[Candidate] = []
     sweeps = 0
@@ -72,30 +107,40 @@ def seal_gaps_m(queries: MeshQueries, hand: Hand, frames: Floats) -> Floats:
     return np.asarray(np.maximum(depths.max(axis=1), 0) - np.minimum(depths.min(axis=1), 0))
 
 
-class _Search:
+class _ProposalSearch:
     """Works in the world's frame, where the floor, if there is one, is z = 0."""
 
-    def __init__(self, goal: GraspTarget, hand: Hand) -> None:
-        self.goal = goal
+    def __init__(self, target: GraspTarget, hand: Hand) -> None:
+        self.target = target
         self.hand = hand
-        self.lifting = goal.world_from_item is not None
-        self.world_from_item = np.eye(4) if goal.world_from_item is None else goal.world_from_item
-        self.surface = transform_mesh(self.world_from_item, goal.surface)
+        self.lifting = target.world_from_item is not None
+        self.world_from_item = np.eye(4) if target.world_from_item is None else target.world_from_item
+        self.surface = transform_mesh(self.world_from_item, target.surface)
         self.queries = MeshQueries(self.surface)
-        target = transform_mesh(self.world_from_item, goal.target)
-        count = int(np.clip(face_areas(target).sum() / _SEED_SPACING_M**2, 800, 2000 if self.lifting else 6000))
-        self.points, faces = sample_surface(target, count)
-        self.normals = _units(area_vectors(target)[faces])
+        graspable = transform_mesh(self.world_from_item, target.graspable)
+        count = int(
+            np.clip(
+                face_areas(graspable).sum() / _SEED_SPACING_M**2,
+                _LEAST_SEEDS,
+                _MOST_LIFT_SEEDS if self.lifting else _MOST_JOINT_SEEDS,
+            )
+        )
+        self.points, faces = sample_surface(graspable, count)
+        self.normals = _units(area_vectors(graspable)[faces])
 
     def cost(self, points: Floats, approaches: Floats) -> Floats:
         """Lifting is best from above, over the centre of mass; moving a joint, where the leverage is greatest."""
-        if self.goal.leverage is not None:
-            velocities = points @ self.goal.leverage[:, :3].T + self.goal.leverage[:, 3]
-            fastest = np.linalg.norm(self.points @ self.goal.leverage[:, :3].T + self.goal.leverage[:, 3], axis=1).max()
+        if self.target.leverage is not None:
+            velocities = points @ self.target.leverage[:, :3].T + self.target.leverage[:, 3]
+            fastest = np.linalg.norm(
+                self.points @ self.target.leverage[:, :3].T + self.target.leverage[:, 3], axis=1
+            ).max()
             along = np.abs(np.einsum("ni,ni->n", _units(velocities), approaches))
             return np.asarray(4 * (1 - np.linalg.norm(velocities, axis=1) / fastest) + 1 - along)
-        offsets = points - transform_points(self.world_from_item, np.asarray(self.goal.centre_m))
-        return np.asarray(np.linalg.norm(offsets * [1, 1, 0.2], axis=1) / 0.025 + 0.5 * (1 - approaches @ DOWN))
+        offsets = points - transform_points(self.world_from_item, np.asarray(self.target.centre_m))
+        return np.asarray(
+            np.linalg.norm(offsets * [1, 1, _HEIGHT_WEIGHT], axis=1) / _LEVER_M + 0.5 * (1 - approaches @ DOWN)
+        )
 
     def reachable(self, candidate: Candidate) -> bool:
         path = self.hand.path(candidate.opening_m)
@@ -118,11 +163,14 @@ class _Search:
     def pinches(self) -> Iterator[tuple[float, Candidate]]:
         points, approaches, closings = self._seeds()
         order = self.cost(points, approaches).argsort(kind="stable")
-        cells = np.column_stack([points / 0.01, 2 * approaches, 3 * np.abs(closings)])[order].round().astype(int)
+        size_m, approach_steps, closing_steps = _SEED_CELL
+        scaled = np.column_stack([points / size_m, approach_steps * approaches, closing_steps * np.abs(closings)])
+        cells = scaled[order].round().astype(int)
         order = order[np.sort(np.unique(cells, axis=0, return_index=True)[1])]
         # Half of the effort goes to the most promising seeds, and half is spread over the rest.
         rest = order[_MOST_FITS // 2 :]
-        for index in [*order[: _MOST_FITS // 2], *rest[:: max(1, -(-2 * len(rest) // _MOST_FITS))]]:
+        stride = max(1, math.ceil(2 * len(rest) / _MOST_FITS))
+        for index in [*order[: _MOST_FITS // 2], *rest[::stride]]:
             fitted = self._fit(frame(grasp_rotation(approaches[index], closings[index]), points[index]))
             if fitted is not None:
                 yield fitted
@@ -136,8 +184,8 @@ class _Search:
         seeds = []
         for direction in wanted:
             slant = np.einsum("ni,ni->n", self.normals, direction)[:, None]
-            square = (np.abs(slant[:, 0]) < 0.75) & direction.any(axis=1)
-            tilted = square & (np.abs(slant[:, 0]) > 0.2)
+            square = (np.abs(slant[:, 0]) < _MOST_SLANT) & direction.any(axis=1)
+            tilted = square & (np.abs(slant[:, 0]) > _LEAST_SLANT)
             seeds.append(np.hstack([self.points, direction, _units(self.normals - slant * direction)])[square])
             seeds.append(np.hstack([self.points, _units(direction - slant * self.normals), self.normals])[tilted])
         points, approaches, closings = np.hsplit(np.vstack(seeds), 3)
@@ -146,7 +194,7 @@ class _Search:
         closings[~self._open_behind(points + beside * closings, approaches)] *= -1
         near = np.flatnonzero(self._open_behind(points + beside * closings, approaches))
         blocked = near
-        for share in (1.0, 0.55, 0.3, 0.15):
+        for share in _SPAN_SHARES:
             far = points[blocked] - (share * self.hand.widest_m + beside) * closings[blocked]
             blocked = blocked[~self._open_behind(far, approaches[blocked])]
         kept = np.setdiff1d(near, blocked)
@@ -158,17 +206,18 @@ class _Search:
     def _fit(self, pose: Floats) -> tuple[float, Candidate] | None:
         """Back off from the floor and from what would strike the palm, then centre the fingers on what they hold."""
         hand = self.hand
-        spare = self.hand.margin_m + 0.0005
+        spare = self.hand.margin_m + _SPARE_M
         sunk = spare - hand.posture(hand.widest_m).blocks.lowest(pose) if self.lifting else 0.0
         if sunk > 0:
-            if pose[2, 2] > -0.3 or sunk / -pose[2, 2] > 2 * TIP_M:
+            if pose[2, 2] > -_LEAST_DESCENT or sunk / -pose[2, 2] > 2 * TIP_M:
                 return None
             pose = pose @ frame(position=(0, 0, sunk / pose[2, 2]))
         held = grasped_span(self.surface, hand, pose)
         if held is not None and (excess := TIP_M - held.triangles[..., 2].min() - hand.finger_m[2] + 3 * spare) > 0:
             pose = pose @ frame(position=(0, 0, -excess))
             held = grasped_span(self.surface, hand, pose)
-        if held is None or not hand.postures[0].opening_m - 1e-4 <= held.width_m <= hand.widest_m - 2 * spare:
+        narrowest = hand.postures[0].opening_m - OPENING_ERROR_M
+        if held is None or not narrowest <= held.width_m <= hand.widest_m - 2 * spare:
             return None
         middle = (held.left + held.right) / 2
         pose = pose @ frame(position=(0, middle, 0))
@@ -183,7 +232,7 @@ def _contact_cost(held: GraspedSpan) -> float:
     a, b, c = held.triangles.transpose(1, 0, 2)
     vectors = np.cross(b - a, c - a) / 2
     middles = (a + b + c) / 3
-    areas = np.linalg.norm(vectors, axis=1) + 1e-15
+    areas = np.linalg.norm(vectors, axis=1) + _TINY_AREA_M2
     cost = 0.0
     patches = []
     for depth in (middles[:, 1] - held.left, held.right - middles[:, 1]):
@@ -191,16 +240,17 @@ def _contact_cost(held: GraspedSpan) -> float:
         area = areas[touching].sum()
         patch = areas[touching] @ middles[touching] / area
         slope = np.arccos(min(np.abs(vectors[touching, 1]).sum() / area, 1.0))
-        cost += slope / np.radians(40) + 0.004 / (np.sqrt(area) + 0.001) + max(0.0, patch[2] / TIP_M - 0.4)
+        cost += slope / _SLOPE_RAD + _PATCH_M / (np.sqrt(area) + _POINT_M) + max(0.0, patch[2] / TIP_M - _DEEP_SHARE)
         patches.append(patch[[0, 2]])
     skew = np.arctan2(np.linalg.norm(patches[0] - patches[1]), held.width_m + TIP_M)
-    return float(cost + skew / np.radians(20))
+    return float(cost + skew / _SKEW_RAD)
 
 
 def _alike(first: Floats, second: Floats) -> bool:
     cosines = np.einsum("ij,ij->j", first[:3, 1:3], second[:3, 1:3])
-    return bool(np.linalg.norm(first[:3, 3] - second[:3, 3]) < 0.012 and abs(cosines[0]) > 0.93 and cosines[1] > 0.9)
+    near = np.linalg.norm(first[:3, 3] - second[:3, 3]) < _ALIKE_M
+    return bool(near and abs(cosines[0]) > _ALIKE_CLOSING and cosines[1] > _ALIKE_APPROACH)
 
 
 def _units(vectors: Floats) -> Floats:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-300))
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.finfo(float).tiny))

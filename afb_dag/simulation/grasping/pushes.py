@@ -17,9 +17,18 @@ from afb_dag.simulation.specs import assembly_spec
 
 POINTS = 48
 _PRESS_S = 0.06
+"""Two short runs for each point keep a map to a fraction of a second."""
 _MOVED_M = 0.0005
 """A joint has moved when its farthest point has gone this much farther than it does when left alone."""
 _LEAST_SHARE = 0.15
+"""Travel under this share of the greatest is shown as none, since it is mostly creep."""
+_CAMERA_ASIDE = 0.55
+"""The front is seen from about 30 degrees aside, so that lines along its normal show."""
+_LINE_SHARE = 0.07
+_DOT_PX = 2.5
+"""The longest line, as a share of the picture, and the dots: small enough for neighbours not to overlap."""
+_RAY_OFFSET = 1e-5
+"""A ray starts this share of the size off its face, which it would otherwise hit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +52,10 @@ def push_map(specimen: Specimen, joint: Joint, most_force_n: float) -> PushMap:
     rig = AssemblyRig(specimen, assembly_spec(specimen, locked=False, free=False))
     points, normals, owners = _reachable_points(specimen.assembly.surface, list(surfaces.values()))
     bodies = [rig.bodies[body] for body in surfaces]
+    reach = 1.0
+    if joint.kind == "revolute" and len(points):
+        reach = float(np.ptp(points, axis=0).max(initial=1e-3))
     # Enough to overcome the weight and the friction several times over, but never more than the gripper has.
-    reach = (
-        1.0 if joint.kind == "prismatic" else float(np.ptp(points, axis=0).max(initial=1e-3)) if len(points) else 1.0
-    )
     force = min(
         most_force_n, 3 * GRAVITY * rig.model.body_subtreemass[rig.bodies[joint.child]] + 6 * joint.friction / reach
     )
@@ -75,7 +84,7 @@ def push_picture(surface: Mesh, maps: list[PushMap]) -> bytes:
     normals = np.vstack([one.normals for one in maps])
     sides = np.array([[0.0, -1, 0], [1, 0, 0], [0, 1, 0], [-1, 0, 0]])
     side = sides[(normals @ sides.T > 0.5).sum(axis=0).argmax()]
-    view = side + 0.55 * np.cross([0, 0, 1], side) + [0, 0, 0.5]
+    view = side + _CAMERA_ASIDE * np.cross([0, 0, 1], side) + [0, 0, 0.5]
     camera = drawing.fit_camera(surface.vertices, view)
     queries = MeshQueries(surface)
     images = []
@@ -84,13 +93,13 @@ def push_picture(surface: Mesh, maps: list[PushMap]) -> bytes:
         for one in maps:
             travels = getattr(one, action) / (np.abs([one.pushed, one.pulled]).max(initial=0.0) or 1.0)
             seen = queries.first_hit(one.points_m + 1e-3 * camera.width * one.normals, -camera.axes[2])[1] < 0
-            ends = one.points_m + 0.07 * camera.width * np.abs(travels)[:, None] * one.normals
+            ends = one.points_m + _LINE_SHARE * camera.width * np.abs(travels)[:, None] * one.normals
             for colour, chosen in (
                 ((0.5, 0.5, 0.5), travels == 0),
                 (drawing.GREEN, travels > 0),
                 (drawing.BLUE, travels < 0),
             ):
-                marks.append(drawing.Marks(one.points_m[chosen & seen], colour, 2.5, ends[chosen & seen]))
+                marks.append(drawing.Marks(one.points_m[chosen & seen], colour, _DOT_PX, ends[chosen & seen]))
         images.append(drawing.render([drawing.Painted(surface)], camera, marks, 384))
     return drawing.png(drawing.side_by_side(images, ["push", "pull"]))
 
@@ -104,7 +113,7 @@ def _reachable_points(whole: Mesh, surfaces: list[Mesh]) -> tuple[Floats, Floats
     points, faces = sample_surface(moving, 60 * POINTS)
     normals = area_vectors(moving)[faces]
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    lift = 1e-5 * np.ptp(moving.vertices, axis=0).max()
+    lift = _RAY_OFFSET * np.ptp(moving.vertices, axis=0).max()
 
     def exposed() -> Floats:
         return np.asarray(np.isinf(queries.first_hit(points + lift * normals, normals)[0]))

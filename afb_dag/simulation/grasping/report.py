@@ -8,7 +8,8 @@ import numpy as np
 from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.meshes import concatenate, transform_mesh
 from afb_dag.geometry.render import drawing
-from afb_dag.model.findings import Finding
+from afb_dag.model.findings import Finding, Severity
+from afb_dag.model.settings.tasks import ScenarioLimits
 from afb_dag.simulation.grasping.evaluation import GraspAttempt
 from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.grasping.planning import GraspRequest
@@ -16,6 +17,10 @@ from afb_dag.simulation.specimen import Specimen
 
 _COLLIDER_FAULTS = ("collider_blocks", "collider_misses")
 _MOST_PICTURES = 8
+_ASIDE = 0.35
+_BEHIND = 0.6
+_ABOVE = (0.0, 0.0, 0.2)
+"""The camera looks across the pads, from far enough aside, behind and above to show both fingers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +35,7 @@ class NamedAttempt:
     best: bool
 
 
-def grasp_findings(request: GraspRequest, attempts: Sequence[GraspAttempt]) -> list[Finding]:
+def grasp_findings(request: GraspRequest, attempts: Sequence[GraspAttempt], limits: ScenarioLimits) -> list[Finding]:
     faulty = next((one for one in attempts if one.state in _COLLIDER_FAULTS), None)
     remedy = "Use `collider.method: auto`, which keeps the path of a declared grasp free."
     if request.declared is not None:
@@ -39,10 +44,10 @@ def grasp_findings(request: GraspRequest, attempts: Sequence[GraspAttempt]) -> l
         if faulty:
             return [Finding("grasp_collider_fault", "error", f"{failed} {only.detail}", remedy, place=only.place)]
         remedy = "See evidence/grasps.png. Move the grasp, or use another gripper."
-        finding = Finding(
-            "grasp_failed", "warning", f"{failed} {only.detail}", remedy, place=only.place or request.name
-        )
-        return [] if only.state == "passed" else [finding]
+        if only.state == "passed":
+            return []
+        severity: Severity = "error" if only.trial and only.trial.breaks_stated(limits) else "warning"
+        return [Finding("grasp_failed", severity, f"{failed} {only.detail}", remedy, place=only.place or request.name)]
     if any(one.state == "passed" for one in attempts):
         return []
     purpose = f"moves '{request.joint.name}'" if request.joint else "lifts the item"
@@ -74,7 +79,7 @@ def grasp_picture(tried: Sequence[NamedAttempt]) -> bytes:
         across, closing, approach = world_from_grasp[:3, :3].T
         view = across * (np.sign(across @ (world_from_grasp[:3, 3] - item.vertices.mean(axis=0)) + across[2]) or 1.0)
         camera = drawing.fit_camera(
-            np.vstack([item.vertices, hand.vertices]), view + 0.35 * closing - 0.6 * approach + [0, 0, 0.2]
+            np.vstack([item.vertices, hand.vertices]), view + _ASIDE * closing - _BEHIND * approach + _ABOVE
         )
         colour = drawing.GREEN if one.attempt.state == "passed" else drawing.RED
         images.append(drawing.render([drawing.Painted(item), drawing.Painted(hand, colour)], camera, size=224))

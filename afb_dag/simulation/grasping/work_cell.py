@@ -24,7 +24,20 @@ MOST_WEIGHTS = 50
 PAD_RADIUS_M = 0.004
 """A pad's contact resists twisting as a patch with this lever would."""
 _STROKE_S = 0.4
+"""The fingers close from their widest in this time, as a fast electric gripper's do."""
 _RUN_IN_M = 0.04
+_RUN_IN_S = 0.2
+"""Only the end of the approach is simulated, since the whole of it was swept."""
+_SQUEEZE_S = 0.15
+_LET_GO_S = 0.1
+"""The time for the grip to build up, and to fade."""
+_LIP_GAP_M = 0.0003
+"""A cup stops just short of the collider, and its suction draws the item in."""
+_PAD_IMPEDANCE = (0.99, 0.995)
+"""Far harder than MuJoCo's default, under which a squeeze of many weights sinks into the item."""
+_GEAR_SOLREF = (0.004, 1.0)
+_GEAR_IMPEDANCE = (0.99, 0.999)
+"""The fingers are geared together as stiffly as the default timestep allows."""
 
 
 class WorkCell:
@@ -64,21 +77,21 @@ class WorkCell:
         rig.reset(self._rest)
         grasp = candidate.item_from_grasp
         if hand.is_suction:
-            grasp = grasp @ frame(position=(0, 0, self._first_touch(grasp) - 0.0003))
+            grasp = grasp @ frame(position=(0, 0, self._first_touch(grasp) - _LIP_GAP_M))
         world_from_grasp = grasp if self._rest is None else self._rest @ grasp
         run_in = min(_RUN_IN_M, hand.gripper.approach_distance_mm / 1e3) * world_from_grasp[:3, 2]
         self.arm.place(frame(position=-run_in) @ world_from_grasp)
         rig.data.qpos[rig.model.jnt_qposadr[self._joints]] = hand.posture(candidate.opening_m).qpos
-        self.arm.move(run_in, 0.2)
+        self.arm.move(run_in, _RUN_IN_S)
         self._closing_s = _STROKE_S * (candidate.opening_m - candidate.width_m) / (hand.widest_m or 1.0)
         self._squeeze(1.0)
-        self.arm.wait(self._closing_s + 0.15)
+        self.arm.wait(self._closing_s + _SQUEEZE_S)
 
     def release(self) -> None:
         self._squeeze(-1.0)
         self.arm.wait(self._closing_s)
         self._squeeze(0.0)
-        self.arm.wait(0.1)
+        self.arm.wait(_LET_GO_S)
 
     def _squeeze(self, share: float) -> None:
         if self.hand.is_suction:
@@ -116,7 +129,7 @@ class WorkCell:
             geom.condim = 4
             geom.friction[:2] = friction, friction * PAD_RADIUS_M
             geom.solref = (runtime.contact_time_constant_s, 1.0)
-            geom.solimp[:2] = (0.99, 0.995)
+            geom.solimp[:2] = _PAD_IMPEDANCE
             geom.gap = hand.gripper.cup_compliance_mm / 1e3 if hand.is_suction else 0.0
         if hand.is_suction:
             cup = spec.add_actuator(name=CUP, target=CUP, trntype=mujoco.mjtTrn.mjTRN_BODY, ctrlrange=[0, 1])
@@ -129,6 +142,6 @@ class WorkCell:
                 ratio = travels[index] / travels[0]
                 gearing = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=name, name2=hand.driven[0])
                 gearing.data[:5] = hand.opened[index] - ratio * hand.opened[0], ratio, 0, 0, 0
-                gearing.solref = (0.004, 1.0)
-                gearing.solimp[:2] = (0.99, 0.999)
+                gearing.solref = _GEAR_SOLREF
+                gearing.solimp[:2] = _GEAR_IMPEDANCE
         return spec

@@ -13,6 +13,12 @@ from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.proof import SweepProof
 from afb_dag.physics.articulation.wording import coordinate_text
 
+_STILL_M = 1e-6
+"""Less movement than this along an axis is rounding, and must not choose the camera's side."""
+_CAMERA_Y = 1.2
+_CAMERA_Z = 0.9
+"""The camera looks from a corner, but off the diagonal, along which a box's edges would coincide."""
+
 
 def sweep_picture(linkage: Linkage, surfaces: Mapping[str, Mesh], proof: SweepProof) -> bytes:
     labels = ["at rest", "halfway", "open"]
@@ -45,7 +51,7 @@ def _users_side(shut: Sequence[Mesh], ajar: Sequence[Mesh]) -> Floats:
     moves = [(after.vertices - before.vertices).mean(axis=0) for before, after in zip(shut, ajar, strict=True)]
     x, y, z = np.sum(moves, axis=0)
     sign = -1.0 if z > max(abs(x), abs(y)) else 1.0
-    return np.array([np.copysign(1.0, sign * x + 1e-6), np.copysign(1.2, sign * y - 1e-6), 0.9])
+    return np.array([np.copysign(1.0, sign * x + _STILL_M), np.copysign(_CAMERA_Y, sign * y - _STILL_M), _CAMERA_Z])
 
 
 def _axes(linkage: Linkage, poses: Mapping[str, Floats], length: float) -> list[Marks]:

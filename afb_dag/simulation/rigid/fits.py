@@ -17,12 +17,28 @@ from afb_dag.simulation.rig import AssemblyRig
 from afb_dag.simulation.specimen import Assembly, Specimen
 from afb_dag.simulation.specs import ADDED, assembly_spec
 from afb_dag.simulation.swept_volumes import Blocks, compare, cylinder, is_free
-from afb_dag.simulation.trials import Trial
+from afb_dag.simulation.trials import SAMPLE_S, Trial
 
 SHAKE_G = 0.5
 _SHAKE_HZ = 3.0
+_SHAKE_S = 1.0
+"""About what a vessel meets when it is carried briskly."""
+_JITTER = 0.05
+"""Of a radius. Balls let go at exactly one point would balance on each other."""
+_BALL_INTERVAL_S = 0.1
+_CALM_S = 0.4
+"""The least time for a ball to clear the next one's place, and for a spilt one to fall away."""
+_FROM_ABOVE = (0.2, -0.4, 1.0)
+"""The camera looks into the vessel."""
 _PEG_FORCE_N = 10.0
 _PEG_M_S = 0.1
+_ARM_KG = 0.5
+"""A finger's push and pace, and an arm that this force brings up to that pace at once."""
+_SEGMENT_S = (0.3, 5.0)
+"""The bounds on a segment's time: no jerk on a short one, and no long run for a long one."""
+_ARRIVAL_S = 0.1
+_ARRIVAL_MM = 0.5
+"""The time that the arm gets to catch up, and the lag that it may keep."""
 
 
 def ball_volume(scene: Scene, assembly: Assembly, setup: ContainmentSetup) -> tuple[Floats, Blocks]:
@@ -53,13 +69,12 @@ def containment(specimen: Specimen, setup: ContainmentSetup) -> Trial:
     velocities = rig.data.qvel.reshape(-1, 6)
     parked = positions.copy()
     radius = setup.diameter_mm / 2e3
-    # Balls let go at exactly one point would balance on each other.
-    jitter = np.random.default_rng(0).uniform(-0.05, 0.05, (setup.count, 3)) * radius
+    jitter = np.random.default_rng(0).uniform(-_JITTER, _JITTER, (setup.count, 3)) * radius
     for ball in range(setup.count):
         positions[ball:] = parked[ball:]
         velocities[ball:] = 0
         positions[ball, :3] = pose[:3, 3] + jitter[ball]
-        rig.run(max(0.1, 2 * np.sqrt(4 * radius / GRAVITY)), 0.02)
+        rig.run(max(_BALL_INTERVAL_S, 2 * np.sqrt(4 * radius / GRAVITY)), SAMPLE_S)
     start = rig.data.time
     usual = rig.model.opt.gravity.copy()
 
@@ -67,9 +82,9 @@ def containment(specimen: Specimen, setup: ContainmentSetup) -> Trial:
         phase = 2 * np.pi * _SHAKE_HZ * (rig.data.time - start)
         rig.model.opt.gravity[:] = usual + SHAKE_G * GRAVITY * np.array([np.sin(phase), np.sin(phase / 2), 0.0])
 
-    rig.run(1.0, 0.02, swing)
+    rig.run(_SHAKE_S, SAMPLE_S, swing)
     with rig.gravity(usual):
-        rig.run(max(0.4, 3 * specimen.fall_time_s), 0.02)
+        rig.run(max(_CALM_S, 3 * specimen.fall_time_s), SAMPLE_S)
     motion = rig.motion()
     hull = specimen.resting.hull
     outward = area_vectors(hull)
@@ -82,7 +97,7 @@ def containment(specimen: Specimen, setup: ContainmentSetup) -> Trial:
         (Measure("balls_inside", inside[-1], setup.count, 0.0),),
         motion,
         {"balls_inside": inside},
-        camera_direction=(0.2, -0.4, 1.0),
+        camera_direction=_FROM_ABOVE,
     )
 
 
@@ -105,7 +120,7 @@ def insertion(specimen: Specimen, setup: InsertionSetup) -> Trial:
     radius = setup.diameter_mm / 2e3
     spec = assembly_spec(specimen, free=False)
     half = min(2 * radius, *(-blocks.low[0, 2] / 2 for _, blocks in segments))
-    add_arm(spec, 0.5).add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=[radius, half, 0], pos=[0, 0, -half])
+    add_arm(spec, _ARM_KG).add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=[radius, half, 0], pos=[0, 0, -half])
     rig = AssemblyRig(specimen, spec)
     arm = Arm(rig, _PEG_FORCE_N)
     passages = [
@@ -116,11 +131,11 @@ def insertion(specimen: Specimen, setup: InsertionSetup) -> Trial:
         # The peg starts each segment wholly inside that segment's volume.
         length = -blocks.low[0, 2] - 2 * half
         arm.place(pose @ frame(position=(0, 0, -length)))
-        arm.move(length * pose[:3, 2], float(np.clip(length / _PEG_M_S, 0.3, 5)))
-        arm.wait(0.1)
+        arm.move(length * pose[:3, 2], float(np.clip(length / _PEG_M_S, *_SEGMENT_S)))
+        arm.wait(_ARRIVAL_S)
         if np.linalg.norm(rig.data.xpos[arm.body] - pose[:3, 3]) > radius:
             break
     motion = rig.motion()
     left = 1e3 * np.linalg.norm(motion.poses[:, arm.body, :3, 3] - segments[-1][0][:3, 3], axis=1)
-    measure = Measure("short_of_end_mm", left[-1], 0.0, setup.clearance_mm + 0.5)
+    measure = Measure("short_of_end_mm", left[-1], 0.0, setup.clearance_mm + _ARRIVAL_MM)
     return Trial((measure,), motion, {"short_of_end_mm": left}, fault=passage.text("peg"), place=passage.place)

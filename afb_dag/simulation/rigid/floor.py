@@ -7,20 +7,30 @@ from afb_dag.geometry.spatial.stable_poses import StablePose
 from afb_dag.model.arrays import Floats
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import DropSetup
-from afb_dag.simulation.engine import GRAVITY, resting_depth_m
+from afb_dag.simulation.engine import GRAVITY, contact_settling_s, resting_depth_m
 from afb_dag.simulation.rig import AssemblyRig
 from afb_dag.simulation.specimen import Specimen
 from afb_dag.simulation.specs import FLOOR, add_floor
-from afb_dag.simulation.trials import Trial, point_track, turn_deg
+from afb_dag.simulation.trials import FINE_SAMPLE_S, SAMPLE_S, Trial, point_track, turn_deg
 
 _TURNS = np.radians([0.5, 1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30])
 _STILL = 0.002
 """At rest: slower than this many sizes per fall time."""
 _REST_S = 0.3
+"""An unstable drive diverges, and an overlap is thrown apart, well within this."""
+_SETTLING_FALLS = 4
+_SETTLING_S = (0.4, 30.0)
+"""An item topples within a few fall times. The upper bound is reached only at a size of 550 m."""
+_QUIET_SAMPLES = 5
+"""A rocking item is still for a moment at each turn, but not for longer than this."""
+_RECOVERY_S = 0.1
+"""The least time after a bounce in which a sunk item must come up again."""
+_IMPACT_SAMPLE_S = 0.004
+"""Shorter than a contact, so that the energy of the impact is seen."""
 
 
 def settle(rig: AssemblyRig, pose: StablePose) -> None:
-    """Put the item down in this pose, and run until it is still. A rolling or huge one is cut short."""
+    """Put the item down in this pose, and run until it is still. A rolling one is cut short."""
     specimen = rig.specimen
     rig.put_down(pose.world_from_item)
     size = specimen.assembly.size_m
@@ -31,9 +41,9 @@ def settle(rig: AssemblyRig, pose: StablePose) -> None:
         nonlocal quiet
         speed = np.abs(rig.qvel[:3]).max() / size + np.abs(rig.qvel[3:]).max()
         quiet = quiet + 1 if speed * fall_time < _STILL else 0
-        return quiet > 5
+        return quiet > _QUIET_SAMPLES
 
-    rig.run(float(np.clip(4 * fall_time, 0.4, 1.5)), 0.01, still)
+    rig.run(float(np.clip(_SETTLING_FALLS * fall_time, *_SETTLING_S)), FINE_SAMPLE_S, still)
 
 
 def placement(rig: AssemblyRig) -> Trial:
@@ -49,11 +59,13 @@ def placement(rig: AssemblyRig) -> Trial:
 
     gap_limit = gap_limit_m(specimen)
     tilt_limit = _tilt_limit_deg(specimen, pose)
-    drift_limit = None if tilt_limit is None else 1e3 * (gap_limit + pose.height_m * np.radians(tilt_limit))
+    drift_limit = None
+    if tilt_limit is not None:
+        drift_limit = specimen.limits.drift_mm or 1e3 * (gap_limit + pose.height_m * np.radians(tilt_limit))
     measures = (
         Measure("penetration_mm", -1e3 * lowest[-1], 0.0, 1e3 * gap_limit),
         Measure("tilt_deg", tilt[-1], 0.0, tilt_limit),
-        Measure("drift_mm", 1e3 * drift[-1], 0.0, drift_limit and (specimen.limits.drift_mm or drift_limit)),
+        Measure("drift_mm", 1e3 * drift[-1], 0.0, drift_limit),
     )
     note = "It rolls or topples at a touch, so tilt and drift are not judged." if tilt_limit is None else ""
     return Trial(measures, motion, {"penetration_mm": -1e3 * lowest, "tilt_deg": tilt, "drift_mm": 1e3 * drift}, note)
@@ -82,8 +94,8 @@ def drop(rig: AssemblyRig, setup: DropSetup, duration_s: float | None = None) ->
     height = setup.height_mm / 1e3
     fall_s = np.sqrt(2 * height / GRAVITY)
     rig.put_down(specimen.resting.home.world_from_item, height)
-    recovery_s = max(0.1, 12 * specimen.runtime.contact_time_constant_s)
-    rig.run(duration_s or 2 * fall_s + recovery_s, 0.004)
+    recovery_s = max(_RECOVERY_S, contact_settling_s(specimen.runtime))
+    rig.run(duration_s or 2 * fall_s + recovery_s, _IMPACT_SAMPLE_S)
     motion = rig.motion()
     frames = rig.world_from_item(motion)
     centre_z = point_track(frames, specimen.inertial.centre_m)[:, 2]
@@ -115,7 +127,7 @@ def rest(specimen: Specimen) -> Trial:
     rig = AssemblyRig(specimen, spec)
 
     depth, place = rig.deepest_contact()
-    rig.run(_REST_S, 0.02)
+    rig.run(_REST_S, SAMPLE_S)
     motion = rig.motion()
     centres = np.einsum("sbij,bj->sbi", motion.poses[..., :3, :3], rig.model.body_ipos) + motion.poses[..., :3, 3]
     moved = np.linalg.norm(centres - centres[0], axis=2).max(axis=1)

@@ -10,27 +10,38 @@ from afb_dag.geometry.frames import frame, rotation_about, transform_points
 from afb_dag.geometry.spatial.stable_poses import DOWN, ROCKING_RAD
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import PushSetup
-from afb_dag.simulation.engine import GRAVITY, combined_friction
+from afb_dag.simulation.engine import GRAVITY, combined_friction, contact_settling_s
 from afb_dag.simulation.rig import AssemblyRig
 from afb_dag.simulation.rigid.floor import settle
 from afb_dag.simulation.specimen import Specimen
 from afb_dag.simulation.specs import add_floor, jointed_spec
-from afb_dag.simulation.trials import Trial, point_track, turn_deg
+from afb_dag.simulation.trials import FINE_SAMPLE_S, SAMPLE_S, Trial, point_track, turn_deg
 
 _RESOLUTION = 0.01
 """Of a load, as a share of the weight."""
+_OVERPULL = 1.25
+"""The pull over the friction: enough to slide where the saved friction is somewhat higher than the record's."""
+_SLIDE_S = 0.12
+"""Long enough for the start of the contact to vanish in the impulses."""
+_HOLD_FALLS = 8
+_HOLD_S = (0.8, 8.0)
+"""A load just over the least one takes several fall times to move the item visibly."""
+_EXTRA_LOAD = 0.2
+"""The search reaches this far beyond twice the friction, so that it has a range even on ice."""
+_LEAST_HEIGHT_M = 1e-9
+"""A push at the floor tips nothing, and must not divide by zero."""
 
 
 def slide(specimen: Specimen) -> Trial:
     """Drag the item, kept from turning so that no shape tips or rolls. Its friction is a ratio of two impulses."""
     friction, spread = _friction(specimen)
-    pull = 1.25 * (friction + spread) + 2 * _RESOLUTION
+    pull = _OVERPULL * (friction + spread) + 2 * _RESOLUTION
     spec = jointed_spec(specimen, specimen.resting.home.world_from_item, mujoco.mjtJoint.mjJNT_SLIDE, np.eye(3))
     spec.option.gravity[0] = pull * GRAVITY
     add_floor(spec, specimen)
     rig = AssemblyRig(specimen, spec)
     rig.data.qpos[2] = specimen.runtime.margin_mm / 1e3 - rig.floor_gap_m()
-    rig.run(max(0.12, 12 * specimen.runtime.contact_time_constant_s), 0.01)
+    rig.run(max(_SLIDE_S, contact_settling_s(specimen.runtime)), FINE_SAMPLE_S)
     motion = rig.motion()
     fall = GRAVITY * motion.times_s[-1]
     (forward, _, upward) = motion.qvel[-1, :3]
@@ -55,7 +66,7 @@ def push(rig: AssemblyRig, setup: PushSetup) -> Trial:
             rig.apply(load * weight * pose.weakest[0], transform_points(rig.pose(), point))
             return moved()
 
-        rig.run(duration_s, 0.02, before)
+        rig.run(duration_s, SAMPLE_S, before)
 
     trial = _breakaway(rig, hold, height)
     ratio = trial.measures[0]
@@ -69,13 +80,13 @@ def incline(rig: AssemblyRig) -> Trial:
 
     def hold(load: float, duration_s: float, moved: Callable[[], bool]) -> None:
         with rig.gravity(GRAVITY * (DOWN + load * downhill) / np.hypot(1, load)):
-            rig.run(duration_s, 0.02, moved)
+            rig.run(duration_s, SAMPLE_S, moved)
 
     trial = _breakaway(rig, hold, rig.specimen.resting.home.height_m)
     ratio = trial.measures[0]
     angles = np.degrees(np.arctan([ratio.measured, ratio.predicted or 0.0]))
     slope = frame(rotation_about(np.cross(downhill, DOWN), np.radians(angles[0])))
-    motion = trial.motion and replace(trial.motion, poses=slope @ trial.motion.poses)
+    motion = replace(trial.motion, poses=slope @ trial.motion.poses) if trial.motion else None
     return replace(trial, measures=(ratio, Measure("angle_deg", *angles)), motion=motion)
 
 
@@ -91,7 +102,7 @@ def _breakaway(rig: AssemblyRig, hold: Callable[[float, float, Callable[[], bool
     centre = rig.specimen.inertial.centre_m
     settle(rig, specimen.resting.home)
     rest = rig.pose()
-    duration = float(np.clip(8 * specimen.fall_time_s, 0.8, 8))
+    duration = float(np.clip(_HOLD_FALLS * specimen.fall_time_s, *_HOLD_S))
     # Farther than rocking goes, and than a load just under the resolution would take it. Creep is slower still.
     far = _RESOLUTION / 2 * GRAVITY * duration**2 / 2 + ROCKING_RAD * specimen.resting.home.height_m
 
@@ -107,21 +118,26 @@ def _breakaway(rig: AssemblyRig, hold: Callable[[float, float, Callable[[], bool
         return moved()
 
     friction, spread = _friction(specimen)
-    tipping = specimen.resting.home.weakest[1] / max(height_m, 1e-9)
+    tipping = specimen.resting.home.weakest[1] / max(height_m, _LEAST_HEIGHT_M)
     low = 0.0
-    high = 2 * (friction + spread) + 0.2
+    high = 2 * (friction + spread) + _EXTRA_LOAD
     while high - low > _RESOLUTION / 4:
         middle = (low + high) / 2
-        low, high = (low, middle) if gives_way(middle) else (middle, high)
+        if gives_way(middle):
+            high = middle
+        else:
+            low = middle
     gives_way(high)
 
     predicted = min(friction, tipping)
-    slack = specimen.tolerance_m / max(height_m, 1e-9)
+    slack = specimen.tolerance_m / max(height_m, _LEAST_HEIGHT_M)
     limit = specimen.limits.friction_error * predicted + 2 * _RESOLUTION + max(spread, predicted - (tipping - slack))
     motion = rig.motion()
     frames = rig.world_from_item(motion)
     travel = np.linalg.norm(point_track(frames - rest, centre), axis=1)
     columns = {"travel_mm": 1e3 * travel, "tilt_deg": turn_deg(frames @ np.linalg.inv(rest))}
-    did = ("tips" if tipped() else "slides") if moved() else "holds"
+    did = "holds"
+    if moved():
+        did = "tips" if tipped() else "slides"
     note = f"It {did}; {'tipping' if tipping < friction else 'sliding'} is predicted."
     return Trial((Measure("load_ratio", high, predicted, limit),), motion, columns, note)

@@ -12,9 +12,20 @@ from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.rig import AssemblyRig
 from afb_dag.simulation.specimen import Specimen
 from afb_dag.simulation.specs import jointed_spec
-from afb_dag.simulation.trials import Trial, point_track, turn_deg
+from afb_dag.simulation.trials import FINE_SAMPLE_S, Trial, point_track, turn_deg
 
 _WRENCH_S = 0.1
+"""The length of the run that is filmed. The measures come from single steps."""
+_SIZES_PER_S2 = 0.01
+"""The test acceleration: far from any limit of the engine, whatever the item weighs."""
+_SHORTEST_ARM = 0.01
+"""Of the size. A hinge nearer to the centre of mass gives a period too long to time."""
+_PERIODS = 2.3
+"""Three crossings take a period and a quarter, and the saved model's may be nearly twice the predicted one."""
+_SAMPLES_PER_PERIOD = 80
+"""A crossing that is interpolated between these is off by far less than the limit on the period."""
+_MEAN_ITERATIONS = 5
+"""The arithmetic-geometric mean doubles its digits with each."""
 
 
 def wrench(rig: AssemblyRig) -> Trial:
@@ -30,14 +41,13 @@ def wrench(rig: AssemblyRig) -> Trial:
     root[3:, 3:] = axes * np.sqrt(np.abs(moments))
     size = specimen.assembly.size_m
     aloft = frame(position=2 * size * -DOWN - inertial.centre_m)
-    # About a hundredth of a size per second squared: far from any limit of the engine, whatever the item weighs.
-    scale = 0.01 * size * np.sqrt(inertial.mass_kg)
+    scale = _SIZES_PER_S2 * size * np.sqrt(inertial.mass_kg)
     with rig.gravity(np.zeros(3)):
         responses = root.T @ np.array([_acceleration(rig, aloft, scale * load) for load in root.T]).T / scale
         rig.reset(aloft)
         force = inertial.mass_kg * size / _WRENCH_S**2 * np.array([1.0, 0.0, 0.0])
         torque = axes[:, 2] * moments[2] * 2 / _WRENCH_S**2
-        rig.run(_WRENCH_S, 0.01, lambda: _load_centre(rig, force, torque))
+        rig.run(_WRENCH_S, FINE_SAMPLE_S, lambda: _load_centre(rig, force, torque))
     motion = rig.motion()
     frames = rig.world_from_item(motion)
     limit = specimen.limits.inertia_error
@@ -80,14 +90,14 @@ def pendulum(specimen: Specimen, setup: PendulumSetup, duration_s: float | None 
     arm = inertial.centre_m - pivot
     arm -= (arm @ axis) * axis
     length = float(np.linalg.norm(arm))
-    if length < 0.01 * specimen.assembly.size_m:
+    if length < _SHORTEST_ARM * specimen.assembly.size_m:
         return Trial(fault="The hinge passes through the centre of mass, so the item does not swing.")
     moment = float(axis @ inertial.inertia_kg_m2 @ axis) + inertial.mass_kg * length**2
     predicted = 2 * np.pi * np.sqrt(moment / (inertial.mass_kg * GRAVITY * length)) * lengthening(amplitude)
 
     rig = _hung(specimen, pivot, axis, unit(arm))
     rig.data.qpos[0] = amplitude
-    rig.run(duration_s or 2.3 * predicted, predicted / 80)
+    rig.run(duration_s or _PERIODS * predicted, predicted / _SAMPLES_PER_PERIOD)
     motion = rig.motion()
     times = motion.times_s
     angles = motion.qpos[:, 0]
@@ -106,7 +116,7 @@ def lengthening(amplitude_rad: float) -> float:
     """The exact factor is one over the arithmetic-geometric mean of 1 and the cosine of half the amplitude."""
     low = np.cos(amplitude_rad / 2)
     high = 1.0
-    for _ in range(5):
+    for _ in range(_MEAN_ITERATIONS):
         low, high = np.sqrt(low * high), (low + high) / 2
     return float(1 / high)
 
