@@ -79,7 +79,7 @@ def correspond(observation: Observation, specimen: Specimen, item_files: Files, 
     evidence = {}
     if isinstance(value, str):
         path = item_files.require(value)
-        evidence[item_files.relative(path)] = file_sha256(path)
+        evidence[path.name] = file_sha256(path)
         times, observed = _read_columns(path, value, quantity)
     else:
         observed = np.array([value])

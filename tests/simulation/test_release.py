@@ -65,7 +65,7 @@ def test_approve_and_a_required_release_say_why_an_item_stays_a_draft(tmp_path):
     (library / "brick").mkdir(parents=True)
     trimesh.creation.box(SIDES).export(library / "brick/brick.stl")
     (library / "brick/scale.txt").write_text("An example reading.")
-    mass = {"kg": 0.2, "uncertainty_kg": 0.001, "evidence": "scale.txt"}
+    mass = {"kg": 0.2, "uncertainty_kg": 0.001, "method": "measured", "evidence": "scale.txt"}
     keys = {"unit": "m", "up_axis": "Z", "material": "abs", "mass": mass, "grasps": "auto"}
 
     def edit(**more):

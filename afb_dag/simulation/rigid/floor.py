@@ -22,7 +22,8 @@ _SETTLING_FALLS = 4
 _SETTLING_S = (0.4, 30.0)
 """An item topples within a few fall times. The upper bound is reached only at a size of 550 m."""
 _QUIET_SAMPLES = 5
-"""A rocking item is still for a moment at each turn, but not for longer than this."""
+_QUIET_FALLS = 0.125
+"""An item is still for a moment as it rocks, and a large one as it starts to topple. Rest lasts longer than both."""
 _RECOVERY_S = 0.1
 """The least time after a bounce in which a sunk item must come up again."""
 _IMPACT_SAMPLE_S = 0.004
@@ -41,7 +42,7 @@ def settle(rig: AssemblyRig, pose: StablePose) -> None:
         nonlocal quiet
         speed = np.abs(rig.qvel[:3]).max() / size + np.abs(rig.qvel[3:]).max()
         quiet = quiet + 1 if speed * fall_time < _STILL else 0
-        return quiet > _QUIET_SAMPLES
+        return quiet > max(_QUIET_SAMPLES, _QUIET_FALLS * fall_time / FINE_SAMPLE_S)
 
     rig.run(float(np.clip(_SETTLING_FALLS * fall_time, *_SETTLING_S)), FINE_SAMPLE_S, still)
 
