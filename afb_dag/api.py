@@ -1,7 +1,7 @@
 """Building a library from Python."""
 
+import sys
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 
 from afb_dag.engine.batch import Listener
@@ -32,6 +32,7 @@ def build(
 ) -> BuildReport:
     """Brings a library up to date, as `afb build` does.
 
+    `unit` and `up_axis` are remembered for later builds.
     A blocked or failed item is in the report, and raises nothing. A wrong call or library.yaml raises `UsageError`.
     """
     flags = {key: value for key, value in (("unit", unit), ("up_axis", up_axis)) if value}
@@ -43,9 +44,12 @@ def build(
 def refresh(
     library: str | Path, out: str | Path | None = None, only: Collection[str] = (), listener: Listener | None = None
 ) -> BuildReport:
-    """Like `build`, with the default unit and up axis that the last build was given."""
+    """The build that other commands begin or end with. It prints its notes, since they show no report."""
     plan = Plan(library, out)
-    return _run(Build(plan, Selection(only).choose(plan), listener=listener))
+    report = _run(Build(plan, Selection(only).choose(plan), listener=listener))
+    for note in report.notes:
+        print(f"Warning: {note}", file=sys.stderr)
+    return report
 
 
 def _run(work: Build) -> BuildReport:
@@ -55,7 +59,7 @@ def _run(work: Build) -> BuildReport:
             "no_items", f"{plan.library.root} holds no items.", f"Add files that end in one of: {' '.join(SUFFIXES)}."
         )
     plan.prepare_output()
-    notes = []
+    notes = work.notes
     with work.started():
         if work.has_work or read_json(plan.layout.dagster_marker) != states_version(plan.states):
             from afb_dag.assets.local_run import run_locally
@@ -67,6 +71,6 @@ def _run(work: Build) -> BuildReport:
                 )
             try:
                 work.finish()
-            except OSError as error:
-                notes.append(f"The catalogue is out of date, since it could not be written: {error.strerror}.")
-    return replace(work.report(work.names), notes=tuple(notes))
+            except (OSError, UsageError) as error:
+                notes.append(f"The catalogue is out of date. {error}")
+    return work.report(work.names)

@@ -63,6 +63,8 @@ def item_assets(code: Code) -> dg.AssetsDefinition:
             library = getattr(context.resources, RESOURCE_KEY)
             with heartbeat(context.instance, context.run.run_id), library.build(names, assets, config.rehash) as build:
                 yield from _run(context, build, partitioned)
+            for note in build.notes:
+                context.log.warning(note)
         except AfbError as error:
             raise dg.Failure(str(error), allow_retries=False) from None
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from afb_dag.cli.options import AsJson, Library, Out
+from afb_dag.model.errors import CheckError
 
 Words = list[str] | None
 
@@ -16,9 +17,16 @@ def build(
     out: Out = None,
     only: Annotated[Words, typer.Option(metavar="NAME...", help="Only these items; * matches any text.")] = None,
     unit: Annotated[
-        str | None, typer.Option(metavar="U", help="m, dm, cm, mm, in or ft, for files that declare none.")
+        str | None,
+        typer.Option(
+            metavar="U",
+            help="m, dm, cm, mm, in or ft, for files that declare none. It is remembered; `none` forgets it.",
+        ),
     ] = None,
-    up_axis: Annotated[str | None, typer.Option(metavar="A", help="X, Y or Z, for files that declare none.")] = None,
+    up_axis: Annotated[
+        str | None,
+        typer.Option(metavar="A", help="X, Y or Z, for files that declare none. It is remembered; `none` forgets it."),
+    ] = None,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Workers. By default, one for each core.")
     ] = None,
@@ -30,8 +38,8 @@ def build(
     asset: Annotated[Words, typer.Option(metavar="ASSET...", help="Only these assets, and what they rest on.")] = None,
     rehash: Annotated[bool, typer.Option("--rehash", help="Read every input and cached record again.")] = False,
     require: Annotated[
-        str, typer.Option(metavar="STATUS", help="Exit 1 unless all are at least: draft, released.")
-    ] = "draft",
+        str | None, typer.Option(metavar="STATUS", help="Exit 1 unless there are items, all at least: draft, released.")
+    ] = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the result as JUnit XML.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -41,7 +49,7 @@ def build(
     from afb_dag.engine.selection import require_among
     from afb_dag.engine.state import USABLE
 
-    require_among("status", [require], USABLE)
+    require_among("status", [require] if require else [], USABLE)
     with show_progress() as listener:
         report = api.build(
             library, out, only, unit, up_axis, jobs,
@@ -49,7 +57,7 @@ def build(
         )  # fmt: skip
     for note in report.notes:
         typer.echo(f"Warning: {note}", err=True)
-    passing = ["released"] if require == "released" else [*USABLE, "stale"]
+    passing = {"released": ["released"], "draft": USABLE, None: [*USABLE, "stale"]}[require]
     if junit:
         from afb_dag.cli.junit import write_junit
 
@@ -60,4 +68,6 @@ def build(
         from afb_dag.cli.summary import print_summary
 
         print_summary(report, library, out)
+    if require and not report.items:
+        raise CheckError("nothing_selected", f"No item is selected, so none is {require}.", "Correct the selection.")
     raise typer.Exit(0 if all(item.status in passing for item in report.items) else 1)

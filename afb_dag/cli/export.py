@@ -19,18 +19,24 @@ def export(
 ) -> None:
     """Bring an item up to date, and write its USD with all textures as one USDZ file."""
     from afb_dag.api import refresh
+    from afb_dag.engine.layout import OutputLayout
+    from afb_dag.engine.ownership import write_own
+    from afb_dag.engine.plan import Plan
+    from afb_dag.engine.state import USABLE
     from afb_dag.formats.usd.write.usdz import usdz_bytes
+    from afb_dag.library.exports import is_export
 
+    name = Plan(library, out).item(name).name
     target = to if to and not to.is_dir() else (to or Path()) / f"{name}.usdz"
     if target.suffix.lower() != ".usdz":
         raise UsageError("bad_out", f"{target} is neither a .usdz file nor an existing folder.", "Give another `--to`.")
-    (item,) = refresh(library, out, only=[name]).items
-    if item.status not in ("draft", "released") or item.usd is None:
-        cause = next((finding.message for finding in item.findings if finding.severity == "error"), "")
+    item = refresh(library, out, only=[name])[name]
+    if item.status not in USABLE or item.usd is None:
+        cause = item.errors[0].message if item.errors else ""
         raise CheckError("not_exported", f"`{name}` is {item.status}. {cause}", "Fix that, and export it again.")
-    content = usdz_bytes(Path(item.usd))
-    try:
-        target.write_bytes(content)
-    except OSError as error:
-        raise UsageError("bad_out", f"{target} cannot be written: {error.strerror}.", "Give another `--to`.") from error
+    if Plan(library, out).reads(target):
+        raise UsageError(
+            "bad_out", f"{target} is an input of the library, so it is left alone.", "Give another `--to`."
+        )
+    write_own(OutputLayout.of(library, out), target, usdz_bytes(Path(item.usd)), is_export)
     typer.echo(f"Wrote {target} ({item.status}).")

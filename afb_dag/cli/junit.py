@@ -6,14 +6,16 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from afb_dag.checks.verdicts import draft_reasons
+from afb_dag.engine.layout import OutputLayout
+from afb_dag.engine.ownership import write_own
 from afb_dag.engine.reports import BuildReport
-from afb_dag.model.errors import UsageError
 
+_SUITE = "afb build"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def write_junit(path: Path, report: BuildReport, passing: Collection[str]) -> None:
-    suite = ElementTree.Element("testsuite", name="afb build", tests=str(len(report.items)))
+    suite = ElementTree.Element("testsuite", name=_SUITE, tests=str(len(report.items)))
     for item in report.items:
         case = ElementTree.SubElement(suite, "testcase", classname="afb", name=item.name)
         text = "\n".join(f"{f.severity} {f.code}: {f.message} {f.remedy}".strip() for f in item.findings)
@@ -28,8 +30,9 @@ def write_junit(path: Path, report: BuildReport, passing: Collection[str]) -> No
     suite.set("failures", str(len(suite.findall("*/failure"))))
     suite.set("errors", str(len(suite.findall("*/error"))))
     ElementTree.indent(suite)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(_NOT_XML.sub("?", ElementTree.tostring(suite, "unicode")) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise UsageError("bad_out", f"{path} cannot be written: {error.strerror}.", "Give another file.") from error
+    document = _NOT_XML.sub("?", ElementTree.tostring(suite, "unicode")) + "\n"
+    write_own(OutputLayout(report.out), path, document.encode(), _is_our_suite)
+
+
+def _is_our_suite(path: Path) -> bool:
+    return path.read_bytes().startswith(f'<testsuite name="{_SUITE}"'.encode())

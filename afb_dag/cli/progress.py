@@ -8,16 +8,19 @@ from typing import Any
 
 from afb_dag.engine.batch import Listener
 
+_BAR_WIDTH = 24
+
 
 class _Progress:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._lock = threading.Lock()
-        self._total = self._done = 0
+        self._total = 0
+        self._done = 0
         self._active: dict[str, str] = {}
         self._bar: Any = None
 
-    def hear(self, name: str, event: str, asset: str) -> None:
+    def on_event(self, name: str, event: str, asset: str) -> None:
         with self._lock:
             if event == "queued":
                 self._total += 1
@@ -39,7 +42,7 @@ class _Progress:
             from rich.table import Column
 
             doing = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
-            columns = (BarColumn(24), MofNCompleteColumn(), TimeElapsedColumn(), doing)
+            columns = (BarColumn(_BAR_WIDTH), MofNCompleteColumn(), TimeElapsedColumn(), doing)
             bar = Progress(*columns, console=Console(stderr=True), transient=True, expand=True, redirect_stdout=False)
             self._bar = self._stack.enter_context(bar)
             bar.add_task("", total=self._total)
@@ -50,4 +53,4 @@ class _Progress:
 @contextmanager
 def show_progress() -> Iterator[Listener]:
     with ExitStack() as stack:
-        yield _Progress(stack).hear
+        yield _Progress(stack).on_event

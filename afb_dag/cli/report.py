@@ -2,6 +2,8 @@
 
 import shlex
 
+import typer
+
 from afb_dag.cli.options import Library, Out
 from afb_dag.cli.tables import count
 
@@ -15,4 +17,6 @@ def report(library: Library, out: Out = None) -> None:
     arguments = shlex.join([str(library), *(["--out", str(out)] if out else [])])
     with show_progress() as listener:
         site = write_site(Plan(library, out), arguments, listener)
+    for note in site.notes:
+        typer.echo(f"Warning: {note}", err=True)
     print(f"Wrote {len(site.written):,} of {count(site.pages, 'item page')}. Open {site.index.as_uri()}")

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from afb_dag.cli.options import Library, Out
-from afb_dag.model.errors import UsageError
 
 
 def sample(
@@ -24,15 +23,13 @@ def sample(
     from afb_dag import randomisation as samples
     from afb_dag.api import refresh
     from afb_dag.engine.layout import OutputLayout
+    from afb_dag.engine.ownership import write_own
+    from afb_dag.engine.plan import Plan
 
-    refresh(library, out, only=[name])
-    table = samples.sample(OutputLayout.of(library, out).out, name, count, seed, configuration)
+    name = Plan(library, out).item(name).name
+    layout = OutputLayout(refresh(library, out, only=[name]).out)
+    table = samples.sample(layout.out, name, count, seed, configuration)
     if to is None:
         typer.echo(table.to_csv(lineterminator="\n"), nl=False)
-        return
-    try:
-        table.to_parquet(to) if to.suffix.lower() == ".parquet" else table.to_csv(to)
-    except OSError as error:
-        raise UsageError(
-            "bad_out", f"{to} cannot be written: {error.strerror or error}.", "Give another `--to`."
-        ) from error
+    else:
+        write_own(layout, to, table.to_parquet() if to.suffix.lower() == ".parquet" else table.to_csv().encode())

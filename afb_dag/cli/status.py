@@ -39,9 +39,7 @@ def status(library: Library, out: Out = None, as_json: AsJson = False) -> None:
         print(f"\nNo longer in the library, and withdrawn by the next build: {', '.join(plan.removed)}")
     statuses = Counter(item["status"] for item in items)
     print(f"\n{count(len(items), 'item')}: {', '.join(f'{number} {name}' for name, number in statuses.most_common())}.")
-    print(
-        f"`afb build{plan.typed_flags}` brings them up to date." if stale_items or plan.removed else "Nothing is stale."
-    )
+    print("`afb build` brings them up to date." if stale_items or plan.removed else "Nothing is stale.")
 
 
 def _print_causes(items: list[dict[str, Any]]) -> None:

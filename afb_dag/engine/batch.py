@@ -11,12 +11,12 @@ from types import TracebackType
 from afb_dag.engine.code import Code
 from afb_dag.engine.disk import locked
 from afb_dag.engine.failures import record_failure
-from afb_dag.engine.jobs import ItemJob
+from afb_dag.engine.jobs import ItemJob, WorkerEvent
 from afb_dag.engine.supervisor import Supervisor
 from afb_dag.model.errors import AfbError, InputError
 
 Listener = Callable[[str, str, str], None]
-"""Hears an item's name, an event (`queued`, `started`, `computed` or `finished`) and the asset, from any thread."""
+"""Takes an item's name, an event (`queued`, `started`, `publishing` or `finished`) and the asset, from any thread."""
 
 
 @dataclass(frozen=True)
@@ -81,29 +81,29 @@ class Batch:
 
     def _build(self, supervisor: Supervisor, job: ItemJob) -> BuiltItem:
         name = job.item.name
-        computed = dict[str, None]()
-        started = ["source_geometry"]
+        computed: list[str] = []
+        current_asset = "source_geometry"
 
-        def hear(event: str, asset: str) -> None:
-            if event == "computed":
-                computed[asset] = None
-            else:
-                started.append(asset)
+        def on_event(event: WorkerEvent, asset: str) -> None:
+            nonlocal current_asset
+            current_asset = asset
+            if event == "started" and asset not in computed:
+                computed.append(asset)
             self._listener(name, event, asset)
 
         error: AfbError | None
         if problem := job.item.problem:
             error = InputError(problem.code, problem.message, problem.remedy)
         else:
-            error = supervisor.run(job, hear)
+            error = supervisor.run(job, on_event)
             # An earlier item may have left the worker in a bad way, so a crash gets one try in a fresh one.
             if error and error.finding.code == "worker_died" and not self._stopping.is_set():
-                error = supervisor.run(job, hear)
+                error = supervisor.run(job, on_event)
         if error is None or self._stopping.is_set():
-            return BuiltItem(name, list(computed))
+            return BuiltItem(name, computed)
         try:
             with locked(job.layout.item_lock(name)):
-                record_failure(job, self._code, {started[-1]: error}, job.source_checksum())
+                record_failure(job, self._code, {current_asset: error}, job.source_checksum())
         except OSError:
-            return BuiltItem(name, list(computed), error)
-        return BuiltItem(name, list(computed))
+            return BuiltItem(name, computed, error)
+        return BuiltItem(name, computed)

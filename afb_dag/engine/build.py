@@ -7,10 +7,12 @@ from pathlib import Path
 from afb_dag.engine.batch import Batch, BuiltItem, Listener
 from afb_dag.engine.catalog import catalog_is_current, update_catalog
 from afb_dag.engine.graph import ASSETS, with_upstream
+from afb_dag.engine.ownership import notes_on_kept_files
 from afb_dag.engine.plan import Plan
-from afb_dag.engine.removal import remove_items
+from afb_dag.engine.publish import remove_items
 from afb_dag.engine.reports import BuildReport, item_report
 from afb_dag.engine.state import load_state
+from afb_dag.model.errors import UsageError
 
 
 class Build:
@@ -27,6 +29,7 @@ class Build:
     ) -> None:
         self.plan = plan
         self.names = sorted(names)
+        self.notes = list(plan.library.notes)
         self.assets = with_upstream(plan.code.stages, assets)
         self.due = set(names) if verify else plan.due().intersection(names)
         self._batch = Batch(plan.jobs(self.due, self.assets, verify), plan.code, workers, listener)
@@ -38,12 +41,17 @@ class Build:
     @contextmanager
     def started(self) -> Iterator["Build"]:
         self.plan.remember()
-        with self._batch:
-            yield self
+        with notes_on_kept_files(self.plan.layout, self.notes):
+            # This comes first, since a file system that ignores case has one folder for `nut` and `Nut`.
+            try:
+                remove_items(self.plan.layout, self.plan.removed)
+            except OSError as error:
+                raise UsageError("bad_out", f"A package cannot be withdrawn: {error}.", "Restore access.") from error
+            with self._batch:
+                yield self
 
     def outcomes(self) -> Iterator[BuiltItem]:
         """Each item as it is finished. After the last, the catalogue is up to date."""
-        remove_items(self.plan.layout, self.plan.removed)
         for outcome in self._batch:
             if state := load_state(self.plan.layout, outcome.name):
                 self.plan.states[outcome.name] = state
@@ -63,4 +71,4 @@ class Build:
             outcome = self._batch.outcomes.get(name, BuiltItem(name, []))
             state = None if outcome.unsaved else self.plan.states.get(name)
             items.append(item_report(out, name, state, outcome.computed, outcome.unsaved))
-        return BuildReport(Path(out), tuple(items), tuple(self.plan.removed))
+        return BuildReport(Path(out), tuple(items), tuple(self.plan.removed), tuple(self.notes))

@@ -1,8 +1,10 @@
 """What differs between the catalogues of two builds."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-from afb_dag.engine.catalog import PATH_COLUMNS, history, read_rows
+from afb_dag.engine.catalog import PATH_COLUMNS, read_table
 from afb_dag.engine.layout import OutputLayout
 from afb_dag.model.errors import UsageError
 from afb_dag.model.results import Figure
@@ -25,16 +27,17 @@ class Difference:
 
 def compare_builds(layout: OutputLayout, before: int | None, after: int | None) -> Difference:
     """By default the last build against the one before it. Build 0 is the empty catalogue."""
-    builds = history(layout)
+    builds = layout.catalog_history()
     if not builds:
         raise UsageError("not_built", f"Nothing has been built in {layout.out}.", "Run `afb build`.")
     after = max(builds) if after is None else after
     before = max((number for number in builds if number < after), default=0) if before is None else before
-    for number in {before, after} - {0, *builds}:
+    if unknown := {before, after} - {0, *builds}:
         raise UsageError(
-            "unknown_build", f"There is no build {number}.", f"Choose from {min(builds)} to {max(builds)}."
+            "unknown_build", f"There is no build {min(unknown)}.", f"Choose from {min(builds)} to {max(builds)}."
         )
-    old, new = (read_rows(builds[number]) if number else {} for number in (before, after))
+    old = _rows(builds[before]) if before else {}
+    new = _rows(builds[after]) if after else {}
     changes = []
     for name in sorted(old.keys() | new.keys()):
         then = old.get(name, {})
@@ -43,3 +46,7 @@ def compare_builds(layout: OutputLayout, before: int | None, after: int | None) 
         if columns := {c: (then.get(c), now.get(c)) for c in compared if then.get(c) != now.get(c)}:
             changes.append(Change(name, columns))
     return Difference(before, after, changes)
+
+
+def _rows(path: Path) -> dict[str, dict[str, Any]]:
+    return {row["name"]: row for row in read_table(path, "Delete it, or name other builds.").to_pylist()}

@@ -5,7 +5,8 @@ import time
 from afb_dag.engine.disk import stamp
 from afb_dag.model.files import file_sha256
 
-_CLOCK_GRAIN_NS = 2_000_000_000
+_NS_PER_S = 1_000_000_000
+_CLOCK_GRAIN_NS = 2 * _NS_PER_S
 """The coarsest file time in use. A file younger than this could change again and keep its stamp."""
 
 
@@ -35,7 +36,7 @@ class Checksums:
 
 
 def changed_within(path: str, seconds: float) -> bool:
-    return abs(time.time_ns() - _changed_ns(stamp(path))) < seconds * 1e9
+    return abs(time.time_ns() - _changed_ns(stamp(path))) < seconds * _NS_PER_S
 
 
 def _changed_ns(file_stamp: str) -> int:

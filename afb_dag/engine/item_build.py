@@ -1,11 +1,12 @@
 """One item from its job to its published package and its state. This runs in a worker."""
 
 from collections.abc import Callable
+from functools import partial
 
 from afb_dag.engine.code import Code
 from afb_dag.engine.disk import locked
 from afb_dag.engine.failures import record_failure
-from afb_dag.engine.jobs import ItemJob
+from afb_dag.engine.jobs import ItemJob, WorkerEvent
 from afb_dag.engine.publish import package_stamp, publish, withdraw
 from afb_dag.engine.runner import ItemRun, SourceEditedError
 from afb_dag.engine.staleness import fingerprint, stale_assets
@@ -17,17 +18,20 @@ from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 
 _TRIES = 3
+"""A source that changes during each of these is still being written."""
 
 
-def build_item(job: ItemJob, code: Code, tell: Callable[[str, str], None]) -> None:
+def build_item(job: ItemJob, code: Code, emit: Callable[[WorkerEvent, str], None]) -> None:
     """Start again, trusting nothing in the cache, if an object proves damaged or a source changes meanwhile."""
     store = Store(job.store)
     with locked(job.layout.item_lock(job.item.name)):
         for attempt in range(_TRIES):
-            run = ItemRun(job, job.item, store, code, verify=job.verify or attempt > 0)
+            run = ItemRun(
+                job, job.item, store, code, verify=job.verify or attempt > 0, on_start=partial(emit, "started")
+            )
             try:
-                run.evaluate(job.assets, tell)
-                tell("started", "package")
+                run.evaluate(job.assets)
+                emit("publishing", "package")
                 _conclude(job, run, store, code)
                 return
             except (DamagedCacheError, SourceEditedError) as error:
@@ -43,7 +47,7 @@ def _conclude(job: ItemJob, run: ItemRun, store: Store, code: Code) -> None:
         if stale := stale_assets(job.item, assets, code, Files(job.library, allowed=job.allowed)):
             _leave_stale(job, assets, list(stale))
             return
-        run.evaluate(code.stages, lambda event, asset: None)  # All hits: nothing else was stale.
+        run.evaluate(code.stages)
     findings = tuple(finding for result in run.results.values() for finding in result.findings)
     if run.errors:
         record_failure(job, code, run.errors, run.files, run.assets, findings)

@@ -1,12 +1,16 @@
-"""The order that a worker receives for one item."""
+"""The job that a worker receives for one item, and the events that it sends back."""
 
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Literal
 
 from afb_dag.engine.layout import OutputLayout
 from afb_dag.library.items import Item
 from afb_dag.model.files import Files
+
+WorkerEvent = Literal["started", "publishing"]
+"""A stage's function begins to run; the stages are done."""
 
 
 @dataclass(frozen=True)

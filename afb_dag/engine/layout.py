@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from afb_dag.library.scan import STATE_FOLDER
+from afb_dag.library.scan import OUTPUT_RECORD, STATE_FOLDER
 
 AREAS = ("released", "drafts")
+HISTORY_DIGITS = 6
 
 
 @dataclass(frozen=True)
 class OutputLayout:
-    """Packages, the catalogue and its history are for users; all else is under one hidden folder."""
+    """Packages, the catalogue, its history and the report are for users. The cache is under one hidden folder."""
 
     out: Path
 
@@ -30,6 +31,23 @@ class OutputLayout:
     @property
     def history(self) -> Path:
         return self.out / "history"
+
+    def catalog_history(self) -> dict[int, Path]:
+        """The catalogue after each build that changed it, by the build's number."""
+        return {int(path.stem): path for path in sorted(self.history.glob(f"{'[0-9]' * HISTORY_DIGITS}.parquet"))}
+
+    @property
+    def report(self) -> Path:
+        return self.out / "report"
+
+    @property
+    def kept(self) -> Path:
+        """Users' edits to our files, set aside."""
+        return self.out / "kept"
+
+    @property
+    def record(self) -> Path:
+        return self.out / OUTPUT_RECORD
 
     @property
     def dagster_home(self) -> Path:

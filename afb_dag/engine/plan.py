@@ -1,9 +1,9 @@
 """The planner, shared by the command line, the sensor, the schedule and backfills. It imports nothing heavy."""
 
-import difflib
 import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,13 +13,23 @@ from afb_dag.engine.disk import read_json, write_json
 from afb_dag.engine.graph import ASSETS
 from afb_dag.engine.jobs import ItemJob
 from afb_dag.engine.layout import OutputLayout
-from afb_dag.engine.publish import package_stamp, packages_other_than
+from afb_dag.engine.ownership import (
+    OutputRecord,
+    foreign_error,
+    is_foreign,
+    load_record,
+    require_same_library,
+    updated_record,
+)
+from afb_dag.engine.publish import package_stamp, packages_named
 from afb_dag.engine.staleness import file_changes, fingerprint, stale_assets
 from afb_dag.engine.state import built_names, load_assets, load_state
 from afb_dag.library.discovery import Discovery
 from afb_dag.library.items import Item
+from afb_dag.library.scan import scan
 from afb_dag.model.errors import UsageError
 from afb_dag.model.files import Files
+from afb_dag.model.names import folded, suggestion
 
 MAX_ATTEMPTS = 3
 """How often the sensor and the schedule try an item whose failure may pass."""
@@ -28,8 +38,8 @@ MAX_ATTEMPTS = 3
 class Plan:
     """A library as it is now, beside what was last built from it. Making one writes nothing.
 
-    `flags` are the command line's default unit and up axis; None takes those of the last `afb build`.
-    With `rehash`, no remembered checksum is trusted.
+    `flags` are the command line's default unit and up axis. One that is not given is the last that was, and `none`
+    forgets it. With `rehash`, no remembered checksum is trusted.
     """
 
     def __init__(
@@ -44,15 +54,17 @@ class Plan:
         if Path(root).is_relative_to(self.layout.out):
             raise UsageError("bad_out", "The output folder is the library, or holds it.", "Give another `--out`.")
         self.code = load_code(self.layout.code_cache)
-        self._options = read_json(self.layout.options) or {}
-        self.flags = self._options.get("flags", {}) if flags is None else flags
+        self._record = load_record(self.layout)
+        self._given_flags = flags or {}
+        self.flags = _merged_flags(self._record.flags, self._given_flags)
         self._context = [root, self.code.modules["afb_dag.library.discovery"]]
         known = read_json(self.layout.discovery_cache) or {}
         self._known = known if known.get("context") == self._context else {"checksums": {}, "answers": {}}
         self._checksums = Checksums({} if rehash else self._known["checksums"])
         self._discovery = Discovery(root, self.flags, self._checksums, self._known["answers"])
-        self.library = self._discovery.run(self.layout.out)
+        self.library = self._discovery.run(self.layout.out, self._record.approved | self._record.items)
         self.items = self.library.items
+        require_same_library(self.layout, self._record, root, known.get("context", [None])[0], self.items)
         self.states = {name: state for name in self.items if (state := load_state(self.layout, name))}
         self._files = Files(root, allowed=self.library.allowed, checksum=self._checksums)
         self._graph_code = self.code.of_graph
@@ -60,8 +72,7 @@ class Plan:
     @cached_property
     def removed(self) -> list[str]:
         """Items that were built and are no longer in the library."""
-        known = self.items.keys()
-        return sorted((set(built_names(self.layout)) - known) | packages_other_than(self.layout, known))
+        return sorted({*built_names(self.layout), *self._record.items} - self.items.keys())
 
     @cached_property
     def stale(self) -> set[str]:
@@ -97,11 +108,6 @@ class Plan:
         ]
 
     @property
-    def typed_flags(self) -> str:
-        """The flags as they must be given to `afb build` again, after a space."""
-        return "".join(f" --{key.replace('_', '-')} {value}" for key, value in self.flags.items())
-
-    @property
     def store(self) -> str:
         location = self.library.options.store
         if location is None:
@@ -109,17 +115,27 @@ class Plan:
         return location if "://" in location else os.path.join(self.library.root, os.path.expanduser(location))
 
     def item(self, name: str) -> Item:
-        if name not in self.items:
-            nearest = difflib.get_close_matches(name, self.items, n=3, cutoff=0.4)
-            remedy = f"Did you mean {' or '.join(nearest)}?" if nearest else "`afb status` lists the items."
-            raise UsageError("unknown_item", f"The library has no item called `{name}`.", remedy)
-        return self.items[name]
+        """The item of that name, in any letter case or Unicode form."""
+        found = self.items.get(name) or {folded(known): item for known, item in self.items.items()}.get(folded(name))
+        if found is None:
+            raise UsageError("unknown_item", f"The library has no item called `{name}`.", suggestion(name, self.items))
+        return found
+
+    def reads(self, path: Path) -> bool:
+        """Whether the file is an item's source, or was read when one was last built."""
+        inputs = {item.source for item in self.items.values()}.union(*(state.files for state in self.states.values()))
+        existing = (Path(self.library.root, name) for name in inputs)
+        return path.exists() and any(file.is_file() and file.samefile(path) for file in existing)
 
     def prepare_output(self) -> None:
-        """Makes the output folder, and notes in it what other commands must know."""
-        options = {"flags": self.flags, "store": self.library.options.store and self.store}
+        """Claims the output folder for this library, and notes in it what later commands must know."""
+        options = {"store": self.store if self.library.options.store else None}
         try:
-            if options != self._options:
+            if self._claimed(self._record) != self._record:
+                self._require_room()
+                with updated_record(self.layout) as record:
+                    vars(record).update(vars(self._claimed(record)))
+            if options != read_json(self.layout.options):
                 write_json(self.layout.options, options)
         except OSError as error:
             raise UsageError(
@@ -138,6 +154,34 @@ class Plan:
                 known = {"context": self._context, "checksums": checksums, "answers": answers}
                 write_json(self.layout.discovery_cache, known)
 
+    def _claimed(self, record: OutputRecord) -> OutputRecord:
+        return replace(
+            record,
+            library=os.path.relpath(self.library.root, self.layout.out),
+            flags=_merged_flags(record.flags, self._given_flags),
+            items=record.items | {name: item.folder or item.source for name, item in self.items.items()},
+            approved=self.library.approved,
+        )
+
+    def _require_room(self) -> None:
+        """Refuses a folder in which a build would replace someone's files, or hide items."""
+        layout = self.layout
+        packages = packages_named(layout, self.items.keys() - self._record.items.keys() - self.states.keys())
+        # A build that began since this plan was made has noted its packages before it wrote them.
+        record = load_record(layout)
+        foreign = [package for package in packages if package.name not in record.items]
+        if is_foreign(layout, record, layout.catalog):
+            foreign.append(layout.catalog)
+        if foreign:
+            raise foreign_error(foreign[0])
+        root = self.library.root
+        if not record.items and layout.out.is_relative_to(root) and layout != OutputLayout.of(root, None):
+            listing = scan(root, self.library.options.ignore)
+            prefix = f"{layout.out.relative_to(root).as_posix()}/"
+            if hidden := [path for path in (*listing.manifests, *listing.candidates) if path.startswith(prefix)]:
+                message = f"The output folder holds {hidden[0]}, and nothing in an output folder is an item."
+                raise UsageError("bad_out", message, "Give another `--out`.")
+
     def _is_current(self, name: str) -> bool:
         state = self.states.get(name)
         return (
@@ -146,6 +190,10 @@ class Plan:
             and state.fingerprint == fingerprint(self.items[name], self._graph_code)
             and (state.area is None or state.package_stamp == package_stamp(self.layout, state.area, name))
         )
+
+
+def _merged_flags(remembered: dict[str, str], given: dict[str, str]) -> dict[str, str]:
+    return {key: value for key, value in sorted((remembered | given).items()) if value.lower() != "none"}
 
 
 def _size(path: str) -> int:

@@ -13,7 +13,7 @@ from afb_dag.model.results import Figure
 
 @dataclass(frozen=True)
 class ItemReport:
-    """`usd` and `mjcf` are absolute paths. `computed` lists the assets whose work ran in this call."""
+    """`usd` and `mjcf` are absolute paths. `computed` lists the assets whose stage ran in this call."""
 
     name: str
     status: Status

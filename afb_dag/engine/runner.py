@@ -18,7 +18,7 @@ from afb_dag.engine.steps import Step, StepCache, StoredResult, StoreMemo
 from afb_dag.engine.store import DamagedCacheError, Store
 from afb_dag.library.items import Item
 from afb_dag.model.digests import digest
-from afb_dag.model.errors import AfbError, CheckError, InputError, TransientError
+from afb_dag.model.errors import AfbError, InputError, TransientError
 from afb_dag.model.files import Files
 
 
@@ -31,9 +31,14 @@ class SourceEditedError(TransientError):
 
 
 class ItemRun:
-    """After `evaluate`, each asset that could start is in `results` or in `errors`."""
+    """After `evaluate`, each asset that could start is in `results` or in `errors`.
 
-    def __init__(self, job: ItemJob, item: Item, store: Store, code: Code, verify: bool) -> None:
+    `on_start` is called with each stage that is about to run.
+    """
+
+    def __init__(
+        self, job: ItemJob, item: Item, store: Store, code: Code, verify: bool, on_start: Callable[[str], None]
+    ) -> None:
         self._job = job
         self._item = item
         self._store = store
@@ -41,32 +46,32 @@ class ItemRun:
         self._verify = verify
         self._cache = StepCache(store, verify)
         self._checksums = Checksums()
+        self._on_start = on_start
         self.results: dict[str, StoredResult] = {}
         self.assets: dict[str, AssetState] = {}
         self.errors: dict[str, AfbError] = {}
         self.files: dict[str, str] = {}
 
-    def evaluate(self, assets: Iterable[str], tell: Callable[[str, str], None]) -> None:
-        """`tell` hears of each asset that is `started`, and of each that is `computed`."""
+    def evaluate(self, assets: Iterable[str]) -> None:
         for name in with_upstream(self._code.stages, assets):
             stage = self._code.stages[name]
             if all(upstream in self.results for upstream in stage.upstream):
                 try:
-                    self._evaluate_stage(stage, tell)
+                    self._evaluate_stage(stage)
                 except (DamagedCacheError, SourceEditedError):
                     raise
                 except AfbError as error:
                     self.errors[name] = error
         self._require_unedited()
 
-    def _evaluate_stage(self, stage: Stage, tell: Callable[[str, str], None]) -> None:
+    def _evaluate_stage(self, stage: Stage) -> None:
         settings = stage_settings(stage, self._item)
         upstream = upstream_versions(stage, self.assets)
         scopes = {scope: self._open(scope) for scope in FILE_SCOPES if scope in stage.parameters}
         code = self._code.of_stage(stage.name)
         files = dict[str, str]()
         try:
-            linked = self._linked_results(files, tell) if "linked" in stage.parameters else {}
+            linked = self._linked_results(files) if "linked" in stage.parameters else {}
             # The entry's checksum keeps apart the file lists of sources that share their settings.
             entry = None if stage.upstream else scopes["source_files"].look("")[1]
             key = digest(
@@ -75,11 +80,11 @@ class ItemRun:
                 self._own_settings(stage),
                 upstream,
                 entry,
-                {n: r.step.record for n, r in linked.items()},
+                {name: result.step.record for name, result in linked.items()},
             )
             step = self._cache.find(key, scopes)
             if step is None:
-                step = self._run(stage, {**scopes, "linked": {name: r.record for name, r in linked.items()}}, tell)
+                step = self._run(stage, {**scopes, "linked": {name: r.record for name, r in linked.items()}})
                 self._require_unedited()
                 self._cache.save(key, scopes, step)
         finally:
@@ -89,40 +94,35 @@ class ItemRun:
         self.results[stage.name] = StoredResult(self._store, step)
         self.assets[stage.name] = AssetState(step.version, step.record, code, settings, upstream, files)
 
-    def _run(self, stage: Stage, provided: dict[str, Any], tell: Callable[[str, str], None]) -> Step:
-        tell("started", stage.name)
+    def _run(self, stage: Stage, provided: dict[str, Any]) -> Step:
+        self._on_start(stage.name)
         memo = StoreMemo(self._store, self._code)
         provided |= {"memo": memo, "results": {name: self.results[name] for name in stage.results}}
         try:
             function = getattr(importlib.import_module(stage.module), stage.name)
             arguments = stage_arguments(function, self.results, provided, self._own_settings(stage))
-            step = Step.of(self._store, function(**arguments), memo.used)
+            return Step.of(self._store, function(**arguments), memo.used)
         except (AfbError, OSError, MemoryError):
             raise
-        except Exception as error:  # A fault of ours in one item must not stop the others.
+        except Exception as error:  # A fault of ours must not stop other items. It may also be the machine's, and pass.
             traceback.print_exc()
-            raise CheckError(
+            raise TransientError(
                 "internal_error",
                 f"The step {stage.name} met a case that it cannot handle ({type(error).__name__}: {error}).",
-                f"Please report it, with the log {self._job.layout.log}.",
+                f"Build again. If it lasts, please report it with the log {self._job.layout.log}.",
             ) from error
-        # Putting memoised values together into a result that these settings gave before is no work.
-        seen = digest("seen", self._code.of_stage(stage.name), self._own_settings(stage), step.version)
-        if not memo.used or memo.worked or not self._store.recall(seen):
-            tell("computed", stage.name)
-            if memo.used:
-                self._store.remember(seen, step.version)
-        return step
 
-    def _linked_results(self, files: dict[str, str], tell: Callable[[str, str], None]) -> dict[str, StoredResult]:
+    def _linked_results(self, files: dict[str, str]) -> dict[str, StoredResult]:
         """The saved models of the items that this one uses as grippers. Their files count as this asset's."""
         results = {}
         for item in self._item.linked:
-            run = ItemRun(self._job, item, self._store, self._code, self._verify)
-            run.evaluate([LINKED_ASSET], lambda event, asset: tell("started", asset))
+            run = ItemRun(self._job, item, self._store, self._code, self._verify, self._on_start)
+            run.evaluate([LINKED_ASSET])
             files |= run.files
-            for error in run.errors.values():
-                raise InputError("gripper_unusable", f"The gripper {item.name} does not build: {error}")
+            if run.errors:
+                error = next(iter(run.errors.values()))
+                kind = TransientError if isinstance(error, TransientError) else InputError
+                raise kind("gripper_unusable", f"The gripper {item.name} does not build: {error}")
             results[item.name] = run.results[LINKED_ASSET]
         return results
 
@@ -141,5 +141,5 @@ class ItemRun:
         return posixpath.normpath(posixpath.join(folder, name or entry))
 
     def _require_unedited(self) -> None:
-        for path in self._checksums.edited():
-            raise SourceEditedError(path)
+        if edited := self._checksums.edited():
+            raise SourceEditedError(edited[0])

@@ -9,7 +9,7 @@ from afb_dag.engine.graph import ASSETS
 from afb_dag.engine.plan import Plan
 from afb_dag.engine.state import STATUSES
 from afb_dag.model.errors import UsageError
-from afb_dag.model.names import suggestion
+from afb_dag.model.names import folded, suggestion
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,7 @@ class Selection:
         if self.only:
             names = {name for pattern in self.only for name in _matching(plan, pattern)}
         if self.tags:
-            wanted = {tag.casefold() for tag in self.tags}
-            names = {n for n in names if wanted & {tag.casefold() for tag in plan.items[n].views.get("tags", ())}}
+            names &= _tagged(plan, self.tags)
         if self.statuses:
             require_among("status", self.statuses, STATUSES)
             stale = plan.stale if "stale" in self.statuses else set()
@@ -52,6 +51,19 @@ def _matching(plan: Plan, pattern: str) -> list[str]:
     if pattern in plan.items:
         return [pattern]
     return [name for name in plan.items if fnmatchcase(name, pattern)] or [plan.item(pattern).name]
+
+
+def _tagged(plan: Plan, wanted: Collection[str]) -> set[str]:
+    """An item whose tags cannot be read may have any, so a gate on a tag must not pass without it."""
+    tags = {name: item.views["tags"] for name, item in plan.items.items() if "tags" in item.views}
+    unreadable = plan.items.keys() - tags.keys()
+    known = {folded(tag): tag for own in tags.values() for tag in own}
+    unknown = [tag for tag in wanted if folded(tag) not in known]
+    if unknown and not unreadable:
+        message = f"No item has the tag `{unknown[0]}`."
+        raise UsageError("unknown_tag", message, suggestion(unknown[0], sorted(known.values())))
+    keys = set(map(folded, wanted))
+    return unreadable | {name for name, own in tags.items() if keys.intersection(map(folded, own))}
 
 
 def _queried(plan: Plan, query: str) -> set[str]:

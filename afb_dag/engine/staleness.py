@@ -27,6 +27,8 @@ _MANIFEST_KEYS = {
     "body_contacts": "bodies",
 }
 """What users call those views that have another name."""
+_MAX_SHOWN_LETTERS = 80
+"""Longer values are left out of a reason."""
 
 
 def fingerprint(item: Item, graph_code: str) -> str:
@@ -96,4 +98,6 @@ def _differences(key: str, old: Any, new: Any) -> Iterator[str]:
             yield from _differences(f"{key}.{name}".lstrip("."), (old or {}).get(name), (new or {}).get(name))
     elif old != new:
         before, after = ("unset" if value is None else json.dumps(value, ensure_ascii=False) for value in (old, new))
-        yield f"{key} changed from {before} to {after}" if len(before + after) < 80 else f"{key} changed"
+        yield (
+            f"{key} changed from {before} to {after}" if len(before + after) < _MAX_SHOWN_LETTERS else f"{key} changed"
+        )

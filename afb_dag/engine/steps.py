@@ -94,7 +94,7 @@ class StoredResult:
 
     @cached_property
     def evidence(self) -> Any:
-        return self.step.evidence and json.loads(self._store.get(self.step.evidence))
+        return json.loads(self._store.get(self.step.evidence)) if self.step.evidence else None
 
 
 class StepCache:
@@ -143,7 +143,6 @@ class StoreMemo:
         self._store = store
         self._code = code
         self.used: list[str] = []
-        self.worked = False
 
     def __call__(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         arguments = sha256(encode((args, kwargs)))
@@ -153,7 +152,6 @@ class StoreMemo:
                 value = decode(self._store.get(checksum))
                 self.used.append(checksum)
                 return value
-        self.worked = True
         data = encode(function(*args, **kwargs))
         self.used.append(self._store.put(data))
         self._store.remember(key, self.used[-1])

@@ -1,6 +1,8 @@
 """The content-addressed store, in a folder or on any file system that fsspec knows."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import fsspec
@@ -11,6 +13,8 @@ from afb_dag.model.digests import sha256
 from afb_dag.model.errors import TransientError, UsageError
 
 FORMAT = "v1"
+_SEAL_BYTES = 64
+"""An entry begins with a SHA-256 in hexadecimal."""
 
 
 class DamagedCacheError(TransientError):
@@ -50,8 +54,8 @@ class Store:
     def recall(self, key: str) -> Any:
         """The entry's value. A damaged entry is the same as none."""
         data = self._read(self.path("entries", key)) or b""
-        seal = data[:64]
-        text = data[64:]
+        seal = data[:_SEAL_BYTES]
+        text = data[_SEAL_BYTES:]
         return json.loads(text) if sha256(key.encode() + text).encode() == seal else None
 
     def path(self, kind: str, name: str) -> str:
@@ -65,13 +69,24 @@ class Store:
         self._files.rm_file(path)
 
     def _read(self, path: str) -> bytes | None:
-        try:
+        with self._connection(), suppress(FileNotFoundError):
             return bytes(self._files.cat_file(path))
-        except FileNotFoundError:
-            return None
+        return None
 
     def _write(self, path: str, data: bytes) -> None:
         if isinstance(self._files, LocalFileSystem):
             write_atomic(path, data)
         else:
-            self._files.pipe_file(path, data)  # An object store's put is atomic by itself.
+            with self._connection():
+                self._files.pipe_file(path, data)  # An object store's put is atomic by itself.
+
+    @contextmanager
+    def _connection(self) -> Iterator[None]:
+        """Each remote file system raises errors of its own, which share no base class."""
+        try:
+            yield
+        except Exception as error:
+            if isinstance(self._files, LocalFileSystem):
+                raise
+            message = f"The store cannot be reached ({type(error).__name__}: {error})."
+            raise TransientError("store_unreachable", message, "Check the connection, and build again.") from error

@@ -1,4 +1,4 @@
-"""Runs jobs in one worker process, and outlives its crash, hang or greed for memory."""
+"""Runs jobs in one worker process, and outlives its crash, hang or excess of memory."""
 
 import json
 import os
@@ -10,11 +10,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from afb_dag.engine.jobs import ItemJob
+from afb_dag.engine.jobs import ItemJob, WorkerEvent
 from afb_dag.engine.layout import OutputLayout
 from afb_dag.model.errors import TransientError
 
 _POLL_S = 0.25
+_READ_BYTES = 65536
+_BYTES_PER_GB = 1e9
 _ONE_THREAD = dict.fromkeys(
     (
         "OMP_NUM_THREADS",
@@ -37,7 +39,7 @@ class Supervisor:
         self._process: subprocess.Popen[bytes] | None = None
         self._unread = b""
 
-    def run(self, job: ItemJob, hear: Callable[[str, str], None]) -> TransientError | None:
+    def run(self, job: ItemJob, on_event: Callable[[WorkerEvent, str], None]) -> TransientError | None:
         """Returns once the worker has saved the item's state, or with the reason why it could not."""
         try:
             process = self._process = self._process or self._start()
@@ -48,8 +50,8 @@ class Supervisor:
             while True:
                 event, detail = json.loads(self._read_line(process, job))
                 if event == "done":
-                    return detail and TransientError(detail["code"], detail["message"], detail["remedy"])
-                hear(event, detail)
+                    return TransientError(detail["code"], detail["message"], detail["remedy"]) if detail else None
+                on_event(event, detail)
         except TransientError as error:
             self.stop()
             return error
@@ -84,6 +86,7 @@ class Supervisor:
                 env=os.environ
                 | _ONE_THREAD
                 | _NO_WINDOWS
+                | {"AFB_SPARE_CACHE": str(self._layout.state / "numba")}
                 | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             )
 
@@ -92,7 +95,7 @@ class Supervisor:
         deadline = time.monotonic() + job.step_timeout_s
         while b"\n" not in self._unread:
             if select.select([process.stdout], [], [], _POLL_S)[0]:
-                data = os.read(process.stdout.fileno(), 65536)
+                data = os.read(process.stdout.fileno(), _READ_BYTES)
                 if not data:
                     raise self._death(process.wait())
                 self._unread += data
@@ -102,7 +105,7 @@ class Supervisor:
                     f"A step took longer than {job.step_timeout_s:g} s and was stopped.",
                     "Build again, or raise `workers.step_timeout_s` in library.yaml.",
                 )
-            elif _resident_bytes(process.pid) > job.memory_gb * 1e9:
+            elif _resident_bytes(process.pid) > job.memory_gb * _BYTES_PER_GB:
                 raise TransientError(
                     "out_of_memory",
                     f"A step needed more than {job.memory_gb:g} GB and was stopped.",

@@ -16,27 +16,31 @@ from afb_dag.engine.item_build import build_item
 from afb_dag.engine.jobs import ItemJob
 from afb_dag.model.errors import AfbError, TransientError
 
+_COLLECTION_THRESHOLD = 50_000
+"""The default spends a fifth of the time of large imports on collecting garbage."""
+_SUPERVISOR_GRACE_S = 10
+
 
 def main() -> None:
     # Native libraries print to descriptor 1, so the channel moves away from it.
     channel = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the pool stops us, which it then takes for no crash.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the supervisor stops us, and sees no crash.
     faulthandler.enable()
-    gc.set_threshold(50_000)  # The default spends a fifth of the time of large imports on collections.
+    gc.set_threshold(_COLLECTION_THRESHOLD)
     code = load_code(Path(sys.argv[1]))
     for line in sys.stdin.buffer:
         job = ItemJob.from_line(line)
         error = _attempt(job, code, channel)
         faulthandler.cancel_dump_traceback_later()
         sys.stdout.flush()
-        print(json.dumps(["done", error and vars(error.finding)]), file=channel)
+        print(json.dumps(["done", vars(error.finding) if error else None]), file=channel)
     os._exit(0)  # Unloading the native libraries takes longer than a small item does.
 
 
 def _attempt(job: ItemJob, code: Code, channel: TextIO) -> AfbError | None:
     try:
-        build_item(job, code, partial(_tell, channel, job))
+        build_item(job, code, partial(_emit, channel, job))
     except MemoryError:
         return TransientError(
             "out_of_memory", "The worker ran out of memory.", "Use fewer `--jobs`, or a smaller mesh."
@@ -54,9 +58,9 @@ def _attempt(job: ItemJob, code: Code, channel: TextIO) -> AfbError | None:
     return None
 
 
-def _tell(channel: TextIO, job: ItemJob, event: str, asset: str) -> None:
-    # The pool stops a worker that hangs. If the pool has been killed, this frees the item's lock instead.
-    faulthandler.dump_traceback_later(job.step_timeout_s + 10, exit=True)
+def _emit(channel: TextIO, job: ItemJob, event: str, asset: str) -> None:
+    # The supervisor stops a worker that hangs. If it has been killed, this frees the item's lock instead.
+    faulthandler.dump_traceback_later(job.step_timeout_s + _SUPERVISOR_GRACE_S, exit=True)
     print(json.dumps([event, asset]), file=channel)
 
 

@@ -1,6 +1,7 @@
 """Compiles functions with numba, and keeps the result on disk for as long as it is right."""
 
 import hashlib
+import os
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from numba import config, njit
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,9 +23,26 @@ def compiler(**options: object) -> Callable[[Function], Function]:
 
     def compile_function(function: Function) -> Function:
         function.__qualname__ += f"_{_checksum(function.__module__)}"
-        return cast(Function, njit(cache=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function))
+        dispatcher = njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+        if is_jitted(dispatcher):
+            _enable_caching(dispatcher)
+        return cast(Function, dispatcher)
 
     return compile_function
+
+
+def _enable_caching(dispatcher: Any) -> None:
+    """Numba raises where it can write neither beside the code nor in the home folder.
+
+    A build then has a folder for it in its own cache. Any other process compiles afresh.
+    """
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:
+        spare = os.environ.get("AFB_SPARE_CACHE")
+        if spare and spare != config.CACHE_DIR:
+            config.CACHE_DIR = spare
+            _enable_caching(dispatcher)
 
 
 @cache

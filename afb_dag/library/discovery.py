@@ -3,14 +3,16 @@
 import glob
 import os
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from afb_dag.library.approval_files import describe_files, with_approvals
 from afb_dag.library.entries import list_entries
 from afb_dag.library.items import Item, ItemEntry, Layer, Options
+from afb_dag.library.naming import NameKeeper
 from afb_dag.library.scan import scan, top_level_file
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
@@ -19,18 +21,24 @@ from afb_dag.model.findings import Finding
 if TYPE_CHECKING:
     from afb_dag.library.reading import Reader
 
-_MODELS = (".urdf", ".xml", ".mjcf", ".xacro", ".usd", ".usda", ".usdc")
-"""Files that can refer to other sources."""
+_MODELS = (".urdf", ".xml", ".mjcf", ".xacro", ".usd", ".usda", ".usdc", ".usdz")
+"""Files that can refer to other sources, or that may be no source at all."""
 
 
 @dataclass(frozen=True)
 class Library:
-    """`manifests` are the files, relative to `root`, that declare the items."""
+    """`manifests` are the files, relative to `root`, that declare the items.
+
+    `approved` has the folder or source of the item behind each name that an approvals file goes by. `notes` say where
+    a name had to be chosen.
+    """
 
     root: str
     options: Options
     items: dict[str, Item]
     manifests: list[str]
+    approved: dict[str, str]
+    notes: list[str]
 
     @cached_property
     def allowed(self) -> list[str]:
@@ -59,8 +67,8 @@ class Discovery:
         self._context = digest(self._content(self._library_file), flags)
         self.answers: dict[str, Any] = {}
 
-    def run(self, out: Path) -> Library:
-        """Nothing in the output folder `out` is an item."""
+    def run(self, out: Path, earlier: Mapping[str, str]) -> Library:
+        """Nothing in the output folder `out` is an item. `earlier` has each name's folder or source until now."""
         options = Options(**self._ask(f"options {self._context}", "options"))
         ignored = [*options.ignore, glob.escape(os.path.relpath(out, self._root))]
         listing = scan(self._root, ignored)
@@ -74,10 +82,22 @@ class Discovery:
             path: Layer.from_plain(self._ask(f"manifest {self._content(path)}", "manifest", path))
             for path in listing.manifests
         }
-        entries = list_entries(self._root, manifests, rows, self._sources(listing.candidates), options.default_source)
-        items = {e.name: self._item(e, manifests.get(e.manifest or "")) for e in sorted(entries, key=lambda e: e.name)}
+        noted = {path: self._ask(f"approvals {self._content(path)}", "approvals", path) for path in listing.approvals}
+        approvals = describe_files(noted, earlier)
+        keeper = NameKeeper(
+            [(file.name, file.place) for file in approvals if file.name],
+            [row.values["name"] for row in rows if "name" in row.values and "source" not in row.values],
+            earlier,
+        )
+        sources = self._sources(listing.candidates)
+        entries = list_entries(self._root, manifests, rows, sources, options.default_source, keeper)
+        entries = with_approvals(sorted(entries, key=lambda entry: entry.name), approvals)
+        items = {entry.name: self._item(entry, manifests.get(entry.manifest or "")) for entry in entries}
+        items = {name: _linked(item, items) for name, item in items.items()}
         declaring = [*filter(None, (self._library_file, sheet)), *listing.manifests]
-        return Library(self._root, options, {name: _linked(item, items) for name, item in items.items()}, declaring)
+        owners = {entry.approvals: entry.source for entry in entries}
+        approved = {file.name: owners.get(file.path, file.place) for file in approvals if not file.in_item_folder}
+        return Library(self._root, options, items, declaring, approved, keeper.notes)
 
     def _sources(self, candidates: list[str]) -> dict[str, list[str]]:
         sources: dict[str, list[str]] = {}
@@ -95,7 +115,9 @@ class Discovery:
         folder = posixpath.dirname(entry.manifest or "")
         if problem := next((layer.problem for layer in own if layer.problem), entry.problem):
             return Item(entry.name, entry.source, folder, digest(vars(problem)), {}, problem=problem)
-        key = digest(self._context, entry.name, entry.source, [(layer.file, layer.values) for layer in own])
+        key = digest(
+            self._context, entry.name, entry.source, entry.approvals, [(layer.file, layer.values) for layer in own]
+        )
         if "problem" in self._known.get(key, ()):
             del self._known[key]  # Its message names a line, which may have moved.
         place = {"name": entry.name, "source": entry.source, "folder": folder}
@@ -107,8 +129,10 @@ class Discovery:
         return answer
 
     def _content(self, path: str | None) -> str:
+        if path is None:
+            return ""
         try:
-            return f"{path} {path and self._checksum(f'{self._root}/{path}')}"
+            return f"{path} {self._checksum(f'{self._root}/{path}')}"
         except OSError:
             return f"{path} unreadable"
 

@@ -6,8 +6,11 @@ from dataclasses import replace
 
 from afb_dag.formats.suffixes import SUFFIXES
 from afb_dag.library.items import ItemEntry, Layer
-from afb_dag.library.naming import assign, file_options, folder_options, name_fault, storable
+from afb_dag.library.naming import NameKeeper, assign, file_options, folder_options, name_fault, storable
 from afb_dag.model.findings import Finding
+from afb_dag.model.names import folded
+
+_MAX_LISTED = 6
 
 
 def list_entries(
@@ -16,22 +19,29 @@ def list_entries(
     rows: Sequence[Layer],
     sources: Mapping[str, Sequence[str]],
     default_source: str | None,
+    keeper: NameKeeper,
 ) -> list[ItemEntry]:
     """`sources` has every file that may be a source, with the files that it refers to."""
     folders = {posixpath.dirname(path): path for path in manifests}
     unclaimed = _by_owner(_top_sources(sources), folders)
-    names = assign({folder: folder_options(folder or posixpath.basename(root)) for folder in folders})
-    entries = {
-        names[folder].casefold(): ItemEntry(names[folder], _source(root, folder, manifests[path]), manifest=path)
-        for folder, path in folders.items()
-    }
-    named = {entry.source.casefold() for entry in entries.values()} | {_source(root, "", r).casefold() for r in rows}
-    bare = [path for path in unclaimed.get(None, ()) if path.casefold() not in named]
+    folder_sources = {folder: _source(root, folder, manifests[path]) for folder, path in folders.items()}
+    sourced_rows = [row for row in rows if "source" in row.values]
+    declared = {folded(source) for source in (*folder_sources.values(), *(_source(root, "", row) for row in rows))}
+    folder_names = {folder: folder_options(folder or posixpath.basename(root)) for folder in folders}
+    bare_names = {path: file_options(path) for path in unclaimed.get(None, ()) if folded(path) not in declared}
+    row_sources = [_source(root, "", row) for row in sourced_rows if "name" not in row.values]
+    row_names = {path: file_options(path) for path in row_sources}
+    stated = [row.values["name"] for row in sourced_rows if "name" in row.values]
+    kept = keeper.kept_names(folder_names, row_names | bare_names, stated)
 
-    for row in _named_rows(root, [row for row in rows if "source" in row.values], entries):
-        _add_row(root, entries, row)
-    for path, name in assign({path: file_options(path) for path in bare}, entries).items():
-        entries[name.casefold()] = ItemEntry(name, path)
+    names = assign(folder_names, kept=kept)
+    names |= assign(row_names, [*names.values(), *stated], kept)
+    names |= assign(bare_names, [*names.values(), *stated], kept)
+    entries = {folded(names[path]): ItemEntry(names[path], path) for path in bare_names}
+    for folder, manifest in folders.items():
+        entries[folded(names[folder])] = ItemEntry(names[folder], folder_sources[folder], manifest)
+    for row in sourced_rows:
+        _add_row(root, entries, replace(row, values={"name": names.get(_source(root, "", row))} | row.values))
     for row in rows:
         if "source" not in row.values:
             _add_row(root, entries, row)
@@ -50,7 +60,7 @@ def _top_sources(sources: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def _stem(path: str) -> str:
-    return posixpath.basename(path).partition(".")[0].casefold()
+    return folded(posixpath.basename(path).partition(".")[0])
 
 
 def _folders_above(path: str) -> Iterator[str]:
@@ -71,27 +81,17 @@ def _source(root: str, folder: str, layer: Layer) -> str:
     typed = str(layer.values.get("source", "")).strip().replace("\\", "/")
     if posixpath.isabs(typed):
         return posixpath.relpath(typed, root)
-    return typed and posixpath.normpath(posixpath.join(folder, typed))
-
-
-def _named_rows(root: str, rows: Sequence[Layer], entries: Mapping[str, ItemEntry]) -> list[Layer]:
-    """The rows, where one that gives only a source takes the name that the file would have had."""
-    taken = [*entries, *(row.values["name"] for row in rows if "name" in row.values)]
-    paths = [_source(root, "", row) for row in rows]
-    names = assign(
-        {path: file_options(path) for path, r in zip(paths, rows, strict=True) if "name" not in r.values}, taken
-    )
-    return [replace(row, values={"name": names.get(path)} | row.values) for path, row in zip(paths, rows, strict=True)]
+    return posixpath.normpath(posixpath.join(folder, typed)) if typed else ""
 
 
 def _add_row(root: str, entries: dict[str, ItemEntry], row: Layer) -> None:
     place = f"{row.file}, line {max(row.lines.values(), default=1)}"
     name = row.values.get("name") or place
-    entry = entries.get(name.casefold()) or ItemEntry(name)
+    entry = entries.get(folded(name)) or ItemEntry(name)
     if entry.row:
         message = f"{place}: `{name}` already has a row, on line {max(entry.row.lines.values())}."
         entry = replace(entry, problem=_problem("repeated_item", message, "Rename or remove one of them."))
-    entries[name.casefold()] = replace(entry, row=row, source=entry.source or _source(root, "", row))
+    entries[folded(name)] = replace(entry, row=row, source=entry.source or _source(root, "", row))
 
 
 def _with_source(
@@ -107,7 +107,7 @@ def _with_source(
     found = [path for path in found if path.lower().endswith(SUFFIXES)] or found
     if len(found) == 1:
         return replace(entry, source=found[0])
-    listed = ", ".join(posixpath.relpath(path, folder or ".") for path in found[:6]) or "none"
+    listed = ", ".join(posixpath.relpath(path, folder or ".") for path in found[:_MAX_LISTED]) or "none"
     message = f"{entry.manifest} names no source, and its folder does not hold exactly one (it has {listed})."
     return replace(entry, problem=_problem("no_source", message, "Add a line such as `source: model.obj`."))
 

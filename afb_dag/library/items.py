@@ -11,7 +11,7 @@ class Item:
     """`source` and `folder`, against which the item's other file names are resolved, are relative to the library.
 
     `views` holds the fields of `Views` as JSON. `linked` are the items that it uses as grippers. `checksum` covers
-    all of these. An item whose manifest is wrong has a `problem`, and no views.
+    all of these. An item whose manifest is wrong has a `problem`, and at most its tags.
     """
 
     name: str
@@ -45,12 +45,16 @@ class Options:
 
 @dataclass(frozen=True)
 class ItemEntry:
-    """Where an item is declared: by a folder's `manifest`, a `row` of items.csv, both, or only its source file."""
+    """Where an item is declared: by a folder's `manifest`, a `row` of items.csv, both, or only its source file.
+
+    `approvals` is its approvals file, relative to its folder or else to the library.
+    """
 
     name: str
     source: str = ""
     manifest: str | None = None
     row: "Layer | None" = None
+    approvals: str = ""
     problem: Finding | None = None
 
 

@@ -1,6 +1,5 @@
 """Matches the keys that users typed to those of the settings models."""
 
-import difflib
 import re
 import types
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from pydantic import BaseModel
 
 from afb_dag.model.errors import InputError
+from afb_dag.model.names import nearest_names
 
 _MAX_VALUES = 100_000
 """Far more than a manifest holds, and far fewer than nested YAML aliases can stand for."""
@@ -21,7 +21,7 @@ def spelling(key: object) -> str:
 
 
 def unknown_key(place: str, key: object, valid: Iterable[str], what: str = "key", advice: str = "") -> InputError:
-    nearest = difflib.get_close_matches(spelling(key), list(valid), n=1, cutoff=0)
+    nearest = nearest_names(spelling(key), valid, 1)
     remedy = f"The nearest valid {what} is `{nearest[0]}`." if nearest else "Remove it."
     return InputError("unknown_key", f"{place}: unknown {what} `{key}`.", remedy + advice)
 

@@ -6,9 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from afb_dag.library.approval_files import approved_item
+from afb_dag.library.exports import is_export
 from afb_dag.library.items import ItemEntry, Layer, Options
 from afb_dag.library.manifests import read_layer, validate
-from afb_dag.library.resolve import resolve
+from afb_dag.library.resolve import readable_tags, resolve
 from afb_dag.library.sheet import read_sheet
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import InputError, UsageError
@@ -44,11 +46,17 @@ class Reader:
         except InputError as error:
             raise _as_usage_error(error) from error
 
+    def approvals(self, path: str) -> dict[str, str]:
+        return approved_item(Path(self._root, path))
+
     def references(self, path: str) -> list[str] | None:
-        """The sources that a model file refers to, or None for an XML file that is no model."""
+        """The sources that a model file refers to, or None for an XML file that is no model and for our own export."""
+        file = Path(self._root, path)
+        if file.suffix.lower() == ".usdz":
+            return None if is_export(file) else []
+
         from afb_dag.formats.references import is_model_xml, referenced_files
 
-        file = Path(self._root, path)
         if file.suffix.lower() == ".xml" and not is_model_xml(file):
             return None
         return [posixpath.relpath(found.as_posix(), Path(self._root).as_posix()) for found in referenced_files(file)]
@@ -58,7 +66,8 @@ class Reader:
         try:
             views = resolve(entry, library, defaults, own)
         except InputError as error:
-            return {"views": {}, "problem": to_plain(error.finding), "checksum": digest(str(error))}
+            views = readable_tags([*defaults, *own])
+            return {"views": views, "problem": to_plain(error.finding), "checksum": digest(str(error))}
         return {"views": views, "checksum": digest(entry.source, entry.manifest, views)}
 
     @cached_property

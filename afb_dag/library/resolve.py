@@ -7,6 +7,7 @@ from typing import Any
 from afb_dag.library.items import ItemEntry, Layer
 from afb_dag.library.manifests import place_of, validate
 from afb_dag.model.errors import InputError
+from afb_dag.model.names import suggestion
 from afb_dag.model.settings.item import ItemManifest
 from afb_dag.model.settings.library import LibraryManifest
 from afb_dag.model.settings.source import SourceSettings
@@ -28,6 +29,15 @@ def resolve(
     values.pop("name", None)
     item = validate(ItemManifest, values, layers)
     return {name: _plain(value) for name, value in vars(_views(entry, item, fallback, library, layers)).items()}
+
+
+def readable_tags(layers: Sequence[Layer]) -> dict[str, Any]:
+    """The one view that an item with a wrong value still has, unless its tags are what is wrong."""
+    stated = [{"tags": layer.values["tags"]} for layer in layers if "tags" in layer.values]
+    try:
+        return {"tags": list(validate(ItemManifest, _merged(stated), layers).tags)}
+    except InputError:
+        return {}
 
 
 def _only_frame(layer: Layer) -> dict[str, Any]:
@@ -86,17 +96,18 @@ def _views(
         joint_limits=item.acceptance.joints,
         scenario_limits=item.acceptance.scenarios,
         reviewers=library.reviewers,
-        approvals_file="approvals.json" if entry.manifest else f"approvals/{entry.name}.json",
+        approvals_file=entry.approvals,
         **{key: getattr(item, key) for key in same_name.split()},
     )
 
 
 def _chosen(kind: str, names: set[str | None], defined: Mapping[str, Any], layers: Sequence[Layer]) -> dict[str, Any]:
-    for name in sorted(filter(None, names - defined.keys() - {"default"})):
+    if unknown := sorted(filter(None, names - defined.keys() - {"default"})):
+        name = unknown[0]
         raise InputError(
             f"unknown_{kind}",
             f"{place_of([kind], layers)}: there is no {kind} `{name}`.",
-            f"Define it under `{kind}s` in library.yaml, or choose one of: {', '.join(sorted({'default', *defined}))}.",
+            f"{suggestion(name, sorted({'default', *defined}))} Or define it under `{kind}s` in library.yaml.",
         )
     return {name: value for name, value in defined.items() if name in names}
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
 from afb_dag.formats.suffixes import SUFFIXES, UNSUPPORTED
+from afb_dag.library.approval_files import IN_ITEM_FOLDER, is_shared
 from afb_dag.model.errors import UsageError
 
 STATE_FOLDER = ".afb"
-"""Marks an output folder, in which nothing is an item."""
+OUTPUT_RECORD = ".afb-output.json"
+"""Marks an output folder, in which nothing is an item. So do the options in its cache."""
 _ITEM_MANIFESTS = ("item.yaml", "item.yml")
 _LITTER = ("__MACOSX", "__pycache__")
 _CANDIDATES = (*SUFFIXES, *UNSUPPORTED)
@@ -21,12 +23,13 @@ class Listing:
 
     manifests: list[str] = field(default_factory=list)
     candidates: list[str] = field(default_factory=list)
+    approvals: list[str] = field(default_factory=list)
 
 
 def scan(root: str, ignore: Sequence[str]) -> Listing:
     listing = Listing()
     _scan_folder(root, "", ignore, listing, {root})
-    return Listing(sorted(listing.manifests), sorted(listing.candidates))
+    return Listing(sorted(listing.manifests), sorted(listing.candidates), sorted(listing.approvals))
 
 
 def top_level_file(root: str, *names: str) -> str | None:
@@ -48,7 +51,7 @@ def _scan_folder(root: str, prefix: str, ignore: Sequence[str], listing: Listing
             f"The folder {prefix or root} cannot be read: {error.strerror}.",
             "Restore access to it, or list it under `ignore` in library.yaml.",
         ) from error
-    if prefix and any(entry.name == STATE_FOLDER for entry in entries):
+    if prefix and any(map(_marks_output, entries)):
         return
     for entry in entries:
         name = entry.name
@@ -66,3 +69,9 @@ def _scan_folder(root: str, prefix: str, ignore: Sequence[str], listing: Listing
             listing.manifests.append(path)
         elif name.lower().endswith(_CANDIDATES):
             listing.candidates.append(path)
+        elif name == IN_ITEM_FOLDER or (name.endswith(".json") and is_shared(path)):
+            listing.approvals.append(path)
+
+
+def _marks_output(entry: os.DirEntry[str]) -> bool:
+    return entry.name == OUTPUT_RECORD or (entry.name == STATE_FOLDER and os.path.exists(f"{entry.path}/options.json"))

@@ -58,7 +58,7 @@ def read_sheet(root: str, file: str) -> list[Layer]:
     """A layer for each row. A fault in one row becomes that layer's problem; one in the header is raised."""
     text = read_text(Path(root, file), file, MAX_BYTES)
     if not text.strip():
-        return []
+        raise InputError("bad_sheet", f"{file} is empty.", "Restore it, or delete it if the library needs none.")
     try:
         separator, header_line, header = _find_header(file, text)
         rows = [(line, cells) for line, cells in _rows(text, separator) if line > header_line and cells != header]

@@ -51,7 +51,7 @@ def start_library(folder: Path) -> dict[str, str]:
             write(f".schemas/{manifest}.json", schema_text(manifest))
         if not top_level_file(root, "library.yaml", "library.yml"):
             write("library.yaml", _LIBRARY, "defaults for all items")
-        items = Discovery(root, {}, file_sha256, {}).run(Path(root, "build")).items.values()
+        items = Discovery(root, {}, file_sha256, {}).run(Path(root, "build"), {}).items.values()
         bare = [(item.name, item.source) for item in items if not item.folder and item.source]
         if bare and not top_level_file(root, "items.csv"):
             write("items.csv", _sheet(bare), "a row for each file; fill in unit and up_axis where the format has none")

@@ -5,12 +5,14 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from afb_dag.model.errors import InputError
+from afb_dag.model.errors import InputError, TransientError
+from afb_dag.model.names import folded
 
 ENTRY = ""
 """The name under which the source file itself is observed, so that renaming it changes no key."""
 MISSING = "missing"
 OUTSIDE = "outside"
+UNREADABLE = "unreadable"
 
 
 def file_sha256(path: str | Path) -> str:
@@ -19,14 +21,14 @@ def file_sha256(path: str | Path) -> str:
 
 
 def _in_any_case(path: str) -> str | None:
-    """The existing path that differs from `path` at most in letter case, as Windows and macOS would find it."""
+    """The existing path that differs from `path` at most in letter case or Unicode form, as macOS would find it."""
     if os.path.exists(path):
         return path
     parent, name = os.path.split(path)
     folder = _in_any_case(parent) if parent != path else None
     if folder is None or not os.path.isdir(folder):
         return None
-    matches = sorted(entry for entry in os.listdir(folder) if entry.casefold() == name.casefold())
+    matches = sorted(entry for entry in os.listdir(folder) if folded(entry) == folded(name))
     return os.path.join(folder, matches[0]) if matches else None
 
 
@@ -74,6 +76,9 @@ class Files:
                 f"{key or self._entry_name} lies outside the library, so it is not read.",
                 "Copy it into the library, or list its folder under `allow_folders` in library.yaml.",
             )
+        if self.observed[key] == UNREADABLE:
+            message = f"{key or self._entry_name} cannot be read."
+            raise TransientError("file_error", message, "Restore access to it, and build again.")
         return Path(path) if path else None
 
     def require(self, name: str | Path) -> Path:
@@ -91,10 +96,20 @@ class Files:
         return Path(os.path.relpath(path, self._folder)).as_posix()
 
     def look(self, key: str) -> tuple[str | None, str]:
-        """The path behind a key of `observed`, and its checksum or why it has none."""
-        path = _in_any_case(os.path.normpath(os.path.join(self._folder, key or self._entry_name)))
-        if path is None or not os.path.isfile(path):
-            return None, MISSING
-        if self._allowed is not None and not os.path.realpath(path).startswith(self._allowed):
-            return None, OUTSIDE
-        return path, self._checksum(path)
+        """The path behind a key of `observed`, and its checksum or why it has none.
+
+        A file's own spelling can reach a result, so it follows the checksum where it differs from the key's.
+        """
+        typed = os.path.normpath(os.path.join(self._folder, key or self._entry_name))
+        try:
+            path = _in_any_case(typed)
+            if path is None or not os.path.isfile(path):
+                return None, MISSING
+            if self._allowed is not None and not os.path.realpath(path).startswith(self._allowed):
+                return None, OUTSIDE
+            checksum = self._checksum(path)
+        except OSError:
+            return None, UNREADABLE
+        if path == typed:
+            return path, checksum
+        return path, f"{checksum} {os.path.relpath(path, os.path.commonpath([path, typed]))}"

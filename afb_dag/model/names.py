@@ -10,6 +10,8 @@ SOLE_BODY = "body"
 _MAX_CHOICES = 24
 """More names than this are not worth listing in a message."""
 _NEAREST = 3
+_TYPO_LIKENESS = 0.6
+"""difflib's own threshold for a close match."""
 
 
 def folded(name: str) -> str:
@@ -17,20 +19,19 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFD", name).casefold()
 
 
+def nearest_names(typed: str, valid: Iterable[str], count: int, min_likeness: float = 0) -> list[str]:
+    by_folded = {folded(name): name for name in valid}
+    return [by_folded[name] for name in difflib.get_close_matches(folded(typed), by_folded, count, min_likeness)]
+
+
 def suggestion(typed: str, valid: Collection[str]) -> str:
     """The remedy for a name that does not exist: the nearest valid ones, and all of them where they are few."""
-    by_folded = {folded(name): name for name in valid}
-    few = len(valid) <= _MAX_CHOICES
-    if few:
-        nearest = difflib.get_close_matches(folded(typed), by_folded, n=1)
-    else:
-        nearest = difflib.get_close_matches(folded(typed), by_folded, n=_NEAREST, cutoff=0)
-    sentences = []
-    if nearest:
-        sentences.append(f"Did you mean {' or '.join(f'`{by_folded[name]}`' for name in nearest)}?")
-    if few:
-        sentences.append(f"Choose from {', '.join(valid)}." if valid else "There are none to choose from.")
-    return " ".join(sentences)
+    if not valid:
+        return "There are none to choose from."
+    if len(valid) > _MAX_CHOICES:
+        return f"Did you mean {' or '.join(f'`{name}`' for name in nearest_names(typed, valid, _NEAREST))}?"
+    guess = "".join(f"Did you mean `{name}`? " for name in nearest_names(typed, valid, 1, _TYPO_LIKENESS))
+    return f"{guess}Choose from {', '.join(valid)}."
 
 
 def identifier(text: str) -> str:

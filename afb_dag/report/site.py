@@ -8,11 +8,11 @@ from typing import Any
 
 from afb_dag.approval.seal import checksum_files
 from afb_dag.engine.catalog import catalog_row
-from afb_dag.engine.disk import locked, read_json, write_atomic, write_json
+from afb_dag.engine.disk import locked, read_json, write_json
 from afb_dag.engine.layout import OutputLayout
+from afb_dag.engine.ownership import foreign_error, is_foreign, load_record, notes_on_kept_files, write_own
 from afb_dag.engine.plan import Plan
 from afb_dag.engine.publish import publish, withdraw
-from afb_dag.engine.reports import item_report
 from afb_dag.engine.state import load_assets
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
@@ -30,6 +30,7 @@ class Site:
     index: Path
     pages: int
     written: list[str]
+    notes: list[str]
 
 
 def write_site(plan: Plan, arguments: str, listener: Callable[[str, str, str], None]) -> Site:
@@ -39,10 +40,12 @@ def write_site(plan: Plan, arguments: str, listener: Callable[[str, str, str], N
         raise UsageError("not_built", f"Nothing has been built in {layout.out}.", "Run `afb build` first.")
     stale = {name: _reasons(plan, name) for name in plan.stale & plan.states.keys()}
     code = plan.code.modules["afb_dag.report.item_page"]
-    wanted = {
-        name: digest(code, arguments, plan.flags, state.version, stale.get(name)) for name, state in plan.states.items()
-    }
-    with locked(layout.lock("report")):
+    wanted = {name: digest(code, arguments, state.version, stale.get(name)) for name, state in plan.states.items()}
+    index = layout.report / "index.html"
+    notes: list[str] = []
+    with locked(layout.lock("report")), notes_on_kept_files(layout, notes):
+        if is_foreign(layout, load_record(layout), index):
+            raise foreign_error(index)
         made = read_json(layout.state / "report.json") or {}
         due = [name for name in wanted if made.get(name) != wanted[name] or not _has(layout, name, "index.html")]
         for name in due:
@@ -59,8 +62,8 @@ def write_site(plan: Plan, arguments: str, listener: Callable[[str, str, str], N
             write_json(layout.state / "report.json", made)
         rows = [_row(plan, name) for name in plan.states]
         for path, data in library_files(os.path.basename(plan.library.root), rows).items():
-            write_atomic(layout.out / "report" / path, data)
-    return Site(layout.out / "report" / "index.html", len(wanted), due)
+            write_own(layout, layout.report / path, data)
+    return Site(index, len(wanted), due, notes)
 
 
 def _reasons(plan: Plan, name: str) -> list[str]:
@@ -84,11 +87,8 @@ def _write_page(plan: Plan, name: str, arguments: str, stale: list[str]) -> None
         if asset in stages and asset != "catalog"
     ]
     results: dict[str, Any] = Outputs(plan.layout.out).results(name)
-    findings = item_report("", name, state).findings
     files = item_files(
-        PageItem(
-            name, state.status, arguments, plan.typed_flags, state.area, state.figures, findings, stale, chain, results
-        )
+        PageItem(name, state.status, arguments, state.area, state.figures, state.findings, stale, chain, results)
     )
     publish(plan.layout, name, _PAGES, files | checksum_files(files))
 

@@ -26,7 +26,6 @@ class PageItem:
     name: str
     status: str
     arguments: str
-    build_flags: str
     area: str | None
     figures: Mapping[str, Figure]
     findings: Sequence[Finding]

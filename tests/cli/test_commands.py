@@ -35,7 +35,8 @@ def test_bad_files_block_only_their_items(messy):
         if item["status"] == "draft":
             assert all(Path(item[key]).is_absolute() and Path(item[key]).is_file() for key in ("usd", "mjcf"))
         else:
-            assert (item["status"], item["usd"], item["mjcf"], item["computed"]) == ("blocked", None, None, [])
+            assert (item["status"], item["usd"], item["mjcf"]) == ("blocked", None, None)
+            assert item["computed"] == ([] if item["name"] == "typo" else ["source_geometry"])
             assert item["findings"][0]["severity"] == "error"
 
 
@@ -64,7 +65,7 @@ def test_selection_and_what_ci_needs(messy, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["--only", "bar"], "Did you mean bare"),
+        (["--only", "bar"], "Did you mean `bare`"),
         (["--unit", "yards"], "yards"),
         (["--asset", "hull"], "collider"),
         (["--where", "weight > 1"], "mass_kg"),
