@@ -34,7 +34,7 @@ def library_definitions(
         jobs=[build_job(assets)],
         sensors=[library_sensor(resource, watch)],
         schedules=[rehash_schedule(resource, cron, watch)],
-        resources={RESOURCE_KEY: resource, IO_MANAGER_KEY: RecordIOManager(out=str(layout.out))},
+        resources={RESOURCE_KEY: resource, IO_MANAGER_KEY: RecordIOManager(library=resource.library, out=resource.out)},
     )
 
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import dagster as dg
-from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
 from afb_dag.assets.reporter import Event, Reporter, sync_partitions, unreported
 from afb_dag.assets.specs import asset_specs, check_specs
@@ -16,7 +15,9 @@ from afb_dag.engine.build import Build
 from afb_dag.engine.code import Code
 from afb_dag.engine.graph import ASSETS
 from afb_dag.engine.selection import checked_assets
+from afb_dag.engine.state import UNUSABLE
 from afb_dag.model.errors import AfbError
+from afb_dag.resources.dagster_internals import AssetJob
 from afb_dag.resources.library import RESOURCE_KEY
 from afb_dag.resources.liveness import heartbeat
 
@@ -24,6 +25,8 @@ JOB_NAME = "afb_build"
 STEP_NAME = "afb_items"
 _BACKFILL_BATCH = 100
 _MAX_NAMED = 20
+_MAX_ERRORS = 3
+"""A failed run names this many errors of each of `_MAX_NAMED` items."""
 
 
 class BuildConfig(dg.Config):
@@ -71,7 +74,7 @@ def item_assets(code: Code) -> dg.AssetsDefinition:
     return build_items
 
 
-def build_job(assets: dg.AssetsDefinition) -> UnresolvedAssetJobDefinition:
+def build_job(assets: dg.AssetsDefinition) -> AssetJob:
     return dg.define_asset_job(
         JOB_NAME,
         [assets],
@@ -93,8 +96,10 @@ def _run(context: dg.AssetExecutionContext, build: Build, partitioned: bool) -> 
             context.log.error(f"{outcome.name}: {outcome.unsaved}")
         else:
             yield from reporter.events(outcome.name, outcome.computed)
-    told = {*reported, *build.due}
-    if failed := [item for item in build.report(told).items if item.status in ("blocked", "failed")]:
-        causes = {item.name: " ".join(error.message for error in item.errors[:3]) for item in failed[:_MAX_NAMED]}
-        description = f"{len(failed)} of {len(told)} items are blocked or failed. The others were built."
+    covered = {*reported, *build.due}
+    if failed := [item for item in build.report(covered).items if item.status in UNUSABLE]:
+        causes = {
+            item.name: " ".join(error.message for error in item.errors[:_MAX_ERRORS]) for item in failed[:_MAX_NAMED]
+        }
+        description = f"{len(failed)} of {len(covered)} items are blocked or failed. The others were built."
         raise dg.Failure(description, metadata=causes, allow_retries=False)

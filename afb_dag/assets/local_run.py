@@ -13,6 +13,7 @@ from afb_dag.engine.build import Build
 from afb_dag.engine.catalog import states_version
 from afb_dag.engine.disk import write_json
 from afb_dag.io_managers.records import IO_MANAGER_KEY, RecordIOManager
+from afb_dag.model.errors import UsageError
 from afb_dag.resources.instance import open_instance
 from afb_dag.resources.library import RESOURCE_KEY
 from afb_dag.resources.liveness import unfinished_runs
@@ -32,6 +33,8 @@ def run_locally(build: Build) -> str | None:
     """Returns what went wrong in Dagster itself, if anything did. The packages do not depend on it."""
     try:
         return _run(build)
+    except UsageError as error:
+        return error.finding.message.removesuffix(".")
     except (OSError, sqlite3.Error, SQLAlchemyError) as error:
         return str(getattr(error, "orig", error))
 
@@ -40,13 +43,14 @@ def _run(build: Build) -> str | None:
     plan = build.plan
     with open_instance(plan.layout) as instance:
         unfinished_runs(instance, JOB_NAME)
-        untold = set(unreported(instance, plan.states)).intersection(build.names)
-        if build.has_work or untold:
+        unknown = set(unreported(instance, plan.states)).intersection(build.names)
+        if build.has_work or unknown:
             assets = item_assets(plan.code)
-            resources = {RESOURCE_KEY: _StartedBuild(build), IO_MANAGER_KEY: RecordIOManager(out=str(plan.layout.out))}
+            records = RecordIOManager(library=plan.library.root, out=str(plan.layout.out))
+            resources = {RESOURCE_KEY: _StartedBuild(build), IO_MANAGER_KEY: records}
             job = dg.Definitions([assets], jobs=[build_job(assets)], resources=resources).resolve_job_def(JOB_NAME)
             quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-            config = run_config(sorted(build.due | untold), build.assets) | quiet
+            config = run_config(sorted(build.due | unknown), build.assets) | quiet
             result = job.execute_in_process(
                 config, instance, raise_on_error=False, tags={"afb/started_by": "afb build"}
             )

@@ -17,7 +17,7 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show which items changed status or figures between two builds."""
-    from afb_dag.engine.changes import compare_builds
+    from afb_dag.engine.catalog import compare_builds
     from afb_dag.engine.layout import OutputLayout
 
     difference = compare_builds(OutputLayout.of(library, out), before, after)

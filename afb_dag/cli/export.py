@@ -30,6 +30,8 @@ def export(
     target = to if to and not to.is_dir() else (to or Path()) / f"{name}.usdz"
     if target.suffix.lower() != ".usdz":
         raise UsageError("bad_out", f"{target} is neither a .usdz file nor an existing folder.", "Give another `--to`.")
+    if not target.parent.is_dir():
+        raise UsageError("bad_out", f"{target} cannot be written: its folder does not exist.", "Give another `--to`.")
     item = refresh(library, out, only=[name])[name]
     if item.status not in USABLE or item.usd is None:
         cause = item.errors[0].message if item.errors else ""

@@ -16,6 +16,7 @@ from afb_dag.cli.options import Library, Out
 
 _HOST = "127.0.0.1"
 _GRACE_S = 15
+_POLL_S = 0.3
 
 
 def ui(
@@ -34,6 +35,7 @@ def ui(
     plan.prepare_output()
 
     from afb_dag.assets.reporter import sync_partitions
+    from afb_dag.resources.dagster_internals import DAEMON_MODULE
     from afb_dag.resources.instance import open_instance, write_workspace
 
     with open_instance(plan.layout) as instance:
@@ -44,6 +46,7 @@ def ui(
         "DAGSTER_HOME": home,
         "AFB_LIBRARY": plan.library.root,
         "AFB_OUT": plan.layout.out,
+        "DAGSTER_DISABLE_TELEMETRY": 1,
         "AFB_WATCH": int(watch),
     }
     environment = os.environ | {name: str(value) for name, value in names.items()}
@@ -53,13 +56,13 @@ def ui(
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         servers = [
             _start(stack, ["dagster_webserver", *workspace, "--host", _HOST, "--port", str(port)], environment, log),
-            _start(stack, ["dagster._daemon", "run", *workspace], environment, log),
+            _start(stack, [DAEMON_MODULE, "run", *workspace], environment, log),
         ]
         announced = False
         while all(server.poll() is None for server in servers):
             if not announced and (announced := _listening(port)):
                 print(f"Dagster is at http://{_HOST}:{port}/asset-groups. Ctrl-C stops it.", flush=True)
-            time.sleep(0.3)
+            time.sleep(_POLL_S)
         raise TransientError("ui_stopped", "Dagster stopped by itself.", f"See {log}.")
 
 

@@ -1,6 +1,7 @@
-"""catalog.parquet, with a row for each item, and its history."""
+"""catalog.parquet, with a row for each item, its history, and what differs between two builds."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from afb_dag.engine.state import ItemState, load_states
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
 from afb_dag.model.profiles import has_physics
+from afb_dag.model.results import Figure
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,3 +108,45 @@ def _parquet(rows: list[dict[str, Any]]) -> bytes:
     sink = pa.BufferOutputStream()
     pq.write_table(pa.table(columns), sink)
     return bytes(sink.getvalue())
+
+
+@dataclass(frozen=True)
+class Change:
+    """The columns of one item that differ, before and after. An added or removed item has a status of None."""
+
+    name: str
+    columns: dict[str, tuple[Figure | None, Figure | None]]
+
+
+@dataclass(frozen=True)
+class Difference:
+    before: int
+    after: int
+    items: list[Change]
+
+
+def compare_builds(layout: OutputLayout, before: int | None, after: int | None) -> Difference:
+    """By default the last build against the one before it. Build 0 is the empty catalogue."""
+    builds = layout.catalog_history()
+    if not builds:
+        raise UsageError("not_built", f"Nothing has been built in {layout.out}.", "Run `afb build`.")
+    after = max(builds) if after is None else after
+    before = max((number for number in builds if number < after), default=0) if before is None else before
+    if unknown := {before, after} - {0, *builds}:
+        raise UsageError(
+            "unknown_build", f"There is no build {min(unknown)}.", f"Choose from {min(builds)} to {max(builds)}."
+        )
+    old = _rows(builds[before]) if before else {}
+    new = _rows(builds[after]) if after else {}
+    changes = []
+    for name in sorted(old.keys() | new.keys()):
+        then = old.get(name, {})
+        now = new.get(name, {})
+        compared = [column for column in then | now if column not in PATH_COLUMNS] if then and now else ["status"]
+        if columns := {c: (then.get(c), now.get(c)) for c in compared if then.get(c) != now.get(c)}:
+            changes.append(Change(name, columns))
+    return Difference(before, after, changes)
+
+
+def _rows(path: Path) -> dict[str, dict[str, Any]]:
+    return {row["name"]: row for row in read_table(path, "Delete it, or name other builds.").to_pylist()}

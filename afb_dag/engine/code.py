@@ -1,9 +1,10 @@
 """Fingerprints of our own code: a module's covers all that it imports and the versions of the libraries it uses."""
 
+import ast
 import os
 import platform
-import re
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -14,8 +15,6 @@ from afb_dag.model.digests import digest, sha256
 
 PACKAGE = Path(__file__).parents[1]
 _CODEC = "afb_dag.engine.codec"
-_IMPORT = re.compile(r"^\s*(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
-_MODULE_AS_TEXT = re.compile(r"[\"'](afb_dag(?:\.\w+)+)[\"']")
 _DISTRIBUTIONS = {
     "PIL": ("pillow",),
     "igl": ("libigl",),
@@ -71,7 +70,7 @@ def _fingerprints(paths: list[str]) -> dict[str, str]:
     data: dict[str, list[str]] = {}
     for path in (Path(path) for path in paths if not path.endswith(".py")):
         data.setdefault(path.relative_to(PACKAGE).parts[0], []).append(sha256(path.read_bytes()))
-    imports = {module: _imports(source.decode()) for module, source in sources.items()}
+    imports = {module: _imports(source) for module, source in sources.items()}
     own = {
         module: digest(sha256(source), data.get([*module.split("."), ""][1]), _library_versions(imports[module]))
         for module, source in sources.items()
@@ -88,13 +87,31 @@ def _module_name(path: Path) -> str:
     return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
 
 
-def _imports(source: str) -> set[str]:
-    """Every name that may be a module. A pattern finds them in a twentieth of the time that parsing takes."""
-    names = set(_MODULE_AS_TEXT.findall(source))
-    for plain, parent, members in _IMPORT.findall(source):
-        names.add(plain or parent)
-        names.update(f"{parent}.{member}" for member in re.findall(r"\w+", members))
+def _imports(source: bytes) -> set[str]:
+    """Every name that may be a module. Parsing ends with the last definition that can hold one, to save time."""
+    last = max(source.rfind(b"import "), source.rfind(b'"afb_dag.'), 0)
+    end = source.find(b"\n\n\n", last)
+    try:
+        module = ast.parse(source if end < 0 else source[:end])
+    except SyntaxError:  # The blank lines were inside a string.
+        module = ast.parse(source)
+    names = set()
+    for node in _nodes_of_interest(module, with_strings=b'"afb_dag.' in source):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names.update([node.module, *(f"{node.module}.{alias.name}" for alias in node.names)])
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.startswith("afb_dag."):
+            names.add(node.value)  # A module that is run by its name.
     return names
+
+
+def _nodes_of_interest(node: ast.AST, with_strings: bool) -> Iterator[ast.AST]:
+    """An import is a statement, so expressions are entered only for their strings."""
+    for child in ast.iter_child_nodes(node):
+        if with_strings or not isinstance(child, ast.expr | ast.alias):
+            yield child
+            yield from _nodes_of_interest(child, with_strings)
 
 
 def _reachable(edges: dict[str, set[str]], start: set[str]) -> set[str]:

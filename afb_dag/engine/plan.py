@@ -7,9 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from afb_dag.engine.checksums import Checksums
 from afb_dag.engine.code import load_code
-from afb_dag.engine.disk import read_json, write_json
+from afb_dag.engine.disk import Checksums, read_json, write_json
 from afb_dag.engine.graph import ASSETS
 from afb_dag.engine.jobs import ItemJob
 from afb_dag.engine.layout import OutputLayout
@@ -77,7 +76,16 @@ class Plan:
     @cached_property
     def stale(self) -> set[str]:
         """Items with a changed input, or whose published package was tampered with."""
-        return {name for name in self.items if not self._is_current(name)}
+        return {name for name in self.items if not self.is_current(name)}
+
+    def is_current(self, name: str) -> bool:
+        state = self.states.get(name)
+        return (
+            state is not None
+            and not file_changes(state.files, self._files)
+            and state.fingerprint == fingerprint(self.items[name], self._graph_code)
+            and (state.area is None or state.package_stamp == package_stamp(self.layout, state.area, name))
+        )
 
     def due(self, unattended: bool = False) -> set[str]:
         """The stale items, and those whose failure may pass. Nobody retries these for ever unattended."""
@@ -181,15 +189,6 @@ class Plan:
             if hidden := [path for path in (*listing.manifests, *listing.candidates) if path.startswith(prefix)]:
                 message = f"The output folder holds {hidden[0]}, and nothing in an output folder is an item."
                 raise UsageError("bad_out", message, "Give another `--out`.")
-
-    def _is_current(self, name: str) -> bool:
-        state = self.states.get(name)
-        return (
-            state is not None
-            and not file_changes(state.files, self._files)
-            and state.fingerprint == fingerprint(self.items[name], self._graph_code)
-            and (state.area is None or state.package_stamp == package_stamp(self.layout, state.area, name))
-        )
 
 
 def _merged_flags(remembered: dict[str, str], given: dict[str, str]) -> dict[str, str]:

@@ -30,7 +30,8 @@ def publish(layout: OutputLayout, name: str, area: str, files: Mapping[str, byte
     try:
         for folder in {(staged / path).parent for path in files}:
             folder.mkdir(parents=True, exist_ok=True)
-        for path, data in files.items():
+        for path in files:
+            data = files[path]
             (staged / path).write_bytes(data)
             written.append((path, sha256(data)))
         withdraw(layout, name, set(AREAS) - {area} if area in AREAS else ())

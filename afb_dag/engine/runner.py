@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from afb_dag.engine.arguments import stage_arguments
-from afb_dag.engine.checksums import Checksums
 from afb_dag.engine.code import Code
+from afb_dag.engine.disk import Checksums
 from afb_dag.engine.graph import FILE_SCOPES, LINKED_ASSET, Stage, with_upstream
 from afb_dag.engine.jobs import ItemJob
 from afb_dag.engine.staleness import stage_settings, upstream_versions

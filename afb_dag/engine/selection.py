@@ -1,15 +1,19 @@
 """Chooses items by name, tag, status or catalogue query."""
 
+import posixpath
 from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from afb_dag.engine.catalog import load_catalog
 from afb_dag.engine.graph import ASSETS
 from afb_dag.engine.plan import Plan
 from afb_dag.engine.state import STATUSES
+from afb_dag.library.items import Item
 from afb_dag.model.errors import UsageError
 from afb_dag.model.names import folded, suggestion
+from afb_dag.model.text import decode
 
 
 @dataclass(frozen=True)
@@ -54,16 +58,31 @@ def _matching(plan: Plan, pattern: str) -> list[str]:
 
 
 def _tagged(plan: Plan, wanted: Collection[str]) -> set[str]:
-    """An item whose tags cannot be read may have any, so a gate on a tag must not pass without it."""
-    tags = {name: item.views["tags"] for name, item in plan.items.items() if "tags" in item.views}
-    unreadable = plan.items.keys() - tags.keys()
-    known = {folded(tag): tag for own in tags.values() for tag in own}
-    unknown = [tag for tag in wanted if folded(tag) not in known]
-    if unknown and not unreadable:
-        message = f"No item has the tag `{unknown[0]}`."
-        raise UsageError("unknown_tag", message, suggestion(unknown[0], sorted(known.values())))
-    keys = set(map(folded, wanted))
-    return unreadable | {name for name, own in tags.items() if keys.intersection(map(folded, own))}
+    tags = {name: item.views.get("tags", ()) for name, item in plan.items.items()}
+    manifests = {posixpath.dirname(path): path for path in plan.library.manifests}
+    names = set()
+    for tag in wanted:
+        found = {name for name, own in tags.items() if folded(tag) in map(folded, own)}
+        for name, item in plan.items.items():
+            if item.problem and _may_have_tag(plan, item, manifests.get(item.folder), tag):
+                found.add(name)
+        if not found:
+            known = sorted(set().union(*tags.values()))
+            raise UsageError("unknown_tag", f"No item has the tag `{tag}`.", suggestion(tag, known))
+        names |= found
+    return names
+
+
+def _may_have_tag(plan: Plan, item: Item, manifest: str | None, tag: str) -> bool:
+    """A wrong manifest gives no tags, but a gate on a tag that stands in it must not pass without its item."""
+    if "tags" not in item.views:
+        return True
+    if not item.folder or manifest is None:
+        return False
+    try:
+        return folded(tag) in folded(decode(Path(plan.library.root, manifest).read_bytes()))
+    except OSError:
+        return True
 
 
 def _queried(plan: Plan, query: str) -> set[str]:

@@ -113,11 +113,12 @@ class Discovery:
     def _item(self, entry: ItemEntry, manifest: Layer | None) -> Item:
         own = [layer for layer in (entry.row, manifest) if layer]
         folder = posixpath.dirname(entry.manifest or "")
-        if problem := next((layer.problem for layer in own if layer.problem), entry.problem):
-            return Item(entry.name, entry.source, folder, digest(vars(problem)), {}, problem=problem)
         key = digest(
             self._context, entry.name, entry.source, entry.approvals, [(layer.file, layer.values) for layer in own]
         )
+        if problem := next((layer.problem for layer in own if layer.problem), entry.problem):
+            views = self._ask(f"tags {key}", "tags", own)
+            return Item(entry.name, entry.source, folder, digest(vars(problem)), views, problem=problem)
         if "problem" in self._known.get(key, ()):
             del self._known[key]  # Its message names a line, which may have moved.
         place = {"name": entry.name, "source": entry.source, "folder": folder}

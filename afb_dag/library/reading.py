@@ -66,9 +66,11 @@ class Reader:
         try:
             views = resolve(entry, library, defaults, own)
         except InputError as error:
-            views = readable_tags([*defaults, *own])
-            return {"views": views, "problem": to_plain(error.finding), "checksum": digest(str(error))}
+            return {"views": self.tags(own), "problem": to_plain(error.finding), "checksum": digest(str(error))}
         return {"views": views, "checksum": digest(entry.source, entry.manifest, views)}
+
+    def tags(self, own: list[Layer]) -> dict[str, Any]:
+        return readable_tags([*self._library[1], *own])
 
     @cached_property
     def _library(self) -> tuple[LibraryManifest, list[Layer]]:

@@ -7,7 +7,7 @@ from PIL import Image
 from afb_dag.approval.wording import claim_lines
 from afb_dag.model.claims import Review
 from afb_dag.report import plots
-from afb_dag.report.subject import PageItem
+from afb_dag.report.page_item import PageItem
 from afb_dag.report.templating import render, script
 from afb_dag.report.viewer_data import viewer_data
 
@@ -15,45 +15,45 @@ _THUMBNAIL_PX = 96
 _SEVERITIES = ("error", "warning", "info")
 
 
-def item_files(subject: PageItem) -> dict[str, bytes]:
+def item_files(item: PageItem) -> dict[str, bytes]:
     pictures = {
         asset: {
             path: result.files[path] for path in result.files if path.startswith("evidence/") and path.endswith(".png")
         }
-        for asset, result in subject.results.items()
+        for asset, result in item.results.items()
         if asset != "review"  # Those are the user's own evidence files.
     }
     files = {path: data for found in pictures.values() for path, data in found.items()}
-    if scene := viewer_data(subject):
+    if scene := viewer_data(item):
         files["scene.js"] = script("scene", scene)
     if picture := next(iter(pictures.get("mesh_validation", {}).values()), None):
         files["thumbnail.png"] = _thumbnail(picture)
-    runs = _runs(subject)
+    runs = _runs(item)
     filmstrips = {run["filmstrip"] for run in runs}
     page = render(
         "item.html",
         claim_lines=claim_lines,
-        item=subject,
+        item=item,
         has_scene=bool(scene),
-        findings=sorted(subject.findings, key=lambda finding: _SEVERITIES.index(finding.severity)),
-        review=subject.record("review", Review()),
+        findings=sorted(item.findings, key=lambda finding: _SEVERITIES.index(finding.severity)),
+        review=item.record("review", Review()),
         runs=runs,
         pictures={asset: [path for path in found if path not in filmstrips] for asset, found in pictures.items()},
     )
     return files | {"index.html": page}
 
 
-def _runs(subject: PageItem) -> list[dict[str, object]]:
+def _runs(item: PageItem) -> list[dict[str, object]]:
     """Every simulated run that an asset's evidence lists, with the plots of its trajectory."""
     runs = []
     for asset in ("scenarios", "grasps"):
-        evidence = subject.evidence(asset)
+        evidence = item.evidence(asset)
         listed = [
             *evidence.get("scenarios", ()),
             *(grasp["run"] for grasp in evidence.get("grasps", ()) if grasp["run"]),
         ]
         for run in listed:
-            trajectory = subject.results[asset].files.get(run["trajectory"] or "")
+            trajectory = item.results[asset].files.get(run["trajectory"] or "")
             runs.append(run | {"plots": plots.trajectory_plots(trajectory) if trajectory else []})
     return runs
 

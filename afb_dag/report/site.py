@@ -1,7 +1,7 @@
 """Writes the HTML report of the last build. Only the pages of items that changed are made again."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,8 @@ from afb_dag.engine.state import load_assets
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
 from afb_dag.model.files import MISSING
-from afb_dag.report.library_page import library_files
-from afb_dag.report.subject import Link, PageItem
+from afb_dag.report.page_item import Link, PageItem
+from afb_dag.report.templating import FOLDER, render, script
 
 _PAGES = "report/items"
 _PROBLEM_LETTERS = 160
@@ -108,3 +108,8 @@ def _row(plan: Plan, name: str) -> dict[str, object]:
         "problem": state.first_error[:_PROBLEM_LETTERS],
         "pictured": _has(plan.layout, name, "thumbnail.png"),
     }
+
+
+def library_files(title: str, rows: Sequence[Mapping[str, object]]) -> dict[str, bytes]:
+    static = {path.relative_to(FOLDER).as_posix(): path.read_bytes() for path in (FOLDER / "static").rglob("*.*")}
+    return static | {"static/items.js": script("items", rows), "index.html": render("library.html", title=title)}

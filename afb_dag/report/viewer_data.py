@@ -25,22 +25,25 @@ from afb_dag.physics.articulation.kinematics import joint_line, moving_joints
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.collision.picture import heat_maps
 from afb_dag.physics.mass.inertia import principal_axes
-from afb_dag.report.subject import PageItem
+from afb_dag.report.page_item import PageItem
 
 _TEXTURE_PX = 1024
 _SLIDER_STEPS = 60
+_DISPLAY_GAMMA = 2.2
+_ELLIPSOID_FACTOR = 2.5
+"""A solid ellipsoid's moment about one axis is a fifth of its mass times the squares of the other two radii."""
 Data = dict[str, Any]
 
 
-def viewer_data(subject: PageItem) -> Data | None:
-    scene: Scene | None = subject.record("source_geometry")
+def viewer_data(item: PageItem) -> Data | None:
+    scene: Scene | None = item.record("source_geometry")
     if scene is None:
         return None
-    mechanism = subject.record("mechanism", Mechanism())
+    mechanism = item.record("mechanism", Mechanism())
     sound = not any(finding.severity == "error" for finding in check_contract(scene, mechanism, JointThresholds()))
     return {
-        "surfaces": [_surface(subject, surface) for surface in subject.record("mtl_layer", ())],
-        "bodies": [_body(subject, body) for body in scene.bodies],
+        "surfaces": [_surface(item, surface) for surface in item.record("mtl_layer", ())],
+        "bodies": [_body(item, body) for body in scene.bodies],
         **_mechanism(scene, mechanism if sound else Mechanism()),
     }
 
@@ -54,11 +57,11 @@ def _mesh(mesh: Mesh, face_colours: ArrayLike | None = None) -> Data:
     return data if face_colours is None else data | {"colours": _packed(np.asarray(face_colours)[:, :3] * 255, "u1")}
 
 
-def _surface(subject: PageItem, surface: Surface) -> Data:
+def _surface(item: PageItem, surface: Surface) -> Data:
     data: Data = {"colour": surface.base_colour, "opacity": surface.opacity}
     if texture := surface.maps.get("base_colour"):
         # WebGL takes no image from a file: address, so it travels in the script.
-        image = Image.open(io.BytesIO(subject.results["mtl_layer"].files[texture.name])).convert("RGB")
+        image = Image.open(io.BytesIO(item.results["mtl_layer"].files[texture.name])).convert("RGB")
         image.thumbnail((_TEXTURE_PX, _TEXTURE_PX))
         image.save(buffer := io.BytesIO(), "JPEG", quality=85)
         address = f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
@@ -66,8 +69,8 @@ def _surface(subject: PageItem, surface: Surface) -> Data:
     return data
 
 
-def _body(subject: PageItem, body: Body) -> Data:
-    markers = subject.evidence("mesh_validation").get("markers", ())
+def _body(item: PageItem, body: Body) -> Data:
+    markers = item.evidence("mesh_validation").get("markers", ())
     data: Data = {
         "name": body.name,
         "frame": body.item_from_body,
@@ -76,13 +79,13 @@ def _body(subject: PageItem, body: Body) -> Data:
         "repairs": [m["point_m"] for m in markers if m["body"] == body.name and m["is_repair"]],
         "grasps": [
             {"frame": grasp.body_from_grasp, "width": max(grasp.opening_m, grasp.width_m), "passed": grasp.passed}
-            for grasp in subject.record("grasps", ())
+            for grasp in item.record("grasps", ())
             if grasp.body == body.name
         ],
     }
-    if collider := subject.record("collider", {}).get(body.name):
-        data |= _collider(subject.record("repaired_mesh")[body.name].source, collider)
-    if mass := subject.record("mass_record", MassRecord()).bodies.get(body.name):
+    if collider := item.record("collider", {}).get(body.name):
+        data |= _collider(item.record("repaired_mesh")[body.name].source, collider)
+    if mass := item.record("mass_record", MassRecord()).bodies.get(body.name):
         data["inertia"] = _inertia(mass.inertial)
     return data
 
@@ -93,7 +96,9 @@ def _pieces(part: Part) -> Iterator[Data]:
     for surface in np.unique(surfaces):
         chosen = surfaces == surface
         used, faces = np.unique(part.mesh.faces[chosen], return_inverse=True)
-        colours = None if part.colours is None else np.clip(part.colours[chosen].mean(axis=1), 0, 1) ** (1 / 2.2)
+        colours = (
+            None if part.colours is None else np.clip(part.colours[chosen].mean(axis=1), 0, 1) ** (1 / _DISPLAY_GAMMA)
+        )
         piece = _mesh(Mesh(part.mesh.vertices[used], faces), colours) | {"surface": int(surface)}
         yield piece if part.uvs is None else piece | {"uvs": _packed(part.uvs[chosen], "<f4")}
 
@@ -112,7 +117,7 @@ def _collider(source: Mesh, collider: Collider) -> Data:
 def _inertia(inertial: Inertial) -> Data:
     """The solid ellipsoid that has the same mass and inertia."""
     moments, axes = principal_axes(inertial.inertia_kg_m2)
-    radii = np.sqrt(np.maximum(2.5 * (moments.sum() - 2 * moments) / inertial.mass_kg, 0))
+    radii = np.sqrt(np.maximum(_ELLIPSOID_FACTOR * (moments.sum() - 2 * moments) / inertial.mass_kg, 0))
     return {"frame": frame(axes, inertial.centre_m), "radii": radii}
 
 

@@ -8,6 +8,8 @@ import dagster as dg
 
 from afb_dag.engine.disk import locked, write_atomic, write_json
 from afb_dag.engine.layout import OutputLayout
+from afb_dag.model.errors import UsageError
+from afb_dag.resources.dagster_internals import NO_COMPUTE_LOGS, PooledEventLog, last_event_id
 
 _OURS = "# Written by afb on every build. Remove this line to keep your own changes.\n"
 
@@ -22,12 +24,21 @@ def open_instance(layout: OutputLayout) -> dg.DagsterInstance:
             shutil.rmtree(home)
         if not home.exists():
             write_atomic(unfinished, b"")
-        current = file.read_text() if file.exists() else _OURS
+        current = file.read_text(errors="replace") if file.exists() else ""
         wanted = _configuration(layout)
-        if current.startswith(_OURS) and current != wanted:
+        # An empty file would give Dagster's defaults, with telemetry on.
+        if current != wanted and (current.startswith(_OURS) or _OURS.startswith(current.strip())):
             write_atomic(file, wanted.encode())
-        instance = dg.DagsterInstance.from_config(str(home))
-        instance.event_log_storage.get_maximum_record_id()  # The storages are made on first use.
+        try:
+            instance = dg.DagsterInstance.from_config(str(home))
+            last_event_id(instance)  # The storages are made on first use.
+        except Exception as error:  # YAML, Dagster's checks and SQLAlchemy each raise their own.
+            cause = str(error).strip().partition("\n")[0]
+            raise UsageError(
+                "bad_dagster_home",
+                f"{file}, or a database beside it, cannot be opened: {cause}.",
+                f"Correct it, or delete {home}, which loses only the history of runs.",
+            ) from error
         unfinished.unlink(missing_ok=True)
         return instance
 
@@ -45,12 +56,12 @@ def _configuration(layout: OutputLayout) -> str:
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},
         "event_log_storage": {
-            "module": "afb_dag.resources.event_log",
-            "class": "PooledEventLog",
+            "module": PooledEventLog.__module__,
+            "class": PooledEventLog.__name__,
             "config": {"base_dir": str(layout.dagster_home / "events")},
         },
         # Workers keep their own log, and each run already uses every core.
-        "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
+        "compute_logs": NO_COMPUTE_LOGS,
         "concurrency": {"runs": {"max_concurrent_runs": 1}},
     }
     return _OURS + "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items())

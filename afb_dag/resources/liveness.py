@@ -11,10 +11,14 @@ from contextlib import contextmanager, suppress
 import dagster as dg
 import psutil
 
-_TAG = ".dagster/afb_heartbeat"
+from afb_dag.resources.dagster_internals import HIDDEN_TAG_PREFIX
+
+_TAG = f"{HIDDEN_TAG_PREFIX}afb_heartbeat"
 _BEAT_S = 20
 _SILENCE_S = 180
 """After this long without a beat, a run is taken for dead. It allows for clocks that differ between machines."""
+_START_SLACK_S = 5
+"""A process's start time, as the system gives it, shifts when the clock is adjusted."""
 _UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
     dg.DagsterRunStatus.STARTING,
@@ -56,7 +60,7 @@ def unfinished_runs(instance: dg.DagsterInstance, job_name: str) -> list[dg.Dags
 
 
 def _is_dead(host: str, pid: int, started: float, last_beat: float) -> bool:
-    gone = host == socket.gethostname() and abs(_started(pid) - started) > 5
+    gone = host == socket.gethostname() and abs(_started(pid) - started) > _START_SLACK_S
     return gone or time.time() - last_beat > _SILENCE_S
 
 

@@ -9,8 +9,7 @@ import dagster as dg
 from afb_dag.assets.items import JOB_NAME, configured_names, run_config
 from afb_dag.assets.reporter import sync_partitions, unreported
 from afb_dag.engine.catalog import catalog_is_current
-from afb_dag.engine.checksums import changed_within
-from afb_dag.engine.disk import stamp
+from afb_dag.engine.disk import changed_within, stamp
 from afb_dag.engine.plan import MAX_ATTEMPTS, Plan
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError

@@ -101,3 +101,26 @@ def test_a_user_s_asset_loads_records_and_packages(library, instance, monkeypatc
         instance=instance, partition_key="a", asset_selection=[dg.AssetKey("training_card")]
     )
     assert result.output_for_node("training_card") == {"geoms": 2, "mass_kg": pytest.approx(0.2)}
+
+
+def test_a_user_s_asset_gets_nothing_failed_or_stale(library, instance):
+    @dg.asset(ins={"package": dg.AssetIn(), "mass_record": dg.AssetIn()})
+    def everything(package, mass_record):
+        return set(package), set(mass_record)
+
+    @dg.asset(partitions_def=afb_dag.ITEMS, ins={"package": dg.AssetIn()})
+    def single(package):
+        return package
+
+    defs = dg.Definitions.merge(afb_dag.library_definitions(library), dg.Definitions([everything, single]))
+    job = defs.get_repository_def().get_job("__ASSET_JOB")
+
+    def run(asset, **options):
+        return job.execute_in_process(instance=instance, asset_selection=[asset.key], raise_on_error=False, **options)
+
+    assert run(everything).output_for_node("everything") == ({"a", "c"}, {"a", "c"})
+    edit(library / "a/item.yaml", "kg: 0.2", "kg: 200")
+    for _ in ("stale", "failed"):
+        assert run(everything).output_for_node("everything") == ({"c"}, {"c"})
+        assert not run(single, partition_key="a").success
+        assert afb_dag.build(library)["a"].usd is not None

@@ -56,6 +56,8 @@ def test_selection_and_what_ci_needs(messy, tmp_path):
     assert chosen("--tag", "light") == chosen("--where", "mass_kg > 0.19") == {"1 <b>&ü"}
     assert chosen("--status", "draft", "--only", "bare", "junk") == {"bare"}
     assert afb("build", library, *FLAGS, "--status", "draft").returncode == 0
+    nothing = afb("build", library, "--status", "released", "--require", "released")
+    assert (nothing.returncode, "No item is selected" in nothing.stderr) == (1, True)
     strict = afb("build", library, *FLAGS, "--require", "released", "--junit", tmp_path / "junit.xml")
     suite = ElementTree.parse(tmp_path / "junit.xml").getroot()
     assert (strict.returncode, suite.get("tests"), suite.get("failures"), suite.get("errors")) == (1, "7", "2", "5")
@@ -67,6 +69,7 @@ def test_selection_and_what_ci_needs(messy, tmp_path):
     [
         (["--only", "bar"], "Did you mean `bare`"),
         (["--unit", "yards"], "yards"),
+        (["--tag", "lihgt"], "Did you mean `Light`"),
         (["--asset", "hull"], "collider"),
         (["--where", "weight > 1"], "mass_kg"),
         (["--out", "/dev/null/out"], "cannot be written"),

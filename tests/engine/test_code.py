@@ -47,9 +47,10 @@ def test_a_key_follows_library_versions(monkeypatch):
     assert before.of_stage("mass_record") == after.of_stage("mass_record")
 
 
-def test_the_pattern_finds_every_import_that_the_parser_does_and_each_library_has_a_version():
+def test_parsing_the_top_of_a_file_finds_every_import_in_it_and_each_library_has_a_version():
     for path in code.PACKAGE.rglob("*.py"):
-        source, parsed = path.read_text(), set()
+        source = path.read_bytes()
+        parsed = set()
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Import):
                 parsed |= {alias.name for alias in node.names}

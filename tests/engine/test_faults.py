@@ -198,3 +198,12 @@ def test_gc_frees_only_what_no_item_rests_on(built):
     assert collect_garbage([out], dry_run=False) == planned
     assert published(out) == packages
     assert all(item.computed == () for item in afb_dag.build(built, rehash=True).items)
+
+
+def test_an_internal_error_is_tried_again_by_the_next_build(built, executions, monkeypatch):
+    edit(built / "victim/item.yaml", "0.2", "0.4")
+    monkeypatch.setenv("FAILING_STAGE", "mass_record")
+    victim = afb_dag.build(built, only="victim")["victim"]
+    assert (victim.status, victim.errors[0].code) == ("failed", "internal_error")
+    assert set(victim.computed) == {label for label in executions() if ":" not in label}
+    assert "victim" in Plan(built).due(unattended=True)

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -28,8 +29,15 @@ def library(tmp_path_factory):
     return root
 
 
-def rebuild(library, cause):
-    """What the box recomputes. Status must have foreseen all of it, with its cause, and no other item may move."""
+@pytest.fixture
+def rebuild(library, executions):
+    return partial(checked_rebuild, library, executions)
+
+
+def checked_rebuild(library, executions, cause):
+    """What runs for the box, counted apart from the engine.
+
+    Status must have foreseen all of it, with its cause, and no other item may move."""
     plan = Plan(library)
     assert plan.stale == {"box"}
     reasons = plan.reasons("box")
@@ -37,7 +45,13 @@ def rebuild(library, cause):
     assert report["other"].computed == ()
     assert report["box"].status == "draft"
     assert [asset for asset in report["box"].computed if not any(cause in text for text in reasons[asset])] == []
-    return set(report["box"].computed)
+    executed = executions()
+    assert set(report["box"].computed) == stages(executed)
+    return executed
+
+
+def stages(executed):
+    return {label for label in executed if ":" not in label}
 
 
 def test_a_touch_computes_nothing_and_imports_nothing_heavy(library):
@@ -51,27 +65,27 @@ def test_a_touch_computes_nothing_and_imports_nothing_heavy(library):
     assert result.stdout == "[(), ()] set()\n"
 
 
-def test_a_texture_recomputes_the_look_and_the_package(library):
+def test_a_texture_recomputes_the_look_and_the_package(library, rebuild):
     paint(library / "box", "blue")
-    assert rebuild(library, "box/paint.png changed") == {"mtl_layer", "package", "catalog"}
+    assert stages(rebuild("box/paint.png changed")) == {"mtl_layer", "package", "catalog"}
 
 
-def test_a_stated_mass_recomputes_no_collider(library):
+def test_a_stated_mass_recomputes_no_collider(library, rebuild):
     edit(library / "box/item.yaml", "kg: 0.05", "kg: 0.06")
-    computed = rebuild(library, "mass.kg changed from 0.05 to 0.06")
+    computed = rebuild("mass.kg changed from 0.05 to 0.06")
     assert computed >= {"mass_record", "phy_layer", "mjcf_model", "scenarios", "package"}
     assert not computed & (GEOMETRY | {"collider", "collider_validation", "geo_layer", "mtl_layer"})
     assert afb_dag.load_catalog(library / "build").set_index("name").mass_kg["box"] == pytest.approx(0.06)
 
 
-def test_a_threshold_recomputes_its_check_and_the_package(library):
+def test_a_threshold_recomputes_its_check_and_the_package(library, rebuild):
     edit(library / "box/item.yaml", "max_rms_mm: 1", "max_rms_mm: 1.5")
-    assert rebuild(library, "acceptance.collider.max_rms_mm") == {"collider_validation", "package", "catalog"}
+    assert stages(rebuild("acceptance.collider.max_rms_mm")) == {"collider_validation", "package", "catalog"}
 
 
-def test_a_tolerance_recomputes_no_mass(library):
+def test_a_tolerance_recomputes_no_mass(library, rebuild):
     edit(library / "box/item.yaml", "tolerance_mm: 2", "tolerance_mm: 1")
-    computed = rebuild(library, "collider.tolerance_mm")
+    computed = rebuild("collider.tolerance_mm")
     assert computed >= {"collider", "collider_validation", "package"}
     assert not computed & (GEOMETRY | {"mass_record", "geo_layer", "mtl_layer"})
 
@@ -84,28 +98,29 @@ def test_a_tolerance_recomputes_no_mass(library):
         ("item.yaml", "up_axis: Z", "up_axis: Z\nscale: 2\non_rescale: keep_mass", "scale changed"),
     ],
 )
-def test_geometry_recomputes_all_physical_evidence_and_undoing_it_nothing(library, file, old, new, cause):
+def test_geometry_recomputes_all_physical_evidence_and_undoing_it_nothing(library, rebuild, file, old, new, cause):
     before = published(library / "build")
     edit(library / "box" / file, old, new)
-    assert rebuild(library, cause) >= PHYSICAL
+    assert rebuild(cause) >= PHYSICAL | {"repaired_mesh:work", "collider:work"}
     edit(library / "box" / file, new, old)
-    assert rebuild(library, "") == set()
+    assert rebuild("") == set()
     assert published(library / "build") == before
 
 
-def test_a_re_export_reuses_the_collider_and_the_mass(library):
+def test_a_re_export_reuses_the_collider_and_the_mass(library, rebuild):
     source = library / "box/box.obj"
     lines = source.read_text().replace("vt 1 1", "vt 0.5 0.5").splitlines()
     source.write_text("\n".join(["# exported again", *lines[:-6], *reversed(lines[-6:])]))
-    assert not rebuild(library, "box.obj changed") & {"repaired_mesh", "collider", "collider_validation", "mass_record"}
+    work = {f"{asset}:work" for asset in ("repaired_mesh", "collider", "collider_validation", "mass_record")}
+    assert not rebuild("box.obj changed") & work
 
 
-def test_the_same_mesh_under_another_name_needs_no_geometry_work(library):
+def test_the_same_mesh_under_another_name_needs_no_geometry_work(library, executions):
     shutil.copytree(library / "box", library / "twin")
     (library / "twin/box.obj").rename(library / "twin/twin.obj")
     twin = afb_dag.build(library)["twin"]
     assert twin.status == "draft"
-    assert not set(twin.computed) & (PHYSICAL - {"scenarios"})
+    assert not executions() & (PHYSICAL - {"scenarios"})
 
 
 def test_a_removed_item_leaves_the_catalogue_and_the_folders(library):

@@ -2,10 +2,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 
 from afb_dag.engine.codec import decode, encode
 from afb_dag.engine.store import DamagedCacheError, Store
 from afb_dag.model.arrays import Mesh
+from afb_dag.model.errors import TransientError
 from afb_dag.model.settings.collider import ColliderSettings
 
 
@@ -40,3 +42,14 @@ def test_damage_is_never_taken_for_content(tmp_path):
     assert store.recall("key") is None
     with pytest.raises(DamagedCacheError):
         store.get(checksum)
+
+
+def test_a_dropped_connection_is_a_fault_that_may_pass(monkeypatch):
+    def drop(*arguments):
+        raise RuntimeError("connection closed")
+
+    store = Store("memory://dropped")
+    for method, attempt in (("pipe_file", lambda: store.put(b"data")), ("cat_file", lambda: store.recall("key"))):
+        monkeypatch.setattr(MemoryFileSystem, method, drop)
+        with pytest.raises(TransientError, match=r"cannot be reached.*connection closed"):
+            attempt()

@@ -9,9 +9,8 @@ from PIL import Image
 
 import afb_dag
 from afb_dag.engine.plan import Plan
-from afb_dag.report.library_page import library_files
 from afb_dag.report.plots import trajectory_plots
-from afb_dag.report.site import write_site
+from afb_dag.report.site import library_files, write_site
 from tests.libraries import add_box, edit, write
 from tests.servers import browser_page
 
