@@ -95,7 +95,7 @@ def _imports(source: bytes) -> set[str]:
         module = ast.parse(source if end < 0 else source[:end])
     except SyntaxError:  # The blank lines were inside a string.
         module = ast.parse(source)
-    names = set()
+    names: set[str] = set()
     for node in _nodes_of_interest(module, with_strings=b'"afb_dag.' in source):
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
