@@ -85,9 +85,9 @@ def revoked(approval: Approval, date: str, reason: str) -> Approval:
     return Approval(statement=approval.statement, revoked=Revocation(date=date, reason=reason))
 
 
-def approvals_bytes(approvals: Sequence[Approval]) -> bytes:
+def approvals_bytes(approvals: Sequence[Approval], **unsigned_notes: str) -> bytes:
     entries = [{key: value for key, value in approval.model_dump().items() if value} for approval in approvals]
-    return to_json({"format_version": APPROVALS_FORMAT, "approvals": entries})
+    return to_json({"format_version": APPROVALS_FORMAT, "approvals": entries, **unsigned_notes})
 
 
 def read_approvals(path: Path | None) -> list[Approval]:

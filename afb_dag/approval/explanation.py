@@ -8,13 +8,13 @@ from typing import Any
 
 from pxr import Usd
 
-from afb_dag.engine.outputs import Outputs
 from afb_dag.formats.usd.write.layers import open_stage
 from afb_dag.formats.usd.write.masses import VARIANT_SET
 from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.model.claims import Claim, Review
 from afb_dag.model.names import identifier
 from afb_dag.model.scene import Scene
+from afb_dag.model.solids import RepairedMesh
 
 _RECORDS = {
     "mass": "mass_record",
@@ -50,15 +50,15 @@ class Trace:
     review: Mapping[str, str] | None = None
 
 
-def traces(outputs: Outputs, item: str) -> list[Trace]:
-    """One for each claim, then one for each other record and body. Every authored attribute is in exactly one."""
-    review: Review = outputs.record(item, "review")
-    scene: Scene = outputs.record(item, "source_geometry")
+def traces(
+    item: str, package: Path, scene: Scene, meshes: Mapping[str, RepairedMesh], review: Review, states: Any
+) -> list[Trace]:
+    """One for each claim, then one for each other record and body. Every authored attribute is in exactly one.
+
+    `states` is the evidence of the review.
+    """
     paths = PrimPaths.of(item, scene)
-    package = outputs.package_dir(item)
-    checksums = {
-        paths.body(body): mesh.geometry_checksum for body, mesh in outputs.record(item, "repaired_mesh").items()
-    }
+    checksums = {paths.body(body): mesh.geometry_checksum for body, mesh in meshes.items()}
     layers = {path.relative_to(package).as_posix(): path.read_bytes() for path in package.rglob("*.usd[ac]")}
     claimed: dict[str, list[Authored]] = defaultdict(list)
     others: dict[tuple[str, str], list[Authored]] = defaultdict(list)
@@ -72,7 +72,6 @@ def traces(outputs: Outputs, item: str) -> list[Trace]:
                 steps = str(attribute.GetPrimPath()).split("/")
                 record = next((_SCOPES[step] for step in steps[2:5:2] if step in _SCOPES), "source_geometry")
                 others[record, checksums.get("/".join(steps[:4]), "")].append(authored)
-    states = outputs.result(item, "review").evidence
     found = [_trace(claim, claimed[claim.id], states[claim.id]) for claim in review.claims]
     return found + [Trace(record, checksum, tuple(values)) for (record, checksum), values in others.items()]
 
@@ -81,7 +80,9 @@ def _claim_of(attribute: Usd.Attribute, variant: str, owners: Mapping[str, str])
     """A body's pose comes from the source. Its other attributes are its mass, which a variant may replace."""
     claim_id = owners.get(str(attribute.GetPrimPath()))
     if claim_id and claim_id.startswith("mass:"):
-        return None if attribute.GetName().startswith("xformOp") else claim_id + (variant and f"@{variant}")
+        if attribute.GetName().startswith("xformOp"):
+            return None
+        return f"{claim_id}@{variant}" if variant else claim_id
     return claim_id
 
 
@@ -124,7 +125,7 @@ def _attributes(stage: Usd.Stage) -> Iterator[tuple[Usd.Attribute, str, Authored
             if value and (not variant or seen.get(path) != value):
                 seen.setdefault(path, value)
                 layer = Path(attribute.GetPropertyStack()[0].layer.realPath).relative_to(folder).as_posix()
-                yield attribute, variant, Authored(path + (variant and f" [{variant}]"), value, layer)
+                yield attribute, variant, Authored(f"{path} [{variant}]" if variant else path, value, layer)
 
 
 def _text(value: Any) -> str:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
@@ -32,15 +33,23 @@ def fingerprint(public: str) -> str:
 
 
 def create_key(path: Path) -> Ed25519PrivateKey:
-    """Write a new key that only its owner can read, and its public half beside it."""
+    """Write a new key that only its owner can read, and its public half beside it.
+
+    The file appears whole or not at all. Where another afb has just made one, that key is returned.
+    """
     key = Ed25519PrivateKey.generate()
     text = key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH, serialization.NoEncryption()
     )
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
+        with NamedTemporaryFile(dir=path.parent) as stream:
             stream.write(text)
+            stream.flush()
+            try:
+                os.link(stream.name, path)
+            except FileExistsError:
+                return load_key(path, str)
         path.with_name(f"{path.name}.pub").write_text(f"{public_line(key)}\n", encoding="utf-8")
     except OSError as error:
         message = f"A key cannot be written to {path}: {error.strerror}."

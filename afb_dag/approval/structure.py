@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from afb_dag.model.claim_values import AssemblyValues
 from afb_dag.model.claims import Claim
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.plain import to_plain
@@ -14,13 +15,10 @@ ASSEMBLY = "assembly:item"
 def assembly_claims(scene: Scene, mechanism: Mechanism) -> Iterator[Claim]:
     """Which bodies and joints there are. Without it, one could be cut from a package together with its approval."""
     if len(scene.bodies) > 1 or mechanism.joints:
-        values = {
-            "bodies": [body.name for body in scene.bodies],
-            "joints": [claim.id for claim in mechanism.claims],
-            "filtered_pairs": to_plain(mechanism.filtered_pairs),
-        }
+        bodies = tuple(body.name for body in scene.bodies)
+        values = AssemblyValues(bodies, tuple(claim.id for claim in mechanism.claims), mechanism.filtered_pairs)
         summary = f"Bodies: {len(scene.bodies)}. Joints and constraints: {len(mechanism.claims)}."
-        yield Claim("assembly", "item", summary, "declared", values, "")
+        yield Claim("assembly", "item", summary, "declared", to_plain(values), "")
 
 
 def tuning_claims(tuning: Sequence[Tuning]) -> Iterator[Claim]:

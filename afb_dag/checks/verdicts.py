@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from afb_dag.checks.privacy import published_finding
 from afb_dag.model.findings import Finding
 from afb_dag.model.plain import to_json
 from afb_dag.model.results import Figure, Result
@@ -49,7 +50,11 @@ def verdicts(results: Results) -> dict[str, Figure]:
 def evidence_files(results: Results) -> dict[str, bytes]:
     return {
         f"evidence/{asset}.json": to_json(
-            {"figures": result.figures, "findings": result.findings, "evidence": result.evidence}
+            {
+                "figures": result.figures,
+                "findings": [*map(published_finding, result.findings)],
+                "evidence": result.evidence,
+            }
         )
         for asset, result in results.items()
         if result.evidence is not None or result.findings or result.figures

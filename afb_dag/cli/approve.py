@@ -1,6 +1,5 @@
 """`afb approve` and `afb revoke`."""
 
-import getpass
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +13,7 @@ from afb_dag.model.errors import UsageError
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-    from afb_dag.approval.signing import Request
+    from afb_dag.approval.signing import ItemApprovals, SigningRequest
     from afb_dag.engine.plan import Plan
     from afb_dag.engine.reports import BuildReport
 
@@ -38,14 +37,12 @@ def approve(
     every: Annotated[bool, typer.Option("--all", help="Approve every item of the library.")] = False,
     claim: Claims = None,
     reviewer: Annotated[
-        str | None, typer.Option(help="The name to enrol the key under. By default, your login.")
+        str | None, typer.Option(help="A name to enrol the key under and publish. By default, none.")
     ] = None,
 ) -> None:
     """Show the pending claims of items, sign them, and rebuild."""
     from afb_dag.api import refresh
-    from afb_dag.approval.signing import add_approvals, request
     from afb_dag.cli.progress import show_progress
-    from afb_dag.engine.outputs import Outputs
     from afb_dag.engine.plan import Plan
 
     if bool(names) == every:
@@ -55,7 +52,7 @@ def approve(
     private = _load_key(key, yes) if key else None
     with show_progress() as listener:
         before = refresh(library, out, chosen, listener)
-    requests = [request(Outputs(plan.layout.out), name, claim or ()) for name in chosen]
+    requests = [_request(plan, name, claim or ()) for name in chosen]
     for each in requests:
         _show(each)
     if ready := [each for each in requests if each.signable]:
@@ -63,11 +60,11 @@ def approve(
             count = sum(len(each.signable) for each in ready)
             typer.confirm(f"Sign {'this claim' if count == 1 else f'these {count} claims'}?", abort=True)
         private = private or _own_key(plan, yes)
-        signer = _trusted_name(plan, private, reviewer or getpass.getuser(), yes)
+        signer = _trusted_name(plan, private, reviewer or "", yes)
         for each in ready:
-            typer.echo(
-                f"Signed {len(each.signable)} in {add_approvals(plan, each.name, each.signable, private, signer)}"
-            )
+            approvals = _approvals(plan, each.name)
+            approvals.add(each.signable, private, signer)
+            typer.echo(f"Signed {len(each.signable)} in {approvals.path}")
         statuses = _rebuild(library, out, [each.name for each in ready])
         if set(statuses) - {"draft", "released"}:
             raise typer.Exit(1)
@@ -86,12 +83,11 @@ def revoke(
     reason: Annotated[str, typer.Option(help="Why. It is kept in the approvals file.")] = "",
 ) -> None:
     """Revoke the approvals of items, and withdraw their packages from released/."""
-    from afb_dag.approval.signing import revoke_approvals
     from afb_dag.engine.plan import Plan
 
     plan = Plan(library, out)
     chosen = list(dict.fromkeys(plan.item(name).name for name in names))
-    revoked = {name: revoke_approvals(plan, name, claim or (), reason) for name in chosen}
+    revoked = {name: _approvals(plan, name).revoke(claim or (), reason) for name in chosen}
     for name, ids in revoked.items():
         typer.echo(f"{name}: revoked {', '.join(ids)}" if ids else f"{name} has no such approval to revoke.")
     _rebuild(library, out, chosen)
@@ -99,7 +95,28 @@ def revoke(
         raise typer.Exit(1)
 
 
-def _show(request: "Request") -> None:
+def _request(plan: "Plan", name: str, selectors: Sequence[str]) -> "SigningRequest":
+    from afb_dag.approval.signing import SigningRequest, signing_request
+    from afb_dag.engine.outputs import Outputs
+
+    outputs = Outputs(plan.layout.out)
+    state = outputs.state(name)
+    if state.status not in ("draft", "released"):
+        errors = (f"{each.message} {each.remedy}" for each in state.findings if each.severity == "error")
+        return SigningRequest(name, state.status, errors=tuple(errors))
+    return signing_request(name, state.status, outputs.record(name, "review"), selectors)
+
+
+def _approvals(plan: "Plan", name: str) -> "ItemApprovals":
+    from afb_dag.approval.signing import ItemApprovals
+
+    item = plan.item(name)
+    if item.problem:
+        raise UsageError(item.problem.code, item.problem.message, item.problem.remedy)
+    return ItemApprovals(Path(plan.library.root, item.folder, item.views["approvals_file"]), item.name, item.source)
+
+
+def _show(request: "SigningRequest") -> None:
     from afb_dag.approval.wording import claim_lines
 
     waiting = request.signable or request.refused or request.errors
@@ -169,27 +186,24 @@ def _own_key(plan: "Plan", yes: bool) -> "Ed25519PrivateKey":
 
 
 def _trusted_name(plan: "Plan", key: "Ed25519PrivateKey", name: str, yes: bool) -> str:
-    """The name under which the library trusts the key, which is enrolled if the library trusts nobody yet."""
-    from afb_dag.approval.enrolment import reviewer_lines
+    """The name to sign under, which may be empty. The key is enrolled if the library trusts nobody yet."""
+    from afb_dag.approval.enrolment import enrol_first, reviewer_lines, trusted_reviewers
     from afb_dag.approval.keys import fingerprint, public_line
-    from afb_dag.approval.signing import enrol, trusted_reviewers
 
+    root = Path(plan.library.root)
     public = public_line(key)
-    trusted = trusted_reviewers(plan)
-    if public in trusted:
-        return trusted[public]
-    if trusted:
-        raise UsageError(
-            "key_untrusted",
-            f"The library does not trust the key {fingerprint(public)}, so nothing is signed.",
-            "\n".join(
-                [
-                    "Use a trusted key, or have this added under `reviewers` in library.yaml:",
-                    *reviewer_lines(name, public),
-                ]
-            ),
-        )
-    if not yes:
-        typer.confirm(f"The library trusts nobody yet. Trust {fingerprint(public)} as {name}?", abort=True)
-    typer.echo(f"Enrolled {name} ({fingerprint(public)}) in {enrol(plan, name, public)}")
-    return name
+    signer = f"{name} ({fingerprint(public)})" if name else fingerprint(public)
+    if not trusted_reviewers(root):
+        if not yes:
+            typer.confirm(f"The library trusts nobody yet. Trust {signer}?", abort=True)
+        if path := enrol_first(root, name, public):
+            typer.echo(f"Enrolled {signer} in {path}")
+    trusted = trusted_reviewers(root)
+    if public not in trusted:
+        remedy = [
+            "Use a trusted key, or have this added under `reviewers` in library.yaml:",
+            *reviewer_lines(name, public),
+        ]
+        message = f"The library does not trust the key {fingerprint(public)}, so nothing is signed."
+        raise UsageError("key_untrusted", message, "\n".join(remedy))
+    return trusted[public] or name

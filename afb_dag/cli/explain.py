@@ -33,7 +33,12 @@ def explain(
     plan = Plan(library, out)
     outputs = Outputs(plan.layout.out)
     state = outputs.state(plan.item(name).name)
-    found = traces(outputs, name) if state.area else []
+    found = []
+    if state.area:
+        scene = outputs.record(name, "source_geometry")
+        meshes = outputs.record(name, "repaired_mesh")
+        states = outputs.result(name, "review").evidence
+        found = traces(name, outputs.package_dir(name), scene, meshes, outputs.record(name, "review"), states)
     shown = _matching(found, value) if value and found else found
     stale = (
         sorted({reason for reasons in plan.reasons(name).values() for reason in reasons}) if name in plan.stale else []
@@ -75,7 +80,9 @@ def _trace_lines(trace: "Trace") -> Iterator[str]:
     if trace.claim and trace.review:
         yield from claim_lines(trace.claim)
         review = trace.review
-        signer = "by {reviewer} {key} on {date}, on {basis}".format_map(review) if "key" in review else ""
+        signer = (
+            " ".join("by {reviewer} {key} on {date}, on {basis}".format_map(review).split()) if "key" in review else ""
+        )
         rows.append(
             ("approval", "; ".join(filter(None, [review["state"], review.get("reason"), signer, trace.claim.obstacle])))
         )

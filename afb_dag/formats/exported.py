@@ -15,6 +15,13 @@ from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.physics.materials.assignment import Shapes, assign_contacts
 
 
+def scene_reach_m(scene: Scene) -> float:
+    """A bound on every coordinate that is written, in any frame."""
+    offsets = [np.abs(body.item_from_body[:3, 3]).max() for body in scene.bodies]
+    sizes = [np.abs(part.mesh.vertices).max() for body in scene.bodies for part in body.parts]
+    return float(max(offsets) + max(sizes, default=0.0))
+
+
 @dataclass(frozen=True, eq=False)
 class ExportedItem:
     """An item's physics under its name, with contact values on each collision shape. An appearance mesh has none."""
@@ -44,10 +51,7 @@ class ExportedItem:
 
     @cached_property
     def reach_m(self) -> float:
-        """A bound on every coordinate that is written, in any frame."""
-        offsets = [np.abs(body.item_from_body[:3, 3]).max() for body in self.scene.bodies]
-        sizes = [np.abs(part.mesh.vertices).max() for body in self.scene.bodies for part in body.parts]
-        return float(max(offsets) + max(sizes))
+        return scene_reach_m(self.scene)
 
     @cached_property
     def filtered(self) -> list[tuple[str, str]]:

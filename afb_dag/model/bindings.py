@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from afb_dag.model.claims import Claim
+from afb_dag.model.claims import SHORT_CHECKSUM, Claim, bare_names
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files, file_sha256
 from afb_dag.model.plain import to_plain
@@ -32,10 +32,11 @@ def bind_evidence(names: Iterable[str], item_files: Files) -> dict[str, str]:
 
 def published_evidence(name: str, checksum: str) -> str:
     """Where a package holds its copy of an evidence file. The name is made safe, as it may hold `..` or anything."""
-    return f"{EVIDENCE_COPIES}{checksum[:12]}_{re.sub(r'[^a-z0-9.]+', '_', name.rpartition('/')[2].lower())}"
+    safe = re.sub(r"[^a-z0-9.]+", "_", name.rpartition("/")[2].lower())
+    return f"{EVIDENCE_COPIES}{checksum[:SHORT_CHECKSUM]}_{safe}"
 
 
-def joint_checksum(checksums: Iterable[str]) -> str:
+def combined_checksum(checksums: Iterable[str]) -> str:
     """One geometry checksum for a claim that rests on several bodies, in any order."""
     distinct = sorted(set(checksums))
     return distinct[0] if len(distinct) == 1 else hashlib.sha256(" ".join(distinct).encode()).hexdigest()
@@ -45,7 +46,8 @@ def changes(signed: Claim, current: Claim) -> list[str]:
     """Each of geometry, value and evidence that differs, as a clause. None means that the approval holds."""
     found = []
     if signed.geometry_checksum != current.geometry_checksum:
-        found.append(f"the geometry changed ({signed.geometry_checksum[:12]} → {current.geometry_checksum[:12]})")
+        checksums = " → ".join(claim.geometry_checksum[:SHORT_CHECKSUM] for claim in (signed, current))
+        found.append(f"the geometry changed ({checksums})")
     else:
         before, after = ({"method": claim.method, **to_plain(claim.values)} for claim in (signed, current))
         if differences := sorted(differing(before, after), key=lambda entry: not _is_scalar(entry[1], entry[2])):
@@ -53,8 +55,10 @@ def changes(signed: Claim, current: Claim) -> list[str]:
             found.append(
                 f"a value changed ({key}: {old} → {new})" if _is_scalar(old, new) else f"a value changed ({key})"
             )
-    names = sorted(signed.evidence.keys() | current.evidence.keys())
-    if edited := [name for name in names if signed.evidence.get(name) != current.evidence.get(name)]:
+    # Evidence is bound by its content, so a file may be renamed or moved.
+    unmatched = set(signed.evidence.values()) ^ set(current.evidence.values())
+    files = [*bare_names(signed.evidence).items(), *bare_names(current.evidence).items()]
+    if edited := sorted({name for name, checksum in files if checksum in unmatched}):
         found.append(f"the evidence changed ({', '.join(edited)})")
     return found
 

@@ -1,17 +1,20 @@
 """Claims: the values that need a reviewer's signature before an item is released."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 ClaimKind = Literal["mass", "contact", "repair", "joint", "assembly", "tuning", "grasp", "nonvisual"]
+SHORT_CHECKSUM = 12
+"""The hexadecimal digits that stand for a checksum in a name or a message."""
 
 
 @dataclass(frozen=True)
 class Claim:
     """A statement about `subject` (a body, part, joint or grasp) that rests on one geometry checksum.
 
-    `values` is plain JSON in SI units, and `evidence` maps file names to SHA-256. Nothing in a claim may depend on
+    `values` is plain JSON in SI units, and `evidence` maps files to their SHA-256. Nothing in a claim may depend on
     the collider or on the item's name. `obstacle` says why it cannot be approved, and what would change that.
     An `optional` claim is one that nothing in the package uses, so the item can be released without it.
     """
@@ -29,6 +32,17 @@ class Claim:
     @property
     def id(self) -> str:
         return f"{self.kind}:{self.subject}"
+
+    def published(self) -> dict[str, object]:
+        """The form that is signed and that packages hold, in which evidence files have no folders."""
+        return vars(self) | {"evidence": bare_names(self.evidence)}
+
+
+def bare_names(checksums: Mapping[str, str]) -> dict[str, str]:
+    """The checksums under their files' names alone. Different files of one name are told apart by their checksums."""
+    files = [(path.rpartition("/")[2], checksum) for path, checksum in checksums.items()]
+    shared = Counter(name for name, _ in set(files))
+    return {f"{checksum[:SHORT_CHECKSUM]}_{name}" if shared[name] > 1 else name: checksum for name, checksum in files}
 
 
 @dataclass(frozen=True)

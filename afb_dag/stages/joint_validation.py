@@ -56,13 +56,13 @@ def joint_validation(
     if mjcf_model is None or not moving_joints(mechanism) or any(fault.severity == "error" for fault in contract):
         return Result(None, contract)
     # Imported here because they load USD, MuJoCo and numba, none of which a rigid item needs at this stage.
+    from afb_dag.checks.readback.kinematics import mjcf_agreement, usd_agreement
     from afb_dag.formats.usd.write.layers import open_stage
     from afb_dag.formats.usd.write.opinions import physics_files
     from afb_dag.formats.usd.write.paths import PrimPaths
     from afb_dag.physics.articulation.linkage import Linkage
     from afb_dag.physics.articulation.proof import prove_sweep
     from afb_dag.simulation.engine import ENGINE
-    from afb_dag.simulation.joints.agreement import mjcf_agreement, usd_agreement
     from afb_dag.simulation.joints.picture import sweep_picture
     from afb_dag.simulation.joints.trials import joint_trials, judge_trials
     from afb_dag.simulation.rig import Rig
@@ -74,7 +74,7 @@ def joint_validation(
     rig = Rig(mjcf_model)
     with open_stage(name, physics_files(name, geo_layer, phy_layer, art_layer)) as stage:
         usd = usd_agreement(stage, PrimPaths.of(name, scene), scene, mechanism, joint_limits)
-    mjcf = mjcf_agreement(rig, scene, mechanism, joint_limits)
+    mjcf = mjcf_agreement(mjcf_model, scene, mechanism, joint_limits)
     linkage = Linkage(scene, mechanism)
     inertials = {body.name: exported_inertial(mass_record.bodies, body.name) for body in scene.bodies}
     trials, failures = judge_trials(joint_trials(rig, linkage, inertials, sweep.clear_ranges, joint_limits, tuning))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from afb_dag.model.bindings import joint_checksum
+from afb_dag.model.bindings import combined_checksum
 from afb_dag.model.claims import Claim
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
@@ -47,7 +47,7 @@ def material_record(
     names = by_body(body_materials, source_geometry)
     contacts = by_body(body_contacts, source_geometry)
     own = by_part(parts, source_geometry)
-    whole = joint_checksum(mesh.geometry_checksum for mesh in repaired_mesh.values())
+    whole = combined_checksum(mesh.geometry_checksum for mesh in repaired_mesh.values())
     bodies = {}
     part_contacts = {}
     scopes = {}

@@ -58,7 +58,7 @@ def test_a_key_that_is_commented_out_is_not_trusted(tmp_path):
 
 
 def test_a_reviewer_may_be_the_line_of_a_pub_file():
-    assert Reviewer.model_validate(f"{PUBLIC} example@lab") == Reviewer(key=PUBLIC, name="example@lab")
+    assert Reviewer.model_validate(f"{PUBLIC} example@lab") == Reviewer(key=PUBLIC)
     with pytest.raises(ValueError, match="Ed25519"):
         Reviewer(key=PUBLIC[:-8])
 

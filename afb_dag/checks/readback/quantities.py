@@ -130,15 +130,27 @@ def _joint(joint: Joint, poses: Mapping[str | None, Floats], reach_m: float) -> 
     frames = poses[joint.parent] @ joint.parent_from_joint, poses[joint.child] @ joint.child_from_joint
     yield "the anchor", Numbers([transform_points(side, (0, 0, 0)) for side in frames], reach_m)
     yield "the axis", Numbers([side[:3, :3] @ joint.axis for side in frames])
-    travel = reach_m if joint.kind == "prismatic" else 1.0
-    yield "the limits", Numbers(joint.limits or (-np.inf, np.inf), travel)
+    yield from motion_values(joint, reach_m)
     for passive in ("friction", "damping", "armature"):
         yield f"the {passive}", Numbers(getattr(joint, passive))
-    yield from _drive(joint.drive, travel)
     if joint.drive and (joint.drive.stiffness or joint.drive.damping):
         yield "the force limit", Numbers(min(joint.drive.max_force or np.inf, joint.max_effort or np.inf))
     if joint.mimic:
-        yield f"the coupling to {joint.mimic.joint}", Numbers([joint.mimic.multiplier, joint.mimic.offset], travel)
+        yield (
+            f"the coupling to {joint.mimic.joint}",
+            Numbers([joint.mimic.multiplier, joint.mimic.offset], _travel(joint, reach_m)),
+        )
+
+
+def motion_values(joint: Joint, reach_m: float) -> Iterator[tuple[str, Numbers]]:
+    """The limits and the drive."""
+    yield "the limits", Numbers(joint.limits or (-np.inf, np.inf), _travel(joint, reach_m))
+    yield from _drive(joint.drive, _travel(joint, reach_m))
+
+
+def _travel(joint: Joint, reach_m: float) -> float:
+    """The size that sets the precision of the joint's coordinate."""
+    return reach_m if joint.kind == "prismatic" else 1.0
 
 
 def _drive(drive: Drive | None, travel: float) -> Iterator[tuple[str, Numbers]]:

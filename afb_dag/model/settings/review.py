@@ -41,9 +41,10 @@ class Reviewer(Settings):
     key: PublicKey
     """The OpenSSH Ed25519 public key."""
     name: str = ""
-    """Whose key it is."""
+    """Whose key it is. Packages publish it with each signature."""
 
     @model_validator(mode="before")
     @classmethod
     def _from_line(cls, value: Any) -> Any:
-        return {"key": value, "name": " ".join(value.split()[2:])} if isinstance(value, str) else value
+        # The line's comment is no name that was given: ssh-keygen fills it with the login and the host.
+        return {"key": value} if isinstance(value, str) else value

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from afb_dag.model.bindings import joint_checksum
+from afb_dag.model.bindings import combined_checksum
 from afb_dag.model.claims import Claim
 from afb_dag.model.joints import Joint, Latch, Loop, Mechanism, Tendon
 from afb_dag.model.plain import to_plain
@@ -23,7 +23,7 @@ def mechanism_claims(
     joints = {joint.name: joint for joint in mechanism.joints}
 
     def claim(record: Joint | Latch | Loop | Tendon, summary: str, method: str, bodies: Iterable[str | None]) -> Claim:
-        checksum = joint_checksum([checksums[body] for body in bodies if body and body in checksums])
+        checksum = combined_checksum([checksums[body] for body in bodies if body and body in checksums])
         return Claim("joint", record.name, summary, method, to_plain(record), checksum, evidence.get(record.name, {}))
 
     claims = [

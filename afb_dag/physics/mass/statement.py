@@ -1,12 +1,12 @@
 """From a body's pieces to the claim that states its mass, and the findings on it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from afb_dag.model.bindings import bind_evidence
+from afb_dag.model.claim_values import MassInput, MassPiece, MassRescale, MassSpread, MassValues
 from afb_dag.model.claims import Claim
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
@@ -19,6 +19,7 @@ from afb_dag.physics.mass.link import RigidLink
 from afb_dag.physics.mass.pieces import nominal, quantities, summarise
 
 WEIGH_IT = "Weigh it, and write `mass: {kg: ..., uncertainty_kg: ..., method: measured, evidence: FILE}` in item.yaml."
+LOOSE_CONTENTS = "not claimed: the contents can move, so these values hold only upright and at rest"
 HEAVIER_THAN_MATERIAL = 1.5
 """A stated mass this many times the heaviest that its material allows gives a warning."""
 
@@ -29,19 +30,17 @@ def body_mass(
     inertial, uncertainty = summarise(pieces)
     require_admissible(inertial, link.place)
     inputs = quantities(pieces)
-    values: dict[str, Any] = {
+    rescale = MassRescale(link.rescale.policy or "keep_density", link.rescale.volume_ratio)
+    values = MassValues(
         **to_plain(inertial),
-        "uncertainty": to_plain(uncertainty),
-        "inputs": {each.name: _input(each) for each in inputs},
-        "pieces": {f"{at + 1} {piece.name}": _piece(piece) for at, piece in enumerate(pieces)},
-        "surface": link.signature,
-    }
-    if link.repaired.claims:
-        values["repairs"] = [claim.id for claim in link.repaired.claims]
-    if link.rescale.applies:
-        values["rescale"] = {"policy": link.rescale.policy or "keep_density", "volume_ratio": link.rescale.volume_ratio}
-    if not rigid:
-        values["dynamics"] = "not claimed: the contents can move, so these values hold only upright and at rest"
+        uncertainty=MassSpread(**to_plain(uncertainty)),
+        inputs={each.name: _input(each) for each in inputs},
+        pieces={f"{at + 1} {piece.name}": _piece(piece) for at, piece in enumerate(pieces)},
+        surface=link.signature,
+        repairs=tuple(claim.id for claim in link.repaired.claims) or None,
+        rescale=rescale if link.rescale.applies else None,
+        dynamics=None if rigid else LOOSE_CONTENTS,
+    )
     low, high = uncertainty.mass_range_kg
     summary = f"{inertial.mass_kg:.6g} kg" + (f" ({low:.6g} to {high:.6g})" if low < high else "")
     summary += f", {pieces[0].distribution}" if len(pieces) == 1 else f" in {len(pieces)} pieces"
@@ -50,7 +49,7 @@ def body_mass(
         f"{link.body.name}@{configuration}" if configuration else link.body.name,
         summary + ("" if rigid else "; dynamics not claimed"),
         " + ".join(sorted({each.method for each in inputs})),
-        values,
+        to_plain(values),
         link.repaired.geometry_checksum,
         bind_evidence(dict.fromkeys(name for each in inputs for name in each.evidence), item_files),
         _obstacle(inputs),
@@ -115,17 +114,15 @@ def _against_material(link: RigidLink, piece: Piece) -> Finding | None:
     )
 
 
-def _input(quantity: Quantity) -> Mapping[str, object]:
+def _input(quantity: Quantity) -> MassInput:
     low, value, high = round_to(np.array(quantity.span), quantity.span[1]).tolist()
-    return {"value": value, "range": [low, high], "method": quantity.method} | (
-        {"source": quantity.source} if quantity.source else {}
-    )
+    return MassInput(value, (low, high), quantity.method, quantity.source or None)
 
 
-def _piece(piece: Piece) -> Mapping[str, object]:
+def _piece(piece: Piece) -> MassPiece:
     mass_kg = nominal(piece.terms)
-    entry = {"distribution": piece.distribution, "mass_kg": float(round_to(mass_kg, mass_kg))}
-    return entry | ({"volume_m3": float(round_to(piece.volume_m3, piece.volume_m3))} if piece.volume_m3 else {})
+    volume_m3 = float(round_to(piece.volume_m3, piece.volume_m3)) if piece.volume_m3 else None
+    return MassPiece(piece.distribution, float(round_to(mass_kg, mass_kg)), volume_m3)
 
 
 def _obstacle(inputs: Sequence[Quantity]) -> str:

@@ -1,10 +1,12 @@
 """The contact branch: friction and restitution for one pairing, condition and model."""
 
 from afb_dag.model.bindings import bind_evidence
+from afb_dag.model.claim_values import ContactValues
 from afb_dag.model.claims import Claim
 from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.files import Files
 from afb_dag.model.materials import Contact
+from afb_dag.model.plain import to_plain
 from afb_dag.model.settings.materials import ContactSettings
 from afb_dag.physics.materials.library import Material
 
@@ -32,22 +34,32 @@ def state_contact(
         )
     static, dynamic, restitution = (spans[key][1] for key in COEFFICIENTS)
     methods = {(settings.method or "stated") if key in stated else "material_prior" for key in COEFFICIENTS}
-    values = {
-        **{key: span[1] for key, span in spans.items()},
-        "ranges": {key: [span[0], span[2]] for key, span in spans.items()},
-        "sources": sources,
-        "material": material.name,
-        "against": settings.against,
-        "condition": settings.condition,
-        "model": settings.model,
-    }
+    ranges = {key: (span[0], span[2]) for key, span in spans.items()}
+    values = ContactValues(
+        static,
+        dynamic,
+        restitution,
+        ranges,
+        sources,
+        material.name,
+        settings.against,
+        settings.condition,
+        settings.model,
+    )
     summary = (
         f"friction {static:g} static, {dynamic:g} dynamic, restitution {restitution:g}: "
         f"{material.name} material against {settings.against}"
     )
     evidence = bind_evidence(settings.evidence, item_files)
     claim = Claim(
-        "contact", subject, summary, " + ".join(sorted(methods)), values, geometry_checksum, evidence, obstacle
+        "contact",
+        subject,
+        summary,
+        " + ".join(sorted(methods)),
+        to_plain(values),
+        geometry_checksum,
+        evidence,
+        obstacle,
     )
     return Contact(static, dynamic, restitution, claim, spans)
 

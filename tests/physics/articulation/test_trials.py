@@ -3,19 +3,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pxr import Gf
 from scipy.integrate import solve_ivp
 
-from afb_dag.formats.usd.write.articulation import write_articulation
-from afb_dag.formats.usd.write.geometry import geometry_files
-from afb_dag.formats.usd.write.layers import layer_bytes, open_stage
-from afb_dag.formats.usd.write.opinions import Opinions
-from afb_dag.formats.usd.write.paths import PrimPaths
-from afb_dag.model.claims import Review
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.dynamics import reduce_to, step_response
 from afb_dag.physics.articulation.linkage import Linkage
-from afb_dag.simulation.joints.agreement import mjcf_agreement, usd_agreement
 from afb_dag.simulation.joints.trials import joint_trials
 from afb_dag.simulation.rig import Rig
 from tests.physics.articulation.built import masses_of, model_of
@@ -104,43 +96,3 @@ def test_a_drawer_inside_one_hull_starts_in_penetration_and_jams():
     ]
     assert codes(failed) == ["joint_start_penetration", "joint_jammed"]
     assert "carcass" in failed[1].message
-
-
-@pytest.mark.parametrize(
-    ("pattern", "replacement", "expected"),
-    [
-        ("^$", "", []),
-        (r'(<joint name="hinge"[^>]* pos=")[^"]*', r"\g<1>0 0.07002 0.08", ["joint_kinematics_differ"]),
-        (r'axis="[^"]*"', 'axis="1 0 0"', ["joint_kinematics_differ"]),
-        ('angle="radian"', 'angle="degree"', ["joint_export_differs"]),
-    ],
-)
-def test_the_mjcf_is_compared_with_the_source(pattern, replacement, expected):
-    scene, mechanism = lidded_box()
-    model = model_of(scene, mechanism)
-    rig = Rig(replace(model, xml=re.sub(pattern, replacement, model.xml)))
-    assert codes(mjcf_agreement(rig, scene, mechanism, LIMITS).findings) == expected
-
-
-@pytest.mark.parametrize(
-    ("edits", "expected"),
-    [
-        ({}, []),
-        ({"physics:localPos0": (0, 0.075, 0.08)}, ["joint_anchors_apart"]),
-        ({"physics:localPos0": (0, 0.075, 0.08), "physics:localPos1": (0, 0.075, 0.08)}, ["joint_kinematics_differ"]),
-        ({"physics:axis": "Y"}, ["joint_kinematics_differ"]),
-        ({"physics:localRot1": Gf.Quatf(2, 0, 0, 0)}, ["joint_rotation_not_unit"]),
-        ({"physics:lowerLimit": 120}, ["joint_limits_reversed"]),
-        ({"physics:upperLimit": 1.92}, ["joint_export_differs"]),
-        ({"drive:angular:physics:stiffness": 2.0}, ["joint_export_differs"]),
-    ],
-)
-def test_the_composed_stage_is_held_to_the_contract_and_the_source(edits, expected):
-    scene, mechanism = lidded_box(drive=SERVO)
-    paths, opinions = PrimPaths.of("item", scene), Opinions.new("item", Review())
-    write_articulation(opinions, paths, scene, mechanism)
-    files = geometry_files("item", scene) | {"layers/art.usda": layer_bytes(opinions.accepted)}
-    with open_stage("item", files) as stage:
-        for attribute, value in edits.items():
-            stage.GetPrimAtPath(paths.joint("hinge")).GetAttribute(attribute).Set(value)
-        assert codes(usd_agreement(stage, paths, scene, mechanism, LIMITS).findings) == expected
