@@ -12,7 +12,7 @@ from afb_dag.model.errors import UsageError
 from afb_dag.model.exports import shape_name
 from afb_dag.model.mass import BodyMass, MassRecord
 from afb_dag.model.materials import MaterialRecord
-from afb_dag.model.names import identifier
+from afb_dag.model.names import identifier, suggestion
 from afb_dag.model.scene import Scene
 from afb_dag.physics.mass.pieces import quantities
 from afb_dag.physics.mass.sampling import sample_masses
@@ -71,6 +71,6 @@ def _masses(outputs: Outputs, name: str, configuration: str | None) -> Mapping[s
     if configuration is None:
         return record.bodies
     if identifier(configuration) not in record.configurations:
-        known = f"It has {', '.join(record.configurations) or 'none'}."
+        known = suggestion(configuration, record.configurations)
         raise UsageError("unknown_configuration", f"`{name}` has no configuration `{configuration}`.", known)
     return {**record.bodies, **record.configurations[identifier(configuration)]}

@@ -67,7 +67,7 @@ def build(
     else:
         from afb_dag.cli.summary import print_summary
 
-        print_summary(report, library, out)
+        print_summary(report, library, out, require or "draft")
     if require and not report.items:
         raise CheckError("nothing_selected", f"No item is selected, so none is {require}.", "Correct the selection.")
     raise typer.Exit(0 if all(item.status in passing for item in report.items) else 1)

@@ -32,6 +32,9 @@ def print_summary(report: BuildReport, library: Path, out: Path | None, require:
     _print_draft_reasons(report.items, require)
     if report.removed:
         print(f"\nWithdrawn, since they left the library: {', '.join(report.removed)}")
+    if report.flags:
+        flags = " ".join(f"--{key.replace('_', '-')} {value}" for key, value in report.flags.items())
+        print(f"\nFiles that declare none are read with {flags}, which is remembered.")
     statuses = Counter(item.status for item in report.items)
     tally = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
     print(f"\n{tally or 'No items'} in {report.out}")

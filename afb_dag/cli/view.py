@@ -25,17 +25,18 @@ def view(
     import mujoco.viewer
 
     from afb_dag.api import refresh
-    from afb_dag.engine.layout import OutputLayout
     from afb_dag.engine.outputs import Outputs
+    from afb_dag.engine.plan import Plan
     from afb_dag.formats.mjcf.write.preview import preview_model
     from afb_dag.model.exports import mjcf_path
+    from afb_dag.model.names import suggestion
 
-    refresh(library, out, only=[name])
-    outputs = Outputs(OutputLayout.of(library, out).out)
+    name = Plan(library, out).item(name).name
+    outputs = Outputs(refresh(library, out, only=[name]).out)
     folder = outputs.package_dir(name)
     known = outputs.record(name, "mass_record").configurations
     if configuration is not None and configuration not in known:
-        remedy = f"It has: {', '.join(known)}." if known else "Declare it under `configurations` in item.yaml."
+        remedy = suggestion(configuration, known) if known else "Declare it under `configurations` in item.yaml."
         raise UsageError("unknown_configuration", f"`{name}` has no configuration `{configuration}`.", remedy)
     if not (path := folder / mjcf_path(name, configuration)).exists():
         raise UsageError("no_mjcf", f"`{name}` is an appearance mesh, so it has no MuJoCo model.", "Use `afb report`.")

@@ -71,4 +71,4 @@ class Build:
             outcome = self._batch.outcomes.get(name, BuiltItem(name, []))
             state = None if outcome.unsaved else self.plan.states.get(name)
             items.append(item_report(out, name, state, outcome.computed, outcome.unsaved))
-        return BuildReport(Path(out), tuple(items), tuple(self.plan.removed), tuple(self.notes))
+        return BuildReport(Path(out), tuple(items), tuple(self.plan.removed), tuple(self.notes), self.plan.flags)

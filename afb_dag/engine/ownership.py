@@ -96,7 +96,7 @@ def write_own(layout: OutputLayout, path: Path, data: bytes, is_ours: Callable[[
                 elif key in record.files or is_ours is None or not is_ours(path):
                     raise foreign_error(path)
             # The old content stays ours, in case the process dies before the new is in place.
-            record.files[key] = [sha256(data), *{present}.intersection(record.files.get(key, ()))]
+            record.files[key] = sorted({sha256(data), *{present}.intersection(record.files.get(key, ()))})
         write_atomic(path, data)
     except OSError as error:
         raise UsageError("bad_out", f"{path} cannot be written: {error.strerror}.", "Name another place.") from error

@@ -1,7 +1,7 @@
 """What a build returns to its caller."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from afb_dag.engine.catalog import package_paths
@@ -37,6 +37,8 @@ class BuildReport:
     removed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """What went wrong outside any one item."""
+    flags: Mapping[str, str] = field(default_factory=dict)
+    """The `unit` and `up_axis` for files that declare none, as given to this build or an earlier one."""
 
     @property
     def ok(self) -> bool:

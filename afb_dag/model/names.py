@@ -1,6 +1,5 @@
 """Names that are valid, and the same, in USD, MJCF and URDF."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
@@ -20,6 +19,8 @@ def folded(name: str) -> str:
 
 
 def nearest_names(typed: str, valid: Iterable[str], count: int, min_likeness: float = 0) -> list[str]:
+    import difflib  # Only a mistake needs it, and every command loads this module.
+
     by_folded = {folded(name): name for name in valid}
     return [by_folded[name] for name in difflib.get_close_matches(folded(typed), by_folded, count, min_likeness)]
 

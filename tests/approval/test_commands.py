@@ -98,7 +98,7 @@ def test_explain_traces_a_value_to_its_evidence_and_approval(library):
 def test_sample_prints_the_table_that_python_gets(library):
     printed = pd.read_csv(io.StringIO(run("sample", library, "block", "-n", 5, "--seed", 3).stdout), index_col=0)
     assert np.allclose(printed, afb_dag.sample(library / "build", "block", 50, seed=3)[:5], rtol=1e-12, atol=0)
-    with pytest.raises(UsageError, match="It has loaded"):
+    with pytest.raises(UsageError, match="Choose from loaded"):
         afb_dag.sample(library / "build", "block", configuration="full")
 
 

@@ -1,7 +1,6 @@
 """The material library: ranges that serve as priors, each with an account of where it comes from."""
 
 import csv
-import difflib
 import functools
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from importlib import resources
 
 from afb_dag.model.errors import InputError
+from afb_dag.model.names import suggestion
 from afb_dag.model.settings.materials import MaterialDefinition
 
 UNKNOWN = "unknown"
@@ -107,8 +107,7 @@ def _built_in(key: str, other_names: list[str]) -> Material:
     if key in built_in():
         return built_in()[key]
     names = sorted({material.name for material in built_in().values()}.union(other_names))
-    nearest = difflib.get_close_matches(key, [*built_in(), *other_names], n=1)
-    hint = f"Did you mean `{nearest[0]}`?" if nearest else f"The materials are {', '.join(names)}."
+    hint = suggestion(key, names)
     raise InputError(
         "unknown_material",
         f"There is no material `{key}`.",

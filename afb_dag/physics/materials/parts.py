@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import TypeVar
 
 from afb_dag.model.errors import InputError
-from afb_dag.model.names import identifier
+from afb_dag.model.names import identifier, suggestion
 from afb_dag.model.scene import Scene
 
 T = TypeVar("T")
@@ -15,13 +15,11 @@ def by_body(settings: Mapping[str, T], scene: Scene) -> dict[str, T]:
 
 
 def by_part(settings: Mapping[str, T], scene: Scene) -> dict[str, T]:
-    return _by_name(settings, [part.name for body in scene.bodies for part in body.parts], "part", "parts")
+    return _by_name(settings, [part.name for body in scene.bodies for part in body.parts], "part")
 
 
-def _by_name(settings: Mapping[str, T], names: Collection[str], kind: str, plural: str) -> dict[str, T]:
+def _by_name(settings: Mapping[str, T], names: Collection[str], kind: str) -> dict[str, T]:
     for name in settings:
         if identifier(name) not in names:
-            raise InputError(
-                f"unknown_{kind}", f"The source has no {kind} `{name}`.", f"The {plural} are {', '.join(names)}."
-            )
+            raise InputError(f"unknown_{kind}", f"The source has no {kind} `{name}`.", suggestion(name, names))
     return {identifier(name): value for name, value in settings.items()}
