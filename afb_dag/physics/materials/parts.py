@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def by_body(settings: Mapping[str, T], scene: Scene) -> dict[str, T]:
-    return _by_name(settings, [body.name for body in scene.bodies if body.parts], "body", "bodies with a surface")
+    return _by_name(settings, [body.name for body in scene.bodies if body.parts], "body")
 
 
 def by_part(settings: Mapping[str, T], scene: Scene) -> dict[str, T]:
