@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from afb_dag.geometry.meshes import concatenate
+from afb_dag.model.claim_values import GraspValues, Triple
 from afb_dag.model.claims import Claim
 from afb_dag.model.grasps import Grasp
 from afb_dag.model.names import unique_identifiers
@@ -31,9 +32,9 @@ class GraspEntry:
     gripper: str
     body: str
     joint: str | None
-    position_m: list[float]
-    approach: list[float]
-    closing: list[float]
+    position_m: Triple
+    approach: Triple
+    closing: Triple
     width_mm: float
     opening_mm: float
     state: GraspState
@@ -94,7 +95,7 @@ def _entry(one: NamedAttempt, planner: GraspPlanner, log: RunLog) -> GraspEntry:
     trial = one.attempt.trial
     request = one.request
     scenario = "open" if request.joint else "grasp"
-    closing, approach, position = (candidate.item_from_grasp[:3, 1:].T.round(6) + 0.0).tolist()
+    closing, approach, position = map(tuple, (candidate.item_from_grasp[:3, 1:].T.round(6) + 0.0).tolist())
     stated_body = request.declared.body if request.declared else None
     return GraspEntry(
         one.name,
@@ -122,13 +123,14 @@ def _grasp(one: NamedAttempt, entry: GraspEntry) -> Grasp:
     candidate = one.attempt.candidate
     pose = one.attempt.pose
     body = next(body for body in physics.scene.bodies if body.name == entry.body)
-    keys = ("gripper", "body", "joint", "position_m", "approach", "closing", "width_mm")
+    axes = (entry.position_m, entry.approach, entry.closing)
+    values = GraspValues(entry.gripper, entry.body, entry.joint, *axes, entry.width_mm, to_plain(one.hand.gripper))
     claim = Claim(
         "grasp",
         entry.name,
         f"grasp of {entry.width_mm:.0f} mm with the gripper '{entry.gripper}', to {'open' if entry.joint else 'lift'}",
         "declared" if entry.declared else "proposed",
-        {key: getattr(entry, key) for key in keys} | {"gripper_settings": to_plain(one.hand.gripper)},
+        to_plain(values),
         physics.meshes[entry.body].geometry_checksum,
         optional=in_reserve,
     )

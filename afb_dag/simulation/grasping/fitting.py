@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from afb_dag.geometry.frames import unit
-from afb_dag.geometry.spatial.clipping import clip_to_box
+from afb_dag.geometry.spatial.clipping import clip_triangles
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.simulation.grasping.hands import TIP_M, Hand
 from afb_dag.simulation.swept_volumes import triangles_near
@@ -59,7 +59,7 @@ def grasped_span(
     reach = hand.widest_m + thickness + 2 * CLEARANCE_M
     high = np.array([width / 2 + hand.margin_m, reach, TIP_M + hand.margin_m])
     low = np.array([-high[0], -reach, -hand.gripper.approach_distance_mm / 1e3])
-    pieces = clip_to_box(triangles_near(surface, item_from_grasp, low, high), low, high)
+    pieces = _clip_side_by_side(triangles_near(surface, item_from_grasp, low, high), low, high)
     if not len(pieces):
         return None
     a, b, c = pieces[..., 1].T
@@ -76,6 +76,19 @@ def grasped_span(
     last = lasts[chosen]
     room = float(gaps[chosen : chosen + 2].min())
     return GraspedSpan(pieces[order[first : last + 1]], float(starts[first]), float(ends[last]), room)
+
+
+def _clip_side_by_side(triangles: Floats, low: Floats, high: Floats) -> Floats:
+    """Clip to a box one side at a time, with each quadrilateral split along the same diagonal.
+
+    Proposals are ranked by these triangles and signed by rank, so another triangulation would void approvals.
+    """
+    for axis, bottom, top in zip(np.eye(3), low, high, strict=True):
+        for normal, offset in ((axis, top), (-axis, -bottom)):
+            starts_outside = triangles[:, 0] @ normal >= offset
+            turned = np.where(starts_outside[:, None, None], np.roll(triangles, 1, axis=1), triangles)
+            triangles = clip_triangles(turned, [[*normal, offset]])
+    return triangles
 
 
 def opening_for(hand: Hand, held: GraspedSpan) -> float:
