@@ -80,7 +80,7 @@ def _body(item: PageItem, body: Body) -> Data:
         "grasps": [
             {"frame": grasp.body_from_grasp, "width": max(grasp.opening_m, grasp.width_m), "passed": grasp.passed}
             for grasp in item.record("grasps", ())
-            if grasp.body == body.name
+            if grasp.body == body.name and not grasp.in_reserve
         ],
     }
     if collider := item.record("collider", {}).get(body.name):

@@ -1,6 +1,5 @@
 """Physical correspondence: a measurement of the real object against the same experiment in simulation."""
 
-import csv
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from afb_dag.library.csv_table import read_table, with_decimal_point
+from afb_dag.library.keys import spelling
 from afb_dag.library.text import read_text
 from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
@@ -80,7 +81,7 @@ def correspond(observation: Observation, specimen: Specimen, item_files: Files, 
     if isinstance(value, str):
         path = item_files.require(value)
         evidence[path.name] = file_sha256(path)
-        times, observed = _read_columns(path, value, quantity)
+        times, observed = read_trajectory(path, value, quantity)
     else:
         observed = np.array([value])
     run = _experiment(observation, specimen, None if times is None else float(times.max()))
@@ -175,16 +176,32 @@ def _proposal(observation: Observation, specimen: Specimen, trial: Trial) -> str
     return ""
 
 
-def _read_columns(path: Path, name: str, column: str) -> tuple[Floats, Floats]:
-    remedy = f"Give the header `time_s,{column}`, then a row of two numbers for each time from the release."
-    rows = csv.DictReader(read_text(path, name, _MOST_BYTES).splitlines(), skipinitialspace=True)
-    try:
-        table = np.array([[float(row["time_s"]), float(row[column])] for row in rows if any(row.values())])
-    except (KeyError, TypeError, ValueError, csv.Error) as error:
-        what = f"has no column {error}" if isinstance(error, KeyError) else f"has no number on line {rows.line_num}"
-        raise InputError("observation_unreadable", f"{name} {what}.", remedy) from error
+def read_trajectory(path: Path, name: str, column: str) -> tuple[Floats, Floats]:
+    """The times, and the values of one column, of a file that the user calls `name`."""
+    wanted = ("time_s", column)
+
+    def unreadable(why: str) -> InputError:
+        remedy = f"Give the header `time_s,{column}`, then a row of two numbers for each time from the release."
+        return InputError("observation_unreadable", f"{name} {why}.", remedy)
+
+    sheet = read_table(name, read_text(path, name, _MOST_BYTES), known=set(wanted), any_of=set(wanted))
+    titles = [spelling(title) for title in sheet.header] if sheet else []
+    if sheet is None or any(titles.count(title) != 1 for title in wanted):
+        title = next(title for title in wanted if titles.count(title) != 1)
+        raise unreadable(f"has {'more than one' if title in titles else 'no'} column '{title}'")
+    positions = [titles.index(title) for title in wanted]
+    mark = sheet.decimal_mark(positions)
+    samples = []
+    for line, cells in sheet.rows:
+        if len(cells) > len(titles):
+            raise unreadable(f"has more values than column titles on line {line}")
+        try:
+            samples.append([float(with_decimal_point(f"{name}, line {line}", cells[at], mark)) for at in positions])
+        except (IndexError, ValueError) as error:
+            raise unreadable(f"has no number on line {line}") from error
+    table = np.array(samples)
     if len(table) < 2 or not np.isfinite(table).all() or table[0, 0] < 0 or (np.diff(table[:, 0]) <= 0).any():
-        raise InputError("observation_unreadable", f"{name} needs two or more rows, with rising times from 0.", remedy)
+        raise unreadable("needs two or more rows, with rising times from 0")
     if table[-1, 0] > _LONGEST_S:
-        raise InputError("observation_unreadable", f"{name} runs for more than {_LONGEST_S:g} seconds.", remedy)
+        raise unreadable(f"runs for more than {_LONGEST_S:g} seconds")
     return table[:, 0], table[:, 1]

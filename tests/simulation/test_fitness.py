@@ -13,6 +13,7 @@ from afb_dag.model.joints import Drive
 from afb_dag.model.plain import to_json
 from afb_dag.model.settings.runtime import Tuning
 from afb_dag.model.settings.tasks import Observation, Task
+from afb_dag.simulation.observations import read_trajectory
 from tests.simulation.items import Stages, ball, box, codes, cupboard, records, with_inertial
 
 BRICK = records([box((0.1, 0.06, 0.04))])
@@ -190,8 +191,33 @@ def test_a_trajectory_is_compared_at_its_own_times(tmp_path, stretch, agrees):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "time_s,height_mm\n0,100.5\n0.125,23.375\n",
+        "time_s;height_mm\r\n0;100,5\r\n0,125;23,375\r\n",
+        "Drop 3 of the brick\n\nHeight (mm)\tTime (s)\tNote\n100.5\t0\n\t\t\n23.375\t0.125\tblurred\n",
+        'TIME_S,HEIGHT_MM,\n# from the video\n"0","100,5",\n,,\n"0,125","23,375",\n',
+    ],
+)
+def test_a_trajectory_reads_the_same_however_a_spreadsheet_saved_it(tmp_path, text):
+    (tmp_path / "drop.csv").write_text(text)
+    assert np.array(read_trajectory(tmp_path / "drop.csv", "drop.csv", "height_mm")).tolist() == [
+        [0, 0.125],
+        [100.5, 23.375],
+    ]
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
-    [("t,z\n0,1\n", "no column 'time_s'"), ("time_s,height_mm\n0,1\n1,low\n", "line 3"), ("", "two or more rows")],
+    [
+        ("t,z\n0,1\n", "no column 'time_s'"),
+        ("time_s,height_m\n0,1\n", "no column 'height_mm'"),
+        ("time_s,height_mm,Height (mm)\n0,1,2\n", "more than one column 'height_mm'"),
+        ("time_s,height_mm\n0,1\n1,low\n", "line 3"),
+        ("time_s,height_mm\n0,100\n1,5,23,4\n", "more values than column titles on line 3"),
+        ("time_s;height_mm\n0;100\n1;1.250\n", "decimal or a number of thousands"),
+        ("time_s,height_mm\n", "two or more rows"),
+    ],
 )
 def test_a_bad_trajectory_file_names_its_fault(tmp_path, text, cause):
     (tmp_path / "drop.csv").write_text(text)

@@ -12,7 +12,7 @@ from afb_dag.model.settings.grasps import Gripper
 from afb_dag.model.shapes import Hull
 from afb_dag.simulation.grasping.calibration import calibrate
 from afb_dag.simulation.grasping.hands import parallel_model
-from tests.simulation.items import Stages, ball, box, codes, cupboard, joint, jug, records, saved_model, tray
+from tests.simulation.items import Stages, ball, box, codes, cupboard, joint, jug, records, rod, saved_model, tray
 
 BRICK = [box((0.1, 0.06, 0.04))]
 FROM_ABOVE = {"position_m": (0, 0, 0), "approach": (0, 0, -1), "closing": (0, 1, 0)}
@@ -129,6 +129,15 @@ def test_finding_no_grasp_is_a_result_until_a_task_needs_one():
 def test_a_claim_does_not_depend_on_the_collider():
     plain, rough = records(BRICK), records(BRICK, colliders=[box((0.1, 0.0605, 0.04))])
     assert declared(plain, FROM_ABOVE)[0].record[0].claim == declared(rough, FROM_ABOVE)[0].record[0].claim
+
+
+def test_proposals_keep_the_frames_and_ranks_that_approvals_of_format_1_hold():
+    found = Stages(records([rod(0.02, 0.1)]), grasps="auto").grasps.record
+    assert {grasp.name: grasp.claim.values["position_m"] for grasp in found if grasp.passed} == {
+        "auto_1": [2.4e-05, 2.1e-05, 0.0225],
+        "auto_2": [2.4e-05, -2.8e-05, 0.0225],
+        "auto_3": [-1e-05, 0.000154, 0.0225],
+    }
 
 
 def test_the_claims_of_a_search_do_not_depend_on_which_proposals_pass():

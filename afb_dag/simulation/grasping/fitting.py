@@ -85,9 +85,11 @@ def _clip_side_by_side(triangles: Floats, low: Floats, high: Floats) -> Floats:
     """
     for axis, bottom, top in zip(np.eye(3), low, high, strict=True):
         for normal, offset in ((axis, top), (-axis, -bottom)):
-            starts_outside = triangles[:, 0] @ normal >= offset
-            turned = np.where(starts_outside[:, None, None], np.roll(triangles, 1, axis=1), triangles)
-            triangles = clip_triangles(turned, [[*normal, offset]])
+            outside = (triangles.reshape(-1, 3) @ normal >= offset).reshape(-1, 3)
+            if outside.any():
+                turned = triangles.copy()
+                turned[outside[:, 0]] = triangles[outside[:, 0]][:, [2, 0, 1]]
+                triangles = clip_triangles(turned, [[*normal, offset]])
     return triangles
 
 
