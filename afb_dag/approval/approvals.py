@@ -73,8 +73,8 @@ class Approval(Settings):
 
 
 def sign(claim: Claim, key: Ed25519PrivateKey, public: str, reviewer: str, date: str) -> Approval:
-    if claim.obstacle:
-        raise InputError("claim_not_approvable", f"{claim.id} cannot be approved.", claim.obstacle)
+    if claim.refusal:
+        raise InputError("claim_not_approvable", f"{claim.id} cannot be approved.", claim.refusal)
     fields = {name: value for name, value in to_plain(claim).items() if name in Statement.model_fields}
     basis = "evidence" if claim.evidence else "review"
     statement = Statement.model_validate(fields | {"basis": basis, "reviewer": reviewer, "key": public, "date": date})

@@ -65,8 +65,8 @@ def signing_request(name: str, status: str, review: Review, selectors: Sequence[
         known = ", ".join(claim.id for claim in review.claims)
         return SigningRequest(name, status, errors=(f"No claim is {' or '.join(selectors)}. The claims are {known}.",))
     waiting = [claim for claim in review.claims if claim.id not in review.accepted and _selected(claim, selectors)]
-    signable = tuple(claim for claim in waiting if not claim.obstacle)
-    refused = tuple(claim for claim in waiting if claim.obstacle and not claim.optional)
+    signable = tuple(claim for claim in waiting if not claim.refusal)
+    refused = tuple(claim for claim in waiting if claim.refusal and not claim.optional)
     return SigningRequest(name, status, signable, refused)
 
 

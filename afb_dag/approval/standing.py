@@ -25,15 +25,13 @@ class Standing:
 def standing(claim: Claim, approvals: Sequence[Approval], trusted: Collection[str]) -> Standing:
     """Judge a claim by the approvals of its id. Old ones stay valid, so that undoing an edit restores one."""
     judged = [_judge(claim, approval, trusted) for approval in reversed(approvals)]
-    # An approval of the claim as it stands explains more than a later one of other values.
-    return min(
-        judged,
-        key=lambda each: (
-            each.state != "accepted",
-            bool(each.approval and changes(each.approval.statement.claim, claim)),
-        ),
-        default=Standing(claim, "proposed"),
-    )
+    return min(judged, key=_rank, default=Standing(claim, "proposed"))
+
+
+def _rank(judged: Standing) -> tuple[bool, bool]:
+    """Lowest first. An approval of the claim as it stands explains more than a later one of other values."""
+    assert judged.approval
+    return judged.state != "accepted", bool(changes(judged.approval.statement.claim, judged.claim))
 
 
 def _judge(claim: Claim, approval: Approval, trusted: Collection[str]) -> Standing:
@@ -48,6 +46,6 @@ def _judge(claim: Claim, approval: Approval, trusted: Collection[str]) -> Standi
         return Standing(claim, "untrusted", approval, reason)
     if changed := changes(statement.claim, claim):
         return Standing(claim, "void", approval, " and ".join(changed))
-    if claim.obstacle:
+    if claim.refusal:
         return Standing(claim, "void", approval, "the claim is not one that can be approved")
     return Standing(claim, "accepted", approval)

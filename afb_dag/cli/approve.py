@@ -131,7 +131,7 @@ def _show(request: "SigningRequest") -> None:
         typer.echo(f"  Proposed grasps in reserve: {', '.join(claim.subject for claim in reserves)}")
         typer.echo("    One is published only if it passes after a change of collider or runtime.")
     for claim in request.refused:
-        typer.secho(f"  {claim.id} cannot be approved. {claim.obstacle}", fg="red")
+        typer.secho(f"  {claim.id} cannot be approved. {claim.refusal}", fg="red")
 
 
 def _show_blockers(report: "BuildReport", names: Sequence[str]) -> bool:

@@ -68,9 +68,8 @@ def _print_verdict(file: Path, report: "Report") -> None:
     if report.bodies:
         facts += [counted(len(report.bodies), "body"), counted(report.moving_joints, "moving joint")]
     if masses := [body.mass_kg for body in report.bodies if body.mass_kg is not None]:
-        facts.append(
-            f"{sum(masses):.4g} kg" + " stated" * (len(masses) < len(report.bodies) and report.format == "URDF")
-        )
+        partial = len(masses) < len(report.bodies) and report.format == "URDF"
+        facts.append(f"{sum(masses):.4g} kg stated" if partial else f"{sum(masses):.4g} kg")
     if report.size_m:
         facts.append(" x ".join(f"{side:.3g}" for side in report.size_m) + " m")
     severities = Counter[str](finding.severity for finding in report.findings)

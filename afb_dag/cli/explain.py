@@ -84,7 +84,7 @@ def _trace_lines(trace: "Trace") -> Iterator[str]:
             " ".join("by {reviewer} {key} on {date}, on {basis}".format_map(review).split()) if "key" in review else ""
         )
         rows.append(
-            ("approval", "; ".join(filter(None, [review["state"], review.get("reason"), signer, trace.claim.obstacle])))
+            ("approval", "; ".join(filter(None, [review["state"], review.get("reason"), signer, trace.claim.refusal])))
         )
     else:
         yield f"{trace.record}  needs no approval: it is derived from the source, and checked by every build"

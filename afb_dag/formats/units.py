@@ -64,7 +64,11 @@ def size_findings(bounds_m: Floats, conversion: Conversion) -> tuple[Finding, ..
     if distance > FAR_SIZES * size.max():
         _require_resolved(bounds_m, distance)
         message = f"The item lies {distance:.4g} m from its origin, so single-precision consumers will distort it."
-        findings.append(Finding("far_from_origin", "warning", message, _MOVE_ORIGIN))
+        findings.append(
+            Finding(
+                "far_from_origin", "warning", message, _MOVE_ORIGIN, source_remedy="Move the geometry to the origin."
+            )
+        )
     return tuple(findings)
 
 
@@ -101,6 +105,7 @@ def _implausible(size_m: Floats, conversion: Conversion) -> Finding:
         f"If that size is wrong, give {options or '`scale`'} in item.yaml.",
         expected=f"a longest side of {PLAUSIBLE_M[0]:g} to {PLAUSIBLE_M[1]:g} m",
         actual=f"{size_m.max():.4g} m",
+        source_remedy="Check the file's unit, or the scale of its meshes.",
     )
 
 

@@ -69,7 +69,7 @@ def _views(
 
     same_name = (
         "profile repairs mass on_rescale configurations material contact nonvisual parts joints latches base grasps "
-        "gripper runtime tasks observations tuning about tags notes"
+        "gripper runtime tasks observations tuning publish_evidence about tags notes"
     )
     return Views(
         name=entry.name,

@@ -8,6 +8,8 @@ from typing import Literal
 ClaimKind = Literal["mass", "contact", "repair", "joint", "assembly", "tuning", "grasp", "nonvisual"]
 SHORT_CHECKSUM = 12
 """The hexadecimal digits that stand for a checksum in a name or a message."""
+REFUSAL_KEY = "obstacle"
+"""The key of a claim's `refusal` in evidence files."""
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Claim:
     """A statement about `subject` (a body, part, joint or grasp) that rests on one geometry checksum.
 
     `values` is plain JSON in SI units, and `evidence` maps files to their SHA-256. Nothing in a claim may depend on
-    the collider or on the item's name. `obstacle` says why it cannot be approved, and what would change that.
+    the collider or on the item's name. `refusal` says why it cannot be approved, and what would change that.
     An `optional` claim is one that nothing in the package uses, so the item can be released without it.
     """
 
@@ -26,7 +28,7 @@ class Claim:
     values: Mapping[str, object]
     geometry_checksum: str
     evidence: Mapping[str, str] = field(default_factory=dict)
-    obstacle: str = ""
+    refusal: str = ""
     optional: bool = False
 
     @property
@@ -35,7 +37,9 @@ class Claim:
 
     def published(self) -> dict[str, object]:
         """The form that is signed and that packages hold, in which evidence files have no folders."""
-        return vars(self) | {"evidence": bare_names(self.evidence)}
+        fields = vars(self) | {"evidence": bare_names(self.evidence)}
+        fields[REFUSAL_KEY] = fields.pop("refusal")
+        return fields
 
 
 def bare_names(checksums: Mapping[str, str]) -> dict[str, str]:

@@ -87,9 +87,9 @@ def _inherited(settings: ContactSettings | None, same_material: bool) -> Contact
 
 def _sensor_findings(claims: tuple[Claim, ...]) -> Iterator[Finding]:
     for claim in claims:
-        if claim.obstacle and not claim.optional:
+        if claim.refusal and not claim.optional:
             message = f"A task declares a sensor whose model needs {claim.subject}, so the item cannot be released yet."
-            yield Finding("sensor_model_incomplete", "warning", message, claim.obstacle, place=claim.subject)
+            yield Finding("sensor_model_incomplete", "warning", message, claim.refusal, place=claim.subject)
 
 
 def _evidence(record: MaterialRecord) -> dict[str, object]:

@@ -21,6 +21,8 @@ from afb_dag.model.settings.review import Reviewer
 from afb_dag.model.settings.runtime import Tuning
 from afb_dag.model.solids import RepairedMesh
 
+_MOST_LISTED = 6
+
 
 def review(
     source_geometry: Scene,
@@ -33,6 +35,7 @@ def review(
     *,
     reviewers: tuple[Reviewer, ...],
     approvals_file: str,
+    publish_evidence: bool,
     tuning: tuple[Tuning, ...],
 ) -> Result[Review]:
     """Every claim of the item, and whether a trusted reviewer has signed it as it now stands."""
@@ -59,14 +62,18 @@ def review(
         (*_lapses(standings), *_waiting(record.pending)),
         {"claims_pending": len(record.pending)},
         {each.claim.id: _entry(each) for each in standings},
-        _published(accepted, item_files),
+        _published_approvals(accepted) | (_evidence_copies(accepted, item_files) if publish_evidence else {}),
     )
 
 
-def _published(accepted: list[Standing], item_files: Files) -> dict[str, bytes]:
-    """The approvals that count and their evidence, so that the package can be verified alone."""
+def _published_approvals(accepted: list[Standing]) -> dict[str, bytes]:
+    """The approvals that count, so that the package can be verified alone."""
     signed = [each.approval for each in accepted if each.approval]
-    return ({PUBLISHED_APPROVALS: approvals_bytes(signed)} if signed else {}) | {
+    return {PUBLISHED_APPROVALS: approvals_bytes(signed)} if signed else {}
+
+
+def _evidence_copies(accepted: list[Standing], item_files: Files) -> dict[str, bytes]:
+    return {
         published_evidence(name, checksum): item_files.require(name).read_bytes()
         for each in accepted
         for name, checksum in each.claim.evidence.items()
@@ -102,12 +109,14 @@ def _lapses(standings: list[Standing]) -> Iterator[Finding]:
 
 
 def _waiting(pending: tuple[Claim, ...]) -> Iterator[Finding]:
-    by_obstacle = defaultdict(list)
+    by_refusal = defaultdict(list)
     for claim in pending:
-        by_obstacle[claim.obstacle].append(claim.id)
-    for obstacle, ids in by_obstacle.items():
-        listed = ", ".join(ids[:6]) + (f" and {len(ids) - 6} more" if len(ids) > 6 else "")
-        if obstacle:
-            yield Finding("claim_not_approvable", "info", f"Not yet fit for approval: {listed}.", obstacle)
+        by_refusal[claim.refusal].append(claim.id)
+    for refusal, ids in by_refusal.items():
+        listed = ", ".join(ids[:_MOST_LISTED])
+        if len(ids) > _MOST_LISTED:
+            listed += f" and {len(ids) - _MOST_LISTED} more"
+        if refusal:
+            yield Finding("claim_not_approvable", "info", f"Not yet fit for approval: {listed}.", refusal)
         else:
             yield Finding("approval_pending", "info", f"Waiting for approval: {listed}.", "Run `afb approve`.")

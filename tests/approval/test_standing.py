@@ -44,7 +44,7 @@ def test_an_approval_outlasts_reformatting_of_its_file(tmp_path):
         (with_values(rescale=2), "rescale"),
         (replace(CLAIM, method="manufacturer_specification"), "method"),
         (replace(CLAIM, evidence={"scale.txt": "c" * 64}), "the evidence changed (scale.txt)"),
-        (replace(CLAIM, obstacle="A prior."), "not one that can be approved"),
+        (replace(CLAIM, refusal="A prior."), "not one that can be approved"),
     ],
 )
 def test_each_change_voids_and_is_named(claim, words):
@@ -77,9 +77,9 @@ def test_deleting_a_revocation_note_restores_nothing():
     assert standing(CLAIM, [gone, signed()], TRUSTED).state == "accepted"
 
 
-def test_a_claim_with_an_obstacle_cannot_be_signed():
+def test_a_claim_with_a_refusal_cannot_be_signed():
     with pytest.raises(InputError, match="A prior"):
-        signed(replace(CLAIM, obstacle="A prior."))
+        signed(replace(CLAIM, refusal="A prior."))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import afb_dag
 from afb_dag.checks.inspection.judge import check
-from afb_dag.checks.inspection.usd_subject import load_usd
+from afb_dag.checks.inspection.load_usd import load_usd
 from afb_dag.cli.main import make_app
 from afb_dag.model.errors import UsageError
 from tests.checks.models import WRITERS, Box, write_mjcf, write_urdf, write_usd

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from afb_dag.checks.inspection.loaded import LoadedModel, collider_points, solid_colliders, visual_points
 from afb_dag.checks.inspection.report import Check, counted, judged
 from afb_dag.checks.inspection.sampled_error import Farthest, sampled_errors
-from afb_dag.checks.inspection.subject import Subject, collider_points, rigid_groups, solid_colliders, visual_points
 from afb_dag.formats.multibody.names import listing
 from afb_dag.geometry.meshes import body_surface, extent
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Body
 from afb_dag.model.shapes import Convex, Primitive
 from afb_dag.model.wording import millimetres, vector_text
+from afb_dag.physics.articulation.kinematics import welded_groups
 
 COARSE_SHARE = 0.1
 """An error above this share of the body's longest side is a warning."""
@@ -26,10 +27,10 @@ SPECK_SHARE = 0.005
 _NO_ERROR = Farthest(0.0, np.zeros(3))
 
 
-def check_colliders(subject: Subject) -> tuple[Check, dict[str, tuple[Farthest, Farthest]]]:
+def check_colliders(loaded: LoadedModel) -> tuple[Check, dict[str, tuple[Farthest, Farthest]]]:
     """The check, and the excess and the missing of each body that was measured."""
-    scene = subject.scene
-    groups = rigid_groups(subject.scene)
+    scene = loaded.scene
+    groups = welded_groups(loaded.scene, loaded.scene.mechanism)
     solid = [body for body in scene.bodies if body.colliders]
     bare = [body.name for body in scene.bodies if body.parts and not any(b.colliders for b in groups[body.name])]
     message = f"There is no collider on {listing(bare)}, so other things pass through."
@@ -43,7 +44,7 @@ def check_colliders(subject: Subject) -> tuple[Check, dict[str, tuple[Farthest, 
             measured[body.name] = (_NO_ERROR, _NO_ERROR)
         elif (misplaced := _misplaced(body, [body])) and _misplaced(body, groups[body.name]):
             findings.append(misplaced)
-        elif body.name not in subject.not_convex:
+        elif body.name not in loaded.not_convex:
             shapes = solid_colliders(body)
             flat += [body.name] if len(shapes) < len(body.colliders) else []
             if not shapes:
@@ -60,8 +61,8 @@ def check_colliders(subject: Subject) -> tuple[Check, dict[str, tuple[Farthest, 
     if measured:
         worst = max(error.distance_m for errors in measured.values() for error in errors)
         summary += f"; the largest error found is {millimetres(worst)}"
-    if subject.not_convex:
-        summary += f"; only the placing of {listing(sorted(subject.not_convex))}, whose shapes the engine makes"
+    if loaded.not_convex:
+        summary += f"; only the placing of {listing(sorted(loaded.not_convex))}, whose shapes the engine makes"
     return judged("colliders", summary, findings), measured
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from afb_dag.checks.inspection.joints import READER_CODES, check_joints
+from afb_dag.checks.inspection.loaded import LoadedModel
 from afb_dag.checks.inspection.masses import check_masses
 from afb_dag.checks.inspection.report import BodyFigures, Check, Report, judged
-from afb_dag.checks.inspection.subject import Subject
 from afb_dag.formats.conversion import scene_bounds
 from afb_dag.formats.limits import check_file
 from afb_dag.formats.multibody.documents import root_tag
@@ -20,10 +20,6 @@ from afb_dag.physics.articulation.kinematics import moving_joints
 
 _AFTER_LOADING = ("mass", "colliders", "joints", "motion")
 _UNJUDGED = ("not_represented", "joint_split", "source_content_ignored", "material_missing")
-_REMEDIES = {
-    "usd_fallback": "Author metersPerUnit and upAxis in the root layer.",
-    "implausible_size": "Check the stage's unit, or the scale of the meshes.",
-}
 
 
 def check(file: str | Path, progress: Callable[[Check], None] | None = None) -> Report:
@@ -42,19 +38,19 @@ def check(file: str | Path, progress: Callable[[Check], None] | None = None) -> 
 
     try:
         check_file(path)
-        subject = load(path)
+        loaded = load(path)
     except InputError as error:
         add(judged("loading", "the file cannot be read", [error.finding]))
         for step in _AFTER_LOADING:
             add(Check(step, "not_run", "the file must be readable first"))
         return Report(name, tuple(checks))
-    scene = subject.scene
-    add(judged("loading", subject.summary, [*subject.loading, *_remarks(scene)]))
-    add(check_masses(subject))
-    colliders, measured = _colliders(subject)
+    scene = loaded.scene
+    add(judged("loading", loaded.summary, [*loaded.loading, *_remarks(scene)]))
+    add(check_masses(loaded))
+    colliders, measured = _colliders(loaded)
     add(colliders)
-    add(check_joints(subject))
-    add(_motion(subject, colliders, checks[-1]))
+    add(check_joints(loaded))
+    add(_motion(loaded, colliders, checks[-1]))
     bounds = scene_bounds(scene) if any(body.parts for body in scene.bodies) else None
     return Report(
         name,
@@ -71,21 +67,21 @@ def _remarks(scene: Scene) -> Iterator[Finding]:
         if finding.code in _UNJUDGED:
             yield replace(finding, severity="info", remedy="")
         elif finding.severity != "info" and finding.code not in READER_CODES:
-            yield replace(finding, remedy=_REMEDIES.get(finding.code, finding.remedy))
+            yield finding
 
 
-def _colliders(subject: Subject) -> tuple[Check, Mapping[str, tuple[float, float]]]:
+def _colliders(loaded: LoadedModel) -> tuple[Check, Mapping[str, tuple[float, float]]]:
     # The measurement brings in libigl, which the checks before it should not wait for.
     from afb_dag.checks.inspection.colliders import check_colliders
 
-    result, measured = check_colliders(subject)
+    result, measured = check_colliders(loaded)
     return result, {
         name: (1e3 * excess.distance_m, 1e3 * missing.distance_m) for name, (excess, missing) in measured.items()
     }
 
 
-def _motion(subject: Subject, colliders: Check, joints: Check) -> Check:
-    scene = subject.scene
+def _motion(loaded: LoadedModel, colliders: Check, joints: Check) -> Check:
+    scene = loaded.scene
     if not moving_joints(scene.mechanism):
         return Check("motion", "not_run", "no joint moves")
     if failed := [result.name for result in (colliders, joints) if result.status == "failed"]:
@@ -99,25 +95,25 @@ def _motion(subject: Subject, colliders: Check, joints: Check) -> Check:
     # The sweep brings in numba, which a rigid model should not wait for.
     from afb_dag.checks.inspection.motion import check_motion
 
-    return check_motion(subject)
+    return check_motion(loaded)
 
 
-def _loader(path: Path) -> tuple[str, Callable[[Path], Subject]]:
+def _loader(path: Path) -> tuple[str, Callable[[Path], LoadedModel]]:
     """The format's name and its loader. USD and MuJoCo are imported only for their own files."""
     if not path.is_file():
         problem = "is a folder" if path.is_dir() else "does not exist"
         raise UsageError("missing_file", f"{path} {problem}.", "Name a USD, URDF or MJCF file.")
     suffix = path.suffix.lower()
     if suffix in USD_SUFFIXES:
-        from afb_dag.checks.inspection.usd_subject import load_usd
+        from afb_dag.checks.inspection.load_usd import load_usd
 
         return "USD", load_usd
     if suffix in (".urdf", ".xacro") or (suffix == ".xml" and root_tag(path) == "robot"):
-        from afb_dag.checks.inspection.urdf_subject import load_urdf
+        from afb_dag.checks.inspection.load_urdf import load_urdf
 
         return "URDF", load_urdf
     if suffix in (".xml", ".mjcf"):
-        from afb_dag.checks.inspection.mjcf_subject import load_mjcf
+        from afb_dag.checks.inspection.load_mjcf import load_mjcf
 
         return "MJCF", load_mjcf
     raise UsageError(

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from afb_dag.checks.inspection.loaded import LoadedModel, collider_points, visual_points
 from afb_dag.checks.inspection.report import Check, counted, judged
-from afb_dag.checks.inspection.subject import Subject, collider_points, rigid_groups, visual_points
 from afb_dag.geometry.convex import hull_mesh
 from afb_dag.geometry.meshes import extent
 from afb_dag.model.arrays import Floats, Mesh
@@ -19,6 +19,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body
 from afb_dag.model.settings.mass import MassLimits
+from afb_dag.physics.articulation.kinematics import welded_groups
 from afb_dag.physics.mass.checks import admissibility, density_finding, plausibility
 
 STRICT = MassLimits()
@@ -27,23 +28,16 @@ ROOM_SHARE = 0.5
 ROOM_M = (0.1, 1.0)
 """For a gross breach, the bounding box grows on every side by this share of its longest side, within these lengths."""
 _TENSOR_CODES = ("inertia_too_large", "inertia_too_small", "inertia_placeholder")
-_REMEDIES = {
-    "density_too_high": "Check the mass's unit (kilograms), and the scale of the meshes.",
-    "density_unusual": "Check the mass's unit (kilograms), and the scale of the meshes.",
-    "density_too_low": "Check the mass's unit (kilograms), and the scale of the meshes.",
-    "inertia_placeholder": "Compute the tensor from the geometry.",
-}
 
 
-def check_masses(subject: Subject) -> Check:
-    groups = rigid_groups(subject.scene)
-    weighed = [body for body in subject.scene.bodies if body.inertial]
+def check_masses(loaded: LoadedModel) -> Check:
+    groups = welded_groups(loaded.scene, loaded.scene.mechanism)
+    weighed = [body for body in loaded.scene.bodies if body.inertial]
     if not weighed:
-        return Check("mass", "not_run", "no body has a mass", subject.mass)
+        return Check("mass", "not_run", "no body has a mass", loaded.mass)
     findings = [finding for body in weighed for finding in _body_findings(body, groups[body.name])]
-    findings = [replace(finding, remedy=_REMEDIES.get(finding.code, finding.remedy)) for finding in findings]
     summary = f"mass, centre and inertia of {counted(len(weighed), 'body')} against the geometry"
-    return judged("mass", summary, [*subject.mass, *findings])
+    return judged("mass", summary, [*loaded.mass, *findings])
 
 
 def _body_findings(body: Body, group: list[Body]) -> Iterator[Finding]:

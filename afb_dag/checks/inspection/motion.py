@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from afb_dag.checks.inspection.joints import LIMITS
+from afb_dag.checks.inspection.loaded import LoadedModel, solid_colliders
 from afb_dag.checks.inspection.report import Check, counted, judged
-from afb_dag.checks.inspection.subject import Subject, solid_colliders
 from afb_dag.formats.multibody.bodies import primitive_mesh
 from afb_dag.geometry.meshes import concatenate
 from afb_dag.model.arrays import Mesh
@@ -32,23 +32,18 @@ DETACHED_M = 0.05
 MOST_IN_SERIES = 2
 MOST_IN_ALL = 6
 """With more independent joints than these, only neighbouring bodies are swept, and not their colliders."""
-_REMEDIES = {
-    "joint_collision": "Check the joint's axis, origin and limits against the real mechanism.",
-    "fat_collider": "Split the collision mesh into convex pieces, or exclude the pair from contact.",
-    "joint_gap": "Check the joint's origin and limits against the real mechanism.",
-}
 
 
-def check_motion(subject: Subject) -> Check:
+def check_motion(loaded: LoadedModel) -> Check:
     """The joints must have met the contract."""
-    scene = subject.scene
+    scene = loaded.scene
     mechanism, findings = with_free_followers(scene.mechanism)
     linkage = Linkage(scene, mechanism)
     in_series = max(
         sum(joint.name in linkage.drivers for joint in chain) for chain in ancestry(scene, mechanism).values()
     )
     every_pair = in_series <= MOST_IN_SERIES and len(linkage.drivers) <= MOST_IN_ALL
-    swept = {body.name for body in scene.bodies if every_pair} - subject.not_convex
+    swept = {body.name for body in scene.bodies if every_pair} - loaded.not_convex
     colliders = {body.name: solid_colliders(body) if body.name in swept else () for body in scene.bodies}
     surfaces = {body.name: _surface(body) for body in scene.bodies if body.parts}
     proof = prove_sweep(scene, mechanism, LIMITS, colliders, surfaces, every_pair=every_pair)
@@ -56,7 +51,7 @@ def check_motion(subject: Subject) -> Check:
     touching = [hit for hit in proof.collider_contacts if tuple(sorted(hit.bodies)) not in apart]
     jammed = {
         "joint_collision": _jammed(linkage, proof.collisions),
-        "fat_collider": _jammed(linkage, touching) if subject.collides_with_itself else set(),
+        "fat_collider": _jammed(linkage, touching) if loaded.collides_with_itself else set(),
     }
     for finding in proof.findings:
         severity = finding.severity
@@ -64,13 +59,13 @@ def check_motion(subject: Subject) -> Check:
             severity = "info"
         elif finding.code in jammed and finding.place not in jammed[finding.code]:
             severity = "warning"
-        findings.append(replace(finding, severity=severity, remedy=_REMEDIES.get(finding.code, finding.remedy)))
+        findings.append(replace(finding, severity=severity))
     summary = f"{counted(len(moving_joints(mechanism)), 'joint')} swept through the whole range"
     summary += "" if every_pair else ", each against the bodies next to it only"
     return judged(
         "motion",
         summary,
-        [*findings, *_detached(linkage, proof.gaps, "warning" if subject.has_two_anchors else "error")],
+        [*findings, *_detached(linkage, proof.gaps, "warning" if loaded.has_two_anchors else "error")],
     )
 
 

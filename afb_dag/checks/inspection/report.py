@@ -53,7 +53,9 @@ class Report:
 
 def judged(name: str, summary: str, findings: Iterable[Finding]) -> Check:
     """A check that ran, with its gravest findings first."""
-    ordered = tuple(sorted(dict.fromkeys(findings), key=lambda finding: _ORDER[finding.severity]))
+    ordered = tuple(
+        sorted(dict.fromkeys(map(Finding.without_item, findings)), key=lambda finding: _ORDER[finding.severity])
+    )
     return Check(name, "failed" if ordered and ordered[0].severity == "error" else "passed", summary, ordered)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import mujoco
 import numpy as np
 
-from afb_dag.checks.readback.quantities import PRESENT, Difference, Numbers, Table, differences, tabulate
+from afb_dag.checks.readback.quantities import PRESENT, EntryDifference, Numbers, Table, differences, tabulate
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.load import load_failure, mesh_points, physical_xml, visual_xml
 from afb_dag.formats.mjcf.naming import Names
@@ -37,7 +37,7 @@ def check_mjcf(item: ExportedItem, files: Mapping[str, bytes], tuning: Sequence[
     return [difference.finding for difference in found]
 
 
-def visual_differences(item: ExportedItem, files: Mapping[str, bytes], memo: Memo) -> list[Difference]:
+def visual_differences(item: ExportedItem, files: Mapping[str, bytes], memo: Memo) -> list[EntryDifference]:
     """Compares the bounds of each body's visuals. Raises ValueError where MuJoCo cannot load them."""
     file = mjcf_path(item.name)
     xml = files[file].decode()

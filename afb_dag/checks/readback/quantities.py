@@ -57,7 +57,7 @@ class Numbers:
 
 
 @dataclass(frozen=True)
-class Difference:
+class EntryDifference:
     """An entry in which a file is not as expected, with both values as text."""
 
     file: str
@@ -99,11 +99,11 @@ def tabulate(bodies: Sequence[Body], mechanism: Mechanism, reach_m: float) -> Ta
     return table
 
 
-def differences(expected: Table, found: Table, file: str) -> list[Difference]:
+def differences(expected: Table, found: Table, file: str) -> list[EntryDifference]:
     """The first few entries that differ, or that only one table has."""
     labels = [label for label in expected | found if not _agree(expected.get(label), found.get(label))]
     return [
-        Difference(file, label, str(expected.get(label, "none")), str(found.get(label, "none")))
+        EntryDifference(file, label, str(expected.get(label, "none")), str(found.get(label, "none")))
         for label in labels[:_MOST_DIFFERENCES]
     ]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from pxr import Usd, UsdGeom, UsdPhysics, UsdShade, UsdValidation
 
-from afb_dag.checks.readback.quantities import PRESENT, Difference, Numbers, Table, differences, tabulate
+from afb_dag.checks.readback.quantities import PRESENT, EntryDifference, Numbers, Table, differences, tabulate
 from afb_dag.checks.verdicts import has_error
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.usd.read.reader import read_stage
@@ -25,7 +25,7 @@ def check_usd(item: ExportedItem, files: Mapping[str, bytes]) -> list[Finding]:
     return findings + [difference.finding for difference in found]
 
 
-def _compare_physics(stage: Usd.Stage, item: ExportedItem) -> list[Difference]:
+def _compare_physics(stage: Usd.Stage, item: ExportedItem) -> list[EntryDifference]:
     """Contact values, and the bodies and joints of every configuration. Variants are selected in the session layer."""
     file = f"{item.name}.usda"
     found = differences(*_contacts(stage, item), file)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from afb_dag.approval.seal import PACKAGE_FORMAT, RESTORE
 from afb_dag.checks.readback.mjcf_check import visual_differences
-from afb_dag.checks.readback.quantities import Difference, Table, differences
+from afb_dag.checks.readback.quantities import EntryDifference, Table, differences
 from afb_dag.checks.verification.claimed import ClaimedItem
 from afb_dag.checks.verification.stage import mismatch
 from afb_dag.checks.verification.usd_content import usd_content
@@ -84,7 +84,7 @@ def _compare(expected: Mapping[str, Table], found: Mapping[str, Table]) -> Itera
             yield from map(_fault, differences(expected[name], found[name], name))
 
 
-def _fault(difference: Difference) -> Finding:
+def _fault(difference: EntryDifference) -> Finding:
     message = (
         f"{difference.file} differs from the claims in {difference.label}. "
         f"Claimed: {difference.expected}. Found: {difference.found}."

@@ -106,6 +106,8 @@ class ItemManifest(Settings):
     """Replaces the library's thresholds for this item."""
     about: About = About()
     """Author, licence, category and other facts for the package's metadata."""
+    publish_evidence: bool = False
+    """Whether the package holds copies of its evidence files. Otherwise it has only their names and checksums."""
     tags: tuple[str, ...] = ()
     """Words to select items by."""
     notes: str = ""

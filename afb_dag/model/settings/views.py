@@ -65,6 +65,7 @@ class Views:
     reviewers: tuple[Reviewer, ...]
     approvals_file: str
     """Where the item's approvals are, as a name for `item_files`."""
+    publish_evidence: bool
     about: About
     tags: tuple[str, ...]
     notes: str

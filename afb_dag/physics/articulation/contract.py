@@ -93,6 +93,7 @@ def _orphans(scene: Scene, mechanism: Mechanism, thresholds: JointThresholds) ->
                 f"No joint connects {orphan or 'the world'} to {base or 'the world'}, so the item falls apart.",
                 "Add a joint, or set `acceptance: {joints: {loose_bodies: true}}` if the body is meant to be loose.",
                 place=orphan or base or "",
+                source_remedy="Add a joint, unless the body is meant to be loose.",
             )
 
 
@@ -116,27 +117,55 @@ def _frame_faults(scene: Scene, joint: Joint, thresholds: JointThresholds) -> It
             f"that of {joint.parent or 'the world'}, so the body would jump in the first step."
         )
         yield _error(
-            "joint_anchors_apart", joint, text, cause, f"<= {thresholds.frame_error_mm} mm", millimetres(distance)
+            "joint_anchors_apart",
+            joint,
+            text,
+            cause,
+            f"<= {thresholds.frame_error_mm} mm",
+            millimetres(distance),
+            in_file="Set localPos0 and localPos1 to the same point, each in its own body's frame.",
         )
     if angle > FRAME_ANGLE_RAD:
         text = f"has frames that are turned {np.degrees(angle):.2f} degrees against each other in the reference pose."
-        yield _error("joint_frames_turned", joint, text, cause)
+        yield _error(
+            "joint_frames_turned",
+            joint,
+            text,
+            cause,
+            in_file="Set localRot0 and localRot1 to the same orientation, each in its own body's frame.",
+        )
 
 
 def _limit_faults(joint: Joint, thresholds: JointThresholds) -> Iterator[Finding]:
     if joint.limits is None:
         if joint.kind == "prismatic":
-            yield _warning("joint_unlimited", joint, "slides without limits.", "Give `limits_m`.")
+            yield _warning(
+                "joint_unlimited",
+                joint,
+                "slides without limits.",
+                "Give `limits_m`.",
+                in_file="Give it limits, unless it is meant to slide for ever.",
+            )
         return
     lower, upper = joint.limits
     span = range_text(joint, lower, upper)
     reach = max(abs(lower), abs(upper))
     if not np.isfinite(joint.limits).all():
-        yield _error("joint_limits_not_finite", joint, f"runs from {span}.", "Give both limits, or `type: continuous`.")
+        yield _error(
+            "joint_limits_not_finite",
+            joint,
+            f"runs from {span}.",
+            "Give both limits, or `type: continuous`.",
+            in_file="Give both limits, or neither.",
+        )
     elif lower > upper:
         text = f"has reversed limits: it runs from {span}."
         yield _error(
-            "joint_limits_reversed", joint, text, f"Give the lower one first: {limits_line(joint, upper, lower)}."
+            "joint_limits_reversed",
+            joint,
+            text,
+            f"Give the lower one first: {limits_line(joint, upper, lower)}.",
+            in_file="Give the lower limit first. Engines lock such a joint, or ignore its limits.",
         )
     elif lower == upper:
         yield _error(
@@ -144,6 +173,7 @@ def _limit_faults(joint: Joint, thresholds: JointThresholds) -> Iterator[Finding
             joint,
             f"cannot move: it runs from {span}.",
             "Widen the limits, or give `type: fixed`.",
+            in_file="Widen the limits, or make the joint fixed or continuous.",
         )
     elif joint.kind == "revolute" and thresholds.max_turns * 2 * np.pi * ROUNDED_UP < reach <= 360:
         text = f"runs from {lower:g} to {upper:g} radians ({reach / 2 / np.pi:.1f} turns): degrees written as radians."
@@ -151,11 +181,21 @@ def _limit_faults(joint: Joint, thresholds: JointThresholds) -> Iterator[Finding
             f"Give {limits_line(joint, *np.radians(joint.limits))}. If it really turns so far, give `type: continuous` "
             "or raise `acceptance.joints.max_turns`."
         )
-        yield _error("joint_limits_in_degrees", joint, text, remedy)
+        yield _error(
+            "joint_limits_in_degrees",
+            joint,
+            text,
+            remedy,
+            in_file="Convert the limits to radians, or make the joint continuous.",
+        )
     elif joint.kind == "revolute" and np.degrees(reach) <= np.pi * ROUNDED_UP:
         text = f"runs only from {span}: radians may have been written for degrees."
         yield _warning(
-            "joint_limits_in_radians", joint, text, f"If so, give {limits_line(joint, *np.degrees(joint.limits))}."
+            "joint_limits_in_radians",
+            joint,
+            text,
+            f"If so, give {limits_line(joint, *np.degrees(joint.limits))}.",
+            in_file="If so, convert the limits to degrees.",
         )
     elif not lower - UNIT_ERROR <= 0 <= upper + UNIT_ERROR:
         text = f"runs from {span}, which leaves out the reference pose at zero."
@@ -175,9 +215,11 @@ def _value_faults(joint: Joint) -> Iterator[Finding]:
             )
 
 
-def _error(code: str, joint: Joint, text: str, remedy: str, expected: str = "", actual: str = "") -> Finding:
-    return Finding(code, "error", f"The joint {joint.name} {text}", remedy, expected, actual, joint.name)
+def _error(
+    code: str, joint: Joint, text: str, remedy: str, expected: str = "", actual: str = "", in_file: str = ""
+) -> Finding:
+    return Finding(code, "error", f"The joint {joint.name} {text}", remedy, expected, actual, joint.name, in_file)
 
 
-def _warning(code: str, joint: Joint, text: str, remedy: str) -> Finding:
-    return Finding(code, "warning", f"The joint {joint.name} {text}", remedy, place=joint.name)
+def _warning(code: str, joint: Joint, text: str, remedy: str, in_file: str = "") -> Finding:
+    return Finding(code, "warning", f"The joint {joint.name} {text}", remedy, place=joint.name, source_remedy=in_file)

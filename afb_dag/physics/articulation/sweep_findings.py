@@ -12,11 +12,13 @@ from afb_dag.physics.articulation.wording import coordinate_text, range_text
 
 WHOLE_RANGE = 0.95
 """A joint that reaches this share of its range is not blocked, since published limits are rounded."""
+_CHECK_JOINT = "Check the joint's axis, origin and limits against the real mechanism."
+_SPLIT_MESH = "Split the collision mesh into convex pieces, or exclude the pair from contact."
 
 
 def visual_collision(linkage: Linkage, hit: Collision, cause: str, key: str) -> Finding:
     message = f"The visual parts of {' and '.join(hit.bodies)} collide {_event(linkage, hit)}. {cause}"
-    return _about(hit, "joint_collision", "error", message, f"Give {key} under `joints.{hit.leg.joint}`.")
+    return _about(hit, "joint_collision", "error", message, f"Give {key} under `joints.{hit.leg.joint}`.", _CHECK_JOINT)
 
 
 def fat_collider(linkage: Linkage, hit: Collision, filtered: bool) -> Finding:
@@ -27,7 +29,7 @@ def fat_collider(linkage: Linkage, hit: Collision, filtered: bool) -> Finding:
     remedy = "Use `collider: {method: auto}`, which keeps the swept volume clear; with that, raise `max_hulls`."
     if filtered:
         remedy = "To have them cleared at any cost in hulls, use `collider: {method: auto}` and `collide_with_parent`."
-    return _about(hit, "fat_collider", "warning" if filtered else "error", message, remedy)
+    return _about(hit, "fat_collider", "warning" if filtered else "error", message, remedy, _SPLIT_MESH)
 
 
 def obstructed_joints(linkage: Linkage, obstructions: Sequence[Collision]) -> Iterator[Finding]:
@@ -77,7 +79,9 @@ def opening_gaps(linkage: Linkage, gaps: Sequence[Gap], thresholds: JointThresho
             remedy = "Move `anchor_m` to where the two meet, unless the real hinge is one that the mesh leaves out."
         expected = f"<= {thresholds.max_gap_mm if fails else thresholds.gap_mm} mm"
         actual = f"{opened_mm:.2f} mm"
-        yield Finding("joint_gap", "error" if fails else "warning", message, remedy, expected, actual, joint.name)
+        yield Finding(
+            "joint_gap", "error" if fails else "warning", message, remedy, expected, actual, joint.name, _CHECK_JOINT
+        )
 
 
 def rest_overlap(overlap: RestOverlap) -> Finding:
@@ -96,6 +100,8 @@ def _event(linkage: Linkage, hit: Collision) -> str:
     )
 
 
-def _about(hit: Collision, code: str, severity: Severity, message: str, remedy: str) -> Finding:
+def _about(
+    hit: Collision, code: str, severity: Severity, message: str, remedy: str, source_remedy: str = ""
+) -> Finding:
     expected = f"<= {millimetres(hit.allowed_m)} more than at rest"
-    return Finding(code, severity, message, remedy, expected, millimetres(hit.depth_m), hit.leg.joint)
+    return Finding(code, severity, message, remedy, expected, millimetres(hit.depth_m), hit.leg.joint, source_remedy)

@@ -168,7 +168,14 @@ def _tensor_finding(inertial: Inertial, hull: Mesh, place: str, limits: MassLimi
         expected = f"a sum ≥ {least_sum:.3g} kg m²"
     elif _is_placeholder(inertial.inertia_kg_m2) and not _could_be_round(moments, hull, inertial.mass_kg):
         message = f"{opening} one round number on all axes, which looks like a placeholder."
-        return Finding("inertia_placeholder", "warning", message, "Remove the tensor, or measure it.", place=place)
+        return Finding(
+            "inertia_placeholder",
+            "warning",
+            message,
+            "Remove the tensor, or measure it.",
+            place=place,
+            source_remedy="Compute the tensor from the geometry.",
+        )
     else:
         return None
     message = f"{opening} {verdict} than any body of its size and mass ({inertial.mass_kg:.4g} kg) can have."

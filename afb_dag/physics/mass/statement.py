@@ -52,7 +52,7 @@ def body_mass(
         to_plain(values),
         link.repaired.geometry_checksum,
         bind_evidence(dict.fromkeys(name for each in inputs for name in each.evidence), item_files),
-        _obstacle(inputs),
+        _refusal(inputs),
     )
     return BodyMass(inertial, claim, tuple(pieces), rigid)
 
@@ -61,7 +61,7 @@ def with_faults(mass: BodyMass, findings: Sequence[Finding]) -> BodyMass:
     """Values that fail a check cannot be approved."""
     for finding in findings:
         if finding.severity == "error":
-            return replace(mass, claim=replace(mass.claim, obstacle=f"{finding.message} {finding.remedy}"))
+            return replace(mass, claim=replace(mass.claim, refusal=f"{finding.message} {finding.remedy}"))
     return mass
 
 
@@ -125,7 +125,7 @@ def _piece(piece: Piece) -> MassPiece:
     return MassPiece(piece.distribution, float(round_to(mass_kg, mass_kg)), volume_m3)
 
 
-def _obstacle(inputs: Sequence[Quantity]) -> str:
+def _refusal(inputs: Sequence[Quantity]) -> str:
     priors = [each.name.split(".")[1] for each in inputs if each.method == PRIOR]
     if priors and len(priors) == len(inputs):
         return f"The mass is only a prior (material: {', '.join(priors)}). {WEIGH_IT}"

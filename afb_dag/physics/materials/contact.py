@@ -23,9 +23,9 @@ def state_contact(
     if spans["dynamic_friction"][1] > spans["static_friction"][1]:
         _reconcile(subject, material, stated, spans, sources)
     if stated and settings.method not in (None, "estimated") and not settings.evidence:
-        obstacle = f"`contact.method` is {settings.method}, so give `contact.evidence`; or remove the method."
+        refusal = f"`contact.method` is {settings.method}, so give `contact.evidence`; or remove the method."
     else:
-        obstacle = ""
+        refusal = ""
     if settings.method and not stated:
         raise InputError(
             "contact_no_values",
@@ -59,7 +59,7 @@ def state_contact(
         to_plain(values),
         geometry_checksum,
         evidence,
-        obstacle,
+        refusal,
     )
     return Contact(static, dynamic, restitution, claim, spans)
 

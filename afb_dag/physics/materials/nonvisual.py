@@ -81,7 +81,7 @@ def property_claims(
             values,
             scope.geometry_checksum,
             bind_evidence(entry.evidence, item_files),
-            _obstacle(entry, place),
+            _refusal(entry, place),
             optional=name not in needed,
         )
 
@@ -110,11 +110,11 @@ def _needed(settings: NonvisualSettings, sensors: Collection[str]) -> Iterator[s
 
 
 def _missing(subject: str, place: str, geometry_checksum: str) -> Claim:
-    obstacle = f"A task's sensor needs {place} in item.yaml."
-    return Claim("nonvisual", subject, "not stated", MISSING, {}, geometry_checksum, obstacle=obstacle)
+    refusal = f"A task's sensor needs {place} in item.yaml."
+    return Claim("nonvisual", subject, "not stated", MISSING, {}, geometry_checksum, refusal=refusal)
 
 
-def _obstacle(entry: Property, place: str) -> str:
+def _refusal(entry: Property, place: str) -> str:
     present = {
         "a `value` that is a range": entry.value[0] < entry.value[2],
         "`conditions`": entry.conditions,

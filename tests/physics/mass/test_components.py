@@ -47,14 +47,14 @@ def test_the_earlier_component_takes_an_overlap():
 def test_uncertain_components_move_the_centre_but_not_a_weighed_total(folder):
     mass = {"kg": 1.29, "uncertainty_kg": 1e-6, "components": {"head": {"kg": 1.2, "uncertainty_kg": 0.01}}, **MEASURED}
     claim = sole(run_mass(HAMMER, folder, mass=mass)).claim
-    assert not claim.obstacle
+    assert not claim.refusal
     assert claim.values["uncertainty"]["mass_range_kg"] == pytest.approx([1.289999, 1.290001])
     assert claim.values["uncertainty"]["centre_m"][0] == pytest.approx(0.01 * 0.17 / 1.29, rel=1e-3)
 
 
 def test_one_prior_among_the_components_prevents_approval(folder):
     mass = {"kg": 1.4, "uncertainty_kg": 0.001, "components": {"head": {"material": "steel"}}, **MEASURED}
-    assert "prior density of steel" in sole(run_mass(HAMMER, folder, mass=mass)).claim.obstacle
+    assert "prior density of steel" in sole(run_mass(HAMMER, folder, mass=mass)).claim.refusal
 
 
 @pytest.mark.parametrize(
@@ -107,12 +107,12 @@ def test_each_configuration_has_its_own_record(folder):
     assert not empty
     assert half.inertial.mass_kg == pytest.approx(0.62)
     assert half.inertial.centre_m[2] == pytest.approx((0.3 * height + 0.32 * 0.035) / 0.62)
-    assert (half.claim.id, half.claim.obstacle, half.rigid) == ("mass:body@half_full", "", False)
+    assert (half.claim.id, half.claim.refusal, half.rigid) == ("mass:body@half_full", "", False)
     assert "not claimed" in half.claim.values["dynamics"]
     assert codes(result) == {"dynamics_not_claimed": "info"}
     assert weighted.rigid
     assert weighted.inertial.centre_m[2] == pytest.approx((height + 0.02) / 2)
-    assert "configurations.weighted.evidence" in weighted.claim.obstacle
+    assert "configurations.weighted.evidence" in weighted.claim.refusal
 
 
 def test_a_level_above_the_rim_is_explained():

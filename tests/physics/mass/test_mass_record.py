@@ -45,23 +45,23 @@ def test_each_plain_source_gives_the_closed_form_but_no_evidence(keys, kg, metho
     assert close(sole(result).inertial.inertia_kg_m2, box_tensor(kg))
     assert close(sole(result).inertial.centre_m, [1, 2, 3])
     assert sole(result).claim.method == method
-    assert sole(result).claim.obstacle
+    assert sole(result).claim.refusal
 
 
 @pytest.mark.parametrize("left_out", [None, "uncertainty_kg", "method", "evidence"])
 def test_approval_needs_uncertainty_method_and_evidence(folder, left_out):
     mass = {key: value for key, value in {"kg": 2, "uncertainty_kg": 0.1, **MEASURED}.items() if key != left_out}
-    obstacle = sole(run_mass(box(), folder, mass=mass)).claim.obstacle
-    assert f"`mass.{left_out}`" in obstacle if left_out else not obstacle
+    refusal = sole(run_mass(box(), folder, mass=mass)).claim.refusal
+    assert f"`mass.{left_out}`" in refusal if left_out else not refusal
 
 
 def test_a_prior_stays_a_prior_whatever_method_is_written(folder):
-    assert "only a prior" in sole(run_mass(box(), folder, material="abs", mass=MEASURED)).claim.obstacle
+    assert "only a prior" in sole(run_mass(box(), folder, material="abs", mass=MEASURED)).claim.refusal
 
 
 def test_measured_density_carries_its_uncertainty_through(folder):
     claim = sole(run_mass(box(), folder, mass={"density_kg_m3": 500, "uncertainty_kg_m3": 50, **MEASURED})).claim
-    assert (claim.method, claim.obstacle) == ("computed_from_measured_density", "")
+    assert (claim.method, claim.refusal) == ("computed_from_measured_density", "")
     assert claim.values["uncertainty"]["mass_range_kg"] == pytest.approx([2.7, 3.3])
     assert np.array(claim.values["uncertainty"]["inertia_kg_m2"]) == pytest.approx(box_tensor(0.3), rel=1e-4)
 
@@ -99,7 +99,7 @@ def test_a_centre_near_one_end_narrows_the_tensor_to_fit():
 def test_a_users_implausible_values_fail_and_cannot_be_approved(folder, mass, code):
     result = run_mass(box(), folder, mass={**mass, "uncertainty_kg": 1e-4, **MEASURED})
     assert codes(result) == {code: "error"}
-    assert result.findings[0].message in sole(result).claim.obstacle
+    assert result.findings[0].message in sole(result).claim.refusal
 
 
 def test_a_users_impossible_tensor_makes_no_record():
@@ -166,9 +166,9 @@ def test_sound_source_values_are_kept_and_can_be_vouched_for(folder):
     plain = run_mass(with_source(source))
     assert not plain.findings
     assert close(sole(plain).inertial.inertia_kg_m2, source.inertia_kg_m2)
-    assert "from_source" in sole(plain).claim.obstacle
+    assert "from_source" in sole(plain).claim.refusal
     vouched = run_mass(with_source(source), folder, mass={"from_source": True, "uncertainty_percent": 5, **MEASURED})
-    assert not sole(vouched).claim.obstacle
+    assert not sole(vouched).claim.refusal
     assert close(sole(run_mass(with_source(source), mass=4)).inertial.inertia_kg_m2, box_tensor(3))
 
 

@@ -18,12 +18,12 @@ def measured(tmp_path):
 
 
 def blocking(result):
-    return [claim.subject for claim in Review(result.record.nonvisual).pending if claim.obstacle]
+    return [claim.subject for claim in Review(result.record.nonvisual).pending if claim.refusal]
 
 
 def test_a_prior_contact_names_its_pairing_and_can_be_accepted_on_review():
     claim = sole(run_materials(box(), material="rubber")).claim
-    assert (claim.method, claim.obstacle, claim.values["static_friction"]) == ("material_prior", "", 0.95)
+    assert (claim.method, claim.refusal, claim.values["static_friction"]) == ("material_prior", "", 0.95)
     assert all(claim.values[key] for key in ("against", "condition", "model"))
 
 
@@ -46,7 +46,7 @@ def test_dynamic_above_static_fails():
 
 
 def test_a_measured_contact_needs_evidence_and_values():
-    assert sole(run_materials(box(), contact={"static_friction": 0.7, "method": "measured"})).claim.obstacle
+    assert sole(run_materials(box(), contact={"static_friction": 0.7, "method": "measured"})).claim.refusal
     with pytest.raises(InputError, match="no coefficient"):
         run_materials(box(), contact={"method": "measured"})
 

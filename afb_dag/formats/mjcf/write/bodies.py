@@ -17,6 +17,8 @@ from afb_dag.physics.mass.inertia import combine, principal_axes, transform_iner
 
 FAR_ORIGIN_GYRATIONS = 4.0
 """An origin this many radii of gyration from a principal axis is too far for a free joint. Drops fail from six."""
+TRIANGLE_MARGIN = 1e-10
+"""The share by which moments stay inside the triangle inequality: more than the rounding of the written digits."""
 
 
 def add_bodies(
@@ -68,6 +70,6 @@ def _combined(bodies: list[Body], masses: Mapping[str, BodyMass]) -> Inertial:
 def _add_inertial(body: Element, inertial: Inertial) -> None:
     moments, axes = principal_axes(inertial.inertia_kg_m2)
     # A flat body is on the edge of the triangle inequality, which MuJoCo tests without any tolerance.
-    moments = np.minimum(moments, (moments.sum() - moments) * (1 - 1e-10))
+    moments = np.minimum(moments, (moments.sum() - moments) * (1 - TRIANGLE_MARGIN))
     turn = quaternion_from_rotation(axes)
     add(body, "inertial", pos=inertial.centre_m, quat=turn, mass=inertial.mass_kg, diaginertia=moments)

@@ -17,7 +17,7 @@ def add_materials(assets: Element, names: Names, visuals: Sequence[Visual]) -> N
             assets,
             "material",
             name=name,
-            texture=finish.texture and name,
+            texture=name if finish.texture else None,
             rgba=finish.rgba,
             metallic=round(finish.metallic, 4),
             roughness=round(finish.roughness, 4),

@@ -8,6 +8,11 @@ import numpy as np
 from afb_dag.formats.mjcf.load import load_failure, mesh_points
 from afb_dag.model.arrays import Floats
 
+FLOOR_COLOURS = ((0.3, 0.34, 0.4), (0.24, 0.28, 0.34))
+"""Two dark greys, against which an item without colours stands out."""
+AMBIENT_SHARE = 0.35
+"""Of the headlight, so that faces that turn away from it can still be seen."""
+
 
 def preview_model(path: Path) -> mujoco.MjModel:
     """The floor touches the item where it stands, so nothing is moved from its reference pose."""
@@ -22,8 +27,8 @@ def preview_model(path: Path) -> mujoco.MjModel:
         name="floor",
         type=mujoco.mjtTexture.mjTEXTURE_2D,
         builtin=mujoco.mjtBuiltin.mjBUILTIN_CHECKER,
-        rgb1=(0.3, 0.34, 0.4),
-        rgb2=(0.24, 0.28, 0.34),
+        rgb1=FLOOR_COLOURS[0],
+        rgb2=FLOOR_COLOURS[1],
         width=256,
         height=256,
     )
@@ -31,8 +36,8 @@ def preview_model(path: Path) -> mujoco.MjModel:
     material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "floor"
     plane = mujoco.mjtGeom.mjGEOM_PLANE
     spec.worldbody.add_geom(type=plane, size=(3 * size,) * 3, pos=(*centre[:2], low[2]), material="floor")
-    spec.visual.headlight.ambient = (0.35,) * 3
-    spec.visual.headlight.diffuse = (0.65,) * 3
+    spec.visual.headlight.ambient = (AMBIENT_SHARE,) * 3
+    spec.visual.headlight.diffuse = (1 - AMBIENT_SHARE,) * 3
     spec.stat.center = centre
     spec.stat.extent = size
     spec.visual.global_.azimuth = 135

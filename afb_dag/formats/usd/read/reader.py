@@ -65,7 +65,13 @@ def read_stage(
 
 def _fallbacks(stage: Usd.Stage) -> list[Finding]:
     return [
-        Finding("usd_fallback", "warning", f"The stage states no {key}, which in USD means {meaning}.", remedy)
+        Finding(
+            "usd_fallback",
+            "warning",
+            f"The stage states no {key}, which in USD means {meaning}.",
+            remedy,
+            source_remedy=f"Author {key} in the root layer.",
+        )
         for key, meaning, remedy in (
             ("metersPerUnit", "centimetres", "If that is wrong, set `unit` in item.yaml."),
             ("upAxis", "that Y is up", "If that is wrong, set `up_axis` in item.yaml."),

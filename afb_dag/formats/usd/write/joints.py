@@ -12,6 +12,8 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.joints import Drive, Joint
 
 PRIM_TYPES = {"fixed": "PhysicsFixedJoint", "revolute": "PhysicsRevoluteJoint", "prismatic": "PhysicsPrismaticJoint"}
+AXIS_NOISE = 1e-12
+"""An axis this close to X, Y or Z differs from it only by the rounding of double precision."""
 
 
 def usd_per_si(joint: Joint) -> float:
@@ -22,7 +24,7 @@ def usd_per_si(joint: Joint) -> float:
 def axis_token(joint: Joint) -> tuple[str, Floats]:
     """A USD axis is X, Y or Z. For any other, the second value turns both joint frames so that their Z is the axis."""
     for token, direction in zip("XYZ", np.eye(3), strict=True):
-        if joint.kind == "fixed" or np.allclose(joint.axis, direction, rtol=0, atol=1e-12):
+        if joint.kind == "fixed" or np.allclose(joint.axis, direction, rtol=0, atol=AXIS_NOISE):
             return token, np.eye(4)
     return "Z", frame(rotation_with_z(joint.axis))
 

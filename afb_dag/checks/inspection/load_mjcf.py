@@ -7,7 +7,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from afb_dag.checks.inspection.subject import Subject, in_metres
+from afb_dag.checks.inspection.loaded import LoadedModel, in_metres
 from afb_dag.formats.mjcf.read.geoms import collides, pose
 from afb_dag.formats.mjcf.read.reader import body_names, engine_inertial, read_mjcf
 from afb_dag.formats.mjcf.read.spec import infers_inertial, one_line, quiet_mujoco, weighed_geoms
@@ -18,8 +18,11 @@ from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.physics.mass.checks import admissibility
 
+DEFAULT_DENSITY_KG_M3 = 1000.0
+"""What MuJoCo gives a geom that states neither a mass nor a density."""
 
-def load_mjcf(path: Path) -> Subject:
+
+def load_mjcf(path: Path) -> LoadedModel:
     scene = in_metres(read_mjcf(path, Files.around(path)), path.suffix)
     engine = f"MuJoCo {mujoco.__version__}"
     try:
@@ -34,7 +37,7 @@ def load_mjcf(path: Path) -> Subject:
         refusal = Finding(
             "engine_refuses", "error", f"{engine} refuses the file: {one_line(error)}.", "Correct that first."
         )
-        return Subject(scene, f"{engine} does not compile it", (refusal,))
+        return LoadedModel(scene, f"{engine} does not compile it", (refusal,))
     identifiers = renaming(names[1:])
     compiled = {
         identifiers[name]: engine_inertial(model, index)
@@ -49,7 +52,7 @@ def load_mjcf(path: Path) -> Subject:
         for finding in admissibility(body.inertial, body.name)
     ]
     bodies = tuple(replace(body, inertial=compiled.get(body.name)) for body in scene.bodies)
-    return Subject(replace(scene, bodies=bodies), f"{engine} compiles it", mass=(*hidden, *inferred))
+    return LoadedModel(replace(scene, bodies=bodies), f"{engine} compiles it", mass=(*hidden, *inferred))
 
 
 def _inferred_masses(spec: mujoco.MjSpec, model: mujoco.MjModel, names: list[str]) -> Iterator[Finding]:
@@ -59,7 +62,7 @@ def _inferred_masses(spec: mujoco.MjSpec, model: mujoco.MjModel, names: list[str
     stated = set()
     for body in filter(infers_inertial, spec.bodies[1:]):
         geoms = weighed_geoms(body)
-        by_default = [geom for geom in geoms if not geom.mass > 0 and geom.density == 1000]
+        by_default = [geom for geom in geoms if not geom.mass > 0 and geom.density == DEFAULT_DENSITY_KG_M3]
         solid = [geom.id for geom in geoms if collides(model, geom.id)]
         visual = [geom for geom in by_default if geom.id not in solid and _is_covered(model, geom.id, solid)]
         stated |= {body.id} if len(by_default) < len(geoms) else set()

@@ -1,6 +1,5 @@
 """A file as its engine would see it."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +16,7 @@ from afb_dag.model.shapes import Convex
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class LoadedModel:
     """`scene` is in metres, and its inertials are the engine's. `loading` and `mass` are that format's own findings.
 
     The bodies in `not_convex` have a collision mesh that the engine follows, so its hull says nothing about them.
@@ -44,18 +43,6 @@ def in_metres(reading: Reading, suffix: str) -> Scene:
 def solid_colliders(body: Body) -> tuple[Convex, ...]:
     """Those that have a volume. Only an engine that collides triangles can use the others."""
     return tuple(shape for shape in body.colliders if not is_flat(convex_points(shape, 8)))
-
-
-def rigid_groups(scene: Scene) -> dict[str, list[Body]]:
-    """For each body, all that fixed joints weld to it, itself and bare frames included."""
-    tops = {body.name: body.name for body in scene.bodies}
-    for joint in scene.mechanism.joints:
-        if joint.kind == "fixed" and joint.parent is not None:
-            tops[joint.child] = tops[joint.parent]
-    members = defaultdict(list)
-    for body in scene.bodies:
-        members[tops[body.name]].append(body)
-    return {name: members[top] for name, top in tops.items()}
 
 
 def visual_points(bodies: list[Body], frame_of: Body) -> Floats:

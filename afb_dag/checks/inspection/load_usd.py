@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from pxr import Usd, UsdGeom, UsdPhysics, UsdShade
 
-from afb_dag.checks.inspection.subject import Subject, in_metres
+from afb_dag.checks.inspection.loaded import LoadedModel, in_metres
 from afb_dag.formats.multibody.bodies import collider_of
 from afb_dag.formats.multibody.names import listing, renaming
 from afb_dag.formats.usd.read.bodies import Owner, StatedMass, stated_mass
@@ -25,19 +25,19 @@ WATER_KG_M3 = 1000.0
 _CONVEX = ("convexHull", "boundingCube", "boundingSphere")
 
 
-def load_usd(path: Path) -> Subject:
-    scales = _Scales()
-    scene = in_metres(read_usd(path, Files.around(path), {}, scales.weigh), path.suffix)
-    identifiers = renaming(scales.names)
+def load_usd(path: Path) -> LoadedModel:
+    weighing = _Weighing()
+    scene = in_metres(read_usd(path, Files.around(path), {}, weighing.weigh), path.suffix)
+    identifiers = renaming(weighing.names)
     findings = []
-    if scales.guessed:
+    if weighing.guessed:
         message = (
-            f"No mass or density is stated for {listing(scales.guessed)}. The engine fills their colliders with "
-            f"water, which makes {sum(scales.guessed.values()):.4g} kg."
+            f"No mass or density is stated for {listing(weighing.guessed)}. The engine fills their colliders with "
+            f"water, which makes {sum(weighing.guessed.values()):.4g} kg."
         )
         findings.append(Finding("mass_left_to_engine", "warning", message, "Author physics:mass on each body."))
-    not_convex = frozenset(identifiers[name] for name in scales.not_convex)
-    return Subject(
+    not_convex = frozenset(identifiers[name] for name in weighing.not_convex)
+    return LoadedModel(
         scene,
         "the stage composes, with its default variants",
         mass=tuple(findings),
@@ -47,7 +47,7 @@ def load_usd(path: Path) -> Subject:
 
 
 @dataclass
-class _Scales:
+class _Weighing:
     """Weighs each body in the stage's unit, and notes what the engine had to decide for itself."""
 
     names: list[str] = field(default_factory=list)

@@ -2,23 +2,24 @@
 
 from pathlib import Path
 
-from afb_dag.checks.inspection.subject import Subject, in_metres, rigid_groups
+from afb_dag.checks.inspection.loaded import LoadedModel, in_metres
 from afb_dag.formats.multibody.names import listing
 from afb_dag.formats.urdf.read.reader import read_urdf
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
+from afb_dag.physics.articulation.kinematics import welded_groups
 
 
-def load_urdf(path: Path) -> Subject:
+def load_urdf(path: Path) -> LoadedModel:
     scene = in_metres(read_urdf(path, Files.around(path)), path.suffix)
-    groups = rigid_groups(scene)
+    groups = welded_groups(scene, scene.mechanism)
     bare = [body.name for body in scene.bodies if body.parts and not any(other.inertial for other in groups[body.name])]
     message = (
         f"No mass is stated for {listing(bare)}. Each engine fills in its own: "
         "MuJoCo takes the colliders as water, and PyBullet takes 1 kg."
     )
     unstated = Finding("mass_left_to_engine", "warning", message, "Give each link an <inertial>.")
-    return Subject(
+    return LoadedModel(
         scene,
         "the links form a tree, and every mesh is readable",
         mass=(unstated,) if bare else (),
