@@ -49,7 +49,8 @@ def face_areas(mesh: Mesh) -> Floats:
 
 def triangle_areas(triangles: Floats) -> Floats:
     """The same for loose triangles, given as (n, 3, 3)."""
-    return face_areas(loose_mesh(triangles))
+    a, b, c = triangles.swapaxes(0, 1)
+    return np.asarray(np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2)
 
 
 def loose_mesh(triangles: Floats) -> Mesh:

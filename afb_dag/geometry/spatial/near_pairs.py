@@ -10,7 +10,7 @@ from afb_dag.geometry.spatial.tree import (
     girth,
     node_box,
     open_pair,
-    start_walk,
+    start_pair_walk,
     triangle_box,
 )
 from afb_dag.geometry.spatial.vectors import Triangle, add, corners, dot, normalised, sub
@@ -46,8 +46,7 @@ def _search(tree: TriangleTree, faces: Ints, pairs: Ints) -> int:
     """Descend the tree against itself. Fills `pairs`, at most to its end, and returns how many it found."""
     triangles, boxes, links = tree
     count = as_int(0)
-    ones = start_walk()
-    others = start_walk()
+    ones, others = start_pair_walk()
     top = 1
     while top and count < len(pairs):
         top -= 1

@@ -9,7 +9,7 @@ two ends. That bounds the depth over the whole step, and the step is halved unti
 import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled, internal
-from afb_dag.geometry.spatial.tree import Box, TriangleTree, girth, node_box, open_pair, start_walk, triangle_box
+from afb_dag.geometry.spatial.tree import Box, TriangleTree, girth, node_box, open_pair, start_pair_walk, triangle_box
 from afb_dag.geometry.spatial.vectors import Triangle, Vec, between, closest_on_triangle, corners, cross, dot, sub
 from afb_dag.model.arrays import Floats
 
@@ -45,8 +45,7 @@ def _search(still: TriangleTree, moving: TriangleTree, poses: Floats, floor: flo
     count = as_int(0)
     spans = np.empty((_SPAN_STACK, 2))
     precision = abs(floor) / 10
-    still_nodes = start_walk()
-    moving_nodes = start_walk()
+    still_nodes, moving_nodes = start_pair_walk()
     top = 1
     while top:
         top -= 1

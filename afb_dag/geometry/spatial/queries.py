@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled, internal
-from afb_dag.geometry.spatial.tree import TriangleTree, open_node, start_walk
+from afb_dag.geometry.spatial.tree import Box, TriangleTree, node_box, open_node, start_walk, triangle_box
 from afb_dag.geometry.spatial.vectors import Triangle, Vec, along, closest_on_triangle, corners, cross, dot, row, sub
 from afb_dag.model.arrays import Floats, Ints
 
@@ -14,11 +14,12 @@ OWN_SURFACE = 1e-7
 
 
 @internal
-def _box_gap(boxes: Floats, node: int, p: Vec) -> float:
-    """The squared distance to a node's box."""
-    x = max(boxes[node, 0] - p[0], p[0] - boxes[node, 3], 0.0)
-    y = max(boxes[node, 1] - p[1], p[1] - boxes[node, 4], 0.0)
-    z = max(boxes[node, 2] - p[2], p[2] - boxes[node, 5], 0.0)
+def _box_gap(box: Box, point: Vec) -> float:
+    """The squared distance to a box."""
+    low, high = box
+    x = max(low[0] - point[0], point[0] - high[0], 0.0)
+    y = max(low[1] - point[1], point[1] - high[1], 0.0)
+    z = max(low[2] - point[2], point[2] - high[2], 0.0)
     return x * x + y * y + z * z
 
 
@@ -38,12 +39,12 @@ def nearest(tree: TriangleTree, point: Vec, hint: int) -> tuple[float, int, Vec]
     while top:
         top -= 1
         node = stack[top]
-        gap = _box_gap(boxes, node, point)
+        gap = _box_gap(node_box(boxes, node), point)
         # The nearer child is entered at once, so that the farther one is tested against a smaller distance.
         while gap < least and links[node, 1] == 0:
             child = links[node, 0]
-            left = _box_gap(boxes, child, point)
-            right = _box_gap(boxes, child + 1, point)
+            left = _box_gap(node_box(boxes, child), point)
+            right = _box_gap(node_box(boxes, child + 1), point)
             node = child + (right < left)
             stack[top] = child + (right >= left)
             gap = min(left, right)
@@ -51,6 +52,8 @@ def nearest(tree: TriangleTree, point: Vec, hint: int) -> tuple[float, int, Vec]
         if gap < least:
             for index in range(links[node, 0], links[node, 0] + links[node, 1]):
                 a, b, c = corners(triangles, index)
+                if index == hint or _box_gap(triangle_box((a, b, c)), point) > least:
+                    continue
                 other = closest_on_triangle(point, a, b, c)
                 squared = dot(sub(point, other), sub(point, other))
                 if squared < least:
@@ -108,7 +111,7 @@ def ray_distance(tree: TriangleTree, start: Vec, direction: Vec, limit: float) -
     while top:
         top -= 1
         node = stack[top]
-        if _box_gap(boxes, node, middle) > squared_reach:
+        if _box_gap(node_box(boxes, node), middle) > squared_reach:
             continue
         top, first, end = open_node(links, node, stack, top)
         for index in range(first, end):

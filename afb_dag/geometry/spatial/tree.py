@@ -23,8 +23,11 @@ from afb_dag.model.arrays import Floats, Ints
 Box = tuple[Vec, Vec]
 """The low and the high corner."""
 LEAF_SIZE = 4
-STACK_SIZE = 256
-"""No child holds over three quarters of its parent, so this serves a walk of two trees of a billion triangles."""
+STACK_SIZE = 80
+"""No child holds over three quarters of its parent, so this serves a billion triangles.
+
+Every query allocates a stack, and the allocator's quick path ends at a kilobyte.
+"""
 _SPLIT_SAMPLES = 32
 """A node's longest side is estimated from about this many of its triangles."""
 
@@ -62,6 +65,12 @@ def start_walk() -> Ints:
     stack = np.empty(STACK_SIZE, np.int64)
     stack[0] = 0
     return stack
+
+
+@internal
+def start_pair_walk() -> tuple[Ints, Ints]:
+    """A stack for each of two trees, whose one entry is the pair of roots. Such a walk goes twice as deep."""
+    return np.zeros(2 * STACK_SIZE, np.int64), np.zeros(2 * STACK_SIZE, np.int64)
 
 
 @inlined

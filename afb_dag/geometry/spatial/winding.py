@@ -101,11 +101,13 @@ def winding(tree: TriangleTree, boundary: Boundary, point: Vec, radius: float) -
     """The winding number's magnitude, the most that it changes within the radius off the surface, and its gradient."""
     edges, links, groups = boundary
     point = add(point, NUDGE)
+    if not len(edges):
+        return float(abs(crossings_above(tree, point))), 0.0, (0.0, 0.0, 0.0)
     angle = 0.0
     gradient = (0.0, 0.0, 0.0)
     rest = 0.0
     stack = start_walk()
-    top = int(len(edges) > 0)
+    top = 1
     while top:
         top -= 1
         node = stack[top]

@@ -32,7 +32,7 @@ def test_each_face_is_in_one_leaf_and_each_box_is_tight(count):
 @pytest.mark.parametrize("places", [np.zeros(900), 2.0 ** -np.arange(900)], ids=["stacked", "ever denser"])
 def test_no_arrangement_makes_the_tree_too_deep_for_a_walk(places):
     tree = triangle_tree(places[:, None, None] * np.eye(3))
-    assert max(depth for depth, _ in leaves(tree)) <= np.log(900) / np.log(4 / 3) < STACK_SIZE / 3
+    assert max(depth for depth, _ in leaves(tree)) <= np.log(900) / np.log(4 / 3) < STACK_SIZE
 
 
 @pytest.mark.parametrize("seed", range(3))
