@@ -195,13 +195,22 @@ def read_trajectory(path: Path, name: str, column: str) -> tuple[Floats, Floats]
     for line, cells in sheet.rows:
         if len(cells) > len(titles):
             raise unreadable(f"has more values than column titles on line {line}")
-        try:
-            samples.append([float(with_decimal_point(f"{name}, line {line}", cells[at], mark)) for at in positions])
-        except (IndexError, ValueError) as error:
-            raise unreadable(f"has no number on line {line}") from error
+        texts = [cells[position] if position < len(cells) else "" for position in positions]
+        samples.append([_number(with_decimal_point(f"{name}, line {line}", text, mark)) for text in texts])
+        if None in samples[-1]:
+            missing = samples[-1].index(None)
+            raise unreadable(f"has `{texts[missing]}` for {wanted[missing]} on line {line}, which is no finite number")
     table = np.array(samples)
-    if len(table) < 2 or not np.isfinite(table).all() or table[0, 0] < 0 or (np.diff(table[:, 0]) <= 0).any():
+    if len(table) < 2 or table[0, 0] < 0 or (np.diff(table[:, 0]) <= 0).any():
         raise unreadable("needs two or more rows, with rising times from 0")
     if table[-1, 0] > _LONGEST_S:
         raise unreadable(f"runs for more than {_LONGEST_S:g} seconds")
     return table[:, 0], table[:, 1]
+
+
+def _number(text: str) -> float | None:
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return value if np.isfinite(value) else None
