@@ -69,9 +69,9 @@ def _refusal(spec: mujoco.MjSpec, reason: str) -> CheckError:
     diagonal_m = np.sqrt(6 * moments.sum() / body.mass) if body.mass else 0.0
     return CheckError(
         "too_small_to_simulate",
-        f"The body '{body.name}' is about {1e3 * diagonal_m:.2g} mm across and weighs {body.mass:.2g} kg. "
+        f"The body '{body.name}' is about {1e3 * diagonal_m:.3g} mm across and weighs {body.mass:.2g} kg. "
         f"MuJoCo cannot move it, since its mass or a moment of its inertia is under {mujoco.mjMINVAL:g}.",
-        "Check the `unit`. If the part really is so small, enlarge it with `scale`, or set `base: fixed`.",
+        "Check the `unit`. If the part really is so small or thin, enlarge it with `scale`, or set `base: fixed`.",
     )
 
 

@@ -99,7 +99,7 @@ def test_a_large_item_gets_the_time_to_topple():
 def test_a_part_too_small_for_the_engine_is_named_with_its_size():
     speck = records([box(np.full(3, 1e-4))], mass_kg=1e-9)
     for run in (Stages(speck).scenarios, lambda: Stages(speck, grasps=[FROM_ABOVE]).grasps):
-        with pytest.raises(CheckError, match=r"about 0\.17 mm across.*Check the `unit`") as caught:
+        with pytest.raises(CheckError, match=r"about 0\.173 mm across.*Check the `unit`") as caught:
             run()
         assert caught.value.finding.code == "too_small_to_simulate"
 
