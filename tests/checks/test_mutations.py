@@ -1,10 +1,12 @@
 """Every kind of element and attribute of a released package, edited in every way, with the checksums rewritten."""
 
+import json
 import shutil
 
 import numpy as np
 import pytest
 
+from afb_dag.checks.manifest import MANIFEST
 from tests.checks.forging import RELEASED, faults, forge, reseal, usd_edits, xml_edits
 
 EDITS = {".xml": xml_edits, ".urdf": xml_edits, ".usda": usd_edits, ".usdc": usd_edits}
@@ -57,6 +59,10 @@ def test_no_kind_of_edit_to_a_model_passes(tmp_path):
         ("case", "case.usda", r"@./layers/art.usda@", r"\g<0> (offset = 2)"),
         ("case", "case.usda", r"\Z", 'def PhysicsScene "scene" {}'),
         ("case", "layers/geo.usda", "@./geo.usdc@", ""),
+        ("case", "layers/geo.usda", r"points = \[\(-0.03,", "points = [(nan,"),
+        ("case", "evidence/physics-articulation.json", '"tolerance_m": 0.0016', '"tolerance_m": NaN'),
+        ("case", "evidence/physics-articulation.json", '"bodies"', '"parts"'),
+        ("case", "evidence/physics-articulation.json", r"(?m)^     1\.0(,?)$", r"     1.1\1"),
         ("case", "layers/mtl.usda", "rel material:binding =", "rel material:binding:physics ="),
         ("case", "evidence/physics-articulation.json", '"impratio": 10.0', '"impratio": 1.0'),
         ("linkage", "urdf/meshes/*.obj", r"(?m)^v 0\.0[1-9]", "v 0.2"),
@@ -93,3 +99,13 @@ def test_a_collider_that_is_resized_in_every_file_is_measured_against_the_surfac
     forge(package, "urdf/*.urdf", 'size="0.06 0.08 0.004"', f'size="{2 * x} {2 * y} {2 * z}"')
     forge(package, "evidence/physics*.json", '"tolerance_m": 0.0016', f'"tolerance_m": {tolerance_m}')
     assert faults(package).startswith(f"claim_mismatch: The collider of lid {words}")
+
+
+def test_moving_an_item_far_away_loosens_nothing(tmp_path):
+    package = copy_of("gauge_block", tmp_path)
+    manifest = json.loads((package / MANIFEST).read_text())
+    manifest["bodies"]["gauge_block"]["item_from_body"][0][3] = 1e5
+    (package / MANIFEST).write_text(json.dumps(manifest))
+    forge(package, "layers/geo.usda", r"translate = \(0, 0, 0\)", "translate = (1e5, 0, 0)")
+    assert not faults(forge(package, "mjcf/*.xml", 'name="gauge_block" pos="0', 'name="gauge_block" pos="1e5'))
+    assert "inertial" in faults(forge(package, "mjcf/*.xml", r'<inertial pos="\S+', '<inertial pos="0.2'))

@@ -6,6 +6,7 @@ the USD, since no signature covers them: `geometry.py` measures them against wha
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,17 @@ class ClaimedItem:
     simulation: SimulationSettings
     grasps: tuple[Grasp, ...]
     tolerances_m: Mapping[str, float]
+
+    @cached_property
+    def reach_m(self) -> float:
+        """A bound on the coordinates in any body's frame, which sets the precision of positions.
+
+        The bodies' poses are left out: they are not signed, so a distant one would loosen every comparison.
+        """
+        arrays = [part.mesh.vertices for body in self.item.scene.bodies for part in body.parts]
+        for joint in self.item.mechanism.joints:
+            arrays += [joint.parent_from_joint[:3, 3], joint.child_from_joint[:3, 3]]
+        return float(max((np.abs(array).max() for array in arrays), default=0.0))
 
 
 def claimed_item(name: str, stage: Usd.Stage, claims: Claims, manifest: Any) -> ClaimedItem:

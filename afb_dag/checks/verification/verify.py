@@ -32,7 +32,7 @@ _CLAIM = TypeAdapter(Claim)
 _RECORD = re.compile(r"evidence/[^/]+\.json")
 _MAY_BE_OPTIONAL = ("nonvisual", "grasp")
 """The mark `optional` is not signed, so it excuses only the kinds that change no simulation."""
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ParseError)
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, ParseError)
 """What the readers and writers raise when a file or a record does not have the form that a build gives it."""
 
 
@@ -95,8 +95,9 @@ def _verify_content(package: Path, trusted: Collection[str] | None) -> Verificat
         except AfbError as error:
             findings.append(error.finding)
         except _MALFORMED as error:
-            reason = f"{type(error).__name__}: {str(error).splitlines()[0] if str(error) else 'no detail'}"
-            findings.append(unreadable_error(f"A model, claim or the manifest cannot be read ({reason}).").finding)
+            findings.append(
+                unreadable_error(f"A model, a claim or the manifest cannot be read: {error!r:.200}.").finding
+            )
     return Verification(status, statements, tuple(dict.fromkeys(findings)), error_m)
 
 

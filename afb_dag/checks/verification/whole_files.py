@@ -46,7 +46,7 @@ def file_faults(claimed: ClaimedItem, review: Review, files: Mapping[str, bytes]
         expected = EARLIER_FORMATS[earlier](expected, claimed)
     # An evidence file may be of any type, and nothing loads it.
     loaded = {name: data for name, data in files.items() if not name.startswith("evidence/")}
-    faults = list(_compare(_content(expected, item.reach_m), _content(loaded, item.reach_m)))
+    faults = list(_compare(_content(expected, claimed.reach_m), _content(loaded, claimed.reach_m)))
     if faults or not item.shapes:
         return faults
     return [_fault(difference) for difference in visual_differences(item, files, uncached)]
