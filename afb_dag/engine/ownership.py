@@ -1,7 +1,7 @@
 """Whose an output folder is, and which of its bytes afb wrote. Nothing else is ever overwritten or deleted."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,25 +55,29 @@ def updated_record(layout: OutputLayout) -> Iterator[OutputRecord]:
 
 
 def require_same_library(
-    layout: OutputLayout, record: OutputRecord, root: str, last_root: str | None, names: Collection[str]
+    layout: OutputLayout, record: OutputRecord, root: str, last_root: str | None, places: Mapping[str, str]
 ) -> None:
-    """Refuses the output folder of another library. `last_root` is where the library was at the last build.
+    """Refuses the output folder of another library.
 
-    A library that was moved is known by its place beside the output folder, or else by most of its items' names.
+    `last_root` is where the library was at the last build, and `places` has each item's folder or source. Where the
+    library or the output folder has moved alone, the library is known by most of its items.
     """
     recorded_root = None if record.library is None else os.path.normpath(layout.out / record.library)
     if not record.items or root in (recorded_root, last_root):
         return
     if recorded_root is None and layout.out.is_relative_to(root):
         return
-    owner = last_root or recorded_root
-    is_still_there = owner is not None and os.path.isdir(owner)
-    if is_still_there or 2 * len(record.items.keys() & names) <= len(record.items):
-        raise UsageError(
-            "bad_out",
-            f"{layout.out} holds the packages of {f'the library {owner}' if owner else 'another library'}.",
-            "Give each library an `--out` of its own.",
-        )
+    owner = recorded_root or last_root
+    if owner is None or not any(Path(owner, place).exists() for place in record.items.values()):
+        shared = [name for name, place in record.items.items() if name in places and place in ("", places[name])]
+        if 2 * len(shared) > len(record.items):
+            return
+        owner = None
+    raise UsageError(
+        "bad_out",
+        f"{layout.out} holds the packages of {f'the library {owner}' if owner else 'another library'}.",
+        "Give each library an `--out` of its own.",
+    )
 
 
 def write_own(layout: OutputLayout, path: Path, data: bytes, is_ours: Callable[[Path], bool] | None = None) -> None:

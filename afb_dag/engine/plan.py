@@ -63,7 +63,8 @@ class Plan:
         self._discovery = Discovery(root, self.flags, self._checksums, self._known["answers"])
         self.library = self._discovery.run(self.layout.out, self._record.approved | self._record.items)
         self.items = self.library.items
-        require_same_library(self.layout, self._record, root, known.get("context", [None])[0], self.items)
+        self._places = {name: item.folder or item.source for name, item in self.items.items()}
+        require_same_library(self.layout, self._record, root, known.get("context", [None])[0], self._places)
         self.states = {name: state for name in self.items if (state := load_state(self.layout, name))}
         self._files = Files(root, allowed=self.library.allowed, checksum=self._checksums)
         self._graph_code = self.code.of_graph
@@ -167,7 +168,7 @@ class Plan:
             record,
             library=os.path.relpath(self.library.root, self.layout.out),
             flags=_merged_flags(record.flags, self._given_flags),
-            items=record.items | {name: item.folder or item.source for name, item in self.items.items()},
+            items=record.items | self._places,
             approved=self.library.approved,
         )
 

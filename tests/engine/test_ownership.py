@@ -15,7 +15,7 @@ from afb_dag.engine.ownership import write_own
 from afb_dag.engine.plan import Plan
 from afb_dag.model.errors import UsageError
 from afb_dag.report.site import write_site
-from tests.libraries import add_box, box_obj, published, write
+from tests.libraries import box_obj, published, write
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +48,14 @@ def test_a_first_build_leaves_someone_s_packages_alone(reference, tmp_path):
 
 
 @pytest.mark.parametrize("lost", [(), (".afb",), (".afb-output.json",)])
-def test_a_second_library_is_refused(library, tmp_path, lost):
-    out = shutil.copytree(library / "build", tmp_path / "out", ignore=shutil.ignore_patterns(*lost))
+def test_a_second_library_is_refused_even_with_the_same_items(library, tmp_path, lost):
+    out = library / "build"
+    Plan(library).remember()
+    for name in lost:
+        (out / name).rename(tmp_path / name)
     before = contents(out)
-    add_box(tmp_path / "second", "box")
-    with pytest.raises(UsageError, match="holds the packages of the library"):
-        afb_dag.build(tmp_path / "second", out)
+    with pytest.raises(UsageError, match=f"holds the packages of the library {library}"):
+        afb_dag.build(write(tmp_path / "second", {"box.obj": box_obj()}), out)
     assert contents(out) == before
 
 
