@@ -42,7 +42,7 @@ def subdivided(part: Part) -> Part:
     return replace(part, mesh=Mesh(vertices, faces.reshape(-1, 3)), face_surfaces=surfaces, **attributes)
 
 
-def time_stages(results: dict, views: dict, remembered: dict) -> dict[str, float]:
+def time_stages(results: dict, settings: dict, remembered: dict) -> dict[str, float]:
     def memo(function, *arguments):
         key = function.__name__, arguments[0] if isinstance(arguments[0], str) else ""
         if key not in remembered:
@@ -52,7 +52,7 @@ def time_stages(results: dict, views: dict, remembered: dict) -> dict[str, float
     seconds = {}
     for stage in STAGES:
         function = getattr(import_module(f"afb_dag.stages.{stage}"), stage)
-        arguments = stage_arguments(function, results, {"memo": memo, "results": dict(results)}, views)
+        arguments = stage_arguments(function, results, {"memo": memo, "results": dict(results)}, settings)
         start = time.process_time()
         result = function(**arguments)
         seconds[stage] = time.process_time() - start
@@ -87,7 +87,7 @@ def main() -> None:
         hulls = sum(len(collider.shapes) for collider in results["collider"].record.values())
         remembered: dict = {}
         for run in ("cold", "edit"):
-            seconds = time_stages(results, plan.item(item).views, remembered)
+            seconds = time_stages(results, plan.item(item).settings, remembered)
             if run == "edit":
                 seconds["geo_layer"] = 0.0
             figures = [f"{value:.3f}" for value in (*seconds.values(), sum(seconds.values()))]

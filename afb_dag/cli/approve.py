@@ -113,7 +113,7 @@ def _approvals(plan: "Plan", name: str) -> "ItemApprovals":
     item = plan.item(name)
     if item.problem:
         raise UsageError(item.problem.code, item.problem.message, item.problem.remedy)
-    return ItemApprovals(Path(plan.library.root, item.folder, item.views["approvals_file"]), item.name, item.source)
+    return ItemApprovals(Path(plan.library.root, item.folder, item.settings["approvals_file"]), item.name, item.source)
 
 
 def _show(request: "SigningRequest") -> None:

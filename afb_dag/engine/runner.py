@@ -127,7 +127,7 @@ class ItemRun:
         return results
 
     def _own_settings(self, stage: Stage) -> dict[str, Any]:
-        return {name: self._item.views[name] for name in stage.settings}
+        return {name: self._item.settings[name] for name in stage.settings}
 
     def _base(self, scope: str) -> tuple[str, str]:
         return posixpath.split(self._item.source) if scope == "source_files" else (self._item.folder, "")

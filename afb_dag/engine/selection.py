@@ -58,7 +58,7 @@ def _matching(plan: Plan, pattern: str) -> list[str]:
 
 
 def _tagged(plan: Plan, wanted: Collection[str]) -> set[str]:
-    tags = {name: item.views.get("tags", ()) for name, item in plan.items.items()}
+    tags = {name: item.settings.get("tags", ()) for name, item in plan.items.items()}
     manifests = {posixpath.dirname(path): path for path in plan.library.manifests}
     names = set()
     for tag in wanted:
@@ -75,7 +75,7 @@ def _tagged(plan: Plan, wanted: Collection[str]) -> set[str]:
 
 def _may_have_tag(plan: Plan, item: Item, manifest: str | None, tag: str) -> bool:
     """A wrong manifest gives no tags, but a gate on a tag that stands in it must not pass without its item."""
-    if "tags" not in item.views:
+    if "tags" not in item.settings:
         return True
     if not item.folder or manifest is None:
         return False

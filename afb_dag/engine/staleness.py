@@ -26,7 +26,7 @@ _MANIFEST_KEYS = {
     "body_materials": "bodies",
     "body_contacts": "bodies",
 }
-"""What users call those views that have another name."""
+"""What users call those settings that have another name."""
 _MAX_SHOWN_LETTERS = 80
 """Longer values are left out of a reason."""
 
@@ -43,7 +43,7 @@ def stage_settings(stage: Stage, item: Item) -> dict[str, Any]:
         "item_files": ("item_folder", item.folder),
         "linked": ("gripper_items", {linked.name: linked.checksum for linked in item.linked}),
     }
-    return {name: item.views[name] for name in stage.settings} | dict(
+    return {name: item.settings[name] for name in stage.settings} | dict(
         places[p] for p in stage.parameters if p in places
     )
 
@@ -86,10 +86,10 @@ def file_changes(known: Mapping[str, str], files: Files) -> list[str]:
 
 
 def _setting_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
-    for view, value in new.items():
-        key = _MANIFEST_KEYS.get(view, view)
-        if json.dumps(old.get(view)) != json.dumps(value):
-            yield from list(_differences(key, old.get(view), value)) or [f"{key or view} changed"]
+    for setting, value in new.items():
+        key = _MANIFEST_KEYS.get(setting, setting)
+        if json.dumps(old.get(setting)) != json.dumps(value):
+            yield from list(_differences(key, old.get(setting), value)) or [f"{key or setting} changed"]
 
 
 def _differences(key: str, old: Any, new: Any) -> Iterator[str]:

@@ -117,12 +117,12 @@ class Discovery:
             self._context, entry.name, entry.source, entry.approvals, [(layer.file, layer.values) for layer in own]
         )
         if problem := next((layer.problem for layer in own if layer.problem), entry.problem):
-            views = self._ask(f"tags {key}", "tags", own)
-            return Item(entry.name, entry.source, folder, digest(vars(problem)), views, problem=problem)
+            settings = self._ask(f"tags {key}", "tags", own)
+            return Item(entry.name, entry.source, folder, digest(vars(problem)), settings, problem=problem)
         if "problem" in self._known.get(key, ()):
             del self._known[key]  # Its message names a line, which may have moved.
         place = {"name": entry.name, "source": entry.source, "folder": folder}
-        return Item.from_plain(place | self._ask(key, "views", entry, own))
+        return Item.from_plain(place | self._ask(key, "settings", entry, own))
 
     def _ask(self, key: str, question: str, *arguments: object) -> Any:
         answer = self._known[key] if key in self._known else getattr(self._reader, question)(*arguments)
@@ -146,7 +146,7 @@ class Discovery:
 
 def _linked(item: Item, items: dict[str, Item]) -> Item:
     """The item with those that it uses as grippers. A gripper's own grippers are not followed."""
-    grippers = item.views.get("grippers", {}).values()
+    grippers = item.settings.get("grippers", {}).values()
     names = sorted({gripper["item"] for gripper in grippers if gripper.get("item")})
     if not names:
         return item
@@ -157,5 +157,5 @@ def _linked(item: Item, items: dict[str, Item]) -> Item:
             return replace(item, checksum=digest(vars(problem)), problem=problem)
     # A gripper needs only its model: without grasps of its own it cannot depend on itself.
     plain = {"grasps": "none", "declared_grasps": [], "tasks": {}, "gripper": "default", "grippers": {}}
-    linked = tuple(replace(items[name], views=items[name].views | plain) for name in names)
+    linked = tuple(replace(items[name], settings=items[name].settings | plain) for name in names)
     return replace(item, linked=linked, checksum=digest(item.checksum, [other.checksum for other in linked]))

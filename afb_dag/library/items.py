@@ -10,15 +10,15 @@ from afb_dag.model.findings import Finding
 class Item:
     """`source` and `folder`, against which the item's other file names are resolved, are relative to the library.
 
-    `views` holds the fields of `Views` as JSON. `linked` are the items that it uses as grippers. `checksum` covers
-    all of these. An item whose manifest is wrong has a `problem`, and at most its tags.
+    `settings` holds the fields of `ResolvedSettings` as JSON. `linked` are the items that it uses as grippers.
+    `checksum` covers all of these. An item whose manifest is wrong has a `problem`, and at most its tags.
     """
 
     name: str
     source: str
     folder: str
     checksum: str
-    views: dict[str, Any]
+    settings: dict[str, Any]
     linked: tuple["Item", ...] = ()
     problem: Finding | None = None
 

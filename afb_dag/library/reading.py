@@ -61,13 +61,13 @@ class Reader:
             return None
         return [posixpath.relpath(found.as_posix(), Path(self._root).as_posix()) for found in referenced_files(file)]
 
-    def views(self, entry: ItemEntry, own: list[Layer]) -> dict[str, Any]:
+    def settings(self, entry: ItemEntry, own: list[Layer]) -> dict[str, Any]:
         library, defaults = self._library
         try:
-            views = resolve(entry, library, defaults, own)
+            settings = resolve(entry, library, defaults, own)
         except InputError as error:
-            return {"views": self.tags(own), "problem": to_plain(error.finding), "checksum": digest(str(error))}
-        return {"views": views, "checksum": digest(entry.source, entry.manifest, views)}
+            return {"settings": self.tags(own), "problem": to_plain(error.finding), "checksum": digest(str(error))}
+        return {"settings": settings, "checksum": digest(entry.source, entry.manifest, settings)}
 
     def tags(self, own: list[Layer]) -> dict[str, Any]:
         return readable_tags([*self._library[1], *own])

@@ -1,4 +1,4 @@
-"""Merges an item's layers, and splits the result into the views that stages read."""
+"""Merges an item's layers, and splits the result into the settings that stages read."""
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,8 +10,8 @@ from afb_dag.model.errors import InputError
 from afb_dag.model.names import suggestion
 from afb_dag.model.settings.item import ItemManifest
 from afb_dag.model.settings.library import LibraryManifest
+from afb_dag.model.settings.resolved import ResolvedSettings
 from afb_dag.model.settings.source import SourceSettings
-from afb_dag.model.settings.views import Views
 from afb_dag.physics.materials.library import definitions_used
 
 _DEFAULT_ONLY = ("unit", "up_axis")
@@ -21,18 +21,18 @@ _MASS_AMOUNTS = {"kg", "density_kg_m3", "components", "from_source"}
 def resolve(
     entry: ItemEntry, library: LibraryManifest, defaults: Sequence[Layer], own: Sequence[Layer]
 ) -> dict[str, Any]:
-    """The fields of `Views` as JSON. In `defaults` and in `own`, a later layer wins."""
+    """The fields of `ResolvedSettings` as JSON. In `defaults` and in `own`, a later layer wins."""
     fallback = validate(ItemManifest, _merged([_only_frame(layer) for layer in defaults]), defaults)
     shared = [{key: value for key, value in layer.values.items() if key not in _DEFAULT_ONLY} for layer in defaults]
     layers = [*defaults, *own]
     values = _merged([{"acceptance": _plain(library.acceptance)}, *shared, *(layer.values for layer in own)])
     values.pop("name", None)
     item = validate(ItemManifest, values, layers)
-    return {name: _plain(value) for name, value in vars(_views(entry, item, fallback, library, layers)).items()}
+    return {name: _plain(value) for name, value in vars(_resolved(entry, item, fallback, library, layers)).items()}
 
 
 def readable_tags(layers: Sequence[Layer]) -> dict[str, Any]:
-    """The one view that an item with a wrong value still has, unless its tags are what is wrong."""
+    """The one setting that an item with a wrong value still has, unless its tags are what is wrong."""
     stated = [{"tags": layer.values["tags"]} for layer in layers if "tags" in layer.values]
     try:
         return {"tags": list(validate(ItemManifest, _merged(stated), layers).tags)}
@@ -56,9 +56,9 @@ def _merged(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     return merged
 
 
-def _views(
+def _resolved(
     entry: ItemEntry, item: ItemManifest, fallback: ItemManifest, library: LibraryManifest, layers: Sequence[Layer]
-) -> Views:
+) -> ResolvedSettings:
     declared = () if isinstance(item.grasps, str) else item.grasps
     grippers = {item.gripper, *(task.gripper for task in item.tasks.values()), *(grasp.gripper for grasp in declared)}
     runtimes = {item.runtime, *(task.runtime for task in item.tasks.values())}
@@ -71,7 +71,7 @@ def _views(
         "profile repairs mass on_rescale configurations material contact nonvisual parts joints latches base grasps "
         "gripper runtime tasks observations tuning publish_evidence about tags notes"
     )
-    return Views(
+    return ResolvedSettings(
         name=entry.name,
         source_name=source_name,
         source=SourceSettings(

@@ -36,7 +36,7 @@ def grasps(
 
     found = assemblies(physics.scene, physics.mechanism, physics.meshes)
     model = write_model(physics, simulation)
-    whole = Specimen(model, simulation.runtime, simulation.tuned(), found[0], physics, scenario_limits)
+    largest = Specimen(model, simulation.runtime, simulation.tuned(), found[0], physics, scenario_limits)
     planner = GraspPlanner(physics.scene, physics.mechanism, found)
     hand = cache(partial(find_hand, grippers=task_settings.grippers, linked=linked, memo=memo))
-    return find_affordances(whole, planner, planner.plan(grasps, task_settings), hand, memo)
+    return find_affordances(largest, planner, planner.plan(grasps, task_settings), hand, memo)

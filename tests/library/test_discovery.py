@@ -60,7 +60,7 @@ def test_item_yaml_beats_the_sheet_then_flags_then_library_defaults(tmp_path):
     sheet = "name,unit,material,tolerance_mm\nmug,cm,steel,1\n"
     write(tmp_path, {"library.yaml": library, "items.csv": sheet, "mug/item.yaml": "unit: mm", "mug/m.obj": BOX})
     write(tmp_path, {"bare.obj": BOX})
-    mug, bare = (items_of(tmp_path, unit="in")[name].views for name in ("mug", "bare"))
+    mug, bare = (items_of(tmp_path, unit="in")[name].settings for name in ("mug", "bare"))
     assert (mug["source"]["unit"], mug["material"]) == ("mm", "steel")
     assert mug["collider_settings"] == {"method": "hull", "tolerance_mm": 1}
     assert (bare["source"]["unit"], bare["source"]["default_unit"], bare["source"]["default_up_axis"]) == (
@@ -79,8 +79,8 @@ def test_a_mass_never_inherits_the_evidence_of_another(tmp_path):
         "b/b.obj": BOX,
     }
     items = items_of(write(tmp_path, files | {"items.csv": sheet}))
-    assert items["a"].views["mass"] == {"kg": 2}
-    assert items["b"].views["mass"] == {"kg": 1, "uncertainty_kg": 0.1}
+    assert items["a"].settings["mass"] == {"kg": 2}
+    assert items["b"].settings["mass"] == {"kg": 1, "uncertainty_kg": 0.1}
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_wrong_manifest_blocks_only_its_item_and_names_the_place(tmp_path, man
 def test_a_manifest_as_typed_equals_a_clean_one(tmp_path, typed):
     clean = write(tmp_path / "a", {"mug/item.yaml": "unit: mm\nup_axis: Z\nmass: {kg: 0.5}", "mug/m.obj": BOX})
     messy = write(tmp_path / "b", {"mug/Item.YML": typed, "mug/m.obj": BOX})
-    assert items_of(messy)["mug"].views == items_of(clean)["mug"].views
+    assert items_of(messy)["mug"].settings == items_of(clean)["mug"].settings
 
 
 def test_a_wrong_library_yaml_is_a_usage_error(tmp_path):

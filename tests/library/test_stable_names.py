@@ -20,13 +20,13 @@ def approvals(**noted):
 
 
 def places(library):
-    return {name: (item.source, item.views["approvals_file"]) for name, item in items_of(library).items()}
+    return {name: (item.source, item.settings["approvals_file"]) for name, item in items_of(library).items()}
 
 
 def test_a_row_keeps_its_item_and_the_choice_is_named(tmp_path):
     plan = Plan(write(tmp_path, ROW | {"a/nut.obj": "", "b/nut.obj": ""}))
     assert {name: item.source for name, item in plan.items.items()} == {"nut": "a/nut.obj", "b_nut": "b/nut.obj"}
-    assert plan.items["nut"].views["mass"] == {"kg": 0.01}
+    assert plan.items["nut"].settings["mass"] == {"kg": 0.01}
     assert "could mean b/nut.obj" in plan.library.notes[0]
 
 
@@ -46,7 +46,10 @@ def test_an_approved_item_keeps_its_name_whatever_comes(tmp_path, seed):
     files = dict.fromkeys(["m/nut.obj", *random.Random(seed).sample(others, 3)], "")
     write(tmp_path, ROW | files | {"approvals/nut.json": approvals(name="nut", source="m/nut.obj")})
     plan = Plan(tmp_path)
-    assert (plan.items["nut"].source, plan.items["nut"].views["approvals_file"]) == ("m/nut.obj", "approvals/nut.json")
+    assert (plan.items["nut"].source, plan.items["nut"].settings["approvals_file"]) == (
+        "m/nut.obj",
+        "approvals/nut.json",
+    )
     assert (len(plan.items), plan.library.notes) == (4, [])
 
 
@@ -76,7 +79,7 @@ def test_approvals_that_note_no_source_follow_a_row_through_the_output_folder(tm
 @pytest.mark.parametrize("noted", [{}, {"name": "block", "source": "block.obj"}])
 def test_a_change_of_letter_case_finds_the_same_approvals(tmp_path, noted):
     write(tmp_path, {"Block.obj": "", "approvals/block.json": approvals(**noted)})
-    assert Plan(tmp_path).item("block").views["approvals_file"] == "approvals/block.json"
+    assert Plan(tmp_path).item("block").settings["approvals_file"] == "approvals/block.json"
 
 
 @pytest.mark.parametrize(("on_disk", "typed"), [("NFC", "NFD"), ("NFD", "NFC")])
@@ -85,7 +88,7 @@ def test_a_name_matches_in_either_unicode_form(tmp_path, on_disk, typed):
     sheet = f"name,source,mass_kg\n{name},,1\ndoor,{name}/a.obj,\n"
     plan = Plan(write(tmp_path, {f"{stored}.obj": "", f"{stored}/a.obj": "", "items.csv": sheet}))
     assert plan.items.keys() == {stored, "door"}
-    assert plan.item(name).views["mass"] == {"kg": 1}
+    assert plan.item(name).settings["mass"] == {"kg": 1}
     assert Files(tmp_path).find(f"{name}/a.obj") == tmp_path / stored / "a.obj"
 
 

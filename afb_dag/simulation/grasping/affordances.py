@@ -55,9 +55,13 @@ class Affordances:
 
 
 def find_affordances(
-    whole: Specimen, planner: GraspPlanner, planned: Sequence[GraspRequest], hand_of: Callable[[str], Hand], memo: Memo
+    largest: Specimen,
+    planner: GraspPlanner,
+    planned: Sequence[GraspRequest],
+    hand_of: Callable[[str], Hand],
+    memo: Memo,
 ) -> Result[tuple[Grasp, ...]]:
-    specimens = {assembly: replace(whole, assembly=assembly) for assembly in planner.assemblies}
+    specimens = {assembly: replace(largest, assembly=assembly) for assembly in planner.assemblies}
     named: list[NamedAttempt] = []
     findings = []
     for request in planned:
@@ -65,7 +69,7 @@ def find_affordances(
         hand = hand_of(request.gripper)
         candidates = planner.candidates(request, hand, specimen.inertial.centre_m, memo)
         attempts = list(GraspEvaluator(specimen, hand, request).search(candidates))
-        findings += grasp_findings(request, attempts, whole.limits)
+        findings += grasp_findings(request, attempts, largest.limits)
         best = next((attempt for attempt in attempts if attempt.state == "passed" or request.declared), None)
         attempts += [GraspAttempt(candidate, "not_tried") for candidate in candidates[len(attempts) :]]
         wanted = [request.name] if request.declared else [f"{request.name}_{rank + 1}" for rank in range(len(attempts))]
@@ -73,7 +77,7 @@ def find_affordances(
             named.append(NamedAttempt(name, request, specimen, hand, attempt, attempt is best))
 
     log = RunLog("grasps")
-    log.bind(whole)
+    log.bind(largest)
     entries = [_entry(one, planner, log) for one in named]
     forces = {(request.assembly, request.joint): hand_of(request.gripper).force_n for request in planned}
     maps = [push_map(specimens[assembly], joint, force) for (assembly, joint), force in forces.items() if joint]
@@ -84,7 +88,7 @@ def find_affordances(
         files["evidence/grasps/push_map.png"] = push_picture(concatenate(a.surface for a in planner.assemblies), maps)
     grippers = {request.gripper: hand_of(request.gripper).gripper for request in planned}
     published = tuple(entry for entry in entries if entry.state != "not_tried")
-    evidence = Affordances(published, grippers, log.contexts, tuple(map(_rounded_map, maps)), whole.limits)
+    evidence = Affordances(published, grippers, log.contexts, tuple(map(_rounded_map, maps)), largest.limits)
     grasps = tuple(_grasp(one, entry) for one, entry in zip(named, entries, strict=True))
     figures = {"grasps_passed": sum(grasp.passed for grasp in grasps)}
     return Result(grasps, tuple(findings), figures, evidence, files | log.files)

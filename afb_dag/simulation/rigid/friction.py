@@ -130,8 +130,12 @@ def _breakaway(rig: AssemblyRig, hold: Callable[[float, float, Callable[[], bool
     gives_way(high)
 
     predicted = min(friction, tipping)
-    slack = specimen.tolerance_m / max(height_m, _LEAST_HEIGHT_M)
-    limit = specimen.limits.friction_error * predicted + 2 * _RESOLUTION + max(spread, predicted - (tipping - slack))
+    tipping_error = specimen.tolerance_m / max(height_m, _LEAST_HEIGHT_M)
+    limit = (
+        specimen.limits.friction_error * predicted
+        + 2 * _RESOLUTION
+        + max(spread, predicted - (tipping - tipping_error))
+    )
     motion = rig.motion()
     frames = rig.world_from_item(motion)
     travel = np.linalg.norm(point_track(frames - rest, centre), axis=1)

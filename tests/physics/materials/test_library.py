@@ -71,6 +71,6 @@ def test_a_library_s_own_definition_holds_under_every_name(tmp_path, defined, ty
     own = f"  {defined}: {{density_kg_m3: 1050, source: an example}}\n"
     own += "  bracket_alloy: {like: aluminum, restitution: 0.1, source: an example}\n"
     add_box(write(tmp_path, {"library.yaml": f"materials:\n{own}"}), "box", f"material: {typed}" if typed else "")
-    views = items_of(tmp_path)["box"].views
-    custom = {name: MaterialDefinition(**values) for name, values in views["custom_materials"].items()}
+    settings = items_of(tmp_path)["box"].settings
+    custom = {name: MaterialDefinition(**values) for name, values in settings["custom_materials"].items()}
     assert 0.00024 * find_material(typed, custom).prior("density_kg_m3").span[1] == pytest.approx(mass_kg)

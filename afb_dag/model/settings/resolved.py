@@ -18,7 +18,7 @@ from afb_dag.model.settings.tasks import Observation, ScenarioLimits, Task
 
 
 @dataclass(frozen=True)
-class Views:
+class ResolvedSettings:
     """A stage's keyword-only parameter takes the field of its name, or those of its group in `engine/graph.py`.
 
     The `body_*` fields go by body name.
