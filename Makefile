@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint judges bench-env examples schemas
+.PHONY: demo test lint judges bench-env examples reference
 
 demo: $(VENV)/.afb
 	$(BIN)/afb build data_catalog
@@ -29,9 +29,8 @@ bench-env: $(VENV)/.afb
 examples: $(VENV)/.afb
 	$(BIN)/python -m data_catalog._generate
 
-schemas: $(VENV)/.afb
-	$(BIN)/afb schema item > docs/schemas/item.json
-	$(BIN)/afb schema library > docs/schemas/library.json
+reference: $(VENV)/.afb
+	$(BIN)/python docs/reference.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

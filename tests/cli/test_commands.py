@@ -122,7 +122,7 @@ def test_init_lists_existing_files_and_overwrites_nothing(tmp_path):
 @pytest.mark.parametrize("manifest", ["item", "library"])
 def test_the_published_schema_is_current_and_accepts_the_examples(manifest):
     text = afb("schema", manifest).stdout
-    assert (ROOT / f"docs/schemas/{manifest}.json").read_text() == text, "run `make schemas`"
+    assert (ROOT / f"docs/schemas/{manifest}.json").read_text() == text, "run `make reference`"
     validator = jsonschema.Draft202012Validator(json.loads(text))
     for path in (ROOT / "data_catalog").rglob(f"{manifest}.yaml"):
         validator.validate(json.loads(json.dumps(yaml.safe_load(path.read_text()), default=str)))

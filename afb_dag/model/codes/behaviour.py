@@ -1,0 +1,24 @@
+"""The finding codes of simulated tests."""
+
+CODES = {
+    "Scenarios": {
+        "scenario_failed": "A default scenario failed.",
+        "scenario_not_run": "A test could not run, which stops a release.",
+        "too_small_to_simulate": "A body is too small for MuJoCo to move.",
+        "task_failed": "A scenario that a task rests on failed.",
+        "engine_warning": "The engine warned, or diverged.",
+        "not_repeatable": "Two runs from one state differed.",
+        "unknown_task_name": "A task, grasp or tuning names a body, joint or grasp that does not exist.",
+        "observation_disagrees": "The simulation misses an observation.",
+        "observation_unreadable": "A trajectory file lacks a column or a number, or runs over 60 s.",
+        "tuning_harmful": "A scenario passes only without the tuning.",
+        "tuning_not_needed": "No outcome depends on the tuning.",
+    },
+    "Grasps": {
+        "grasp_failed": "A declared grasp did not pass.",
+        "grasp_collider_fault": "An approach is free on only one of the surface and the collider.",
+        "no_grasp": "A search found no grasp.",
+        "grasp_mismatch": "A grasp does not fit its gripper or its task.",
+        "gripper_unusable": "A gripper item does not build, or does not open and close.",
+    },
+}

@@ -1,0 +1,35 @@
+"""The finding codes of commands, workers and the store."""
+
+CODES = {
+    "Commands": {
+        "unknown_item": "A selector names no item.",
+        "unknown_tag": "No item has the tag.",
+        "nothing_selected": "`--require` was given, and no item is selected.",
+        "catalog_damaged": "The catalogue or a file of its history cannot be read.",
+        "bad_dagster_home": "Dagster's settings or database in the output folder cannot be opened.",
+        "unknown_asset": "`--asset` names no asset.",
+        "unknown_status": "`--status` names no status.",
+        "unknown_build": "`afb diff` finds no such build.",
+        "bad_query": "`--where` is not a valid query.",
+        "not_built": "The command needs a build first.",
+        "bad_out": "An output file or folder cannot be used.",
+        "partly_built": "`--asset` left some assets stale.",
+        "port_in_use": "The UI's port is taken.",
+        "ui_stopped": "The UI ended; `DIR/.afb/logs/ui.log` says why.",
+        "no_display": "`afb view` has no display.",
+        "no_mjcf": "An `appearance_mesh` has no model to view.",
+    },
+    "Workers and the store": {
+        "worker_died": "A worker crashed or was killed, twice.",
+        "step_timed_out": "A step passed `workers.step_timeout_s`.",
+        "out_of_memory": "A worker passed `workers.memory_gb`.",
+        "disk_full": "The disk is full.",
+        "file_error": "A file could not be read or written.",
+        "source_changing": "A source changed during three tries.",
+        "cache_damaged": "A cached record is missing or damaged.",
+        "store_unreachable": "The remote store dropped the connection.",
+        "bad_store": "The store cannot be opened.",
+        "shared_store": "`afb gc` was not told who shares the store.",
+        "internal_error": "A step met a case that it cannot handle. Please report it.",
+    },
+}
