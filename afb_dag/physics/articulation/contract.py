@@ -149,59 +149,36 @@ def _limit_faults(joint: Joint, thresholds: JointThresholds) -> Iterator[Finding
         return
     lower, upper = joint.limits
     span = range_text(joint, lower, upper)
-    reach = max(abs(lower), abs(upper))
     if not np.isfinite(joint.limits).all():
-        yield _error(
-            "joint_limits_not_finite",
-            joint,
-            f"runs from {span}.",
-            "Give both limits, or `type: continuous`.",
-            in_file="Give both limits, or neither.",
-        )
+        yield _error("joint_limits_not_finite", joint, f"runs from {span}.", "Give both limits, or `type: continuous`.")
     elif lower > upper:
-        text = f"has reversed limits: it runs from {span}."
-        yield _error(
-            "joint_limits_reversed",
-            joint,
-            text,
-            f"Give the lower one first: {limits_line(joint, upper, lower)}.",
-            in_file="Give the lower limit first. Engines lock such a joint, or ignore its limits.",
-        )
+        remedy = f"Give the lower one first: {limits_line(joint, upper, lower)}."
+        yield _error("joint_limits_reversed", joint, f"has reversed limits: it runs from {span}.", remedy)
     elif lower == upper:
-        yield _error(
-            "joint_limits_empty",
-            joint,
-            f"cannot move: it runs from {span}.",
-            "Widen the limits, or give `type: fixed`.",
-            in_file="Widen the limits, or make the joint fixed or continuous.",
-        )
-    elif joint.kind == "revolute" and thresholds.max_turns * 2 * np.pi * ROUNDED_UP < reach <= 360:
-        text = f"runs from {lower:g} to {upper:g} radians ({reach / 2 / np.pi:.1f} turns): degrees written as radians."
-        remedy = (
-            f"Give {limits_line(joint, *np.radians(joint.limits))}. If it really turns so far, give `type: continuous` "
-            "or raise `acceptance.joints.max_turns`."
-        )
-        yield _error(
-            "joint_limits_in_degrees",
-            joint,
-            text,
-            remedy,
-            in_file="Convert the limits to radians, or make the joint continuous.",
-        )
-    elif joint.kind == "revolute" and np.degrees(reach) <= np.pi * ROUNDED_UP:
-        text = f"runs only from {span}: radians may have been written for degrees."
-        yield _warning(
-            "joint_limits_in_radians",
-            joint,
-            text,
-            f"If so, give {limits_line(joint, *np.degrees(joint.limits))}.",
-            in_file="If so, convert the limits to degrees.",
-        )
+        remedy = "Widen the limits, or give `type: fixed`."
+        yield _error("joint_limits_empty", joint, f"cannot move: it runs from {span}.", remedy)
+    elif joint.kind == "revolute" and (fault := _angle_unit_fault(joint, lower, upper, thresholds)):
+        yield fault
     elif not lower - UNIT_ERROR <= 0 <= upper + UNIT_ERROR:
         text = f"runs from {span}, which leaves out the reference pose at zero."
-        yield _warning(
-            "joint_rest_outside_limits", joint, text, "Set its position before the first step of a simulation."
+        remedy = "Set its position before the first step of a simulation."
+        yield _warning("joint_rest_outside_limits", joint, text, remedy)
+
+
+def _angle_unit_fault(joint: Joint, lower: float, upper: float, thresholds: JointThresholds) -> Finding | None:
+    reach = max(abs(lower), abs(upper))
+    if thresholds.max_turns * 2 * np.pi * ROUNDED_UP < reach <= 360:
+        text = f"runs from {lower:g} to {upper:g} radians ({reach / 2 / np.pi:.1f} turns): degrees written as radians."
+        remedy = (
+            f"Give {limits_line(joint, *np.radians([lower, upper]))}. If it really turns so far, give "
+            "`type: continuous` or raise `acceptance.joints.max_turns`."
         )
+        return _error("joint_limits_in_degrees", joint, text, remedy)
+    if np.degrees(reach) <= np.pi * ROUNDED_UP:
+        text = f"runs only from {range_text(joint, lower, upper)}: radians may have been written for degrees."
+        remedy = f"If so, give {limits_line(joint, *np.degrees([lower, upper]))}."
+        return _warning("joint_limits_in_radians", joint, text, remedy)
+    return None
 
 
 def _value_faults(joint: Joint) -> Iterator[Finding]:
