@@ -10,7 +10,7 @@ import numpy as np
 
 from afb_dag.formats.faults import malformed, no_surface, truncated
 from afb_dag.formats.limits import read_bytes
-from afb_dag.formats.meshes.ply.elements import Column, Element, read_text_rows
+from afb_dag.formats.meshes.ply.elements import Element, PlyProperty, read_text_rows
 from afb_dag.formats.meshes.ply.reader import reading_of
 from afb_dag.formats.meshes.words import Words, utf8
 from afb_dag.model.files import Files
@@ -47,13 +47,13 @@ def read_off(path: Path, files: Files) -> Reading:
     words.keep(np.append(vertex_lines, face_lines), np.append(widths, 1 + corners + len(face_colours)))
     elements = {
         "vertex": Element(vertex_count, vertex_columns),
-        "face": Element(face_count, [Column("vertex_indices", "int64", "int64"), *face_colours]),
+        "face": Element(face_count, [PlyProperty("vertex_indices", "int64", "int64"), *face_colours]),
     }
     read_text_rows(words, elements)
     return reading_of(elements, [])
 
 
-def _vertex_columns(header: re.Match[bytes], width: int) -> list[Column]:
+def _vertex_columns(header: re.Match[bytes], width: int) -> list[PlyProperty]:
     textured, coloured, with_normals = header.groups()
     position = ["x", "y", "z", *(["nx", "ny", "nz"] if with_normals else [])]
     uv = ["s", "t"] if textured else []
@@ -61,5 +61,5 @@ def _vertex_columns(header: re.Match[bytes], width: int) -> list[Column]:
     return _floats([*position, *colour, *uv][: max(width, 3)])
 
 
-def _floats(names: list[str]) -> list[Column]:
-    return [Column(name, "float64") for name in names]
+def _floats(names: list[str]) -> list[PlyProperty]:
+    return [PlyProperty(name, "float64") for name in names]

@@ -28,7 +28,7 @@ BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">
 
 
 @dataclass(frozen=True)
-class Column:
+class PlyProperty:
     """One of an element's properties. Types have numpy's names, and only a list has a `count_type`."""
 
     name: str
@@ -41,7 +41,7 @@ class Element:
     """`values` has each column's numbers. A list's are joined, and `counts` has its length in each row."""
 
     rows: int
-    columns: list[Column] = field(default_factory=list)
+    columns: list[PlyProperty] = field(default_factory=list)
     values: dict[str, NDArray[Any]] = field(default_factory=dict)
     counts: dict[str, Ints] = field(default_factory=dict)
 
@@ -98,9 +98,9 @@ def _parse_header(lines: list[str]) -> tuple[str, dict[str, Element], list[str]]
             case ["element", name, rows] if rows.isdecimal():
                 current = elements[name] = Element(int(rows))
             case ["property", "list", count, value, name] if count in TYPES and value in TYPES:
-                current.columns.append(Column(name, TYPES[value], TYPES[count]))
+                current.columns.append(PlyProperty(name, TYPES[value], TYPES[count]))
             case ["property", value, name] if value in TYPES:
-                current.columns.append(Column(name, TYPES[value]))
+                current.columns.append(PlyProperty(name, TYPES[value]))
             case ["format" | "element" | "property", *_]:
                 raise malformed(f"Line {number} of the PLY header, {line.strip()[:80]!r}, is not valid.")
             case ["comment", _, *_]:
@@ -157,7 +157,7 @@ def _load(encoding: str, elements: dict[str, Element], body: bytes) -> None:
             _keep(element, column, raw["data"][f"c{place}"])
 
 
-def _keep(element: Element, column: Column, rows: NDArray[Any]) -> None:
+def _keep(element: Element, column: PlyProperty, rows: NDArray[Any]) -> None:
     if rows.dtype.names:
         counts = rows["f0"].astype(np.int64)
         values = rows["f1"].reshape(-1)
