@@ -11,7 +11,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.plain import to_json
 
 CHECKSUMS = "evidence/checksums.json"
-PACKAGE_FORMAT = 1
+PACKAGE_FORMAT = 2
 RESTORE = "Take a fresh copy of the package from its build."
 
 

@@ -1,6 +1,7 @@
 """Edits to a package that come with a checksum list to suit, and the ways to make one of every kind."""
 
 import copy
+import json
 import re
 from pathlib import Path
 from xml.etree.ElementTree import SubElement, fromstring, tostring
@@ -8,7 +9,7 @@ from xml.etree.ElementTree import SubElement, fromstring, tostring
 import numpy as np
 from pxr import Gf, Sdf
 
-from afb_dag.approval.seal import CHECKSUMS, checksum_files
+from afb_dag.approval.seal import CHECKSUMS, checksum_files, package_format
 from afb_dag.checks.verification.verify import verify_package
 from tests.libraries import write
 
@@ -20,9 +21,11 @@ USD_LOOKS = re.compile(
 
 
 def reseal(package):
+    version = package_format(package)
     (package / CHECKSUMS).unlink()
     files = {path.relative_to(package).as_posix(): path.read_bytes() for path in package.rglob("*") if path.is_file()}
-    write(package, checksum_files(files))
+    listed = json.loads(checksum_files(files)[CHECKSUMS]) | {"format_version": version}
+    write(package, {CHECKSUMS: json.dumps(listed)})
     return package
 
 

@@ -6,7 +6,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from afb_dag.approval.approvals import PUBLISHED_APPROVALS, approvals_bytes, read_approvals, sign
 from afb_dag.approval.keys import public_line, read_public_keys
-from afb_dag.approval.seal import CHECKSUMS
+from afb_dag.approval.seal import CHECKSUMS, PACKAGE_FORMAT
 from afb_dag.checks.manifest import MANIFEST
 from tests.approval.commands import run
 from tests.checks.forging import faults, forge, reseal
@@ -31,8 +31,8 @@ def test_changed_added_and_missing_files_are_each_named(copied):
 
 def test_the_checksum_list_is_needed_and_versioned(copied):
     package = copied("block")
-    edit(package / CHECKSUMS, '"format_version": 1', '"format_version": 2')
-    assert "format version 2" in faults(package)
+    edit(package / CHECKSUMS, f'"format_version": {PACKAGE_FORMAT}', '"format_version": 99')
+    assert "format version 99" in faults(package)
     (package / CHECKSUMS).unlink()
     assert "not_a_package" in faults(package)
 

@@ -4,12 +4,13 @@ Nothing here lists what to examine. Whatever a file holds that the writers would
 `usd_content.py` or `xml_content.py` names it as having no physical effect.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
-from afb_dag.approval.seal import PACKAGE_FORMAT, RESTORE
+from afb_dag.approval.seal import RESTORE
 from afb_dag.checks.readback.mjcf_check import visual_differences
 from afb_dag.checks.readback.quantities import EntryDifference, Table, differences
 from afb_dag.checks.verification.claimed import ClaimedItem
+from afb_dag.checks.verification.earlier_formats import PackageFiles, as_format
 from afb_dag.checks.verification.stage import mismatch
 from afb_dag.checks.verification.usd_content import usd_content
 from afb_dag.checks.verification.xml_content import shown_visuals, xml_content
@@ -27,13 +28,6 @@ from afb_dag.model.exports import mjcf_path
 from afb_dag.model.findings import Finding
 from afb_dag.model.results import uncached
 
-Files = dict[str, bytes]
-EARLIER_FORMATS: dict[int, Callable[[Files, ClaimedItem], Files]] = {}
-"""For each format before `PACKAGE_FORMAT`, what turns the files of the format after it into its own.
-
-A change to what the writers state raises `PACKAGE_FORMAT` and adds its undoing here, so earlier packages still verify.
-"""
-
 
 def file_faults(claimed: ClaimedItem, review: Review, files: Mapping[str, bytes], package_format: int) -> list[Finding]:
     item = claimed.item
@@ -42,8 +36,7 @@ def file_faults(claimed: ClaimedItem, review: Review, files: Mapping[str, bytes]
         bodies = {shown: body for body, shown in item.names.items()}
         visuals = shown_visuals(files.get(mjcf_path(item.name), b"<mujoco/>"), bodies)
         expected |= model_files(item, claimed.simulation, claimed.grasps, visuals)[1]
-    for earlier in reversed(range(package_format, PACKAGE_FORMAT)):
-        expected = EARLIER_FORMATS[earlier](expected, claimed)
+    expected = as_format(package_format, expected, claimed)
     # An evidence file may be of any type, and nothing loads it.
     loaded = {name: data for name, data in files.items() if not name.startswith("evidence/")}
     faults = list(_compare(_content(expected, claimed.reach_m), _content(loaded, claimed.reach_m)))
@@ -52,7 +45,7 @@ def file_faults(claimed: ClaimedItem, review: Review, files: Mapping[str, bytes]
     return [_fault(difference) for difference in visual_differences(item, files, uncached)]
 
 
-def _layers(claimed: ClaimedItem, review: Review) -> Files:
+def _layers(claimed: ClaimedItem, review: Review) -> PackageFiles:
     """The layers without their looks and labels. What is not signed is in the proposals."""
     item = claimed.item
     paths = PrimPaths.of(item.name, item.scene)

@@ -113,5 +113,6 @@ def _mesh_files(stem: str, mesh: Mesh, normals: Floats32, uvs: Floats32 | None) 
 
 
 def _srgb(linear: ArrayLike) -> Floats:
+    """The transfer function of IEC 61966-2-1, whose constants these are."""
     values = np.clip(np.asarray(linear, dtype=np.float64), 0.0, 1.0)
     return np.where(values <= 0.0031308, 12.92 * values, 1.055 * values ** (1 / 2.4) - 0.055)

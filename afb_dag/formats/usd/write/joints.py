@@ -30,10 +30,13 @@ def axis_token(joint: Joint) -> tuple[str, Floats]:
 
 
 def put_sides(spec: Sdf.PrimSpec, paths: PrimPaths, *sides: tuple[str | None, Floats]) -> None:
-    """The two bodies, parent first, each with its joint frame. A body of None is the world."""
+    """The two bodies, parent first, each with its joint frame. A body of None is the world.
+
+    The item's root prim stands for the world. It is no rigid body, so it holds still, and a joint with no body at all
+    would pull the item back to the origin from wherever a scene has placed it.
+    """
     for index, (body, body_from_joint) in enumerate(sides):
-        if body is not None:
-            relate(spec, f"physics:body{index}", [paths.body(body)])
+        relate(spec, f"physics:body{index}", [paths.root if body is None else paths.body(body)])
         position = body_from_joint[:3, 3]
         turn = quaternion(body_from_joint[:3, :3])
         put(spec, {f"physics:localPos{index}": position, f"physics:localRot{index}": turn})
