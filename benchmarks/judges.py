@@ -78,7 +78,8 @@ def simready(version: str, programs: Path, packages: Sequence[Package]) -> Verdi
     reports = report_of(programs / "simready-validate", *options, listed=[package.usd for package in packages])
     for package in packages:
         layers = "".join(path.read_text() for path in package.folder.glob("layers/*.usda"))
-        claimed = {"FET005_Grasp": "grasp_identifier" in layers, "FET004_Multibody": "physics:body0" in layers}
+        jointed = re.search(r"physics:body0 = </\w+/Bodies/", layers) is not None
+        claimed = {"FET005_Grasp": "grasp_identifier" in layers, "FET004_Multibody": jointed}
         for feature, result in reports[str(package.usd)]["features_summary"].items():
             if result["blocking_failure"] or claimed.get(re.sub(r"\.[-0-9]+$", "", feature)):
                 for rule, messages in json.loads(result.get("requirement_messages", "{}")).items():
