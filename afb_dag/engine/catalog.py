@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from afb_dag.engine.disk import locked, read_json, stamp, write_atomic, write_json
+from afb_dag.engine.disk import locked, read_json, stamp, write_json
 from afb_dag.engine.layout import HISTORY_DIGITS, OutputLayout
 from afb_dag.engine.ownership import write_own
 from afb_dag.engine.state import ItemState, load_states
+from afb_dag.model.atomic import write_atomic
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
 from afb_dag.model.profiles import has_physics

@@ -1,4 +1,4 @@
-"""Atomic writes, locks, file stamps, and checksums that are computed again only when a stamp changes."""
+"""State files, locks, file stamps, and checksums that are computed again only when a stamp changes."""
 
 import json
 import os
@@ -7,24 +7,12 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from afb_dag.model.atomic import write_atomic
 from afb_dag.model.files import file_sha256
 
-TEMPORARY_SUFFIX = ".afb-part"
 _NS_PER_S = 1_000_000_000
 _CLOCK_GRAIN_NS = 2 * _NS_PER_S
 """The coarsest file time in use. A file younger than this could change again and keep its stamp."""
-
-
-def write_atomic(path: str | Path, data: bytes) -> None:
-    """A reader, or a build after a crash, finds the old content or the new and never a mixture."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    temporary = Path(os.path.dirname(path), f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
-    try:
-        temporary.write_bytes(data)
-        temporary.replace(path)
-    except OSError:
-        temporary.unlink(missing_ok=True)
-        raise
 
 
 def write_json(path: Path, value: object) -> None:

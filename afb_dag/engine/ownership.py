@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from afb_dag.engine.disk import locked, read_json, write_atomic, write_json
+from afb_dag.engine.disk import locked, read_json, write_json
 from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.state import built_names, load_assets
+from afb_dag.model.atomic import write_atomic
 from afb_dag.model.digests import sha256
 from afb_dag.model.errors import UsageError
 from afb_dag.model.files import file_sha256

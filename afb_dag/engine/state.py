@@ -5,8 +5,8 @@ import os
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, get_args
 
-from afb_dag.engine.disk import write_atomic
 from afb_dag.engine.layout import OutputLayout
+from afb_dag.model.atomic import write_atomic
 from afb_dag.model.digests import sha256
 from afb_dag.model.findings import Finding
 from afb_dag.model.results import Figure

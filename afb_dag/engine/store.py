@@ -8,7 +8,7 @@ from typing import Any
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from afb_dag.engine.disk import write_atomic
+from afb_dag.model.atomic import write_atomic
 from afb_dag.model.digests import sha256
 from afb_dag.model.errors import TransientError, UsageError
 

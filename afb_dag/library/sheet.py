@@ -25,25 +25,25 @@ _SHORT_NAMES = {
 
 
 @dataclass(frozen=True)
-class Column:
+class SheetColumn:
     path: tuple[str, ...]
     numeric: bool = False
     listed: bool = False
 
 
-_OWN = Column(())
+_OWN = SheetColumn(())
 """A column of the user's own, which sets no key."""
 
 
 @cache
-def columns() -> dict[str, Column]:
+def columns() -> dict[str, SheetColumn]:
     """Every item key that a cell can hold. A nested key's column joins its path, as in `mass_kg`."""
-    found = {"name": Column(("name",))}
+    found = {"name": SheetColumn(("name",))}
     for path, annotation in leaves(ItemManifest):
         kinds = alternatives(annotation)
         members = [m for kind in kinds if get_origin(kind) is tuple for m in alternatives(get_args(kind)[0])]
         if all(get_origin(kind) is not dict for kind in kinds):
-            found["_".join(path)] = Column(path, float in (*kinds, *members), float in members or str in members)
+            found["_".join(path)] = SheetColumn(path, float in (*kinds, *members), float in members or str in members)
     return found | {short: found[name] for short, name in _SHORT_NAMES.items() if name in found}
 
 
@@ -64,8 +64,8 @@ def read_sheet(root: str, file: str) -> list[Layer]:
     return [_read_row(file, line, table, cells, mark) for line, cells in sheet.rows]
 
 
-def _read_header(place: str, header: list[str]) -> list[Column | None]:
-    table: list[Column | None] = []
+def _read_header(place: str, header: list[str]) -> list[SheetColumn | None]:
+    table: list[SheetColumn | None] = []
     for title in header:
         column = _OWN if title.startswith("#") else columns().get(spelling(title))
         if title and column is None:
@@ -76,7 +76,7 @@ def _read_header(place: str, header: list[str]) -> list[Column | None]:
     return table
 
 
-def _read_row(file: str, line: int, table: list[Column | None], cells: list[str], mark: str | None) -> Layer:
+def _read_row(file: str, line: int, table: list[SheetColumn | None], cells: list[str], mark: str | None) -> Layer:
     values: dict[str, Any] = {}
     lines = {}
     problem = None
@@ -102,7 +102,7 @@ def _read_row(file: str, line: int, table: list[Column | None], cells: list[str]
     return Layer(file, values, lines, problem)
 
 
-def _read_cell(place: str, column: Column, cell: str, mark: str | None) -> Any:
+def _read_cell(place: str, column: SheetColumn, cell: str, mark: str | None) -> Any:
     if column.numeric:
         words = re.split(r"[,;]?\s+|;", cell.strip("[]() ")) if column.listed else [cell]
         numbers = [with_decimal_point(place, word, mark) for word in words]

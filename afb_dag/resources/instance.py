@@ -6,8 +6,9 @@ from pathlib import Path
 
 import dagster as dg
 
-from afb_dag.engine.disk import locked, write_atomic, write_json
+from afb_dag.engine.disk import locked, write_json
 from afb_dag.engine.layout import OutputLayout
+from afb_dag.model.atomic import write_atomic
 from afb_dag.model.errors import UsageError
 from afb_dag.resources.dagster_internals import NO_COMPUTE_LOGS, PooledEventLog, last_event_id
 
