@@ -150,13 +150,18 @@ def _limit_faults(joint: Joint, thresholds: JointThresholds) -> Iterator[Finding
     lower, upper = joint.limits
     span = range_text(joint, lower, upper)
     if not np.isfinite(joint.limits).all():
-        yield _error("joint_limits_not_finite", joint, f"runs from {span}.", "Give both limits, or `type: continuous`.")
+        remedy = "Give both limits, or `type: continuous`."
+        in_file = "Give both limits, or neither."
+        yield _error("joint_limits_not_finite", joint, f"runs from {span}.", remedy, in_file=in_file)
     elif lower > upper:
         remedy = f"Give the lower one first: {limits_line(joint, upper, lower)}."
-        yield _error("joint_limits_reversed", joint, f"has reversed limits: it runs from {span}.", remedy)
+        in_file = "Give the lower limit first. Engines lock such a joint, or ignore its limits."
+        text = f"has reversed limits: it runs from {span}."
+        yield _error("joint_limits_reversed", joint, text, remedy, in_file=in_file)
     elif lower == upper:
         remedy = "Widen the limits, or give `type: fixed`."
-        yield _error("joint_limits_empty", joint, f"cannot move: it runs from {span}.", remedy)
+        in_file = "Widen the limits, or make the joint fixed or continuous."
+        yield _error("joint_limits_empty", joint, f"cannot move: it runs from {span}.", remedy, in_file=in_file)
     elif joint.kind == "revolute" and (fault := _angle_unit_fault(joint, lower, upper, thresholds)):
         yield fault
     elif not lower - UNIT_ERROR <= 0 <= upper + UNIT_ERROR:
@@ -173,11 +178,12 @@ def _angle_unit_fault(joint: Joint, lower: float, upper: float, thresholds: Join
             f"Give {limits_line(joint, *np.radians([lower, upper]))}. If it really turns so far, give "
             "`type: continuous` or raise `acceptance.joints.max_turns`."
         )
-        return _error("joint_limits_in_degrees", joint, text, remedy)
+        in_file = "Convert the limits to radians, or make the joint continuous."
+        return _error("joint_limits_in_degrees", joint, text, remedy, in_file=in_file)
     if np.degrees(reach) <= np.pi * ROUNDED_UP:
         text = f"runs only from {range_text(joint, lower, upper)}: radians may have been written for degrees."
         remedy = f"If so, give {limits_line(joint, *np.degrees([lower, upper]))}."
-        return _warning("joint_limits_in_radians", joint, text, remedy)
+        return _warning("joint_limits_in_radians", joint, text, remedy, "If so, convert the limits to degrees.")
     return None
 
 
