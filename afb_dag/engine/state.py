@@ -67,7 +67,7 @@ def load_state(layout: OutputLayout, name: str) -> ItemState | None:
     try:
         with open(_path(layout, name), "rb") as stream:
             fields = json.loads(stream.readline())
-        fields["findings"] = tuple(Finding(**finding) for finding in fields["findings"])
+        fields["findings"] = tuple(map(Finding.restored, fields["findings"]))
         return ItemState(**fields)
     except (OSError, ValueError, TypeError, KeyError):
         return None

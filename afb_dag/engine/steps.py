@@ -46,7 +46,7 @@ class Step:
     @classmethod
     def load(cls, store: Store, version: str) -> "Step":
         fields = json.loads(store.get(version))
-        return cls(**fields | {"findings": tuple(Finding(**finding) for finding in fields["findings"])})
+        return cls(**fields | {"findings": tuple(map(Finding.restored, fields["findings"]))})
 
     @classmethod
     def of(cls, store: Store, result: Result[Any], memos: list[str]) -> "Step":
