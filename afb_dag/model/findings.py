@@ -42,7 +42,7 @@ class Finding:
     @classmethod
     def restored(cls, fields: Mapping[str, Any]) -> "Finding":
         """From the JSON of `dataclasses.asdict`."""
-        finding = cls(**{**fields, "spot": None})
+        finding = cls(**{key: value for key, value in fields.items() if key != "spot"})
         spot = fields.get("spot")
         return finding.at(spot["body"], spot["point_m"], dict(spot["coordinates"])) if spot else finding
 
