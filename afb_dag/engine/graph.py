@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 STAGES_FOLDER = Path(__file__).parents[1] / "stages"
-FILE_SCOPES = ("source_files", "item_files")
+SOURCE_FILES = "source_files"
+WHOLE_CATALOG = "library_catalog"
+WHOLE_REPORT = "report"
+"""The assets that are no stages: an item's source, and the two that cover the whole library."""
+FILE_SCOPES = (SOURCE_FILES, "item_files")
 LINKED_ASSET = "mjcf_model"
 RECORD_GROUPS = {
     "physics": {
