@@ -1,4 +1,4 @@
-"""Run every package of a build through other people's validators, and count what they report.
+"""Run every package of a build through other people's validators and engines, and count what they report.
 
     python benchmarks/judges.py OUT [--judge NAME...] [--only ITEM...] [--environments DIR]
 
@@ -97,9 +97,11 @@ def simcheck(programs: Path, packages: Sequence[Package]) -> Verdict:
                     yield Remark(item, result["id"], finding["severity"] == "error", finding["message"])
 
 
-def newton(programs: Path, packages: Sequence[Package]) -> Verdict:
-    script = Path(__file__).with_name("judges_newton.py").resolve()
-    for item, rule, message in report_of(programs / "python", script, *(package.folder for package in packages)):
+def engine(command: Sequence[str], programs: Path, packages: Sequence[Package]) -> Verdict:
+    """`command` is a script beside this one, and its first arguments."""
+    script = Path(__file__).with_name(command[0]).resolve()
+    folders = [package.folder for package in packages]
+    for item, rule, message in report_of(programs / "python", script, *command[1:], *folders):
         yield Remark(item, rule, True, message)
 
 
@@ -109,6 +111,10 @@ class Judge:
     requirements: tuple[str, ...]
     run: Callable[[Path, Sequence[Package]], Verdict]
     applies: Callable[[Package], bool] = lambda package: package.mjcf.exists()
+    alone: tuple[str, ...] = ()
+    """Requirements whose own dependencies are not installed."""
+    most: int | None = None
+    """A slow judge sees only this many packages, jointed ones first, unless they are named."""
 
 
 def has_provenance(package: Package) -> bool:
@@ -117,12 +123,18 @@ def has_provenance(package: Package) -> bool:
 
 
 SIMREADY = ("simready-validate==2026.10.0", "simready-foundation-tier-core==2026.10.0", "usd-core")
+ENGINES = "judges_engines.py"
+DRAKE_NEEDS = ("numpy", "matplotlib", "pydot", "PyYAML")
 JUDGES = {
     "nvidia": Judge("nvidia", ("usd-validation-nvidia==1.23.0", "usd-core", "numpy"), nvidia, lambda package: True),
     "simready3": Judge("simready", SIMREADY, partial(simready, "3.0.0")),
     "simready5": Judge("simready", SIMREADY, partial(simready, "5.0.0"), has_provenance),
     "simcheck": Judge("simcheck", ("simcheck==0.2.0", "mujoco"), simcheck),
-    "newton": Judge("newton", ("newton[importers]==1.8.0",), newton),
+    "mujoco3": Judge("mujoco3", ("mujoco==3.3.0",), partial(engine, [ENGINES, "mujoco3"])),
+    "mjx": Judge("mjx", ("mujoco-mjx==4.2.0",), partial(engine, [ENGINES, "mjx"])),
+    # Drake itself is installed without its dependencies, since one of them is proprietary.
+    "drake": Judge("drake", DRAKE_NEEDS, partial(engine, [ENGINES, "drake"]), alone=("drake==1.51.*",)),
+    "newton": Judge("newton", ("newton[importers,sim]==1.8.0",), partial(engine, ["judges_newton.py"]), most=8),
 }
 
 
@@ -130,18 +142,23 @@ def install(judge: Judge, environments: Path) -> Path:
     """The folder of the judge's programs."""
     folder = environments / judge.environment
     stamp = folder / "requirements.txt"
-    wanted = "\n".join(judge.requirements)
+    wanted = "\n".join([*judge.requirements, *judge.alone])
     if not stamp.exists() or stamp.read_text() != wanted:
         venv.create(folder, clear=True, with_pip=True, symlinks=True)
-        subprocess.run([folder / "bin/python", "-m", "pip", "install", "--quiet", *judge.requirements], check=True)
+        pip = [folder / "bin/python", "-m", "pip", "install", "--quiet"]
+        subprocess.run([*pip, *judge.requirements], check=True)
+        if judge.alone:
+            subprocess.run([*pip, "--no-deps", *judge.alone], check=True)
         stamp.write_text(wanted)
     return folder / "bin"
 
 
-def summarise(name: str, packages: Sequence[Package], environments: Path) -> int:
+def summarise(name: str, packages: Sequence[Package], environments: Path, named: bool) -> int:
     """Print one judge's remarks by rule, and return the number of rules with unexplained errors."""
     judge = JUDGES[name]
     judged = [package for package in packages if judge.applies(package)]
+    if judge.most and not named:
+        judged = sorted(judged, key=lambda package: "<joint " not in package.mjcf.read_text())[: judge.most]
     remarks: dict[tuple[bool, str], dict[str, str]] = defaultdict(dict)
     for remark in judge.run(install(judge, environments), judged) if judged else ():
         remarks[remark.is_error, remark.rule].setdefault(remark.item, remark.message)
@@ -164,8 +181,8 @@ def main() -> int:
         "--judge",
         nargs="+",
         choices=JUDGES,
-        default=[name for name in JUDGES if name != "newton"],
-        help="by default all but newton, which takes 2 GB",
+        default=list(JUDGES),
+        help="by default all; newton takes 2 GB",
     )
     parser.add_argument("--only", nargs="+", metavar="ITEM")
     parser.add_argument("--environments", type=Path, default=cache / "afb-dag" / "judges", metavar="DIR")
@@ -174,7 +191,8 @@ def main() -> int:
     packages = [Package(folder) for folder in folders if not arguments.only or folder.name in arguments.only]
     if not packages:
         parser.error(f"{arguments.out} holds no package; run `afb build` first")
-    return int(sum(summarise(name, packages, arguments.environments.resolve()) for name in arguments.judge) > 0)
+    environments = arguments.environments.resolve()
+    return int(sum(summarise(name, packages, environments, bool(arguments.only)) for name in arguments.judge) > 0)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Load each package's USD in Newton and compare its masses, limits and gains with the manifest.
+"""Load each package's USD in Newton, compare it with the manifest, and step it.
 
 judges.py runs this in Newton's environment, as `judges_newton.py PACKAGE... REPORT.json`.
 """
@@ -11,6 +11,11 @@ from pathlib import Path
 import newton
 import numpy as np
 
+STEPS = 100
+TIMESTEP_S = 0.002
+PUSH_M_S2 = 0.02
+CONSTRAINT_SLACK = 0.005
+"""In radians or metres."""
 Comparison = tuple[str, str, object, object]
 
 
@@ -39,9 +44,42 @@ def joints(builder: newton.ModelBuilder, paths: dict[str, int], manifest: dict) 
             yield "limits", name, [builder.joint_limit_lower[dof], builder.joint_limit_upper[dof]], joint["limits"]
         for passive in ("friction", "damping", "armature"):
             yield f"joint {passive}", name, getattr(builder, f"joint_{passive}")[dof], joint[passive]
+        if joint["max_effort"]:
+            effort = min(joint["max_effort"], (joint["drive"] or {}).get("max_force") or np.inf)
+            yield "effort", name, builder.joint_effort_limit[dof], effort
         if drive := joint["drive"]:
             yield "stiffness", name, builder.joint_target_ke[dof], drive["stiffness"]
             yield "drive damping", name, builder.joint_target_kd[dof], drive["damping"]
+
+
+def motion(builder: newton.ModelBuilder, paths: dict[str, int], manifest: dict) -> Iterator[Comparison]:
+    """Push every joint for a moment. Followers must follow, and what is latched must hold."""
+    articulation = manifest["constraints"]["articulation"]
+    moving = [joint for joint in articulation["joints"] if joint["kind"] != "fixed"]
+    indices = {path.rpartition("/")[2]: index for path, index in paths.items() if "/Joints/" in path}
+    model = builder.finalize()
+    solver = newton.solvers.SolverMuJoCo(model, use_mujoco_cpu=True)
+    states = [model.state(), model.state()]
+    control = model.control()
+    newton.eval_fk(model, model.joint_q, model.joint_qd, states[0])
+    loads = np.zeros(model.joint_dof_count, dtype=np.float32)
+    for joint in moving:
+        loads[builder.joint_qd_start[indices[joint["name"]]]] = (
+            PUSH_M_S2 * manifest["bodies"][joint["child"]]["mass"]["mass_kg"]
+        )
+    control.joint_f.assign(loads)
+    for _ in range(STEPS):
+        solver.step(*states, control, None, TIMESTEP_S)
+        states.reverse()
+    coordinates = states[0].joint_q.numpy()
+    yield "steps", "the state", np.isfinite(coordinates).mean(), 1.0
+    q = {joint["name"]: coordinates[builder.joint_q_start[indices[joint["name"]]]] for joint in moving}
+    held = [(latch["joint"], latch["position"]) for latch in articulation["latches"] if latch["engaged"]]
+    for joint in moving:
+        if mimic := joint["mimic"]:
+            held.append((joint["name"], mimic["multiplier"] * q[mimic["joint"]] + mimic["offset"]))
+    for name, wanted in held:
+        yield "constraint", name, q[name] if abs(q[name] - wanted) > CONSTRAINT_SLACK else wanted, wanted
 
 
 def differences(package: Path) -> list[tuple[str, str, str]]:
@@ -51,6 +89,7 @@ def differences(package: Path) -> list[tuple[str, str, str]]:
     comparisons = [
         *bodies(builder, loaded["path_body_map"], manifest),
         *joints(builder, loaded["path_joint_map"], manifest),
+        *motion(builder, loaded["path_joint_map"], manifest),
     ]
     return [
         (package.name, rule, f"{name}: Newton has {found}, the manifest {expected}")

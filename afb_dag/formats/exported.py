@@ -1,14 +1,16 @@
 """An item as the writers take it, and as a reader gives it back."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.model.exports import exported_inertial
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.mass import MassRecord
-from afb_dag.model.names import exported_body_names
+from afb_dag.model.names import SOLE_BODY, exported_body_names, identifier, model_name, unique_identifiers
 from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.scene import Body, Scene
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
@@ -22,6 +24,14 @@ def scene_reach_m(scene: Scene) -> float:
     return float(max(offsets) + max(sizes, default=0.0))
 
 
+def body_names(item: str, bodies: Sequence[str], portable: bool) -> dict[str, str]:
+    """Package format 1 named a body after the item only where the source left it unnamed."""
+    if portable:
+        return exported_body_names(item, bodies)
+    wanted = [item] if list(bodies) == [SOLE_BODY] else bodies
+    return dict(zip(bodies, unique_identifiers(wanted, reserved=["world"]), strict=True))
+
+
 @dataclass(frozen=True, eq=False)
 class ExportedItem:
     """An item's physics under its name, with contact values on each collision shape. An appearance mesh has none."""
@@ -31,6 +41,8 @@ class ExportedItem:
     mechanism: Mechanism
     shapes: Shapes
     mass: MassRecord
+    portable: bool = True
+    """Whether its files keep to the limits of other engines and scenes. Those of package format 1 did not."""
 
     @classmethod
     def of(cls, name: str, physics: ItemPhysics) -> "ExportedItem":
@@ -47,7 +59,31 @@ class ExportedItem:
 
     @cached_property
     def names(self) -> dict[str, str]:
-        return exported_body_names(self.name, (body.name for body in self.scene.bodies))
+        return body_names(self.name, [body.name for body in self.scene.bodies], self.portable)
+
+    @property
+    def model_name(self) -> str:
+        return model_name(self.name) if self.portable else identifier(self.name)
+
+    @property
+    def paths(self) -> PrimPaths:
+        return PrimPaths(f"/{identifier(self.name)}", self.names)
+
+    def assembly(self, bodies: Collection[str]) -> "ExportedItem":
+        """Only these bodies, with what joins them."""
+        whole = self.mechanism
+        joints = tuple(joint for joint in whole.joints if joint.child in bodies)
+        kept = {joint.name for joint in joints}
+        mechanism = replace(
+            whole,
+            joints=tuple(j if j.mimic is None or j.mimic.joint in kept else replace(j, mimic=None) for j in joints),
+            loops=tuple(loop for loop in whole.loops if all(body in bodies for body in loop.bodies)),
+            tendons=tuple(tendon for tendon in whole.tendons if kept.issuperset(dict(tendon.joints))),
+            latches=tuple(latch for latch in whole.latches if latch.joint in kept),
+        )
+        scene = replace(self.scene, bodies=tuple(body for body in self.scene.bodies if body.name in bodies))
+        shapes = {body: members for body, members in self.shapes.items() if body in bodies}
+        return replace(self, scene=scene, mechanism=mechanism, shapes=shapes)
 
     @cached_property
     def reach_m(self) -> float:

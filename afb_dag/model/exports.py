@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from afb_dag.model.arrays import Floats
 from afb_dag.model.mass import BodyMass, Inertial
 from afb_dag.model.shapes import Convex, Hull
 
@@ -51,14 +52,18 @@ class Finish:
     texture: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Visual:
-    """The triangles of one body that share a finish. Paths are inside `mjcf/`; only MuJoCo need read `file`."""
+    """Triangles of one body that share a finish. Paths are inside `mjcf/`; only MuJoCo need read `file`.
+
+    A copy of a part shows the files of its original, at `body_from_mesh`.
+    """
 
     body: str
     file: str
     portable_file: str
     finish: Finish
+    body_from_mesh: Floats | None = None
 
 
 def mjcf_path(item: str, configuration: str | None = None) -> str:

@@ -16,6 +16,15 @@ class Contact:
     claim: Claim
     spans: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
 
+    @property
+    def friction_is_prior(self) -> bool:
+        """Whether the dynamic friction comes from a table of materials, and not from the item's own settings."""
+        sources = self.claim.values.get("sources")
+        if not isinstance(sources, Mapping):
+            return False
+        copied = sources["dynamic_friction"] == "taken equal to static_friction"
+        return bool(sources["static_friction" if copied else "dynamic_friction"] != "item.yaml")
+
 
 @dataclass(frozen=True)
 class MaterialRecord:

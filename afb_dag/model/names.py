@@ -4,10 +4,14 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
+from afb_dag.model.digests import sha256
+
 SOLE_BODY = "body"
 """The body of a source that names none. Records do not hold the item's name, so that copies share their cache."""
 _MAX_CHOICES = 24
 """More names than this are not worth listing in a message."""
+_CHECKSUM_DIGITS = 6
+"""Only names that give the same identifier must be told apart, as all Chinese ones of one length do."""
 _NEAREST = 3
 _TYPO_LIKENESS = 0.6
 """difflib's own threshold for a close match."""
@@ -57,8 +61,14 @@ def unique_identifiers(texts: Iterable[str], reserved: Iterable[str] = ()) -> li
     return names
 
 
+def model_name(item: str) -> str:
+    """An identifier that no other item has. A name that had to change to become one ends in its checksum."""
+    name = identifier(item)
+    return name if name == item else f"{name}_{sha256(item.encode())[:_CHECKSUM_DIGITS]}"
+
+
 def exported_body_names(item: str, bodies: Iterable[str]) -> dict[str, str]:
-    """Each body's name in the package. A rigid item's only body is named after the item."""
+    """Each body's name in the package. An item's only body is named after the item, so that any two share a scene."""
     names = list(bodies)
-    wanted = [item] if names == [SOLE_BODY] else names
+    wanted = [model_name(item)] if len(names) == 1 else names
     return dict(zip(names, unique_identifiers(wanted, reserved=["world"]), strict=True))

@@ -11,6 +11,7 @@ from afb_dag.geometry.frames import frame, quaternion_from_rotation, rotation_fr
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.markup import set_attributes
+from afb_dag.model.settings.runtime import Runtime
 from afb_dag.simulation.specimen import Specimen
 
 ADDED = "rig/"
@@ -58,6 +59,11 @@ def jointed_spec(specimen: Specimen, world_from_item: Floats, kind: mujoco.mjtJo
     return spec
 
 
+def added_priority(runtime: Runtime) -> int:
+    """What a scenario adds gives way to the item's friction, even to a prior, unless the runtime combines the two."""
+    return -1 if runtime.friction_combination == "item" else 0
+
+
 def add_floor(spec: mujoco.MjSpec, specimen: Specimen, thickness_m: float | None = None) -> None:
     """Solid ground, or a plate, with its top at z = 0. Its contacts are as stiff as the runtime's."""
     runtime = specimen.runtime
@@ -69,6 +75,7 @@ def add_floor(spec: mujoco.MjSpec, specimen: Specimen, thickness_m: float | None
         solref=[runtime.contact_time_constant_s, runtime.contact_damping_ratio],
     )
     floor.friction[0] = runtime.floor_friction
+    floor.priority = added_priority(runtime)
     if thickness_m is not None:
         floor.type = mujoco.mjtGeom.mjGEOM_BOX
         floor.size = [reach, reach, thickness_m / 2]

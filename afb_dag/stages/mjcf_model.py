@@ -1,9 +1,11 @@
 """The stage that writes the MJCF and the URDF."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.naming import Names
+from afb_dag.formats.mjcf.write.copies import repeated_parts
 from afb_dag.formats.mjcf.write.meshes import visual_files
 from afb_dag.formats.model_files import model_files
 from afb_dag.model.colliders import Collider
@@ -49,11 +51,18 @@ def _visuals(item: str, scene: Scene, surfaces: Sequence[Surface], memo: Memo) -
     names = Names.of(item, scene)
     visuals: list[Visual] = []
     files: dict[str, bytes] = {}
+    groups = repeated_parts(scene)
+    shared = {copy.part for group in groups for copy in group}
     for body in scene.bodies:
-        if body.parts:
+        if parts := [part for part in body.parts if part not in shared]:
             more_visuals, more_files = memo(
-                visual_files, body.name, names.in_body(body.name, "visual"), body.parts, surfaces
+                visual_files, body.name, names.in_body(body.name, "visual"), parts, surfaces
             )
             visuals += more_visuals
             files |= more_files
+    for index, group in enumerate(groups):
+        originals, more_files = memo(visual_files, "", names.in_item(f"shared_{index}"), [group[0].part], surfaces)
+        for copy in group:
+            visuals += [replace(one, body=copy.body, body_from_mesh=copy.body_from_original) for one in originals]
+        files |= more_files
     return visuals, files

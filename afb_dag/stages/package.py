@@ -3,6 +3,7 @@
 from afb_dag.approval.seal import checksum_files
 from afb_dag.checks.manifest import MANIFEST, physics_manifest, simulation_manifest, validation_manifest
 from afb_dag.checks.readback.mjcf_check import check_mjcf
+from afb_dag.checks.readback.urdf_check import check_urdf
 from afb_dag.checks.readback.usd_check import check_usd
 from afb_dag.checks.verdicts import Results, evidence_files, status_of, verdicts
 from afb_dag.formats.exported import ExportedItem
@@ -34,7 +35,7 @@ def package(
     profile: Profile,
     simulation: SimulationSettings,
 ) -> Result[str]:
-    """The finished package, reopened in USD and MuJoCo and compared with its records, and its status."""
+    """The finished package, with its USD, MJCF and URDF reopened and compared with its records, and its status."""
     physical = has_physics(profile)
     item = ExportedItem.of(name, physics)
     proposals = proposals_file(name, [phy_layer, art_layer, sem_layer], bool(review.pending))
@@ -44,6 +45,7 @@ def package(
     findings = check_usd(item, files | root_file(name, files, "unchecked", metadata))
     if physical:
         findings += check_mjcf(item, files, simulation.tuning, memo)
+        findings += check_urdf(item, files)
     status = status_of(results, findings, bool(proposals))
     figures = verdicts(results)
 

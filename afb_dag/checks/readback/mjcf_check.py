@@ -6,12 +6,12 @@ from dataclasses import replace
 import mujoco
 import numpy as np
 
-from afb_dag.checks.readback.quantities import PRESENT, EntryDifference, Numbers, Table, differences, tabulate
+from afb_dag.checks.readback.quantities import EntryDifference, Numbers, Table, differences, filters, tabulate
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.load import load_failure, mesh_points, physical_xml, visual_xml
 from afb_dag.formats.mjcf.naming import Names
 from afb_dag.formats.mjcf.read.reader import read_model
-from afb_dag.formats.mjcf.write.contacts import sliding_friction
+from afb_dag.formats.mjcf.write.contacts import as_faceted, bodies_with_faceted_cylinders, sliding_friction
 from afb_dag.formats.mjcf.write.joints import as_force_drive
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import mjcf_path, shape_name, unpacked
@@ -90,11 +90,16 @@ def _physics(
     bodies = [body for body in scene.bodies if body.name not in carriers]
     joints = tuple(joint for joint in scene.mechanism.joints if joint.parent not in carriers)
     found = tabulate(bodies, replace(scene.mechanism, joints=joints), item.reach_m)
-    expected = tabulate(item.bodies(configuration), _as_written(model, item, tuning), item.reach_m)
+    faceted = {item.names[body] for body in bodies_with_faceted_cylinders(item)}
+    written = [
+        replace(body, colliders=tuple(map(as_faceted, body.colliders))) if body.name in faceted else body
+        for body in item.bodies(configuration)
+    ]
+    expected = tabulate(written, _as_written(model, item, tuning), item.reach_m)
 
     excluded = [(model.body(both >> 16).name, model.body(both & 0xFFFF).name) for both in model.exclude_signature]
-    for table, pairs in ((expected, item.filtered), (found, excluded)):
-        table |= {f"the filter between {min(pair)} and {max(pair)}": PRESENT for pair in pairs}
+    expected |= filters(item.filtered)
+    found |= filters(excluded)
     for body, shapes in item.shapes.items():
         for index, (shape, contact) in enumerate(shapes):
             geom = names.in_body(body, shape_name(index, shape))

@@ -3,7 +3,7 @@
 Each is independent of the choices that a format forces, such as the joint frame or the order of principal axes.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Protocol
@@ -97,6 +97,10 @@ def tabulate(bodies: Sequence[Body], mechanism: Mechanism, reach_m: float) -> Ta
         table[f"tendon {index + 1}, on {', '.join(joints)}"] = Numbers(weights)
         table |= {f"{what} of tendon {index + 1}": value for what, value in _drive(tendon.drive, 1.0)}
     return table
+
+
+def filters(pairs: Iterable[tuple[str, str]]) -> Table:
+    return {f"the filter between {min(pair)} and {max(pair)}": PRESENT for pair in pairs}
 
 
 def differences(expected: Table, found: Table, file: str) -> list[EntryDifference]:

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from pxr import Usd, UsdGeom, UsdPhysics, UsdShade, UsdValidation
 
-from afb_dag.checks.readback.quantities import PRESENT, EntryDifference, Numbers, Table, differences, tabulate
+from afb_dag.checks.readback.quantities import PRESENT, EntryDifference, Numbers, Table, differences, filters, tabulate
 from afb_dag.checks.verdicts import has_error
 from afb_dag.formats.exported import ExportedItem
+from afb_dag.formats.mimics import with_direct_mimics
 from afb_dag.formats.usd.read.reader import read_stage
 from afb_dag.formats.usd.write.layers import open_stage
 from afb_dag.formats.usd.write.masses import VARIANT_SET, variant_names
-from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.model.exports import shape_name
 from afb_dag.model.findings import Finding
 
@@ -51,7 +51,7 @@ def validate(stage: Usd.Stage) -> Iterator[Finding]:
 
 
 def _surfaces(stage: Usd.Stage, item: ExportedItem) -> tuple[Table, Table]:
-    paths = PrimPaths.of(item.name, item.scene)
+    paths = item.paths
     units = UsdGeom.GetStageMetersPerUnit(stage), UsdPhysics.GetStageKilogramsPerUnit(stage)
     expected: Table = {"its units and up axis": Numbers([1, 1, True])}
     found: Table = {"its units and up axis": Numbers([*units, UsdGeom.GetStageUpAxis(stage) == "Z"])}
@@ -70,7 +70,7 @@ def _surfaces(stage: Usd.Stage, item: ExportedItem) -> tuple[Table, Table]:
 
 
 def _contacts(stage: Usd.Stage, item: ExportedItem) -> tuple[Table, Table]:
-    paths = PrimPaths.of(item.name, item.scene)
+    paths = item.paths
     expected: Table = {}
     found: Table = {}
     for body, shapes in item.shapes.items():
@@ -86,13 +86,13 @@ def _contacts(stage: Usd.Stage, item: ExportedItem) -> tuple[Table, Table]:
 
 def _physics(stage: Usd.Stage, item: ExportedItem, configuration: str | None) -> tuple[Table, Table]:
     scene = read_stage(stage, visuals=False).scene
-    expected = tabulate(item.bodies(configuration), item.exported_mechanism, item.reach_m)
+    expected = tabulate(item.bodies(configuration), with_direct_mimics(item.exported_mechanism), item.reach_m)
     found = tabulate(scene.bodies, scene.mechanism, item.reach_m)
     for table, mechanism, pairs in (
         (expected, item.mechanism, item.filtered),
         (found, scene.mechanism, scene.mechanism.filtered_pairs),
     ):
-        table |= {f"the filter between {min(pair)} and {max(pair)}": PRESENT for pair in pairs}
+        table |= filters(pairs)
         for joint in mechanism.joints:
             if joint.drive and (joint.drive.stiffness or joint.drive.damping):
                 table[f"the {joint.drive.mode} drive of {joint.name}"] = PRESENT

@@ -15,7 +15,7 @@ from pxr import Usd, UsdGeom, UsdShade
 from afb_dag.approval.seal import RESTORE
 from afb_dag.approval.structure import ASSEMBLY
 from afb_dag.checks.verification.stage import mismatch_error
-from afb_dag.formats.exported import ExportedItem
+from afb_dag.formats.exported import ExportedItem, body_names
 from afb_dag.formats.usd.read.reader import read_stage
 from afb_dag.formats.usd.write.colliders import material_paths
 from afb_dag.formats.usd.write.paths import PrimPaths
@@ -27,7 +27,7 @@ from afb_dag.model.grasps import Grasp
 from afb_dag.model.joints import Joint, Latch, Loop, Mechanism, Tendon
 from afb_dag.model.mass import BodyMass, MassRecord
 from afb_dag.model.materials import Contact
-from afb_dag.model.names import exported_body_names, identifier
+from afb_dag.model.names import identifier
 from afb_dag.model.scene import Body, Scene
 from afb_dag.model.settings.runtime import Runtime, RuntimeChange, SimulationSettings, Tuning
 from afb_dag.model.shapes import Convex
@@ -61,19 +61,21 @@ class ClaimedItem:
         return float(max((np.abs(array).max() for array in arrays), default=0.0))
 
 
-def claimed_item(name: str, stage: Usd.Stage, claims: Claims, manifest: Any) -> ClaimedItem:
+def claimed_item(name: str, stage: Usd.Stage, claims: Claims, manifest: Any, package_format: int) -> ClaimedItem:
+    portable = package_format > 1
     poses = {body: np.array(entry["item_from_body"], float).reshape(4, 4) for body, entry in manifest["bodies"].items()}
     if not _of_kind(claims, "mass"):
         scene = Scene(tuple(Body(body, (), pose) for body, pose in poses.items()))
-        return ClaimedItem(ExportedItem(name, scene, Mechanism(), {}, MassRecord()), SimulationSettings(), (), {})
+        item = ExportedItem(name, scene, Mechanism(), {}, MassRecord(), portable)
+        return ClaimedItem(item, SimulationSettings(), (), {})
     assembly = _assembly(claims)
-    names = exported_body_names(name, assembly.bodies)
+    names = body_names(name, assembly.bodies, portable)
     found = {body.name: body for body in read_stage(stage).scene.bodies}
     if found.keys() != set(names.values()):
         covered = ", ".join(names.values())
         raise mismatch_error(f"The USD has the bodies {', '.join(found)}, but the claims cover {covered}.")
     scene = Scene(tuple(replace(found[shown], name=body, item_from_body=poses[shown]) for body, shown in names.items()))
-    paths = PrimPaths.of(name, scene)
+    paths = PrimPaths(f"/{identifier(name)}", names)
     solid = [body for body in scene.bodies if body.parts]
     for body in solid:
         # The reader lets a body's colliders stand in for the visuals that it lacks.
@@ -81,10 +83,9 @@ def claimed_item(name: str, stage: Usd.Stage, claims: Claims, manifest: Any) -> 
         if not visuals or not visuals.GetChildren():
             raise mismatch_error(f"The USD has no visual surface for {names[body.name]}.")
     shapes = {body.name: _shapes(stage, paths, body, claims) for body in solid}
+    masses = _masses(scene, claims, manifest["configurations"])
     return ClaimedItem(
-        ExportedItem(
-            name, scene, _mechanism(assembly, claims), shapes, _masses(scene, claims, manifest["configurations"])
-        ),
+        ExportedItem(name, scene, _mechanism(assembly, claims), shapes, masses, portable),
         _simulation(manifest, claims),
         tuple(grasp for claim in _of_kind(claims, "grasp") if (grasp := _grasp(stage, paths, scene, claim))),
         {body: float(manifest["bodies"][names[body]]["collider"]["tolerance_m"]) for body in shapes},

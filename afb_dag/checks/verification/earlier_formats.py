@@ -4,18 +4,87 @@ A change to what the writers state raises `PACKAGE_FORMAT` and adds its undoing 
 """
 
 from collections.abc import Callable
+from xml.etree.ElementTree import fromstring
 
 from afb_dag.approval.seal import PACKAGE_FORMAT
 from afb_dag.checks.verification.claimed import ClaimedItem
+from afb_dag.checks.verification.xml_content import hull_objects
+from afb_dag.formats.mjcf.write.defaults import COLLIDER, STATED
+from afb_dag.geometry.encoding import obj_objects_bytes
+from afb_dag.model.markup import document
 from afb_dag.model.names import identifier
 
 PackageFiles = dict[str, bytes]
+_CLASS_KEYS_OF_FORMAT_1 = (
+    "inertia",
+    "group",
+    "contype",
+    "conaffinity",
+    "density",
+    "condim",
+    "priority",
+    "solref",
+    "margin",
+)
 
 
 def _as_format_1(files: PackageFiles, claimed: ClaimedItem) -> PackageFiles:
-    """A joint to the world has no `body0`."""
+    """In the USD, a joint to the world has no `body0`. `ExportedItem.portable` has undone the rest."""
     to_root = f"prepend rel physics:body0 = </{identifier(claimed.item.name)}>".encode()
-    return {name: data.replace(to_root, b"") if name.endswith(".usda") else data for name, data in files.items()}
+    earlier = {}
+    for name, data in files.items():
+        if name.endswith(".xml"):
+            earlier[name] = _mjcf_of_format_1(data, claimed)
+        elif name.endswith(".urdf"):
+            earlier |= _urdf_of_format_1(name, files)
+        elif not name.startswith("urdf/"):
+            earlier[name] = data.replace(to_root, b"") if name.endswith(".usda") else data
+    return earlier
+
+
+def _mjcf_of_format_1(data: bytes, claimed: ClaimedItem) -> bytes:
+    """Only geoms, meshes and pairs have a class, which states little. Every friction has priority."""
+    root = fromstring(data)
+    prefix = claimed.item.model_name
+    for defaults in root.findall("default"):
+        del defaults[2:]
+        for style in defaults:
+            style[:] = [element for element in style if element.tag in ("mesh", "geom", "pair")]
+            for element in style:
+                element.attrib = {key: text for key, text in element.items() if key in _CLASS_KEYS_OF_FORMAT_1}
+                if "priority" in element.attrib:
+                    element.set("priority", str(int(claimed.simulation.untuned.friction_combination == "item")))
+    for element in root.iter():
+        if element.get("class") == f"{prefix}.{STATED}":
+            element.set("class", f"{prefix}.{COLLIDER}")
+        elif element.tag not in ("default", "geom", "mesh", "pair"):
+            for key in ("class", "actuatorfrclimited", "ctrllimited", "forcelimited"):
+                element.attrib.pop(key, None)
+    return document(root).encode()
+
+
+def _urdf_of_format_1(name: str, files: PackageFiles) -> PackageFiles:
+    """It has no engine's own tags. A link's hulls are one file, after its primitives."""
+    robot = fromstring(files[name])
+    robot[:] = [element for element in robot if element.tag in ("link", "joint")]
+    meshes = {}
+    for link in robot.iter("link"):
+        hulls = {}
+        collisions = link.findall("collision")
+        for collision in collisions:
+            del collision[2:]
+            shape = collision.attrib.pop("name").rpartition(".")[2]
+            for mesh in collision.findall("geometry/mesh"):
+                hulls[shape] = files[f"urdf/{mesh.get('filename')}"]
+                mesh.clear()
+                mesh.set("filename", f"meshes/{link.get('name')}.hulls.obj")
+        meshed = [collision for collision in collisions if collision.find("geometry/mesh") is not None]
+        link[:] = [element for element in link if element.tag != "contact" and element not in meshed] + meshed[:1]
+        if hulls:
+            meshes[f"urdf/meshes/{link.get('name')}.hulls.obj"] = obj_objects_bytes(
+                {shape: hull_objects(obj.decode())[0][1] for shape, obj in hulls.items()}
+            )
+    return {name: document(robot).encode(), **meshes}
 
 
 _UNDOINGS: dict[int, Callable[[PackageFiles, ClaimedItem], PackageFiles]] = {1: _as_format_1}

@@ -79,15 +79,16 @@ def _verify_content(package: Path, trusted: Collection[str] | None) -> Verificat
     recorded = (_as_claim(entry) for record in records.values() for entry in _entries(record))
     claims = {claim.id: claim for claim in recorded if claim} | signed
     error_m = None
+    version = package_format(package)
     with opened(files) as (name, stage):
         status = stated_status(stage, records.get(MANIFEST))
         try:
             if status == "released":
                 findings += [*_unsigned(claims, signed), *_unfinished(files, records)]
-            claimed = claimed_item(name, stage, claims, records[MANIFEST])
+            claimed = claimed_item(name, stage, claims, records[MANIFEST], version)
             findings += surface_faults(claimed.item)
             review = Review(tuple(claims.values()), tuple(signed))
-            findings += file_faults(claimed, review, files, package_format(package))
+            findings += file_faults(claimed, review, files, version)
             # A failed package says itself that its joints or colliders may be wrong.
             if claimed.item.shapes and status != "failed" and not findings:
                 error_m, findings = measure_colliders(claimed, signed)

@@ -21,7 +21,6 @@ from afb_dag.formats.usd.write.geometry import bodies_layer
 from afb_dag.formats.usd.write.layers import layer_bytes, layer_files, new_layer, root_layer
 from afb_dag.formats.usd.write.masses import write_masses
 from afb_dag.formats.usd.write.opinions import Opinions, proposals_file
-from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.formats.usd.write.semantics import write_grasps
 from afb_dag.model.claims import Review
 from afb_dag.model.exports import mjcf_path
@@ -48,17 +47,17 @@ def file_faults(claimed: ClaimedItem, review: Review, files: Mapping[str, bytes]
 def _layers(claimed: ClaimedItem, review: Review) -> PackageFiles:
     """The layers without their looks and labels. What is not signed is in the proposals."""
     item = claimed.item
-    paths = PrimPaths.of(item.name, item.scene)
+    paths = item.paths
     opinions = {owner: Opinions.new(item.name, review) for owner in ("phy", "art", "sem")}
     if item.shapes:
         write_masses(opinions["phy"], paths, item.mass)
         write_colliders(opinions["phy"], paths, item.shapes)
-        write_articulation(opinions["art"], paths, item.scene, item.mechanism)
+        write_articulation(opinions["art"], paths, item.scene, item.mechanism, item.portable)
         write_grasps(opinions["sem"], paths, claimed.grasps)
     owned = [each.result(owner).record for owner, each in opinions.items()]
     files = {name: data for layer in owned for name, data in layer.files.items()}
     files |= proposals_file(item.name, owned, bool(review.pending))
-    files |= layer_files("geo", bodies_layer(item.name, item.scene))
+    files |= layer_files("geo", bodies_layer(item.name, item.scene, paths))
     files |= layer_files("mtl", new_layer(item.name))
     return files | {f"{item.name}.usda": layer_bytes(root_layer(item.name, files))}
 

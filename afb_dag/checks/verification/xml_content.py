@@ -9,6 +9,7 @@ import numpy as np
 
 from afb_dag.checks.readback.quantities import Numbers, Table, Value
 from afb_dag.checks.verification.content import HullPoints, hull_content, inertia_content, rotation_content
+from afb_dag.geometry.frames import frame, rotation_from_quaternion
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.exports import Finish, Visual
 
@@ -47,8 +48,14 @@ def shown_visuals(mjcf: bytes, bodies: Mapping[str, str]) -> list[Visual]:
             material = geom.attrib["material"]
             finish = Finish(material.partition(".")[2], (0.0,) * 4, 0.0, 0.0, files.get(("texture", material)))
             file = files.get(("mesh", geom.get("mesh"))) or ""
-            visuals.append(Visual(body, file, re.sub(r"\.msh$", ".stl", file), finish))
+            visuals.append(Visual(body, file, re.sub(r"\.msh$", ".stl", file), finish, _placed(geom)))
     return visuals
+
+
+def _placed(geom: Element) -> Floats | None:
+    if "pos" not in geom.attrib:
+        return None
+    return frame(rotation_from_quaternion(_numbers(geom.attrib["quat"])), _numbers(geom.attrib["pos"]))
 
 
 def _parsed(data: bytes) -> Element:
@@ -106,11 +113,20 @@ def _numbers(text: str) -> Floats:
 
 
 def _hulls(obj: str, reach_m: float) -> Table:
+    table: Table = {}
+    for number, (name, mesh) in enumerate(hull_objects(obj)):
+        table |= hull_content(f"object {number + 1}, {name}", mesh, reach_m)
+    return table
+
+
+def hull_objects(obj: str) -> list[tuple[str, Mesh]]:
     """An OBJ of named objects, each with its own vertices and then its triangles. Any other line is refused."""
     before, *objects = re.split(r"^o ", obj, flags=re.MULTILINE)
-    table: Table = {"what precedes the first object": before}
+    if before:
+        raise ValueError(f"a collision mesh has `{before[:40]}` before its first object")
+    meshes = []
     first = 1
-    for number, text in enumerate(objects):
+    for text in objects:
         name, *lines = text.splitlines()
         rows: dict[str, list[Floats]] = {"v ": [], "f ": []}
         for line in lines:
@@ -118,6 +134,6 @@ def _hulls(obj: str, reach_m: float) -> Table:
                 raise ValueError(f"a collision mesh has the line `{line[:40]}`")
             rows[line[:2]].append(_numbers(line[2:]).reshape(3))
         mesh = Mesh(np.reshape(rows["v "], (-1, 3)), np.reshape(rows["f "], (-1, 3)).astype(np.int64) - first)
-        table |= hull_content(f"object {number + 1}, {name}", mesh, reach_m)
+        meshes.append((name, mesh))
         first += len(mesh.vertices)
-    return table
+    return meshes

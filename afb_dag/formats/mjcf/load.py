@@ -56,4 +56,4 @@ def mesh_points(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> Floats
 
 
 def _is_visual(element: Element) -> bool:
-    return element.get("class", "").endswith(".visual")
+    return element.tag == "geom" and element.get("class", "").endswith(".visual")

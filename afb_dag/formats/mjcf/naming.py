@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from afb_dag.model.names import exported_body_names, identifier
+from afb_dag.model.names import exported_body_names, model_name
 from afb_dag.model.scene import Scene
 
 
@@ -16,7 +16,7 @@ class Names:
 
     @classmethod
     def of(cls, item: str, scene: Scene) -> "Names":
-        return cls(identifier(item), exported_body_names(item, (body.name for body in scene.bodies)))
+        return cls(model_name(item), exported_body_names(item, (body.name for body in scene.bodies)))
 
     def in_item(self, name: str) -> str:
         return f"{self.item}.{name}"

@@ -37,10 +37,10 @@ class Runtime(Settings):
     """The first number of `solref`. MuJoCo raises it to two timesteps."""
     contact_damping_ratio: Positive = 1.0
     """The second number of `solref`. Below 1, contacts bounce."""
-    speculative_contacts: bool = True
-    """Look one step ahead, so that fast, thin bodies do not pass through each other."""
+    speculative_contacts: bool = False
+    """Look one step ahead, so that fast, thin bodies do not pass through each other. MuJoCo 3 and MJX refuse it."""
     friction_combination: Annotated[Literal["item", "max", "geometric", "min"], AnyCase] = "item"
-    """The friction of a contact: the item's own, or a combination of it with the other surface's."""
+    """The friction of a contact: the item's own, or a combination with the other surface's. MuJoCo 3 has only `max`."""
     floor_friction: NonNegative = 1.0
     """The friction of the scenarios' floor, where it is combined with the item's."""
 

@@ -15,7 +15,7 @@ from afb_dag.simulation.arm import Arm, add_arm
 from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.rig import AssemblyRig
 from afb_dag.simulation.specimen import Assembly, Specimen
-from afb_dag.simulation.specs import ADDED, assembly_spec
+from afb_dag.simulation.specs import ADDED, added_priority, assembly_spec
 from afb_dag.simulation.swept_volumes import Blocks, compare, cylinder, is_free
 from afb_dag.simulation.trials import SAMPLE_S, Trial
 
@@ -110,7 +110,8 @@ def _with_balls(specimen: Specimen, setup: ContainmentSetup) -> AssemblyRig:
     for ball in range(setup.count):
         body = spec.worldbody.add_body(name=f"{ADDED}ball_{ball}", pos=under + np.array([3 * radius * ball, 0, 0]))
         body.add_freejoint()
-        body.add_geom(size=[radius, 0, 0], solref=[runtime.contact_time_constant_s, runtime.contact_damping_ratio])
+        solref = [runtime.contact_time_constant_s, runtime.contact_damping_ratio]
+        body.add_geom(size=[radius, 0, 0], solref=solref, priority=added_priority(runtime))
     return AssemblyRig(specimen, spec)
 
 
@@ -120,7 +121,12 @@ def insertion(specimen: Specimen, setup: InsertionSetup) -> Trial:
     radius = setup.diameter_mm / 2e3
     spec = assembly_spec(specimen, free=False)
     half = min(2 * radius, *(-blocks.low[0, 2] / 2 for _, blocks in segments))
-    add_arm(spec, _ARM_KG).add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=[radius, half, 0], pos=[0, 0, -half])
+    add_arm(spec, _ARM_KG).add_geom(
+        type=mujoco.mjtGeom.mjGEOM_CYLINDER,
+        size=[radius, half, 0],
+        pos=[0, 0, -half],
+        priority=added_priority(specimen.runtime),
+    )
     rig = AssemblyRig(specimen, spec)
     arm = Arm(rig, _PEG_FORCE_N)
     passages = [

@@ -55,8 +55,15 @@ FAULTS = [
     ("mjcf/machine.xml", r"<exclude .*?/>", "", "the filter between"),
     ("mjcf/machine.xml", r"<freejoint />", "", "the fixed joint from the world to base"),
     ("mjcf/machine.xml", r'type="slide"', 'type="slid"', "MuJoCo cannot load"),
-    ("mjcf/machine.xml", r"lid.visual.0.obj", "gone.obj", "MuJoCo cannot load"),
-    ("mjcf/meshes/machine.lid.visual.0.obj", r"v -0.05", "v -0.06", "the visual surface of lid"),
+    ("mjcf/machine.xml", r"lid.visual.0.stl", "gone.stl", "MuJoCo cannot load"),
+    ("mjcf/machine.xml", r"lid.visual.0.stl", "knob.visual.0.stl", "the visual surface of lid"),
+    ("urdf/machine.urdf", r'mass value="0.5"', 'mass value="0.6"', "the mass of base"),
+    ("urdf/machine.urdf", r'<axis xyz="1 0 0"', '<axis xyz="-1 0 0"', "the axis of the joint slide"),
+    ("urdf/machine.urdf", r'mu_static value="0.4"', 'mu_static value="1"', "the contact values of base"),
+    ("urdf/machine.urdf", r"<drake:ignored.*?/>", "", "the filter between"),
+    ("urdf/machine.urdf", r"lid.hull_0.obj", "gone.obj", "cannot be read back"),
+    ("urdf/machine.urdf", r"lid.visual.0.stl", "gone.stl", "gone.stl"),
+    ("urdf/meshes/lid.hull_0.obj", r"v -0.05", "v -0.06", "collision shape 0 of lid"),
 ]
 
 

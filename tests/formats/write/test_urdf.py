@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import yourdfpy
 
-from afb_dag.geometry.frames import rotation_about, transform_points
+from afb_dag.geometry.frames import frame, rotation_about, transform_points
 from afb_dag.model.joints import Mechanism
 from afb_dag.physics.articulation.kinematics import body_poses
 from tests.formats.write.items import box_body, item_of, jar, joint_between, machine
@@ -57,8 +57,38 @@ def test_a_joint_frame_at_gimbal_lock_keeps_its_rotation(build, pitch):
 def test_every_shape_is_there_and_mujoco_loads_the_file(build):
     built = build(replace(jar(), grasps=()))
     geometries = [collision.geometry for collision in load(built, load_meshes=False).link_map["jar"].collisions]
-    assert list(geometries[0].box.size) == [0.02, 0.04, 0.01]
-    assert (geometries[1].sphere.radius, geometries[2].cylinder.length) == (0.01, 0.01)
-    hulls = (built.folder / "urdf" / geometries[3].mesh.filename).read_text().splitlines()
-    assert [line for line in hulls if line.startswith("o ")] == ["o hull_0", "o capsule_4", "o hull_5"]
-    assert mujoco.MjModel.from_xml_path(str(built.folder / "urdf/jar.urdf")).ngeom >= 4
+    assert list(geometries[1].box.size) == [0.02, 0.04, 0.01]
+    assert (geometries[2].sphere.radius, geometries[3].cylinder.length) == (0.01, 0.01)
+    files = [geometry.mesh.filename for geometry in geometries if geometry.mesh]
+    assert files == ["meshes/jar.hull_0.obj", "meshes/jar.capsule_4.obj", "meshes/jar.hull_5.obj"]
+    model = mujoco.MjModel.from_xml_path(str(built.folder / "urdf/jar.urdf"))
+    assert model.geom_contype.sum() == 6
+
+
+def test_a_floating_root_stands_where_the_item_has_it(build):
+    item = machine()
+    built = build(item)
+    assert built.findings == ()
+    assert_links_follow(load(built), item, {"hinge": 0.3})
+
+
+def test_a_bare_frame_weighs_next_to_nothing(build):
+    model = mujoco.MjModel.from_xml_path(str(build(machine(fixed=True)).folder / "urdf/machine.urdf"))
+    assert model.body("gimbal").mass[0] == pytest.approx(1e-6)
+
+
+def test_loose_bodies_have_a_file_each_and_fall_in_bullet(build):
+    pybullet = pytest.importorskip("pybullet")
+    built = build(item_of("pair", [box_body("jar"), box_body("lid", pose=frame(position=(0, 0, 0.1)))]))
+    assert built.findings == ()
+    client = pybullet.connect(pybullet.DIRECT)
+    pybullet.setGravity(0, 0, -10, client)
+    files = sorted((built.folder / "urdf").glob("*.urdf"))
+    assert [file.name for file in files] == ["pair.jar.urdf", "pair.lid.urdf", "pair.urdf"]
+    bodies = [pybullet.loadURDF(str(file), (n, 0, 0), physicsClientId=client) for n, file in enumerate(files)]
+    for _ in range(48):
+        pybullet.stepSimulation(client)
+    heights = [pybullet.getBasePositionAndOrientation(body, client)[0][2] for body in bodies]
+    assert heights == pytest.approx([-0.2, -0.1, -0.2], abs=0.01)
+    assert pybullet.getDynamicsInfo(bodies[0], -1, client)[1] == 0.3
+    pybullet.disconnect(client)

@@ -10,6 +10,7 @@ import numpy as np
 
 from afb_dag.formats.mjcf.load import load_failure, physical_xml
 from afb_dag.formats.mjcf.naming import Names
+from afb_dag.formats.mjcf.write.defaults import MECHANISM
 from afb_dag.model.joints import Drive, Joint, Mechanism
 from afb_dag.model.markup import add, document
 from afb_dag.model.scene import Scene
@@ -22,13 +23,13 @@ STICKING_SOLIMP = (0.9999, 0.9999, 0.001)
 """Creep goes as one minus the impedance over the inertia, so a light link needs the highest that MuJoCo allows."""
 
 
-def add_joint(body: Element, joint: Joint, tuning: Sequence[Tuning]) -> None:
-    """Every attribute that matters is stated, so that the defaults of a scene that includes the file change none."""
+def add_joint(body: Element, names: Names, joint: Joint, tuning: Sequence[Tuning]) -> None:
     added_damping, added_armature = added_to_joint(tuning, joint.name, joint.kind)
     add(
         body,
         "joint",
         name=joint.name,
+        class_=names.in_item(MECHANISM),
         type="hinge" if joint.kind == "revolute" else "slide",
         pos=joint.child_from_joint[:3, 3],
         axis=joint.child_from_joint[:3, :3] @ joint.axis,
@@ -37,6 +38,7 @@ def add_joint(body: Element, joint: Joint, tuning: Sequence[Tuning]) -> None:
         frictionloss=joint.friction,
         damping=joint.damping + added_damping,
         armature=joint.armature + added_armature,
+        actuatorfrclimited=True if joint.max_effort else None,
         actuatorfrcrange=_both_ways(joint.max_effort),
         solreflimit=FIRM_SOLREF,
         solimplimit=FIRM_SOLIMP,
@@ -48,7 +50,8 @@ def add_joint(body: Element, joint: Joint, tuning: Sequence[Tuning]) -> None:
 def add_constraints(root: Element, names: Names, scene: Scene, mechanism: Mechanism) -> dict[str, str]:
     """Add mimic joints, loops, latches and tendons, and return the names of the latches' constraints."""
     equality = add(root, "equality")
-    firm = {"solref": FIRM_SOLREF, "solimp": FIRM_SOLIMP}
+    style = names.in_item(MECHANISM)
+    firm = {"class_": style, "solref": FIRM_SOLREF, "solimp": FIRM_SOLIMP}
     for joint in mechanism.joints:
         if mimic := joint.mimic:
             name = names.in_item(f"mimic.{joint.name}")
@@ -67,7 +70,7 @@ def add_constraints(root: Element, names: Names, scene: Scene, mechanism: Mechan
         add(equality, "joint", name=name, joint1=latch.joint, polycoef=held, active=latch.engaged, **firm)
     tendons = add(root, "tendon")
     for tendon in mechanism.tendons:
-        fixed = add(tendons, "fixed", name=names.in_item(tendon.name))
+        fixed = add(tendons, "fixed", name=names.in_item(tendon.name), class_=style)
         for joint_name, weight in tendon.joints:
             add(fixed, "joint", joint=joint_name, coef=weight)
     return latches
@@ -84,17 +87,18 @@ def add_actuators(root: Element, names: Names, mechanism: Mechanism) -> dict[str
             raise load_failure("the model", error) from error
 
     actuators = add(root, "actuator")
+    style = names.in_item(MECHANISM)
     added = {}
     for joint in mechanism.joints:
         if joint.drive and joint.kind != "fixed":
             added[joint.name] = names.in_item(joint.name)
             law = _law(as_force_drive(joint.drive, {joint.name: 1.0}, compiled), joint.limits)
-            add(actuators, "general", name=added[joint.name], joint=joint.name, **law)
+            add(actuators, "general", name=added[joint.name], class_=style, joint=joint.name, **law)
     for tendon in mechanism.tendons:
         if tendon.drive:
             added[tendon.name] = names.in_item(f"tendon.{tendon.name}")
             law = _law(as_force_drive(tendon.drive, dict(tendon.joints), compiled), None)
-            add(actuators, "general", name=added[tendon.name], tendon=names.in_item(tendon.name), **law)
+            add(actuators, "general", name=added[tendon.name], class_=style, tendon=names.in_item(tendon.name), **law)
     return added
 
 
@@ -129,7 +133,9 @@ def _law(drive: Drive, limits: tuple[float, float] | None) -> dict[str, object]:
         "gainprm": stiffness or damping,
         "biastype": "affine",
         "biasprm": (stiffness * drive.target + damping * drive.target_velocity, -stiffness, -damping),
+        "ctrllimited": True if reach else None,
         "ctrlrange": reach,
+        "forcelimited": True if drive.max_force else None,
         "forcerange": _both_ways(drive.max_force),
     }
 

@@ -19,9 +19,12 @@ from afb_dag.model.look import Surface
 from afb_dag.model.scene import Part
 
 MOST_OBJ_FACES = 100_000
-"""Other tools that read MJCF know OBJ, but above this it is slow to write and to load."""
+"""Only OBJ takes UVs and normals to other tools, but above this it is slow to write and to load."""
+MOST_STL_FACES = 200_000
+"""MuJoCo refuses an STL with more."""
 LEAST_AREA_M2 = 1e-14
 """MuJoCo refuses a mesh whose area is under a tenth of this."""
+_FEW_POINTS = 64
 _PLAIN = Surface("no.surface")
 
 
@@ -31,6 +34,7 @@ class _Patch:
     normals: Floats32
     uvs: Floats32 | None
     colours: Floats32 | None
+    own_normals: bool
 
 
 def visual_files(
@@ -54,7 +58,7 @@ def visual_files(
             tint = finish.rgba if index >= 0 else (1.0,) * 4
             finish = replace(finish, name=f"colours.{name}", rgba=tint, texture=f"textures/{name}.png")
             uvs, files[f"textures/{name}.png"] = _palette(patch.colours)
-        meshes = _mesh_files(f"meshes/{name}", patch.mesh, patch.normals, uvs)
+        meshes = _mesh_files(f"meshes/{name}", patch, uvs)
         paths = list(meshes)
         visuals.append(Visual(body, paths[0], paths[-1], finish))
         files |= meshes
@@ -73,7 +77,8 @@ def _patches(part: Part, surfaces: Sequence[Surface]) -> Iterator[tuple[int, _Pa
             uvs = part.uvs[rows] * np.array(texture.uv_scale, np.float32) + np.array(texture.uv_offset, np.float32)
         elif part.colours is not None:
             colours = part.colours[rows].mean(axis=1)
-        yield index, _Patch(compact(Mesh(part.mesh.vertices, part.mesh.faces[rows])), normals[rows], uvs, colours)
+        mesh = compact(Mesh(part.mesh.vertices, part.mesh.faces[rows]))
+        yield index, _Patch(mesh, normals[rows], uvs, colours, part.normals is not None)
 
 
 def _joined(patches: list[_Patch]) -> _Patch:
@@ -87,6 +92,7 @@ def _joined(patches: list[_Patch]) -> _Patch:
         np.concatenate([patch.normals for patch in patches]),
         np.concatenate(uvs) if uvs else None,
         np.concatenate(colours) if colours else None,
+        any(patch.own_normals for patch in patches),
     )
 
 
@@ -105,11 +111,17 @@ def _palette(face_colours: Floats32) -> tuple[Floats32, bytes]:
     return np.repeat(uvs.astype(np.float32)[:, None], 3, axis=1), png(image)
 
 
-def _mesh_files(stem: str, mesh: Mesh, normals: Floats32, uvs: Floats32 | None) -> dict[str, bytes]:
-    """The first is for MuJoCo, and the last for any tool."""
-    if len(mesh.faces) <= MOST_OBJ_FACES:
-        return {f"{stem}.obj": obj_bytes(mesh, normals, uvs)}
-    return {f"{stem}.msh": msh_bytes(mesh, normals, uvs), f"{stem}.stl": stl_bytes(mesh)}
+def _mesh_files(stem: str, patch: _Patch, uvs: Floats32 | None) -> dict[str, bytes]:
+    """The first is for MuJoCo, and the last for any tool. Bare triangles are one binary STL for both."""
+    mesh = patch.mesh
+    count = len(mesh.faces)
+    # MuJoCo merges the corners of an STL, and then wants four of them.
+    fits_stl = count <= MOST_STL_FACES and len(np.unique(mesh.vertices[:_FEW_POINTS], axis=0)) > 3
+    if fits_stl and uvs is None and (count > MOST_OBJ_FACES or not patch.own_normals):
+        return {f"{stem}.stl": stl_bytes(mesh)}
+    if count <= MOST_OBJ_FACES:
+        return {f"{stem}.obj": obj_bytes(mesh, patch.normals, uvs)}
+    return {f"{stem}.msh": msh_bytes(mesh, patch.normals, uvs), f"{stem}.stl": stl_bytes(mesh)}
 
 
 def _srgb(linear: ArrayLike) -> Floats:

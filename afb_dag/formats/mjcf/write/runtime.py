@@ -41,7 +41,8 @@ def set_runtime(root: Element, runtime: Runtime) -> None:
         "solref": (runtime.contact_time_constant_s, runtime.contact_damping_ratio),
         "margin": runtime.margin_mm / 1000,
     }
-    for geom in root.findall("default/default/geom[@priority]"):
-        set_attributes(geom, priority=int(own_friction), **contact)
-    for pair in root.findall("default/default/pair"):
-        set_attributes(pair, **contact)
+    for element in (*root.findall("default/default/geom[@priority]"), *root.findall("default/default/pair")):
+        set_attributes(element, **contact)
+    # The geom of the higher priority also imposes its `condim`, which with 3 would take the torsion from a pad.
+    for stated in root.findall("default/default/default/geom"):
+        set_attributes(stated, priority=int(own_friction), condim=4 if own_friction else 3)

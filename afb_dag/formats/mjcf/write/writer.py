@@ -6,19 +6,17 @@ from xml.etree.ElementTree import Element
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.naming import Names
 from afb_dag.formats.mjcf.write.bodies import add_bodies
-from afb_dag.formats.mjcf.write.contacts import add_colliders, add_contact_rules
+from afb_dag.formats.mjcf.write.contacts import add_colliders, add_contact_rules, bodies_with_faceted_cylinders
+from afb_dag.formats.mjcf.write.defaults import add_defaults
 from afb_dag.formats.mjcf.write.joints import add_actuators, add_constraints, add_joint
 from afb_dag.formats.mjcf.write.looks import add_materials, add_visuals
 from afb_dag.formats.mjcf.write.runtime import set_runtime
 from afb_dag.geometry.frames import quaternion_from_rotation
 from afb_dag.model.exports import MjcfModel, Visual
 from afb_dag.model.grasps import Grasp
-from afb_dag.model.joints import Mechanism
 from afb_dag.model.markup import add, document
 from afb_dag.model.settings.runtime import SimulationSettings
 
-VISUAL_GROUP = 2
-COLLIDER_GROUP = 3
 GRASP_GROUP = 4
 """MuJoCo's viewer shows groups 0 to 2 at first."""
 SITE_HALF_SIDE_M = 0.001
@@ -31,18 +29,19 @@ def write_mjcf(
     """A model with no floor, light or keyframe, so that it can be included in or attached to any scene."""
     scene = item.scene
     mechanism = item.mechanism
-    names = Names.of(item.name, scene)
-    root = _start(names, mechanism)
+    names = Names(item.model_name, item.names)
+    root = _start(names, item)
     set_runtime(root, simulation.tuned())
     assets = add(root, "asset")
     add_materials(assets, names, visuals)
     elements = add_bodies(add(root, "worldbody"), names, scene, mechanism, item.mass.bodies)
     moving = [joint for joint in mechanism.joints if joint.kind != "fixed"]
     for joint in moving:
-        add_joint(elements[joint.child], joint, simulation.tuning)
+        add_joint(elements[joint.child], names, joint, simulation.tuning)
+    faceted = bodies_with_faceted_cylinders(item)
     for body, element in elements.items():
         add_visuals(element, assets, names, body, visuals)
-        add_colliders(element, assets, names, body, item.shapes)
+        add_colliders(element, assets, names, body, item.shapes, body in faceted)
         for grasp in grasps:
             if grasp.passed and grasp.body == body:
                 _add_site(element, names, grasp)
@@ -54,20 +53,14 @@ def write_mjcf(
     return MjcfModel(document(root), names.bodies, {joint.name: joint.name for joint in moving}, actuators, latches)
 
 
-def _start(names: Names, mechanism: Mechanism) -> Element:
+def _start(names: Names, item: ExportedItem) -> Element:
     root = Element("mujoco", model=names.item)
     # An included file's compiler settings change its scene's, so the unit is stated only where a range needs it.
-    if any(joint.kind == "revolute" and joint.limits for joint in mechanism.joints):
+    if any(joint.kind == "revolute" and joint.limits for joint in item.mechanism.joints):
         add(root, "compiler", angle="radian")
     add(root, "option")
-    defaults = add(root, "default")
-    visual, collider = (add(defaults, "default", class_=names.in_item(role)) for role in ("visual", "collider"))
-    # No mass comes from a mesh, but MuJoCo integrates it all the same, and only as a shell does it take a flat one.
-    for style in (visual, collider):
-        add(style, "mesh", inertia="shell")
-    add(visual, "geom", group=VISUAL_GROUP, contype=0, conaffinity=0, density=0)
-    add(collider, "geom", group=COLLIDER_GROUP, contype=1, conaffinity=1, density=0, condim=3, priority=1)
-    add(collider, "pair", condim=3)
+    stated = any(not contact.friction_is_prior for shapes in item.shapes.values() for _, contact in shapes)
+    add_defaults(root, names, stated_friction=stated, jointed=bool(item.mechanism.joints or item.mechanism.loops))
     return root
 
 

@@ -1,4 +1,4 @@
-"""An item as URDF. It shares the MJCF's visual mesh files, and keeps each body's hulls in one OBJ."""
+"""An item as URDF. It shares the MJCF's visual mesh files."""
 
 from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element
@@ -6,68 +6,109 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from afb_dag.formats.exported import ExportedItem
-from afb_dag.geometry.convex import convex_mesh
-from afb_dag.geometry.encoding import obj_objects_bytes
+from afb_dag.formats.urdf.write.contacts import (
+    DRAKE_NAMESPACE,
+    add_collisions,
+    add_filters,
+    add_link_contact,
+    link_contact,
+)
+from afb_dag.formats.urdf.write.origins import add_origin
 from afb_dag.model.arrays import Floats
-from afb_dag.model.exports import Visual, shape_name
-from afb_dag.model.joints import Joint, Mechanism
+from afb_dag.model.exports import TOKEN_INERTIAL, Visual, exported_inertial
+from afb_dag.model.joints import Joint
 from afb_dag.model.markup import add, document
 from afb_dag.model.mass import Inertial
-from afb_dag.model.names import identifier
-from afb_dag.model.scene import Scene
-from afb_dag.model.shapes import Convex, Primitive
+from afb_dag.physics.articulation.contact_filter import filtered_pairs
+from afb_dag.physics.articulation.kinematics import inverse, roots
 
 UNSTATED_LIMIT = 1000.0
 """URDF demands an effort and a velocity limit, and planners read zero as "cannot move"."""
+VISUALS_FOLDER = "../mjcf"
 
 
 def write_urdf(item: ExportedItem, visuals: Sequence[Visual]) -> dict[str, bytes]:
-    """The files of `urdf/`. URDF has no frame for a link but its joint's, so a link's content moves to that frame."""
-    mechanism = item.mechanism
-    masses = item.mass.bodies
-    names = item.names
-    robot = Element("robot", name=identifier(item.name))
-    link_from_body: dict[str | None, Floats] = dict.fromkeys([None, *names], np.eye(4))
-    link_from_body |= {
-        joint.child: np.linalg.inv(joint.child_from_joint).astype(np.float64) for joint in mechanism.joints
-    }
+    """The files of `urdf/`. Bullet welds a floating joint, so an item in several pieces also has a file for each."""
+    text, files = urdf_document(item, item.names, visuals)
+    files[f"{item.name}.urdf"] = text
+    if len(separate := pieces(item)) > 1 and item.portable:
+        for piece in separate:
+            name = item.names[piece.scene.bodies[0].name]
+            files[f"{item.name}.{name}.urdf"] = urdf_document(piece, item.names, visuals)[0]
+    return files
+
+
+def pieces(item: ExportedItem) -> list[ExportedItem]:
+    """Each floating tree, and all that hangs on the world, as an item of its own."""
+    groups: dict[str | None, set[str]] = {}
+    for body, root in roots(item.scene, item.mechanism).items():
+        groups.setdefault(root, set()).add(body)
+    return [item.assembly(bodies) for bodies in groups.values()]
+
+
+def link_frames(item: ExportedItem) -> dict[str | None, Floats]:
+    """Each `link_from_body`. A link's frame is its joint's, and that of a root link is the item's."""
+    frames: dict[str | None, Floats] = {None: np.eye(4)} | {body.name: np.eye(4) for body in item.scene.bodies}
+    if item.portable:
+        frames |= {body.name: body.item_from_body for body in item.scene.bodies}
+    return frames | {joint.child: inverse(joint.child_from_joint) for joint in item.mechanism.joints}
+
+
+def urdf_document(
+    item: ExportedItem, names: Mapping[str, str], visuals: Sequence[Visual], visuals_folder: str = VISUALS_FOLDER
+) -> tuple[bytes, dict[str, bytes]]:
+    """The document, with links of these `names`, and its collision meshes by relative path."""
+    robot = Element("robot", DRAKE_NAMESPACE, name=item.model_name)
+    link_from_body = link_frames(item)
     meshes: dict[str, bytes] = {}
-    for body, name in names.items():
-        link = add(robot, "link", name=name)
+    for body in (body.name for body in item.scene.bodies):
+        link = add(robot, "link", name=names[body])
         moved = link_from_body[body]
-        if body in masses:
-            _add_inertial(link, moved, masses[body].inertial)
+        # Bullet gives a link without a mass 1 kg, and MuJoCo refuses to move one.
+        if body in item.mass.bodies or item.portable:
+            _add_inertial(link, moved, exported_inertial(item.mass.bodies, body))
         for visual in visuals:
             if visual.body == body:
-                _add_visual(link, moved, visual)
-        shapes = [shape for shape, _ in item.shapes.get(body, ())]
-        meshes |= _add_collisions(link, moved, shapes, f"meshes/{name}.hulls.obj")
-    _add_world(robot, names, item.scene, mechanism)
-    for joint in mechanism.joints:
+                _add_visual(link, moved, visual, visuals_folder)
+        if members := item.shapes.get(body):
+            meshes |= add_collisions(link, moved, members)
+            add_link_contact(robot, link, link_contact(members))
+    _add_world(robot, names, item, link_from_body)
+    for joint in item.mechanism.joints:
         kind = "continuous" if joint.kind == "revolute" and joint.limits is None else joint.kind
         parent = names[joint.parent] if joint.parent else "world"
         origin = link_from_body[joint.parent] @ joint.parent_from_joint
         element = _add_link_joint(robot, joint.name, kind, parent, names[joint.child], origin)
         if joint.kind != "fixed":
             _add_motion(element, joint)
-    return {f"{item.name}.urdf": ('<?xml version="1.0"?>\n' + document(robot)).encode(), **meshes}
+    add_filters(robot, [(names[a], names[b]) for a, b in filtered_pairs(item.scene, item.mechanism)])
+    return ('<?xml version="1.0"?>\n' + document(robot)).encode(), meshes
 
 
-def _add_world(robot: Element, names: Mapping[str, str], scene: Scene, mechanism: Mechanism) -> None:
+def _add_world(
+    robot: Element, names: Mapping[str, str], item: ExportedItem, link_from_body: Mapping[str | None, Floats]
+) -> None:
     """URDF has one root link. Unless a single floating body is that, it is the world."""
-    children = {joint.child for joint in mechanism.joints}
-    loose = {names[body.name]: body.item_from_body for body in scene.bodies if body.name not in children}
-    if len(loose) != 1 or any(joint.parent is None for joint in mechanism.joints):
-        add(robot, "link", name="world")
-        for name, pose in loose.items():
-            _add_link_joint(robot, f"{name}.free", "floating", "world", name, pose)
+    children = {joint.child for joint in item.mechanism.joints}
+    loose = [body for body in item.scene.bodies if body.name not in children]
+    fixed = any(joint.parent is None for joint in item.mechanism.joints)
+    if len(loose) == 1 and not fixed:
+        return
+    world = add(robot, "link", name="world")
+    if item.portable and not fixed:
+        # Bullet holds a root without a mass still, and with it all that it has welded on. Other engines ignore this.
+        _add_inertial(world, np.eye(4), TOKEN_INERTIAL)
+    for body in loose:
+        name = names[body.name]
+        origin = body.item_from_body @ inverse(link_from_body[body.name])
+        _add_link_joint(robot, f"{name}.free", "floating", "world", name, origin)
 
 
 def _add_link_joint(robot: Element, name: str, kind: str, parent: str, child: str, origin: Floats) -> Element:
     element = add(robot, "joint", name=name, type=kind)
     add(element, "parent", link=parent)
     add(element, "child", link=child)
-    _add_origin(element, origin)
+    add_origin(element, origin)
     return element
 
 
@@ -92,44 +133,11 @@ def _add_inertial(link: Element, link_from_body: Floats, inertial: Inertial) -> 
     add(element, "inertia", ixx=xx, ixy=xy, ixz=xz, iyy=yy, iyz=yz, izz=zz)
 
 
-def _add_visual(link: Element, link_from_body: Floats, visual: Visual) -> None:
+def _add_visual(link: Element, link_from_body: Floats, visual: Visual, folder: str) -> None:
     element = add(link, "visual")
-    _add_origin(element, link_from_body)
-    add(add(element, "geometry"), "mesh", filename=f"../mjcf/{visual.portable_file}")
+    add_origin(element, link_from_body if visual.body_from_mesh is None else link_from_body @ visual.body_from_mesh)
+    add(add(element, "geometry"), "mesh", filename=f"{folder}/{visual.portable_file}")
     material = add(element, "material", name=visual.finish.name)
     add(material, "color", rgba=visual.finish.rgba)
     if visual.finish.texture:
-        add(material, "texture", filename=f"../mjcf/{visual.finish.texture}")
-
-
-def _add_collisions(link: Element, link_from_body: Floats, shapes: Sequence[Convex], file: str) -> dict[str, bytes]:
-    """URDF has no capsule, so those join the hulls."""
-    hulls = {}
-    for index, shape in enumerate(shapes):
-        if isinstance(shape, Primitive) and shape.kind != "capsule":
-            element = add(link, "collision")
-            _add_origin(element, link_from_body @ shape.body_from_shape)
-            add(add(element, "geometry"), shape.kind, **_primitive_size(shape))
-        else:
-            hulls[shape_name(index, shape)] = convex_mesh(shape)
-    if not hulls:
-        return {}
-    element = add(link, "collision")
-    _add_origin(element, link_from_body)
-    add(add(element, "geometry"), "mesh", filename=file)
-    return {file: obj_objects_bytes(hulls)}
-
-
-def _primitive_size(shape: Primitive) -> dict[str, object]:
-    if shape.kind == "box":
-        return {"size": 2 * np.array(shape.size_m)}
-    return {"radius": shape.size_m[0], "length": 2 * shape.size_m[1] if shape.kind == "cylinder" else None}
-
-
-def _add_origin(element: Element, pose: Floats) -> None:
-    """Roll is taken after the yaw is removed, so that their errors cancel at a pitch of a quarter turn."""
-    yaw = np.arctan2(pose[1, 0], pose[0, 0])
-    forward, left = np.array([[np.cos(yaw), np.sin(yaw)], [-np.sin(yaw), np.cos(yaw)]]) @ pose[:2, :3]
-    roll = np.arctan2(-left[2], left[1])
-    pitch = np.arctan2(-pose[2, 0], forward[0])
-    add(element, "origin", xyz=pose[:3, 3], rpy=(roll, pitch, yaw))
+        add(material, "texture", filename=f"{folder}/{visual.finish.texture}")

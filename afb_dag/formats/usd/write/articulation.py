@@ -1,32 +1,39 @@
 """`art.usda`: joints, articulation roots, collision filters, and the constraints outside the tree."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 from pxr import Sdf
 
+from afb_dag.formats.mimics import mimic_chain, with_direct_mimics
 from afb_dag.formats.usd.write.joints import PRIM_TYPES, axis_token, define_joint, put_mimic, put_sides
 from afb_dag.formats.usd.write.opinions import Opinions
 from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.formats.usd.write.specs import TYPES, apply, define_in_scope, over, put, put_typed, relate
 from afb_dag.geometry.frames import frame, rotation_about
 from afb_dag.model.arrays import Floats
-from afb_dag.model.joints import Joint, Latch, Loop, Mechanism, Tendon
+from afb_dag.model.joints import Drive, Joint, Latch, Loop, Mechanism, Tendon
 from afb_dag.model.scene import Scene
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
 
+ENDLESS_RAD = 1e29
+"""Finite in single precision, and in degrees so large that readers take it for no limit."""
 
-def write_articulation(opinions: Opinions, paths: PrimPaths, scene: Scene, mechanism: Mechanism) -> None:
+
+def write_articulation(
+    opinions: Opinions, paths: PrimPaths, scene: Scene, mechanism: Mechanism, portable: bool = True
+) -> None:
     """A joint is a proposal until its own claim is approved; what spans joints, until all of them are."""
     joints = {joint.name: joint for joint in mechanism.joints}
     claims = {claim.subject: claim for claim in mechanism.claims}
-    for joint in mechanism.joints:
-        leader = joints[joint.mimic.joint] if joint.mimic else joint
+    for joint in _portable_joints(mechanism) if portable else mechanism.joints:
         spec = define_joint(opinions.layer_for([claims.get(joint.name)]), paths, joint)
         if joint.mimic:
-            put_mimic(
-                over(opinions.layer_for(map(claims.get, [joint.name, leader.name])), spec.path), paths, joint, leader
-            )
+            leader = joints[joint.mimic.joint]
+            chain = mimic_chain(joints, joints[joint.name]) if portable else [joint, leader]
+            layer = opinions.layer_for(claims.get(member.name) for member in chain)
+            put_mimic(over(layer, spec.path), paths, joint, leader)
 
     layer = opinions.layer_for(mechanism.claims)
     for root in _articulation_roots(paths, mechanism):
@@ -43,6 +50,20 @@ def write_articulation(opinions: Opinions, paths: PrimPaths, scene: Scene, mecha
         _define_latch(layer, paths, latch, joints[latch.joint])
     for tendon in mechanism.tendons:
         _define_tendon(layer, paths, tendon)
+
+
+def _portable_joints(mechanism: Mechanism) -> Iterator[Joint]:
+    """The same joints, as Newton and PhysX need them.
+
+    Newton refuses a mimic of a mimic, and reads an effort limit only from a drive. PhysX couples no revolute joint
+    that lacks limits.
+    """
+    joints = with_direct_mimics(mechanism).joints
+    coupled = {name for joint in joints if joint.mimic for name in (joint.name, joint.mimic.joint)}
+    for joint in joints:
+        if joint.name in coupled and joint.kind == "revolute" and joint.limits is None:
+            joint = replace(joint, limits=(-ENDLESS_RAD, ENDLESS_RAD))
+        yield replace(joint, drive=Drive(0.0, 0.0)) if joint.max_effort and joint.drive is None else joint
 
 
 def _articulation_roots(paths: PrimPaths, mechanism: Mechanism) -> list[str]:

@@ -11,8 +11,8 @@ from afb_dag.model.arrays import Floats32
 from afb_dag.model.scene import Part, Scene
 
 
-def bodies_layer(item: str, scene: Scene) -> Sdf.Layer:
-    paths = PrimPaths.of(item, scene)
+def bodies_layer(item: str, scene: Scene, paths: PrimPaths | None = None) -> Sdf.Layer:
+    paths = paths or PrimPaths.of(item, scene)
     layer = new_layer(item)
     define(layer, paths.root, "Xform").kind = "component"
     for body in scene.bodies:
