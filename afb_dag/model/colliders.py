@@ -32,6 +32,18 @@ class KeepClear:
     required: bool = True
 
 
+@dataclass(frozen=True)
+class FeatureWish:
+    """Whether to `keep` supports, gaps, walls and round sides. Supports are level where `up` is.
+
+    Features are given up, the narrowest first, where they would take the body past `most_hulls` or its `max_hulls`.
+    """
+
+    keep: bool = False
+    up: tuple[float, ...] = (0.0, 0.0, 1.0)
+    most_hulls: int | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class ColliderRequest:
     """All that one body's collider depends on. The error is measured against `source`."""
@@ -45,6 +57,7 @@ class ColliderRequest:
     source_colliders: tuple[Convex, ...] = ()
     max_hulls: int = MAX_HULLS
     time_limit_s: float = COACD_TIME_LIMIT_S
+    features: FeatureWish = FeatureWish()
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +69,7 @@ class Collider:
     tolerance_m: float
     regions: tuple[Region, ...] = ()
     keep_clear: tuple[KeepClear, ...] = ()
+    features: FeatureWish = FeatureWish()
 
 
 @dataclass(frozen=True, eq=False)

@@ -149,3 +149,52 @@ def polytope_distances(polytopes: PackedPolytopes, points: Floats, enough: float
         distances[index], hint = nearest_polytope(polytopes, row(points, index), hint, enough)
         which[index] = hint
     return distances, which
+
+
+@compiled
+def balls_entered(triangles: Floats, planes: Floats, balls: Floats) -> Ints:
+    """The balls that a polytope enters. A ball is a row that starts with its centre and its radius."""
+    found = np.empty(len(balls), np.int64)
+    count = 0
+    for index in range(len(balls)):
+        radius = balls[index, 3]
+        found[count] = index
+        count += polytope_distance(triangles, planes, as_int(0), len(planes), row(balls, index), radius) < radius
+    return found[:count]
+
+
+@compiled
+def first_touches(polytopes: PackedPolytopes, starts: Floats, steps: Floats, any_will_do: bool) -> Floats:
+    """The share of its step after which each segment is first in a polytope, or infinity where it meets none."""
+    _, planes, firsts, lows, highs = polytopes
+    shares = np.full(len(starts), np.inf)
+    for index in range(len(starts)):
+        start = row(starts, index)
+        step = row(steps, index)
+        for polytope in range(len(lows)):
+            apart = False
+            for axis in range(3):
+                apart |= start[axis] + max(step[axis], 0.0) < lows[polytope, axis]
+                apart |= start[axis] + min(step[axis], 0.0) > highs[polytope, axis]
+            if not apart:
+                entry = _entry(planes, firsts[polytope], firsts[polytope + 1], start, step)
+                shares[index] = min(shares[index], entry)
+                if any_will_do and entry <= 1:
+                    break
+    return shares
+
+
+@internal
+def _entry(planes: Floats, first: int, end: int, start: Vec, step: Vec) -> float:
+    enter = 0.0
+    leave = 1.0
+    for face in range(first, end):
+        above = height(planes, face, start)
+        rate = dot(row(planes, face), step)
+        if above > 0 and above + rate > 0:
+            return math.inf
+        if above > 0:
+            enter = max(enter, -above / rate)
+        elif above + rate > 0:
+            leave = min(leave, -above / rate)
+    return enter if enter <= leave else math.inf

@@ -5,12 +5,15 @@ import math
 import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled, internal
+from afb_dag.geometry.frames import TINY
 from afb_dag.geometry.spatial.tree import Box, TriangleTree, node_box, open_node, start_walk, triangle_box
-from afb_dag.geometry.spatial.vectors import Triangle, Vec, along, closest_on_triangle, corners, cross, dot, row, sub
+from afb_dag.geometry.spatial.vectors import Triangle, Vec, closest_on_triangle, corners, cross, dot, row, sub
 from afb_dag.model.arrays import Floats, Ints
 
 OWN_SURFACE = 1e-7
 """A ray ignores what it meets this near to its start, which is the triangle that it starts on."""
+EDGE_ON = 1e-15
+"""A triangle that shows a ray less area than this lies along it, and where they meet is only rounding."""
 
 
 @internal
@@ -29,11 +32,16 @@ def nearest(tree: TriangleTree, point: Vec, hint: int) -> tuple[float, int, Vec]
 
     The tree must not be empty.
     """
+    return _nearest_within(tree, point, hint, math.inf)
+
+
+@internal
+def _nearest_within(tree: TriangleTree, point: Vec, hint: int, limit: float) -> tuple[float, int, Vec]:
     triangles, boxes, links = tree
     a, b, c = corners(triangles, hint)
     foot = closest_on_triangle(point, a, b, c)
     found = hint
-    least = dot(sub(point, foot), sub(point, foot))
+    least = min(dot(sub(point, foot), sub(point, foot)), limit * limit)
     stack = start_walk()
     top = 1
     while top:
@@ -75,6 +83,16 @@ def nearest_to_each(tree: TriangleTree, points: Floats) -> tuple[Floats, Ints]:
     return distances, found
 
 
+@compiled
+def clearances(tree: TriangleTree, points: Floats, limits: Floats) -> Floats:
+    """Each point's distance to the surface, or its limit where that is less. Deep in a cavity, a limit saves most."""
+    distances = np.empty(len(points))
+    hint = as_int(0)
+    for index in range(len(points)):
+        distances[index], hint, _ = _nearest_within(tree, row(points, index), hint, limits[index])
+    return distances
+
+
 @internal
 def crossings_above(tree: TriangleTree, point: Vec) -> int:
     """The triangles straight above the point that face up, less those that face down."""
@@ -101,17 +119,24 @@ def crossings_above(tree: TriangleTree, point: Vec) -> int:
 
 
 @internal
-def ray_distance(tree: TriangleTree, start: Vec, direction: Vec, limit: float) -> float:
-    """How far a short ray goes before it meets a triangle, up to the limit."""
+def first_hit(tree: TriangleTree, start: Vec, direction: Vec, limit: float) -> tuple[float, int]:
+    """How far a ray goes before it meets a triangle, and which that is. It is the limit and -1 where it meets none."""
     triangles, boxes, links = tree
-    middle = along(start, direction, limit / 2)
-    squared_reach = limit * limit / 4
+    inverse = 1 / (direction[0] + TINY), 1 / (direction[1] + TINY), 1 / (direction[2] + TINY)
+    found = as_int(-1)
     stack = start_walk()
     top = 1
     while top:
         top -= 1
         node = stack[top]
-        if _box_gap(node_box(boxes, node), middle) > squared_reach:
+        enter = 0.0
+        leave = limit
+        for axis in range(3):
+            low = (boxes[node, axis] - OWN_SURFACE - start[axis]) * inverse[axis]
+            high = (boxes[node, axis + 3] + OWN_SURFACE - start[axis]) * inverse[axis]
+            enter = max(enter, min(low, high))
+            leave = min(leave, max(low, high))
+        if enter > leave:
             continue
         top, first, end = open_node(links, node, stack, top)
         for index in range(first, end):
@@ -121,9 +146,20 @@ def ray_distance(tree: TriangleTree, start: Vec, direction: Vec, limit: float) -
             of_c = dot(cross(a, b), direction)
             if min(of_a, of_b, of_c) >= 0 or max(of_a, of_b, of_c) <= 0:
                 distance = dot(cross(a, b), c) / (of_a + of_b + of_c)
-                if OWN_SURFACE < distance < limit:
+                if OWN_SURFACE < distance < limit and abs(of_a + of_b + of_c) > EDGE_ON:
                     limit = distance
-    return limit
+                    found = index
+    return limit, found
+
+
+@compiled
+def first_hits(tree: TriangleTree, starts: Floats, directions: Floats, limit: float) -> tuple[Floats, Ints]:
+    """The same for each of many rays."""
+    distances = np.empty(len(starts))
+    found = np.empty(len(starts), np.int64)
+    for index in range(len(starts)):
+        distances[index], found[index] = first_hit(tree, row(starts, index), row(directions, index), limit)
+    return distances, found
 
 
 @internal

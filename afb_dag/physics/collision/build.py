@@ -25,7 +25,7 @@ def build_collider(request: ColliderRequest) -> Collider:
             f"The method {request.method} gives {len(shapes)} shapes, and the limit is {request.max_hulls}.",
             "Raise max_hulls, or use the method auto.",
         )
-    return Collider(shapes, request.method, request.tolerance_m, request.regions, request.keep_clear)
+    return Collider(shapes, request.method, request.tolerance_m, request.regions, request.keep_clear, request.features)
 
 
 def _hull(request: ColliderRequest) -> tuple[Convex, ...]:

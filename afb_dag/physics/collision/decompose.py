@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats, Mesh
-from afb_dag.model.colliders import MAX_HULLS, ColliderRequest
+from afb_dag.model.colliders import MAX_HULLS, ColliderRequest, FeatureWish
 from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.shapes import Convex, Hull, Primitive
+from afb_dag.physics.collision.features.keeping import keeping_features
 from afb_dag.physics.collision.proof.reference import Reference, Scaling, build_reference, welded
 from afb_dag.physics.collision.proof.requirements import Requirements
 from afb_dag.physics.collision.search.pieces import ConvexPiece
-from afb_dag.physics.collision.search.solve import solve
+from afb_dag.physics.collision.search.solve import piece_builder, solve
 
 ADVICE_HULLS = 48
 """The search for an attainable tolerance stops above this many hulls, so that a failure stays quick."""
@@ -50,7 +51,7 @@ def auto_shapes(request: ColliderRequest, rounded: bool = True) -> tuple[Convex,
     if pieces is None and len(required.keep_clear) < len(request.keep_clear):
         pieces = _attempt(required, reference, solid, rounded)
     if pieces is None:
-        raise _too_many(required, reference, solid, rounded)
+        raise _too_many(replace(required, features=FeatureWish()), reference, solid, rounded)
     return tuple(in_body_frame(piece.shape, reference.scaling) for piece in pieces)
 
 
@@ -68,7 +69,10 @@ def _attempt(
     if _tightest(request) < FINEST * size:
         return None
     requirements = Requirements.of(reference, min(request.tolerance_m, size), request.regions, request.keep_clear)
-    return solve(requirements, solid, request.max_hulls, rounded)
+    builder = piece_builder(requirements, solid, rounded)
+    if request.features.keep:
+        return keeping_features(builder, request.features, request.max_hulls)
+    return solve(builder, request.max_hulls)
 
 
 def _tightest(request: ColliderRequest) -> float:

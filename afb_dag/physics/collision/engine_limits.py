@@ -3,7 +3,7 @@
 import numpy as np
 
 from afb_dag.geometry.convex import hull_mesh
-from afb_dag.geometry.spatial.polytope import polytope_of
+from afb_dag.geometry.spatial.polytope import Polytope, plane_heights, polytope_of
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Hull
 from afb_dag.physics.collision.proof.reference import Scaling
@@ -13,6 +13,8 @@ MAX_VERTICES = 64
 MAX_POLYGONS = 64
 MAX_POLYGON_VERTICES = 32
 """PhysX reshapes a hull beyond any of these three before it runs on a GPU."""
+MAX_OBLONGNESS = 100
+"""PhysX leaves a hull that is more oblong than this to the CPU."""
 SLIVER = 1e-7
 """A hull thinner than this share of its size is flat once it is stored as float32."""
 COPLANAR = 1e-7
@@ -34,6 +36,13 @@ def hull_fault(points: Floats) -> str | None:
     if touching.sum(axis=0).max() > MAX_POLYGON_VERTICES:
         return f"has a polygon of over {MAX_POLYGON_VERTICES} vertices"
     return None
+
+
+def oblongness(polytope: Polytope) -> float:
+    """The radius over the thinnest half-width, both from the mean of the corners, as PhysX's cooking takes them."""
+    centre = polytope.corners.mean(axis=0)
+    depth = -plane_heights(polytope.planes, centre[None])[0]
+    return float(np.linalg.norm(polytope.corners - centre, axis=1).max() / max(depth, SLIVER**2))
 
 
 def usable_hull(points: Floats, tolerance_m: float) -> Hull:

@@ -5,7 +5,7 @@ import pytest
 from numba import njit
 
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.spatial.queries import nearest_to_each, ray_distance
+from afb_dag.geometry.spatial.queries import first_hit, nearest_to_each
 from afb_dag.geometry.spatial.tree import LEAF_SIZE, STACK_SIZE, build_tree, triangle_tree
 from tests.geometry.solids import scattered_triangles
 
@@ -44,7 +44,7 @@ def test_distances_match_libigl(seed):
 
 
 def test_rays_match_libigl():
-    cast = njit(lambda tree, start, direction: ray_distance(tree, start, direction, 1.0))
+    cast = njit(lambda tree, start, direction: first_hit(tree, start, direction, 1.0)[0])
     mesh = scattered_triangles(0, 200)
     tree, _ = build_tree(mesh.vertices, mesh.faces)
     starts, directions = np.random.default_rng(5).normal(size=(2, 300, 3))

@@ -1,17 +1,20 @@
 """A source surface made ready for proofs: centred, scaled to a longest side of one, without its sealed voids."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from afb_dag.geometry.canonical import canonical, compact
 from afb_dag.geometry.integrals import cone_volumes
+from afb_dag.geometry.meshes import area_vectors, triangle_areas
 from afb_dag.geometry.spatial.clipping import triangles_within
 from afb_dag.geometry.spatial.connectivity import on_boundary, vertex_components
-from afb_dag.geometry.spatial.queries import nearest_to_each
+from afb_dag.geometry.spatial.queries import clearances, first_hits, nearest_to_each
 from afb_dag.geometry.spatial.tree import TriangleTree, build_tree
 from afb_dag.geometry.spatial.winding import EXACT_EDGES, Boundary, build_boundary, winding_numbers
 from afb_dag.geometry.topology import Edges, collapsed
+from afb_dag.geometry.triangles import normalised
 from afb_dag.geometry.welding import weld
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.model.errors import InputError
@@ -19,6 +22,8 @@ from afb_dag.physics.collision.proof.excess import ErrorBound, StopRule, deepest
 
 EVERYWHERE = np.empty((0, 4))
 """The planes of a volume without bounds."""
+FARTHEST = 2.0
+"""No two points of a body of size one are farther apart."""
 CRACK = 2e-6
 """Open edges this close together, as a share of the size, are one seam."""
 NO_VOLUME = 1e-15
@@ -61,12 +66,36 @@ class Reference:
     def is_open(self) -> bool:
         return len(self.boundary.edges) > 0
 
+    @property
+    def has_proven_inside(self) -> bool:
+        """With more open edges, how much the winding number varies over a cell is estimated."""
+        return len(self.boundary.edges) <= EXACT_EDGES
+
+    @cached_property
+    def normals(self) -> Floats:
+        """Each face's, as it is wound."""
+        return normalised(area_vectors(self.mesh))
+
+    @cached_property
+    def areas(self) -> Floats:
+        return triangle_areas(self.tree.triangles)
+
     def winding(self, points: Floats) -> Floats:
         return np.asarray(winding_numbers(self.tree, self.boundary, np.ascontiguousarray(points)))
 
     def nearest(self, points: Floats) -> tuple[Floats, Ints]:
         """Each point's distance to the surface, and its nearest face."""
         distances, faces = nearest_to_each(self.tree, np.ascontiguousarray(points))
+        return distances, faces
+
+    def clearances(self, points: Floats, limits: Floats | float) -> Floats:
+        """Each point's distance to the surface, up to its limit."""
+        return np.asarray(clearances(self.tree, np.ascontiguousarray(points), np.full(len(points), limits)))
+
+    def cast(self, starts: Floats, directions: Floats, limit: float = FARTHEST) -> tuple[Floats, Ints]:
+        """How far each ray goes, and the face that it meets, or else the limit and -1."""
+        directions = np.array(np.broadcast_to(directions, starts.shape), order="C")
+        distances, faces = first_hits(self.tree, np.ascontiguousarray(starts), directions, limit)
         return distances, faces
 
     def deepest(self, planes: Floats, rule: StopRule, inside: float) -> ErrorBound:

@@ -1,7 +1,7 @@
 """What a collider must achieve, in the local frame, and the proofs that it does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from afb_dag.geometry.spatial.polytope import Polytope, pack, shifted
 from afb_dag.model.arrays import Floats
 from afb_dag.model.colliders import KeepClear, Region
 from afb_dag.model.shapes import Convex, Primitive
+from afb_dag.physics.collision.features.demands import Demands
 from afb_dag.physics.collision.proof.excess import StopRule
 from afb_dag.physics.collision.proof.missing import farthest
 from afb_dag.physics.collision.proof.reference import EVERYWHERE, Reference
@@ -53,10 +54,11 @@ class Zone:
 
 @dataclass(frozen=True, eq=False)
 class Requirements:
-    """The first of the `zones` is all space, with the body's own tolerance."""
+    """The first of the `zones` is all space, with the body's own tolerance. `demands` are sampled, not proven."""
 
     reference: Reference
     zones: tuple[Zone, ...]
+    demands: Demands = field(default_factory=Demands)
 
     @classmethod
     def of(
@@ -96,6 +98,11 @@ class Requirements:
                 faults = self.reference.deepest(np.vstack([planes, zone.planes]), zone.stop_rule, INSIDE).faults
                 found += [(zone, faults)] if len(faults) else []
         return found
+
+    def allows(self, hull: Polytope, planes: Floats | None = None) -> bool:
+        """Whether a hull enters no ball, and is proven. With `planes`, only what lies inside those is proven."""
+        planes = hull.planes if planes is None else planes
+        return not len(self.demands.entered(hull)) and not self.intrusions(planes, hull.corners)
 
     def gaps(self, polytopes: Sequence[Polytope], near: Floats = EVERYWHERE) -> list[tuple[Zone, Floats]]:
         """Surface points that lie too far from the polytopes, by zone. None proves that there are none.

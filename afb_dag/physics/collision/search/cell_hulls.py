@@ -8,9 +8,13 @@ from afb_dag.model.arrays import Floats, Floats32, Ints
 from afb_dag.model.shapes import Hull
 from afb_dag.physics.collision.search.cells import TREND, ConvexCell, Cover
 from afb_dag.physics.collision.search.clouds import cloud
-from afb_dag.physics.collision.search.pieces import FIRST_CORNERS, NO_POINTS, ConvexPiece, PieceBuilder
+from afb_dag.physics.collision.search.growth import heights
+from afb_dag.physics.collision.search.pieces import FIRST_CORNERS, ConvexPiece, PieceBuilder
+from afb_dag.physics.collision.search.reduced_hull import NO_POINTS
 from afb_dag.physics.collision.search.sampling import Samples, tolerances_at, witnesses_for
 
+ON_PIECE = 1e-5
+"""A support point this near to a piece is on it."""
 MOST_ATTEMPTS = 40
 """By then the growing retreat has passed any fault, so a cell that still fails is dropped."""
 FEWEST_TO_SPLIT = 8
@@ -27,25 +31,31 @@ ERROR_BEFORE_SPLIT = 0.95
 """Shares of the tolerance by which a hull that has used all its corners may miss its points."""
 
 
-def cell_pieces(builder: PieceBuilder, cover: Cover, samples: Samples, most: int) -> list[ConvexPiece] | None:
+def cell_pieces(builder: PieceBuilder, cover: Cover, samples: Samples, given: list[Polytope], most: int) -> list[ConvexPiece] | None:
     """A piece per cell, in the order of the cover's cells as the proofs leave them. None beyond `most` pieces."""
     pending = sorted(cover.cells, key=lambda cell: len(cell.held))
     pieces = []
-    done = np.zeros(len(cover.counts), dtype=bool)
+    done = np.ones(len(cover.counts), dtype=bool)
+    for cell in pending:
+        done[cell.held] = False
+    open_lines = builder.requirements.demands.lines.missed_by(given)
     while pending:
         cell = pending.pop()
         needed = cover.needed(cell)
         wanted = np.take(cover.targets, cell.held, axis=1)
-        wanted[3] = np.where(cell.held >= len(samples.targets), SUPPORT_WEIGHT, 1)
+        beyond = cell.held - len(samples.targets)
+        wanted[3] = np.where((beyond >= 0) & (beyond < len(builder.supports.required)), SUPPORT_WEIGHT, 1)
         wanted[3, cover.counts[cell.held] > 1] = SHARED_WEIGHT
         cover.remove(cell)
         if not len(needed):
             continue
         to_cover = samples.surface[needed[needed < len(samples.surface)]]
-        planes, piece = _proven(builder, cover, cell.planes, wanted, to_cover)
+        holds = _left_to(cell, pending, open_lines.points)
+        planes, piece = _proven(builder, cover, cell.planes, wanted, to_cover, holds)
         if planes is not None and piece is not None:
             cover.add(cover.cell(planes))
             pieces.append(piece)
+            open_lines = open_lines.missed_by([piece.polytope])
             done[cover.cells[-1].held] = True
         elif planes is not None:
             pending += _halves(cover, planes, needed)
@@ -61,20 +71,30 @@ def patch(builder: PieceBuilder, cover: Cover, points: Floats, reach: float) -> 
     wanted = cloud(points, 1.0)
     wanted[3, 0] = 2 * len(points)
     planes = cover.grown_from_seed(wanted, seed[0])[0]
-    held = np.vstack([seed, points[plane_heights(planes, points) <= 0]])
+    held = np.vstack([seed, _inside(planes, points)])
     size = 2 * cover.spacing
     bounds = np.column_stack([BOX_NORMALS, (held @ BOX_NORMALS.T).max(axis=0) + size])
-    piece = _proven(builder, cover, np.vstack([planes, bounds]), wanted, NO_POINTS, seed)[1]
+    piece = _proven(builder, cover, np.vstack([planes, bounds]), wanted, NO_POINTS, held if reach <= ON_PIECE else NO_POINTS, seed)[1]
     while piece is None or polytope_distances(pack([piece.polytope]), seed, 0.0)[0][0] > reach:
         # This ends, because a cube that is small enough stays within every tolerance of the surface.
         hull = builder.hull(builder.held_points(np.column_stack([BOX_NORMALS, BOX_NORMALS @ seed[0] + size])), seed)
-        piece = None if builder.intrusions(hull) else ConvexPiece(Hull(hull.corners), hull)
+        piece = ConvexPiece(Hull(hull.corners), hull) if builder.requirements.allows(hull) else None
         size = size / 2
     return piece
 
 
+def _left_to(cell: ConvexCell, pending: list[ConvexCell], points: Floats) -> Floats:
+    """The points that the cell holds, and no later one."""
+    left = cloud(points, 0.0)
+    left = np.compress(heights(left, cell.planes) <= 0, left, axis=1)
+    for other in pending:
+        if left.size:
+            left = np.compress(heights(left, other.planes) > 0, left, axis=1)
+    return left[:3].T.astype(np.float64)
+
+
 def _proven(
-    builder: PieceBuilder, cover: Cover, planes: Floats, wanted: Floats32, to_cover: Floats, pins: Floats = NO_POINTS
+    builder: PieceBuilder, cover: Cover, planes: Floats, wanted: Floats32, to_cover: Floats, holds: Floats, pins: Floats = NO_POINTS
 ) -> tuple[Floats | None, ConvexPiece | None]:
     """Cut a cell back until its hull is proven, keeping as much of `wanted` as that allows.
 
@@ -83,15 +103,18 @@ def _proven(
     """
     inner = wanted[:3].T.astype(np.float64)
     for attempt in range(MOST_ATTEMPTS):
-        held = inner[plane_heights(planes, inner) <= 0]
+        held = inner[heights(wanted, planes) <= 0]
         if not len(held):
             break
         points = np.vstack([builder.held_points(planes), held])
-        hull = _reaching_hull(builder, planes, points, to_cover, pins[plane_heights(planes, pins) <= 0])
+        hull = _reaching_hull(builder, planes, points, to_cover, _inside(planes, holds), _inside(planes, pins))
         if hull is None:
             return planes, None
-        if not (intrusions := builder.intrusions(hull)):
+        entered = builder.requirements.demands.entered(hull)
+        intrusions = [] if len(entered) else builder.requirements.intrusions(hull.planes, hull.corners)
+        if not intrusions and not len(entered):
             return planes, builder.piece(hull, points)
+        cover.add_witnesses(entered)
         for zone, faults in intrusions:
             cover.add_witnesses(witnesses_for(builder.requirements, zone, faults))
         count = len(planes)
@@ -102,20 +125,24 @@ def _proven(
 
 
 def _reaching_hull(
-    builder: PieceBuilder, planes: Floats, points: Floats, to_cover: Floats, pins: Floats
+    builder: PieceBuilder, planes: Floats, points: Floats, to_cover: Floats, holds: Floats, pins: Floats
 ) -> Polytope | None:
     """Where corners run short, the supports of the body's other poses are given up first."""
     for all_poses in (True, False):
-        hull = builder.hull(points, np.vstack([pins, builder.supports_in(planes, all_poses)]))
+        hull = builder.hull(points, np.vstack([pins, builder.supports_in(planes, all_poses)]), holds=holds)
         if len(hull.corners) < FIRST_CORNERS:
             return hull
-        to_cover = to_cover[plane_heights(planes, to_cover) <= 0]
+        to_cover = _inside(planes, to_cover)
         shares = polytope_distances(pack([hull]), to_cover, 0.0)[0] / tolerances_at(builder.requirements, to_cover)
         if len(to_cover) < FEWEST_TO_SPLIT or shares.max() < (
             ERROR_WITH_ALL_POSES if all_poses else ERROR_BEFORE_SPLIT
         ):
             return hull
     return None
+
+
+def _inside(planes: Floats, points: Floats) -> Floats:
+    return np.asarray(points[plane_heights(planes, points) <= 0])
 
 
 def _halves(cover: Cover, planes: Floats, needed: Ints) -> list[ConvexCell]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from afb_dag.geometry.convex import BOX_NORMALS
-from afb_dag.model.arrays import Floats, Floats32, Ints
-from afb_dag.physics.collision.search.clouds import cloud
+from afb_dag.model.arrays import Bools, Floats, Floats32, Ints
+from afb_dag.physics.collision.search.clouds import RADIUS, cloud
 from afb_dag.physics.collision.search.growth import grow, heights
 
 SEEDS = 3
@@ -53,18 +53,31 @@ class Cover:
         self.targets = cloud(targets, 1.0)
         self.counts = np.zeros(len(targets), dtype=np.int64)
         self.cells: list[ConvexCell] = []
-        self._witnesses = cloud(witnesses[:, :3], np.arange(len(witnesses)))
-        self._normals = np.ascontiguousarray(witnesses[:, 3:])
+        self._witnesses = cloud(witnesses[:, :3], np.arange(len(witnesses)), witnesses[:, 3])
+        self._normals = np.ascontiguousarray(witnesses[:, 4:])
         self._random = np.random.default_rng(0)
 
     def add_witnesses(self, witnesses: Floats) -> None:
-        added = cloud(witnesses[:, :3], len(self._normals) + np.arange(len(witnesses)))
+        added = cloud(witnesses[:, :3], len(self._normals) + np.arange(len(witnesses)), witnesses[:, 3])
         self._witnesses = np.hstack([self._witnesses, added])
-        self._normals = np.vstack([self._normals, witnesses[:, 3:]])
+        self._normals = np.vstack([self._normals, witnesses[:, 4:]])
+
+    def add_targets(self, points: Floats) -> None:
+        """Add targets that the cells are to keep, where they hold them."""
+        cells = list(self.cells)
+        self.targets = np.hstack([self.targets, cloud(points, 1.0)])
+        self.counts = np.append(self.counts, np.zeros(len(points), dtype=np.int64))
+        for cell in cells:
+            self.remove(cell)
+            self.add(self.cell(cell.planes))
+
+    def set_aside(self, chosen: Bools | Ints) -> None:
+        """From now on, these targets need no cell."""
+        self.counts[chosen] += 2
 
     def keeps_out(self, planes: Floats) -> bool:
-        """Whether no witness is inside the planes."""
-        return bool((heights(self._witnesses, planes) > 0).all())
+        """Whether no witness without a radius is inside the planes."""
+        return bool((heights(self._witnesses, planes) + self._witnesses[RADIUS] > 0).all())
 
     def cell(self, planes: Floats) -> ConvexCell:
         return ConvexCell(planes, np.flatnonzero(heights(self.targets, planes) <= 0))
@@ -113,7 +126,7 @@ class Cover:
             waiting = [planes for planes, _ in options[1 : 1 + WAITING_CELLS]]
             if weight < 0.5:
                 # No cell holds these seeds. They are set aside, and the proof of cover will come back to them.
-                self.counts[np.flatnonzero(self.counts == 0)[seeds]] += 2
+                self.set_aside(np.flatnonzero(self.counts == 0)[seeds])
             else:
                 self.add(self.cell(planes))
         return True

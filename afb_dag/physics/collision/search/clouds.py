@@ -1,6 +1,7 @@
 """Passes over clouds of points that the processor can vectorise.
 
-A cloud is a float32 array of four rows: x, y, z and one value per point. Only its first `count` columns are in use.
+A cloud is a float32 array of five rows: x, y, z, one value per point, and a radius that makes the point a ball. Only
+its first `count` columns are in use. Heights are those of a ball's lowest point.
 """
 
 import numpy as np
@@ -10,14 +11,17 @@ from afb_dag.geometry.spatial.vectors import Vec
 from afb_dag.model.arrays import Floats, Floats32, Ints
 
 vectorised = compiler(fastmath=True, no_cpython_wrapper=True)
+ROWS = 5
+RADIUS = 4
 FAR = np.float32(1e9)
 ZERO = np.float32(0.0)
 
 
-def cloud(points: Floats, values: Ints | float) -> Floats32:
-    packed = np.empty((4, len(points)), dtype=np.float32)
+def cloud(points: Floats, values: Ints | float, radii: Floats | float = 0.0) -> Floats32:
+    packed = np.empty((ROWS, len(points)), dtype=np.float32)
     packed[:3] = points.T
     packed[3] = values
+    packed[RADIUS] = radii
     return packed
 
 
@@ -47,7 +51,7 @@ def lowest(points: Floats32, count: int, normal: Vec) -> float:
     x, y, z = _single(normal)
     least = FAR
     for index in range(count):
-        value = x * points[0, index] + y * points[1, index] + z * points[2, index]
+        value = x * points[0, index] + y * points[1, index] + z * points[2, index] - points[RADIUS, index]
         least = value if value < least else least
     return np.float64(least)
 
@@ -70,7 +74,8 @@ def tally(points: Floats32, count: int, normal: Vec, offset: float, step: float,
     limit = np.float32(offset)
     amount = np.float32(step)
     for index in range(count):
-        tallies[index] += amount if x * points[0, index] + y * points[1, index] + z * points[2, index] > limit else ZERO
+        value = x * points[0, index] + y * points[1, index] + z * points[2, index] - points[RADIUS, index]
+        tallies[index] += amount if value > limit else ZERO
 
 
 @vectorised
@@ -80,7 +85,7 @@ def gather(points: Floats32, count: int, keys: Floats32, limit: float, kept: Flo
     most = np.float32(limit)
     for index in range(count):
         if keys[index] <= most:
-            for axis in range(4):
+            for axis in range(ROWS):
                 kept[axis, total] = points[axis, index]
             total += np.uint64(1)
     return as_int(total)
@@ -94,6 +99,8 @@ def heights_over(points: Floats32, count: int, planes: Floats) -> Floats32:
         heights[index] = -FAR
     for plane in range(len(planes)):
         raise_to(points, count, (planes[plane, 0], planes[plane, 1], planes[plane, 2]), planes[plane, 3], heights)
+    for index in range(count):
+        heights[index] -= points[RADIUS, index]
     return heights
 
 
@@ -104,7 +111,7 @@ def select(points: Floats32, planes: Floats, margin: float) -> tuple[Floats32, i
     count = 0
     for index in range(len(heights)):
         count += heights[index] <= np.float32(margin)
-    kept = np.empty((4, count), np.float32)
+    kept = np.empty((ROWS, count), np.float32)
     return kept, gather(points, len(heights), heights, margin, kept)
 
 

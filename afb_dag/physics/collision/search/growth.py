@@ -11,6 +11,8 @@ from afb_dag.geometry.compiling import compiled, internal
 from afb_dag.geometry.spatial.vectors import Vec, add, along, cross, dot, normalised, put_plane, row, scaled, sub
 from afb_dag.model.arrays import Floats, Floats32
 from afb_dag.physics.collision.search.clouds import (
+    RADIUS,
+    ROWS,
     closest,
     column,
     gather,
@@ -134,17 +136,32 @@ def _separate(
     while left and count < len(planes):
         index = closest(witnesses, left, centre, metric)
         point = column(witnesses, index)
+        radius = np.float64(witnesses[RADIUS, index])
         own = row(normals, int(witnesses[3, index]))
-        arm = sub(point, centre)
-        normal = normalised((dot(metric[0], arm), dot(metric[1], arm), dot(metric[2], arm)))
-        kept = weight_below(targets, held, normal, dot(normal, point))
-        if dot(own, arm) >= 0 and weight_below(targets, held, own, dot(own, point)) >= OWN_PLANE_SHARE * kept:
-            normal = own
-        put_plane(planes, count, normal, dot(normal, point) - CLEARANCE)
+        normal = _parting_normal(targets, held, point, radius, own, sub(point, centre), metric)
+        put_plane(planes, count, normal, dot(normal, point) - radius - CLEARANCE)
         held = gather(targets, held, heights_over(targets, held, planes[count : count + 1]), 0.0, targets)
         left = gather(witnesses, left, heights_over(witnesses, left, planes[count : count + 1]), 0.0, witnesses)
         count += 1
     return planes[:count]
+
+
+@internal
+def _parting_normal(targets: Floats32, held: int, point: Vec, radius: float, own: Vec, arm: Vec, metric: Metric) -> Vec:
+    """The normal of a plane that keeps one witness out. `arm` leads to it from the centre of the cell."""
+    normal = normalised((dot(metric[0], arm), dot(metric[1], arm), dot(metric[2], arm)))
+    kept = weight_below(targets, held, normal, dot(normal, point) - radius)
+    if radius > 0:
+        # A ball in a gap has a face on either side, and only the straight way to it is sure to spare the centre.
+        own = scaled(own, math.copysign(1.0, dot(own, arm)))
+        straight = normalised(arm)
+        weight = weight_below(targets, held, straight, dot(straight, point) - radius)
+        if weight > kept:
+            normal = straight
+            kept = weight
+    if dot(own, arm) >= 0 and weight_below(targets, held, own, dot(own, point) - radius) >= OWN_PLANE_SHARE * kept:
+        return own
+    return normal
 
 
 @internal
@@ -157,8 +174,8 @@ def _turn_planes(targets: Floats32, witnesses: Floats32, planes: Floats, phase: 
     for index in range(len(planes)):
         tally(targets, target_count, row(planes, index), planes[index, 3], 1.0, target_cuts)
         tally(witnesses, witness_count, row(planes, index), planes[index, 3], 1.0, witness_cuts)
-    at_stake = np.empty((4, target_count), np.float32)
-    supporting = np.empty((4, witness_count), np.float32)
+    at_stake = np.empty((ROWS, target_count), np.float32)
+    supporting = np.empty((ROWS, witness_count), np.float32)
     turned = np.empty((len(planes), 4))
     count = 0
     for index in range(len(planes) - 1, -1, -1):

@@ -10,10 +10,10 @@ from afb_dag.geometry.spatial.polytope import Polytope, plane_heights, touching_
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Convex, Hull, Primitive
 from afb_dag.physics.collision.proof.reference import Reference, Scaling
-from afb_dag.physics.collision.proof.requirements import Requirements, Zone
+from afb_dag.physics.collision.proof.requirements import Requirements
 from afb_dag.physics.collision.proof.shapes import enclosed, enclosing, support
 from afb_dag.physics.collision.search.fitting import fit_box, fit_round, is_boxy, looseness
-from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, few_corner_hull
+from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, NO_POINTS, few_corner_hull
 from afb_dag.physics.collision.search.supports import Supports
 
 CORNER_ERROR = 0.25
@@ -23,7 +23,6 @@ FIRST_CORNERS = MAX_CORNERS - 3
 FIT = 0.25
 """A primitive fits where it stands off the hull by no more than this share of the tolerance."""
 LOCAL = Scaling(np.zeros(3), 1.0)
-NO_POINTS = np.empty((0, 3))
 SURELY_INSIDE = 0.54
 """A cell's corner counts as part of the body above this winding number, a little more than the proof asks."""
 ON_PLANE = 1e-6
@@ -41,12 +40,20 @@ class ConvexPiece:
     shape: Convex
     polytope: Polytope
 
+    @property
+    def is_round(self) -> bool:
+        return isinstance(self.shape, Primitive) and self.shape.kind != "box"
+
 
 @dataclass(frozen=True, eq=False)
 class PieceBuilder:
-    """Makes the pieces of one body. `solid` is given where the source is open. `rounded` allows round primitives."""
+    """Makes the pieces of one body, whose convex hull is nearly `outline`.
+
+    `solid` is given where the source is open. `rounded` allows round primitives.
+    """
 
     requirements: Requirements
+    outline: Polytope
     supports: Supports
     solid: Reference | None
     rounded: bool
@@ -68,15 +75,18 @@ class PieceBuilder:
         return points[plane_heights(planes, points) <= ON_PLANE]
 
     def hull(
-        self, points: Floats, pins: Floats = NO_POINTS, share: float = CORNER_ERROR, most: int = FIRST_CORNERS
+        self,
+        points: Floats,
+        pins: Floats = NO_POINTS,
+        share: float = CORNER_ERROR,
+        most: int = FIRST_CORNERS,
+        holds: Floats = NO_POINTS,
     ) -> Polytope:
         zones = self.requirements.binding
         tolerance = self.requirements.tolerance if len(zones) == 1 else self.requirements.tolerance_near(points)
         thickness = min(self.requirements.tolerance / 20, *(zone.tolerance / 2 for zone in zones))
-        return few_corner_hull(points, pins, share * tolerance, thickness, most)
-
-    def intrusions(self, hull: Polytope) -> list[tuple[Zone, Floats]]:
-        return self.requirements.intrusions(hull.planes, hull.corners)
+        thickness = min(thickness, self.requirements.demands.slack)
+        return few_corner_hull(points, pins, share * tolerance, thickness, most, holds)
 
     def piece(self, hull: Polytope, points: Floats) -> ConvexPiece:
         """The proven hull of the points as a piece, or a box where one fits."""
@@ -103,6 +113,10 @@ class PieceBuilder:
         rolls = shape.kind in ("sphere", "capsule") or (shape.kind == "cylinder" and lies)
         if not rolls and support(shape, floor[None, :3])[0] > floor[3] + tolerance / 1000:
             return None
+        return self.proven(shape)
+
+    def proven(self, shape: Primitive) -> ConvexPiece | None:
         inner = enclosed(shape, LOCAL)
         outer = enclosing(shape, LOCAL, inner)
-        return None if self.requirements.intrusions(outer, polytope_corners(outer)) else ConvexPiece(shape, inner)
+        allowed = self.requirements.allows(inner._replace(corners=polytope_corners(outer)), outer)
+        return ConvexPiece(shape, inner) if allowed else None

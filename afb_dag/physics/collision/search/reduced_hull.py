@@ -26,6 +26,9 @@ MAX_CORNERS = 34
 """The most at which even a fully triangulated hull has no more than 64 faces."""
 MOST_PINS = 26
 """Pins leave some corners for the shape itself."""
+NO_POINTS = np.empty((0, 3))
+HELD = 1e-6
+"""A point this near to a hull is held by it."""
 FLAT = 1e-9
 """A point this near to a plane lies in it."""
 OUTWARD_PULL = 1e-6
@@ -42,12 +45,15 @@ STILL_FARTHEST = 0.8
 """A face's distance dates from when it was made. Its point goes in unless the hull has since come this much nearer."""
 
 
-def few_corner_hull(points: Floats, pins: Floats, error: float, thickness: float, most: int = MAX_CORNERS) -> Polytope:
+def few_corner_hull(
+    points: Floats, pins: Floats, error: float, thickness: float, most: int = MAX_CORNERS, holds: Floats = NO_POINTS
+) -> Polytope:
     """A hull within about `error` of the points, where `most` corners allow it. The `pins` go in first, in order.
 
+    Corners are then added for as long as one of `holds` is left outside.
     Points that lie in a plane or on a line are given the thickness, since no engine takes a flat hull.
     """
-    points = np.concatenate([pins, points])
+    points = np.concatenate([pins, points, holds])
     for _ in range(4):
         columns = np.ascontiguousarray(points.T)
         start, span, across = _simplex(columns)
@@ -57,7 +63,8 @@ def few_corner_hull(points: Floats, pins: Floats, error: float, thickness: float
         points = np.stack([points - shift, points + shift], axis=1).reshape(-1, 3)
         pins = np.repeat(pins, 2, axis=0)
     # Thin points need a finer hull, or it would collapse into a wedge.
-    triangles, planes, used = _hull(columns, start, min(len(pins), MOST_PINS), min(error, span / 3), most)
+    inner = np.ascontiguousarray(holds.T)
+    triangles, planes, used = _hull(columns, inner, start, min(len(pins), MOST_PINS), min(error, span / 3), most)
     return Polytope(points[used], triangles, planes)
 
 
@@ -65,7 +72,7 @@ def with_corner(polytope: Polytope, corner: Floats) -> Polytope:
     """The hull of all corners of a polytope, and one more."""
     points = np.vstack([polytope.corners, corner])
     columns = np.ascontiguousarray(points.T)
-    triangles, planes, used = _hull(columns, _simplex(columns)[0], len(points), np.inf, len(points) + 1)
+    triangles, planes, used = _hull(columns, np.empty((3, 0)), _simplex(columns)[0], len(points), np.inf, len(points) + 1)
     return Polytope(points[used], triangles, planes)
 
 
@@ -124,7 +131,7 @@ def _simplex(points: Floats) -> tuple[tuple[int, int, int, int], float, Vec]:
 
 @compiled
 def _hull(
-    points: Floats, start: tuple[int, int, int, int], pins: int, error: float, most: int
+    points: Floats, holds: Floats, start: tuple[int, int, int, int], pins: int, error: float, most: int
 ) -> tuple[Floats, Floats, Ints]:
     rows = 4 * most + 16
     faces = np.empty((rows, 4), np.int64)  # Three corners, and the point farthest beyond the face or -1.
@@ -144,18 +151,36 @@ def _hull(
         for face in range(count):
             if faces[face, 3] < 0:
                 faces[face, 3] = _support(points, row(planes, face))
-                gaps[face] = polytope_distance(
-                    triangles, planes, as_int(0), count, _point(points, faces[face, 3]), NO_LIMIT
-                )
+                gaps[face] = _gap(triangles, planes, count, face, _point(points, faces[face, 3]), holds, error)
             if gaps[face] > gaps[best]:
                 best = face
         if gaps[best] <= error or count >= 2 * most - 4:
             break
         point = faces[best, 3]
         before = gaps[best]
-        gaps[best] = polytope_distance(triangles, planes, as_int(0), count, _point(points, point), NO_LIMIT)
+        gaps[best] = _gap(triangles, planes, count, best, _point(points, point), holds, error)
         if gaps[best] >= STILL_FARTHEST * before:
             count = _insert(points, faces, triangles, planes, count, point, gaps)
+    used = _used(faces, count)
+    for face in range(count):
+        for corner in used:
+            planes[face, 3] = max(planes[face, 3], dot(row(planes, face), _point(points, corner)))
+    return triangles[:count], planes[:count], used
+
+
+@internal
+def _gap(triangles: Floats, planes: Floats, count: int, face: int, point: Vec, holds: Floats, error: float) -> float:
+    """How far a face's farthest point is from the hull. Where the face cuts off one of `holds`, that is too far."""
+    gap = polytope_distance(triangles, planes, as_int(0), count, point, NO_LIMIT)
+    if holds.shape[1] and gap <= error:
+        beyond = height(planes, face, _point(holds, _support(holds, row(planes, face))))
+        if beyond > HELD and gap > HELD:
+            return error + beyond
+    return gap
+
+
+@internal
+def _used(faces: Ints, count: int) -> Ints:
     used = np.empty(3 * count, np.int64)
     total = 0
     for face in range(count):
@@ -165,10 +190,7 @@ def _hull(
                 new &= used[seen] != faces[face, corner]
             used[total] = faces[face, corner]
             total += new
-    for face in range(count):
-        for corner in range(total):
-            planes[face, 3] = max(planes[face, 3], dot(row(planes, face), _point(points, used[corner])))
-    return triangles[:count], planes[:count], used[:total]
+    return used[:total]
 
 
 @internal

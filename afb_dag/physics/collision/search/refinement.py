@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from afb_dag.geometry.convex import BOX_NORMALS
+from afb_dag.geometry.frames import TINY
 from afb_dag.geometry.spatial.polytope import (
     Polytope,
     nearest_on_polytope,
@@ -17,15 +19,15 @@ from afb_dag.geometry.spatial.polytope import (
 )
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Hull
+from afb_dag.physics.collision.features.demands import Lines
 from afb_dag.physics.collision.proof.reference import EVERYWHERE
-from afb_dag.physics.collision.search.cell_hulls import patch
+from afb_dag.physics.collision.search.cell_hulls import ON_PIECE, patch
 from afb_dag.physics.collision.search.cells import Cover
-from afb_dag.physics.collision.search.pieces import NO_POINTS, ConvexPiece, PieceBuilder
-from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, with_corner
+from afb_dag.physics.collision.search.pieces import ConvexPiece, PieceBuilder
+from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, NO_POINTS, with_corner
 from afb_dag.physics.collision.search.sampling import Samples, tolerances_at
+from afb_dag.physics.collision.search.targets import IN_MATERIAL
 
-ON_PIECE = 1e-5
-"""A support point this near to a piece is on it."""
 REACH = 0.9
 """The share of its tolerance within which a point that was found uncovered is then covered."""
 FEW_TARGETS = 120
@@ -42,6 +44,15 @@ SHORTFALLS = (0.3, 0.9)
 """How far a new corner stops short of its point, as shares of the reach. The first closes more of the gap at once."""
 WITNESS_SLACK = 0.08
 """Witnesses stand this share of the tolerance short of it, so a hull may take them in by as much."""
+OVERSHOOTS = (0.5, 0.1, 0.0)
+"""How far a new corner goes past a line, as shares of the tolerance. Going past closes the slit around it too."""
+MOST_FAILURES = 40
+"""After so many lines that no hull could stretch to, the rest are left to new pieces."""
+HOPELESS_WORTH = 8
+DROPPED_WORTH = 0.2
+"""A piece whose own lines are worth more hulls than the first is kept. It goes if stretches leave under the second."""
+CROWD = 3
+"""A new piece starts where most missed lines lie within this many sample spacings."""
 ROUNDING = 1e-9
 
 
@@ -62,17 +73,25 @@ class Refiner:
         self.supports = CoverPoints(required, np.full(len(required), ON_PIECE))
 
     def without_needless(self, pieces: Sequence[ConvexPiece], samples: Samples) -> list[ConvexPiece]:
-        """Without each piece whose share of the body its neighbours cover, or can stretch to. It is one per cell."""
+        """Without each piece whose share of the body its neighbours cover, or can stretch to. 
+
+        The first pieces are those of the cover's cells, in order, and only they may go.
+        """
         points = np.vstack([samples.surface, samples.targets[len(samples.surface) :]])
         reach = np.append(REACH * tolerances_at(self.builder.requirements, points), self.supports.reach)
         points = np.vstack([points, self.supports.points])
-        needs = [len(self.cover.needed(cell)) for cell in self.cover.cells]
+        sampled = len(samples.targets) + len(self.supports.points)
+        needs = [np.count_nonzero(self.cover.needed(cell) < sampled) for cell in self.cover.cells]
         kept = dict(enumerate(pieces))
+        lines = self.builder.requirements.demands.lines
         for index in np.argsort(needs, kind="stable").tolist():
             if needs[index] > FEW_TARGETS or len(kept) == 1:
                 break
             others = dict(kept)
             planes = others.pop(index).polytope.planes
+            opened = lines[lines.met_by([kept[index].polytope])].missed_by(_polytopes(others))
+            if opened.worths.sum() > HOPELESS_WORTH:
+                continue
             near = plane_heights(planes, points) <= reach
             to_cover = CoverPoints(points[near], reach[near])
             for _ in range(PRUNING_ROUNDS):
@@ -80,7 +99,7 @@ class Refiner:
                     break
                 to_cover = self._gaps(others, shifted(planes, self.builder.requirements.tolerance))
                 if not len(to_cover.points):
-                    kept = others
+                    kept = others if self._stretch_to_lines(others, opened).worths.sum() < DROPPED_WORTH else kept
                     break
         return list(kept.values())
 
@@ -98,8 +117,39 @@ class Refiner:
                 kept[len(kept)] = patch(self.builder, self.cover, to_cover.points, to_cover.reach[0])
         return None
 
+    def with_lines_met(self, pieces: Sequence[ConvexPiece], most: int) -> list[ConvexPiece] | None:
+        """With pieces stretched, and added while that is worth it. None where that takes more than `most`."""
+        kept = dict(enumerate(pieces))
+        missed = self._stretch_to_lines(kept, self.builder.requirements.demands.lines.missed_by(_polytopes(kept)))
+        while missed.worths.sum() >= 1:
+            if len(kept) >= most:
+                return None
+            crowded = KDTree(missed.points).query_ball_point(missed.points, CROWD * self.cover.spacing, return_length=True)
+            missed = missed[np.argsort(-crowded * missed.worths, kind="stable")]
+            added = patch(self.builder, self.cover, missed.points, ON_PIECE)
+            kept[len(kept)] = added
+            missed = missed[1:].missed_by([added.polytope])
+        return list(kept.values())
+
+    def _stretch_to_lines(self, pieces: dict[int, ConvexPiece], missed: Lines) -> Lines:
+        """Returns the lines that are still missed. The farthest go first, since their corners close the most."""
+        if not len(missed):
+            return missed
+        missed = missed[np.argsort(-polytope_distances(pack(_polytopes(pieces)), missed.points, 0.0)[0], kind="stable")]
+        left = missed
+        failures = 0
+        while len(left) and failures < MOST_FAILURES:
+            point = left.points[0]
+            stretched = self._stretch(pieces, point, ON_PIECE, OVERSHOOTS)
+            failures += stretched is None
+            if stretched is None:
+                left = left[np.linalg.norm(left.points - point, axis=1) > self.cover.spacing / 2]
+            else:
+                left = left[1:].missed_by([stretched])
+        return missed.missed_by(_polytopes(pieces))
+
     def _gaps(self, pieces: dict[int, ConvexPiece], near: Floats) -> CoverPoints:
-        found = self.builder.requirements.gaps([piece.polytope for piece in pieces.values()], near)
+        found = self.builder.requirements.gaps(_polytopes(pieces), near)
         reach = [np.full(len(faults), REACH * zone.tolerance) for zone, faults in found]
         points = np.vstack([NO_POINTS, *(faults for _, faults in found)])
         return CoverPoints(points, np.concatenate([[], *reach]))
@@ -113,7 +163,7 @@ class Refiner:
                 break
         return False
 
-    def _stretch(self, pieces: dict[int, ConvexPiece], point: Floats, reach: float) -> bool:
+    def _stretch(self, pieces: dict[int, ConvexPiece], point: Floats, reach: float, overshoots: Sequence[float] = (0.0,)) -> Polytope | None:
         """Give a nearby hull one more corner that brings the point within reach, if its proof still holds."""
         tolerance = self.builder.requirements.tolerance
         near = []
@@ -123,17 +173,24 @@ class Refiner:
             if distance < farthest and len(piece.polytope.corners) < MAX_CORNERS:
                 near.append((not isinstance(piece.shape, Hull), distance, index, foot))
         for _, distance, index, foot in sorted(near)[:NEAREST_PIECES]:
-            for short in SHORTFALLS if reach > ON_PIECE else (0.0,):
-                corner = point + (foot - point) * short * reach / distance
+            shorts = np.multiply(SHORTFALLS, reach) if reach > ON_PIECE else np.multiply(overshoots, -tolerance)
+            for short in shorts:
+                corner = point + (foot - point) * short / (distance + TINY)
+                if short < 0 and self.builder.requirements.reference.winding(corner[None])[0] < IN_MATERIAL:
+                    continue
                 old = pieces[index].polytope
                 hull = with_corner(old, corner)
                 added = np.vstack([hull.planes, _around_growth(old, corner)])
                 reaches = nearest_on_polytope(hull.triangles, hull.planes, point, reach)[0] <= reach
                 hopeful = reaches and self.cover.keeps_out(shifted(added, -WITNESS_SLACK * tolerance))
-                if hopeful and not self.builder.intrusions(hull._replace(planes=added)):
+                if hopeful and self.builder.requirements.allows(hull, added):
                     pieces[index] = ConvexPiece(Hull(hull.corners), hull)
-                    return True
-        return False
+                    return hull
+        return None
+
+
+def _polytopes(pieces: dict[int, ConvexPiece]) -> list[Polytope]:
+    return [piece.polytope for piece in pieces.values()]
 
 
 def _around_growth(old: Polytope, corner: Floats) -> Floats:
@@ -148,7 +205,7 @@ def _unmet(pieces: dict[int, ConvexPiece], to_cover: CoverPoints) -> CoverPoints
     """The points that are out of reach, the worst first."""
     if not pieces or not len(to_cover.points):
         return to_cover
-    polytopes = pack([piece.polytope for piece in pieces.values()])
+    polytopes = pack(_polytopes(pieces))
     beyond = polytope_distances(polytopes, to_cover.points, to_cover.reach.min())[0] - to_cover.reach
     order = np.argsort(-beyond, kind="stable")[: np.count_nonzero(beyond > 0)]
     return CoverPoints(to_cover.points[order], to_cover.reach[order])

@@ -6,10 +6,10 @@ import numpy as np
 
 from afb_dag.geometry.meshes import triangle_areas
 from afb_dag.geometry.spatial.polytope import plane_heights, shifted
-from afb_dag.model.arrays import Floats, Ints
+from afb_dag.model.arrays import Floats
 from afb_dag.physics.collision.proof.reference import Reference
 from afb_dag.physics.collision.proof.requirements import Requirements, Zone
-from afb_dag.physics.collision.search.targets import IN_MATERIAL, inset_targets, scatter, thinned
+from afb_dag.physics.collision.search.targets import IN_MATERIAL, inset_targets, scattered, thinned, thinned_by_size
 from afb_dag.physics.collision.search.witnesses import witness_lattice, witnesses_at
 
 WITNESS_LEVEL = 0.92
@@ -49,7 +49,7 @@ def sample(requirements: Requirements, outline: Floats, solid: Reference | None)
     """`outline` holds planes around the body. What a `solid` leaves empty is kept out too, as in a one-sheet cup."""
     reference = requirements.reference
     spacing = _spacing(requirements.zones[0], MOST_SAMPLES)
-    surface = []
+    by_zone = []
     witnesses = []
     for zone in requirements.binding:
         is_region = zone.surface is not None and len(zone.planes)
@@ -58,9 +58,7 @@ def sample(requirements: Requirements, outline: Floats, solid: Reference | None)
             witness_lattice(reference.tree, reference.boundary, *_forbidden(requirements, zone), outline, step)
         )
         if zone.surface is not None and len(zone.surface):
-            points = scatter(zone.surface, OVERSAMPLING * step)
-            surface.append((points[thinned(points, step)], step))
-    by_zone = [_targets_under(requirements, points, step) for points, step in surface]
+            by_zone.append(_targets_under(requirements, zone.surface, step))
     targets, points, normals = map(np.vstack, zip(*by_zone, strict=True))
     inner = _interior(reference, spacing)
     if solid is not None:
@@ -70,6 +68,8 @@ def sample(requirements: Requirements, outline: Floats, solid: Reference | None)
             )
         )
         inner = inner[solid.winding(inner) > 0.5]
+    balls = requirements.demands.balls
+    witnesses.append(balls[thinned_by_size(balls[:, :3], np.maximum(balls[:, 3], spacing / 2))])
     return Samples(np.vstack([targets, inner]), points, normals, np.vstack(witnesses), spacing)
 
 
@@ -100,12 +100,14 @@ def _spacing(zone: Zone, most: int) -> float:
     return max(min(zone.tolerance, WIDEST_SPACING), float(np.sqrt(area / most)), FINEST_SPACING)
 
 
-def _targets_under(requirements: Requirements, points: Floats, spacing: float) -> tuple[Floats, Floats, Floats]:
+def _targets_under(requirements: Requirements, surface: Floats, spacing: float) -> tuple[Floats, Floats, Floats]:
     reference = requirements.reference
-    targets, normals = inset_targets(
-        reference.tree, reference.boundary, points, TARGET_DEPTH * tolerances_at(requirements, points)
-    )
-    kept: Ints = thinned(targets, TARGET_SPACING * spacing)
+    points, faces = scattered(surface, OVERSAMPLING * spacing)
+    kept = thinned(points, spacing)
+    points = points[kept]
+    depths = TARGET_DEPTH * tolerances_at(requirements, points)
+    targets, normals = inset_targets(reference.tree, reference.boundary, points, surface[faces[kept]], depths)
+    kept = thinned(targets, TARGET_SPACING * spacing)
     return targets[kept], points[kept], normals[kept]
 
 

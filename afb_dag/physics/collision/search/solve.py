@@ -1,19 +1,21 @@
 """The decomposition: choose cells, turn them into proven pieces, and close what the proof of cover leaves open."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from afb_dag.geometry.spatial.connectivity import vertex_components
-from afb_dag.geometry.spatial.polytope import shifted
+from afb_dag.geometry.spatial.polytope import Polytope, pack, polytope_distances, shifted
 from afb_dag.geometry.topology import groups
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.physics.collision.proof.reference import EVERYWHERE, Reference
 from afb_dag.physics.collision.proof.requirements import Requirements
-from afb_dag.physics.collision.search.cell_hulls import cell_pieces
+from afb_dag.physics.collision.search.cell_hulls import ON_PIECE, cell_pieces
 from afb_dag.physics.collision.search.cells import Cover
-from afb_dag.physics.collision.search.pieces import NO_POINTS, ConvexPiece, PieceBuilder
-from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, few_corner_hull
-from afb_dag.physics.collision.search.refinement import Refiner
-from afb_dag.physics.collision.search.sampling import sample
+from afb_dag.physics.collision.search.pieces import ConvexPiece, PieceBuilder
+from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, NO_POINTS, few_corner_hull
+from afb_dag.physics.collision.search.refinement import REACH, Refiner
+from afb_dag.physics.collision.search.sampling import Samples, sample, tolerances_at
 from afb_dag.physics.collision.search.supports import find_supports
 from afb_dag.physics.collision.search.trimming import snap_to_flats, trim
 
@@ -23,28 +25,51 @@ OUTLINE_CORNERS = 128
 """With these, the body's convex hull shows every face that it can stand on."""
 
 
-def solve(requirements: Requirements, solid: Reference | None, most: int, rounded: bool) -> list[ConvexPiece] | None:
-    """Pieces that meet the requirements, or None where that takes more than `most`."""
-    reference = requirements.reference
+def piece_builder(requirements: Requirements, solid: Reference | None, rounded: bool) -> PieceBuilder:
     tolerance = requirements.tolerance
-    vertices = reference.mesh.vertices
+    vertices = requirements.reference.mesh.vertices
     outline = few_corner_hull(vertices, NO_POINTS, tolerance / 100, min(tolerance, 1.0) / 1000, OUTLINE_CORNERS)
-    builder = PieceBuilder(requirements, find_supports(reference, outline, tolerance), solid, rounded)
-    if (pieces := _simple(builder, outline.corners, most)) is not None:
+    return PieceBuilder(requirements, outline, find_supports(requirements.reference, outline, tolerance), solid, rounded)
+
+
+def solve(builder: PieceBuilder, most: int, given: Sequence[ConvexPiece] = ()) -> list[ConvexPiece] | None:
+    """Pieces that meet the requirements, with those that are `given`, or None where that takes more than `most`."""
+    requirements = builder.requirements
+    if given and _is_enough(requirements, given):
+        return list(given) if len(given) <= most else None
+    if not given and (pieces := simple_pieces(builder, most)) is not None:
         return pieces
-    samples = sample(requirements, shifted(outline.planes, tolerance / 4), solid)
-    cover = Cover(np.vstack([samples.targets, builder.supports.required]), samples.witnesses, samples.spacing)
+    samples = sample(requirements, shifted(builder.outline.planes, requirements.tolerance / 4), builder.solid)
+    polytopes = [piece.polytope for piece in given]
+    cover = _empty_cover(builder, samples, polytopes)
     before_pruning = most + most // 2 + 4  # Pruning seldom drops more than a third of the pieces.
     if not cover.fill(before_pruning):
         return None
     cover.thin_out()
+    cover.add_targets(requirements.demands.lines.missed_by(polytopes).points)
     snap_to_flats(cover, samples)
     trim(cover, samples)
-    if (pieces := cell_pieces(builder, cover, samples, before_pruning)) is None:
+    if (pieces := cell_pieces(builder, cover, samples, polytopes, before_pruning)) is None:
         return None
     refiner = Refiner(builder, cover)
-    pieces = refiner.without_needless(pieces, samples)
-    return refiner.with_gaps_closed(pieces, most)
+    pieces = refiner.with_gaps_closed(refiner.without_needless([*pieces, *given], samples), most)
+    return pieces and refiner.with_lines_met(pieces, most)
+
+
+def _empty_cover(builder: PieceBuilder, samples: Samples, given: list[Polytope]) -> Cover:
+    """What the given polytopes cover already needs no cell."""
+    exact = np.vstack([builder.supports.required, builder.requirements.demands.aims])
+    cover = Cover(np.vstack([samples.targets, exact]), samples.witnesses, samples.spacing)
+    if given:
+        points = np.vstack([samples.surface, samples.targets[len(samples.surface) :]])
+        reach = np.append(REACH * tolerances_at(builder.requirements, points), np.full(len(exact), ON_PIECE))
+        cover.set_aside(polytope_distances(pack(given), np.vstack([points, exact]), 0.0)[0] <= reach)
+    return cover
+
+
+def _is_enough(requirements: Requirements, pieces: Sequence[ConvexPiece]) -> bool:
+    polytopes = [piece.polytope for piece in pieces]
+    return requirements.demands.lines.missed_by(polytopes).worths.sum() < 1 and not requirements.gaps(polytopes)
 
 
 def shell_points(mesh: Mesh) -> list[Floats]:
@@ -52,17 +77,23 @@ def shell_points(mesh: Mesh) -> list[Floats]:
     return [mesh.vertices[members] for members in groups(vertex_components(mesh)) if len(members) > 2]
 
 
-def _simple(builder: PieceBuilder, outline: Floats, most: int) -> list[ConvexPiece] | None:
-    """One hull, or a primitive per shell, where that is enough. `outline` are the corners of the body's hull."""
+def simple_pieces(builder: PieceBuilder, most: int) -> list[ConvexPiece] | None:
+    """One hull, or a primitive per shell, where that is enough."""
     reference = builder.requirements.reference
     vertices = reference.mesh.vertices
     for all_poses in (True, False):
-        hull = builder.hull(outline, builder.supports_in(EVERYWHERE, all_poses), most=MAX_CORNERS)
-        if builder.intrusions(hull) or _spans_hollow(builder, hull.corners):
+        hull = builder.hull(builder.outline.corners, builder.supports_in(EVERYWHERE, all_poses), most=MAX_CORNERS)
+        if not builder.requirements.allows(hull) or _spans_hollow(builder, hull.corners):
             break
+        if len(missed := builder.requirements.demands.lines.missed_by([hull])):
+            pins = builder.supports_in(EVERYWHERE, all_poses)
+            holds = np.vstack([missed.points, builder.requirements.demands.aims])
+            hull = builder.hull(vertices, pins, most=MAX_CORNERS, holds=holds)
+            if not builder.requirements.allows(hull):
+                break
         primitive = builder.whole_primitive(vertices) if all_poses else None
         piece = primitive or builder.piece(hull, vertices)
-        if not builder.requirements.gaps([piece.polytope]):
+        if _is_enough(builder.requirements, [piece]):
             return [piece]
     shells = shell_points(reference.mesh)
     if not 1 < len(shells) <= min(most, MOST_SIMPLE_SHELLS):
@@ -72,7 +103,7 @@ def _simple(builder: PieceBuilder, outline: Floats, most: int) -> list[ConvexPie
         if (fitted := builder.whole_primitive(points)) is None or _spans_hollow(builder, fitted.polytope.corners):
             return None
         pieces.append(fitted)
-    return None if builder.requirements.gaps([piece.polytope for piece in pieces]) else pieces
+    return pieces if _is_enough(builder.requirements, pieces) else None
 
 
 def _spans_hollow(builder: PieceBuilder, corners: Floats) -> bool:

@@ -37,7 +37,7 @@ class Supports:
 def find_supports(reference: Reference, outline: Polytope, tolerance: float) -> Supports:
     """`outline` is the body's convex hull, or nearly so."""
     vertices = reference.mesh.vertices
-    resting = Resting(outline.corners, _centre(reference))
+    resting = Resting(outline.corners, body_centre(reference))
     upright = resting.upright
     footprint = _footprint(vertices, upright, tolerance)
     lowest = vertices[[vertices[:, 2].argmin()]]
@@ -72,7 +72,7 @@ def _distinct(points: Floats) -> Floats:
     return points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
 
 
-def _centre(reference: Reference) -> Floats:
+def body_centre(reference: Reference) -> Floats:
     """The centre of the enclosed volume, or of the surface where that encloses next to nothing."""
     if not reference.is_open:
         solid = volume_moments(reference.mesh)

@@ -1,5 +1,7 @@
 """Witnesses: points on the boundary of the space that hulls must not enter, each with the normal into that space.
 
+A witness is a row of its point, a radius and that normal. Only those that keep a feature free have a radius.
+
 A point is forbidden where it is in a zone, outside the body, and farther than `level` from the surface.
 """
 
@@ -10,7 +12,7 @@ import numpy as np
 from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.spatial.queries import nearest
 from afb_dag.geometry.spatial.tree import TriangleTree
-from afb_dag.geometry.spatial.vectors import Vec, along, highest, length, normalised, put, row, scaled, sub
+from afb_dag.geometry.spatial.vectors import Vec, along, highest, length, normalised, put, put_plane, row, scaled, sub
 from afb_dag.geometry.spatial.winding import EXACT_EDGES, Boundary, winding
 from afb_dag.model.arrays import Floats
 
@@ -78,8 +80,8 @@ def _settle(
 
 @compiled
 def witnesses_at(tree: TriangleTree, boundary: Boundary, zone: Floats, level: float, points: Floats) -> Floats:
-    """A witness near each forbidden point, as (n, 6). One that finds no boundary stays where it is."""
-    found = np.empty((len(points), 6))
+    """A witness near each forbidden point, as (n, 7). One that finds no boundary stays where it is."""
+    found = np.empty((len(points), 7))
     hint = as_int(0)
     for index in range(len(points)):
         point = row(points, index)
@@ -94,7 +96,7 @@ def witness_lattice(
     tree: TriangleTree, boundary: Boundary, zone: Floats, level: float, outline: Floats, spacing: float
 ) -> Floats:
     """Witnesses about `spacing` apart, within the planes of `outline`, from an octree that follows the boundary."""
-    found = np.empty((MOST_WITNESSES, 6))
+    found = np.empty((MOST_WITNESSES, 7))
     count = 0
     hint = as_int(0)
     stack = np.empty((256, 4))
@@ -128,5 +130,5 @@ def witness_lattice(
 
 @internal
 def _record(found: Floats, index: int, point: Vec, normal: Vec) -> None:
-    put(found, index, point)
-    found[index, 3], found[index, 4], found[index, 5] = normal
+    put_plane(found, index, point, 0.0)
+    found[index, 4], found[index, 5], found[index, 6] = normal

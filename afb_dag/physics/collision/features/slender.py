@@ -1,0 +1,91 @@
+"""Replaces each hull that is too oblong for a GPU by a box, by a thicker hull, or by its halves."""
+
+import numpy as np
+
+from afb_dag.geometry.convex import hull_mesh
+from afb_dag.geometry.spatial.clipping import clip_triangles
+from afb_dag.geometry.spatial.polytope import Polytope, polytope_of
+from afb_dag.model.arrays import Floats
+from afb_dag.model.shapes import Hull
+from afb_dag.physics.collision.engine_limits import MAX_OBLONGNESS, hull_fault, oblongness
+from afb_dag.physics.collision.proof.shapes import support
+from afb_dag.physics.collision.search.fitting import fit_box
+from afb_dag.physics.collision.search.pieces import ConvexPiece, PieceBuilder
+
+OBLONGNESS = 0.95 * MAX_OBLONGNESS
+"""Leaves room for float32 files, and for engines that merge corners."""
+MOST_HALVINGS = 7
+"""The tip of a wedge stays as oblong however often it is halved."""
+THICKENINGS = (2.5, 5.0)
+"""A thickened hull gains these multiples of the half-width that it needs. The centre is seldom in the middle."""
+RIM_CORNERS = 8
+SEAM = 1e-6
+"""Halves overlap by this much, so that rounding opens no slit."""
+
+
+def without_oblong(builder: PieceBuilder, pieces: list[ConvexPiece], most: int) -> list[ConvexPiece]:
+    """What the pieces cover stays covered. A hull stays as it is where mending it would pass `most` pieces."""
+    mended: list[ConvexPiece] = []
+    for number, piece in enumerate(pieces, 1):
+        parts = _stout(builder, piece, MOST_HALVINGS)
+        mended += parts if len(mended) + len(parts) + len(pieces) - number <= most else [piece]
+    return mended
+
+
+def _stout(builder: PieceBuilder, piece: ConvexPiece, halvings: int) -> list[ConvexPiece]:
+    hull = piece.polytope
+    if not isinstance(piece.shape, Hull) or (oblongness(hull) <= OBLONGNESS and not hull_fault(hull.corners)):
+        return [piece]
+    if whole := _boxed(builder, hull) or _thickened(builder, hull):
+        return [whole]
+    if not halvings:
+        return [piece]
+    return [part for half in _halves(hull) for part in _stout(builder, half, halvings - 1)]
+
+
+def _boxed(builder: PieceBuilder, hull: Polytope) -> ConvexPiece | None:
+    box = fit_box(hull, hull.corners)
+    stands = builder.outline.planes[builder.outline.areas.argsort()[-1:]]
+    floors = np.vstack([builder.supports.floor, stands])
+    sinks = (support(box, floors[:, :3]) > _reach(builder, hull, floors)).any()
+    return None if sinks else builder.proven(box)
+
+
+def _thickened(builder: PieceBuilder, hull: Polytope) -> ConvexPiece | None:
+    """With some of its corners repeated to one side or both. The body's own material is tried first."""
+    centre = hull.corners.mean(axis=0)
+    arms = hull.corners - centre
+    axes = np.linalg.eigh(arms.T @ arms)[1].T
+    needed = np.linalg.norm(arms, axis=1).max() / OBLONGNESS
+    turns = np.linspace(0, 2 * np.pi, RIM_CORNERS, endpoint=False)
+    headings = np.column_stack([np.cos(turns), np.sin(turns)]) @ axes[1:]
+    rim = hull.corners[np.unique((arms @ headings.T).argmax(axis=0))]
+    thin = axes[:2] if np.ptp(arms @ axes[1]) < 2 * THICKENINGS[0] * needed else axes[:1]
+    inward = builder.requirements.reference.winding(centre + needed * np.vstack([thin, -thin])).reshape(2, -1)
+    thin = thin * np.where(inward[0] >= inward[1], 1, -1)[:, None]
+    floor = builder.supports.floor[None]
+    for amount in THICKENINGS:
+        for shifts in (thin, np.vstack([thin, -thin]) / 2, -thin):
+            added = (rim[:, None] + amount * needed * shifts).reshape(-1, 3)
+            thick = polytope_of(hull_mesh(np.vstack([hull.corners, added])))
+            sinks = (added @ floor[0, :3]).max() > _reach(builder, hull, floor)[0]
+            usable = not sinks and oblongness(thick) <= OBLONGNESS and not hull_fault(thick.corners)
+            if usable and builder.requirements.allows(thick):
+                return ConvexPiece(Hull(thick.corners), thick)
+    return None
+
+
+def _reach(builder: PieceBuilder, hull: Polytope, floors: Floats) -> Floats:
+    """How far a shape may go towards each floor without lifting the body off it."""
+    own = (hull.corners @ floors[:, :3].T).max(axis=0)
+    return np.asarray(np.maximum(own, floors[:, 3]) + builder.requirements.tolerance / 1000)
+
+
+def _halves(hull: Polytope) -> list[ConvexPiece]:
+    """Cut across the longest side of its box, so that the halves of a panel are nearly boxes too."""
+    box = fit_box(hull, hull.corners)
+    normal = box.body_from_shape[:3, np.argmax(box.size_m)]
+    cut = np.append(normal, normal @ box.body_from_shape[:3, 3])
+    clipped = [clip_triangles(hull.triangles, [side + np.array([0, 0, 0, SEAM])]) for side in (cut, -cut)]
+    halves = [polytope_of(hull_mesh(triangles.reshape(-1, 3))) for triangles in clipped]
+    return [ConvexPiece(Hull(half.corners), half) for half in halves]
