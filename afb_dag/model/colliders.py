@@ -44,6 +44,9 @@ class FeatureWish:
     most_hulls: int | None = None
 
 
+NO_FEATURES = FeatureWish()
+
+
 @dataclass(frozen=True, eq=False)
 class ColliderRequest:
     """All that one body's collider depends on. The error is measured against `source`."""
@@ -57,7 +60,7 @@ class ColliderRequest:
     source_colliders: tuple[Convex, ...] = ()
     max_hulls: int = MAX_HULLS
     time_limit_s: float = COACD_TIME_LIMIT_S
-    features: FeatureWish = FeatureWish()
+    features: FeatureWish = NO_FEATURES
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +72,7 @@ class Collider:
     tolerance_m: float
     regions: tuple[Region, ...] = ()
     keep_clear: tuple[KeepClear, ...] = ()
-    features: FeatureWish = FeatureWish()
+    features: FeatureWish = NO_FEATURES
 
 
 @dataclass(frozen=True, eq=False)

@@ -98,7 +98,9 @@ class ColliderSettings(Settings):
     tolerance_mm: Positive | None = None
     """The largest error, in either direction. By default, 2% of the body's longest side."""
     max_hulls: Annotated[int, Field(ge=1)] = MAX_HULLS
-    """A tolerance that needs more shapes than this on one body fails."""
+    """A tolerance that needs more shapes than this on one body fails. Features are given up first, with a warning."""
+    keep_features: bool = True
+    """Whether `auto` spends shapes on supports, gaps, thin walls and round sides. Without, it makes the fewest."""
     time_limit_s: Positive = COACD_TIME_LIMIT_S
     """How long `coacd` may run on one body."""
     regions: tuple[RegionSettings, ...] = ()

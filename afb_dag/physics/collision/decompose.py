@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats, Mesh
-from afb_dag.model.colliders import MAX_HULLS, ColliderRequest, FeatureWish
+from afb_dag.model.colliders import MAX_HULLS, NO_FEATURES, ColliderRequest
 from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.shapes import Convex, Hull, Primitive
 from afb_dag.physics.collision.features.keeping import keeping_features
@@ -51,7 +51,7 @@ def auto_shapes(request: ColliderRequest, rounded: bool = True) -> tuple[Convex,
     if pieces is None and len(required.keep_clear) < len(request.keep_clear):
         pieces = _attempt(required, reference, solid, rounded)
     if pieces is None:
-        raise _too_many(replace(required, features=FeatureWish()), reference, solid, rounded)
+        raise _too_many(replace(required, features=NO_FEATURES), reference, solid, rounded)
     return tuple(in_body_frame(piece.shape, reference.scaling) for piece in pieces)
 
 

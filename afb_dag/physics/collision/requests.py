@@ -9,7 +9,7 @@ from afb_dag.geometry.convex import GRID_DIRECTIONS, convex_points, transform_co
 from afb_dag.geometry.frames import frame, rotation_about, rotation_with_z
 from afb_dag.geometry.meshes import extent
 from afb_dag.model.arrays import Floats, Mesh
-from afb_dag.model.colliders import ColliderRequest, KeepClear, Region, TaskRegions
+from afb_dag.model.colliders import ColliderRequest, FeatureWish, KeepClear, Region, TaskRegions
 from afb_dag.model.errors import InputError
 from afb_dag.model.names import identifier, suggestion
 from afb_dag.model.scene import Body, Scene
@@ -61,6 +61,7 @@ def body_request(
         body.colliders if settings.method == "source" else (),
         settings.max_hulls,
         settings.time_limit_s,
+        FeatureWish(settings.keep_features, tuple(body.item_from_body[2, :3].tolist())),
     )
 
 

@@ -39,7 +39,7 @@ def _beyond(code: str, body: str, what: str, error: Extreme, tolerance_m: float)
     expected = f"at most {tolerance_m * 1000:.3g} mm"
     at = "" if error.at_m is None else f" at {point_text(error.at_m)}"
     message = f"The collider of '{body}' {what} {actual}; {expected} is allowed."
-    return Finding(code, "error", message, _USE_AUTO, expected, actual, body + at)
+    return Finding(code, "error", message, _USE_AUTO, expected, actual, body + at).at(body, error.at_m)
 
 
 def _thresholds(

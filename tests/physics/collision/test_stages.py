@@ -115,7 +115,7 @@ def test_volumes_follow_the_items_scale_and_the_bodys_frame():
     scene = replace(scene, item_from_authored=np.diag([2.0, 2.0, 2.0, 1.0]))
     opening = {"box": {"centre_m": (0.527, 0.027, 0), "size_m": (0.1, 0.04, 0.04), "rotation_deg": (0, 90, 0)}}
     middle = np.array([[0.054, 0.054, 0.002]])
-    assert covered(middle, make(scene, tolerance_mm=60).record["body"].shapes).all()
+    assert covered(middle, make(scene, tolerance_mm=60, keep_features=False).record["body"].shapes).all()
     made = make(scene, tolerance_mm=60, keep_clear=[opening]).record
     assert not covered(middle, made["body"].shapes).any()
     (clearance,) = validate(scene, made).evidence["body"].measured.clearances

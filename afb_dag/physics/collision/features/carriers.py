@@ -51,7 +51,7 @@ def _free_slices(builder: PieceBuilder, roller: Roller, axis: Floats, places: Fl
     deep = np.zeros(len(points), dtype=bool)
     for body in filter(None, (builder.requirements.reference, builder.solid)):
         deep |= (body.clearances(points, 2 * depth) > depth) & (body.winding(points) < OUTSIDE)
-    return ~deep.reshape(len(places), -1).any(axis=1)
+    return np.asarray(~deep.reshape(len(places), -1).any(axis=1))
 
 
 def _cylinder(
@@ -79,7 +79,7 @@ def _clear_ends(builder: PieceBuilder, roller: Roller, axis: Floats, low: float,
     low = max(low, (along + half)[(half > 0) & ~above].max(initial=low) + SEAM)
     high = min(high, (along - half)[(half > 0) & above].min(initial=high) - SEAM)
     floor = builder.supports.floor
-    if low < high and abs(lean := axis @ floor[:3]) > LYING_COSINE:
+    if low < high and abs(lean := float(axis @ floor[:3])) > LYING_COSINE:
         sunk = max(support(_between(roller, axis, low, high), floor[None, :3])[0] - floor[3], 0.0) / abs(lean)
         return (low, high - sunk) if lean > 0 else (low + sunk, high)
     return low, high

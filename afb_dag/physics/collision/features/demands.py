@@ -53,7 +53,9 @@ class Demands:
 
     def __add__(self, other: "Demands") -> "Demands":
         balls = np.vstack([self.balls, other.balls])
-        return Demands(balls, self.lines + other.lines, np.vstack([self.aims, other.aims]), min(self.slack, other.slack))
+        return Demands(
+            balls, self.lines + other.lines, np.vstack([self.aims, other.aims]), min(self.slack, other.slack)
+        )
 
     def entered(self, polytope: Polytope) -> Floats:
         """The balls that a polytope enters."""

@@ -35,5 +35,7 @@ def support_groups(spots: SupportSpots) -> tuple[Ints, Floats]:
 
 def gap_groups(gaps: Gaps, spacing: float) -> tuple[Ints, Floats]:
     """Each ball's gap, and the width of each gap."""
-    labels = linked(gaps.centres, np.where(gaps.axes.any(axis=1), 2 * gaps.radii, gaps.radii + LINK * spacing), gaps.radii)
+    labels = linked(
+        gaps.centres, np.where(gaps.axes.any(axis=1), 2 * gaps.radii, gaps.radii + LINK * spacing), gaps.radii
+    )
     return labels, np.array([2 * np.median(gaps.radii[members]) for members in groups(labels)])

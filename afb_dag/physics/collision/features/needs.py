@@ -3,7 +3,7 @@
 import numpy as np
 
 from afb_dag.geometry.triangles import normalised
-from afb_dag.model.arrays import Floats
+from afb_dag.model.arrays import Floats, Ints
 from afb_dag.physics.collision.features.chords import OUTSIDE
 from afb_dag.physics.collision.features.demands import Demands, Lines
 from afb_dag.physics.collision.features.survey import Gaps, SupportSpots, Walls
@@ -64,7 +64,7 @@ def wall_demands(walls: Walls) -> Demands:
     return Demands(lines=Lines(walls.middles, walls.middles - steps, 2 * steps, worths))
 
 
-def _on_floors(reference: Reference, gaps: Gaps, bores: Floats) -> Floats:
+def _on_floors(reference: Reference, gaps: Gaps, bores: Ints) -> Floats:
     """Balls in the corner around the floor of each blind bore, which the bore's own balls do not reach."""
     bores = np.tile(bores, 2)
     axes = gaps.axes[bores] * np.repeat([1.0, -1.0], len(bores) // 2)[:, None]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from afb_dag.geometry.frames import rotation_with_z
-from afb_dag.geometry.meshes import loose_mesh
 from afb_dag.geometry.integrals import volume_moments
+from afb_dag.geometry.meshes import loose_mesh
 from afb_dag.geometry.spatial.polytope import Polytope
 from afb_dag.model.arrays import Floats
 from afb_dag.physics.collision.features.chords import spread_directions

@@ -103,8 +103,10 @@ class Survey:
 
 def survey(reference: Reference, solid: Reference | None, up: Floats, scrutiny: Scrutiny) -> Survey:
     """What a `solid` leaves empty is no wall, as in a cup that is one sheet."""
-    samples = evenly(reference, scrutiny.samples, scrutiny.phase), on_small_faces(reference, scrutiny.samples // 4)
-    points, faces = map(np.concatenate, zip(*samples, strict=True))
+    points, faces = evenly(reference, scrutiny.samples, scrutiny.phase)
+    small_points, small_faces = on_small_faces(reference, scrutiny.samples // 4)
+    points = np.vstack([points, small_points])
+    faces = np.append(faces, small_faces)
     chords = chords_from(reference, points, faces, FACING * (1 - scrutiny.margin))
     walls = _walls(reference, solid, chords, scrutiny)
     if reference.is_open:
@@ -173,7 +175,7 @@ def _gaps(reference: Reference, chords: Chords, scrutiny: Scrutiny) -> Gaps:
     radii = reference.clearances(chords.middles, chords.lengths / 2)
     kept = np.flatnonzero(radii > MIDDLE_CLEAR * (1 - scrutiny.margin) * chords.lengths)
     axes = _bore_axes(crossing, chords[kept])
-    seen = in_view(reference, chords.middles[kept], np.where(axes.any(axis=1)[:, None], axes, [0.0, 0.0, 1.0]))
+    seen = in_view(reference, chords.middles[kept], np.where(axes.any(axis=1, keepdims=True), axes, [0.0, 0.0, 1.0]))
     kept = kept[seen]
     return Gaps(chords.middles[kept], radii[kept], chords.directions[kept], axes[seen])
 

@@ -31,7 +31,9 @@ ERROR_BEFORE_SPLIT = 0.95
 """Shares of the tolerance by which a hull that has used all its corners may miss its points."""
 
 
-def cell_pieces(builder: PieceBuilder, cover: Cover, samples: Samples, given: list[Polytope], most: int) -> list[ConvexPiece] | None:
+def cell_pieces(
+    builder: PieceBuilder, cover: Cover, samples: Samples, given: list[Polytope], most: int
+) -> list[ConvexPiece] | None:
     """A piece per cell, in the order of the cover's cells as the proofs leave them. None beyond `most` pieces."""
     pending = sorted(cover.cells, key=lambda cell: len(cell.held))
     pieces = []
@@ -74,7 +76,9 @@ def patch(builder: PieceBuilder, cover: Cover, points: Floats, reach: float) -> 
     held = np.vstack([seed, _inside(planes, points)])
     size = 2 * cover.spacing
     bounds = np.column_stack([BOX_NORMALS, (held @ BOX_NORMALS.T).max(axis=0) + size])
-    piece = _proven(builder, cover, np.vstack([planes, bounds]), wanted, NO_POINTS, held if reach <= ON_PIECE else NO_POINTS, seed)[1]
+    piece = _proven(
+        builder, cover, np.vstack([planes, bounds]), wanted, NO_POINTS, held if reach <= ON_PIECE else NO_POINTS, seed
+    )[1]
     while piece is None or polytope_distances(pack([piece.polytope]), seed, 0.0)[0][0] > reach:
         # This ends, because a cube that is small enough stays within every tolerance of the surface.
         hull = builder.hull(builder.held_points(np.column_stack([BOX_NORMALS, BOX_NORMALS @ seed[0] + size])), seed)
@@ -94,7 +98,13 @@ def _left_to(cell: ConvexCell, pending: list[ConvexCell], points: Floats) -> Flo
 
 
 def _proven(
-    builder: PieceBuilder, cover: Cover, planes: Floats, wanted: Floats32, to_cover: Floats, holds: Floats, pins: Floats = NO_POINTS
+    builder: PieceBuilder,
+    cover: Cover,
+    planes: Floats,
+    wanted: Floats32,
+    to_cover: Floats,
+    holds: Floats,
+    pins: Floats = NO_POINTS,
 ) -> tuple[Floats | None, ConvexPiece | None]:
     """Cut a cell back until its hull is proven, keeping as much of `wanted` as that allows.
 

@@ -72,7 +72,9 @@ def with_corner(polytope: Polytope, corner: Floats) -> Polytope:
     """The hull of all corners of a polytope, and one more."""
     points = np.vstack([polytope.corners, corner])
     columns = np.ascontiguousarray(points.T)
-    triangles, planes, used = _hull(columns, np.empty((3, 0)), _simplex(columns)[0], len(points), np.inf, len(points) + 1)
+    triangles, planes, used = _hull(
+        columns, np.empty((3, 0)), _simplex(columns)[0], len(points), np.inf, len(points) + 1
+    )
     return Polytope(points[used], triangles, planes)
 
 

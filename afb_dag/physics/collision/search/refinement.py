@@ -73,7 +73,7 @@ class Refiner:
         self.supports = CoverPoints(required, np.full(len(required), ON_PIECE))
 
     def without_needless(self, pieces: Sequence[ConvexPiece], samples: Samples) -> list[ConvexPiece]:
-        """Without each piece whose share of the body its neighbours cover, or can stretch to. 
+        """Without each piece whose share of the body its neighbours cover, or can stretch to.
 
         The first pieces are those of the cover's cells, in order, and only they may go.
         """
@@ -124,7 +124,9 @@ class Refiner:
         while missed.worths.sum() >= 1:
             if len(kept) >= most:
                 return None
-            crowded = KDTree(missed.points).query_ball_point(missed.points, CROWD * self.cover.spacing, return_length=True)
+            crowded = KDTree(missed.points).query_ball_point(
+                missed.points, CROWD * self.cover.spacing, return_length=True
+            )
             missed = missed[np.argsort(-crowded * missed.worths, kind="stable")]
             added = patch(self.builder, self.cover, missed.points, ON_PIECE)
             kept[len(kept)] = added
@@ -163,7 +165,9 @@ class Refiner:
                 break
         return False
 
-    def _stretch(self, pieces: dict[int, ConvexPiece], point: Floats, reach: float, overshoots: Sequence[float] = (0.0,)) -> Polytope | None:
+    def _stretch(
+        self, pieces: dict[int, ConvexPiece], point: Floats, reach: float, overshoots: Sequence[float] = (0.0,)
+    ) -> Polytope | None:
         """Give a nearby hull one more corner that brings the point within reach, if its proof still holds."""
         tolerance = self.builder.requirements.tolerance
         near = []

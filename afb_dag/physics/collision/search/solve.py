@@ -29,7 +29,9 @@ def piece_builder(requirements: Requirements, solid: Reference | None, rounded: 
     tolerance = requirements.tolerance
     vertices = requirements.reference.mesh.vertices
     outline = few_corner_hull(vertices, NO_POINTS, tolerance / 100, min(tolerance, 1.0) / 1000, OUTLINE_CORNERS)
-    return PieceBuilder(requirements, outline, find_supports(requirements.reference, outline, tolerance), solid, rounded)
+    return PieceBuilder(
+        requirements, outline, find_supports(requirements.reference, outline, tolerance), solid, rounded
+    )
 
 
 def solve(builder: PieceBuilder, most: int, given: Sequence[ConvexPiece] = ()) -> list[ConvexPiece] | None:
