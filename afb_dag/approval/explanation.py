@@ -22,6 +22,7 @@ _RECORDS = {
     "nonvisual": "material_record",
     "repair": "repaired_mesh",
     "joint": "mechanism",
+    "motion": "mechanism",
     "assembly": "mechanism",
     "tuning": "scenarios",
     "grasp": "grasps",

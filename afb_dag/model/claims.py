@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-ClaimKind = Literal["mass", "contact", "repair", "joint", "assembly", "tuning", "grasp", "nonvisual"]
+ClaimKind = Literal["mass", "contact", "repair", "joint", "motion", "assembly", "tuning", "grasp", "nonvisual"]
 SHORT_CHECKSUM = 12
 """The hexadecimal digits that stand for a checksum in a name or a message."""
 REFUSAL_KEY = "obstacle"

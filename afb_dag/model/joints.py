@@ -100,7 +100,10 @@ class Passage:
 
 @dataclass(frozen=True, eq=False)
 class Mechanism:
-    """A forest of joints, parents first. A body that is no joint's child floats; a fixed base hangs on the world."""
+    """A forest of joints, parents first. A body that is no joint's child floats; a fixed base hangs on the world.
+
+    `claims` state its members. `motion_claims` concede an overrun or a wide gap, and change no model.
+    """
 
     joints: tuple[Joint, ...] = ()
     loops: tuple[Loop, ...] = ()
@@ -109,3 +112,4 @@ class Mechanism:
     filtered_pairs: tuple[tuple[str, str], ...] = ()
     claims: tuple[Claim, ...] = ()
     passages: tuple[Passage, ...] = ()
+    motion_claims: tuple[Claim, ...] = ()

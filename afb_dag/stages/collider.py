@@ -14,6 +14,7 @@ from afb_dag.model.settings.grasps import GraspSettings, named_grasps
 from afb_dag.model.settings.item import Profile
 from afb_dag.model.shapes import Hull
 from afb_dag.model.solids import RepairedMesh
+from afb_dag.physics.articulation.links import link_settings
 from afb_dag.physics.collision.build import build_collider
 from afb_dag.physics.collision.requests import body_request, unused_volumes
 
@@ -36,6 +37,7 @@ def collider(
     positions = {name: grasp.position_m for name, grasp in named_grasps(declared_grasps)}
     bodies = [body for body in source_geometry.bodies if body.name in repaired_mesh]
     settings = {body.name: _overridden(collider_settings, body_colliders.get(body.name)) for body in bodies}
+    settings = link_settings(source_geometry, mechanism, settings)
     requests = {
         body.name: body_request(
             source_geometry,

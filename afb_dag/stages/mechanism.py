@@ -83,12 +83,23 @@ def mechanism(
 def _swept(
     scene: Scene, built: Mechanism, meshes: Mapping[str, RepairedMesh], limits: JointThresholds, memo: Memo
 ) -> Mechanism:
+    from afb_dag.physics.articulation.concessions import motion_claims
+    from afb_dag.physics.articulation.gaps import joint_gaps
     from afb_dag.physics.articulation.linkage import Linkage
     from afb_dag.physics.articulation.sweep import Sweeper
 
     surfaces = {name: repaired.source for name, repaired in meshes.items()}
-    swept = Sweeper(Linkage(scene, built), surfaces, limits, memo).from_rest()
-    return replace(built, filtered_pairs=(*built.filtered_pairs, *swept.filtered_pairs), passages=swept.passages)
+    checksums = {name: repaired.geometry_checksum for name, repaired in meshes.items()}
+    linkage = Linkage(scene, built)
+    sweeper = Sweeper(linkage, surfaces, limits, memo)
+    swept = sweeper.from_rest()
+    gaps = joint_gaps(linkage, surfaces, memo)
+    return replace(
+        built,
+        filtered_pairs=(*built.filtered_pairs, *swept.filtered_pairs),
+        passages=swept.passages,
+        motion_claims=tuple(motion_claims(linkage, sweeper.blamed(swept.collisions), gaps, limits, checksums)),
+    )
 
 
 def _frictionless(built: Mechanism) -> list[Finding]:

@@ -47,6 +47,7 @@ def review(
         *(contact.claim for contact in (*material_record.bodies.values(), *material_record.parts.values())),
         *material_record.nonvisual,
         *mechanism.claims,
+        *mechanism.motion_claims,
         *whole,
         *(grasp.claim for grasp in grasps if grasp.claim),
     )

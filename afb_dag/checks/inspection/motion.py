@@ -19,7 +19,7 @@ from afb_dag.model.wording import millimetres
 from afb_dag.physics.articulation.assembly import with_free_followers
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.physics.articulation.gaps import Gap
-from afb_dag.physics.articulation.kinematics import ancestry, moving_joints
+from afb_dag.physics.articulation.kinematics import is_robot, moving_joints
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.proof import prove_sweep
 from afb_dag.physics.articulation.sweep import Collision
@@ -29,20 +29,14 @@ JAMMED_DEPTH_M = 0.005
 """A joint is jammed by a collision that starts within this share of its range, and goes deeper than this."""
 DETACHED_M = 0.05
 """A hinge's two sides are detached when they stand farther apart than this, or its axis misses both by as much."""
-MOST_IN_SERIES = 2
-MOST_IN_ALL = 6
-"""With more independent joints than these, only neighbouring bodies are swept, and not their colliders."""
 
 
 def check_motion(loaded: LoadedModel) -> Check:
-    """The joints must have met the contract."""
+    """The joints must have met the contract. Of a robot, only neighbouring bodies are swept, and no colliders."""
     scene = loaded.scene
     mechanism, findings = with_free_followers(scene.mechanism)
     linkage = Linkage(scene, mechanism)
-    in_series = max(
-        sum(joint.name in linkage.drivers for joint in chain) for chain in ancestry(scene, mechanism).values()
-    )
-    every_pair = in_series <= MOST_IN_SERIES and len(linkage.drivers) <= MOST_IN_ALL
+    every_pair = not is_robot(scene, mechanism)
     swept = {body.name for body in scene.bodies if every_pair} - loaded.not_convex
     colliders = {body.name: solid_colliders(body) if body.name in swept else () for body in scene.bodies}
     surfaces = {body.name: _surface(body) for body in scene.bodies if body.parts}
@@ -57,8 +51,8 @@ def check_motion(loaded: LoadedModel) -> Check:
         severity = finding.severity
         if finding.code == "fat_collider" and severity == "warning":
             severity = "info"
-        elif finding.code in jammed and finding.place not in jammed[finding.code]:
-            severity = "warning"
+        elif finding.code in jammed:
+            severity = "error" if finding.place in jammed[finding.code] else "warning"
         findings.append(replace(finding, severity=severity))
     summary = f"{counted(len(moving_joints(mechanism)), 'joint')} swept through the whole range"
     summary += "" if every_pair else ", each against the bodies next to it only"

@@ -162,8 +162,12 @@ class JointThresholds(Settings):
     """Visual parts may sink this far into each other, as modelling sloppiness."""
     overlap_share: Positive = 0.05
     """For small parts, the allowed overlap is at most this share of the narrower one's width."""
+    rub_share: NonNegative = 0.003
+    """An overlap of up to this share of the item's longest side is a rub, which is only a warning."""
     gap_mm: Positive = 2.0
     """A gap that widens by more than this between jointed bodies is a warning."""
+    wide_gap_mm: Positive = 40.0
+    """A hinge whose gap widens by more than this, or by a sixth of its child's size, needs an approval."""
     max_gap_mm: Positive | None = None
     """A gap that widens by more than this fails the item."""
     start_penetration_mm: Positive = 0.1

@@ -1,7 +1,8 @@
 """Why two visual parts collide: each likely slip is undone in turn, and the first that clears the sweep is named."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -14,53 +15,73 @@ from afb_dag.physics.articulation.pair_sweep import SurfacePair
 from afb_dag.physics.articulation.sweep import Collision, Sweeper
 from afb_dag.physics.articulation.wording import limits_line
 
-EARLY = 0.5
-"""A collision in this first share of a leg is blamed on the joint's frame before its limit."""
-SHIFTS_M = 1e-3 * np.array([2.0, 3.0, 4.0, 5.0, 7.0, 10.0, 15.0, 20.0])
+USABLE_SHARE = 0.5
+USABLE_TURN = np.pi / 2
+"""A joint that runs clear through this share of its range, or this angle, has limits that are only too wide."""
+BLOCKED_SHARE = 0.25
+"""With less of its range than this, a joint is wrong even where no slip explains it. A robot's covers often overlap."""
+SHIFTS_M = 1e-3 * np.array([2.0, 3.0, 4.0, 5.0, 7.0, 10.0, 15.0, 20.0, 30.0])
 """The displacements of a hinge that are tried: what a slip of the hand or a forgotten wall thickness gives."""
+ROBOT_SHIFT = 1.5
+"""A link comes free if it is moved far enough. A slip is blamed only up to this many times the overlap's depth."""
 FULL_TURN = 2.001 * np.pi
 """With room for a limit that was rounded up."""
 
 
-def diagnose(sweeper: Sweeper, hit: Collision, clear_range: tuple[float, float]) -> tuple[str, str]:
-    """The likely cause as a sentence, and the key of item.yaml that would put it right."""
+@dataclass(frozen=True)
+class Diagnosis:
+    """The likely `cause` as a sentence, and the `key` of item.yaml that would put it right.
+
+    A joint that `overruns` is sound, but for limits that lie beyond where its parts meet.
+    """
+
+    cause: str
+    key: str
+    overruns: bool = False
+
+
+def diagnose(sweeper: Sweeper, hit: Collision, clear_range: tuple[float, float]) -> Diagnosis:
     linkage = sweeper.linkage
     leg = hit.leg
     joint = linkage.joints[leg.joint]
     rest = linkage.rest[leg.joint]
     still, moving = (sweeper.surfaces[name] for name in hit.bodies)
-    surfaces = SurfacePair(still, moving, sweeper.at_rest(hit.bodies), hit.allowed_m)
     anchor, axis = joint_line(linkage.scene, joint)
     authored_from_item = inverse(linkage.scene.item_from_authored)
     authored_axis = authored_from_item[:3, :3] @ axis
     turns = joint.kind == "revolute"
     limits = limits_line(joint, *np.multiply(clear_range, 1.0 if turns else np.linalg.norm(authored_axis)))
+    surfaces = cache(lambda: SurfacePair(still, moving, sweeper.at_rest(hit.bodies), sweeper.leeway(hit.bodies)))
 
     def is_clear(ends: list[float], using: Sweeper = sweeper) -> bool:
         likely = (hit.deepest - rest) / (leg.end - rest)
-        return not any(surfaces.collides(using.path(hit.bodies, Leg(joint.name, end)), likely) for end in ends)
+        return not any(surfaces().collides(using.path(hit.bodies, Leg(joint.name, end)), likely) for end in ends)
 
-    if joint.limits is None:
-        return "The joint has no limits, so nothing stops it there.", limits
-    if turns and np.abs(joint.limits).max() > FULL_TURN and is_clear(np.radians(joint.limits).tolist()):
-        return "Its limits look like degrees written as radians.", limits_line(joint, *np.radians(joint.limits))
-    if abs(hit.first - rest) >= EARLY * abs(leg.end - rest):
-        return "Its range runs past where the parts meet.", limits
+    # A robot's limits of several turns stand for none.
+    in_degrees = np.radians(joint.limits or 0.0).tolist()
+    if turns and not sweeper.is_robot and np.abs(joint.limits or 0.0).max() > FULL_TURN and is_clear(in_degrees):
+        return Diagnosis("Its limits look like degrees written as radians.", limits_line(joint, *in_degrees))
+    share = np.ptp(clear_range) / np.ptp(linkage.ranges[joint.name])
+    overrun = "Its range runs past where the parts meet." if joint.limits else "It has no limits to stop it there."
+    if share >= USABLE_SHARE or (turns and np.ptp(clear_range) >= USABLE_TURN):
+        return Diagnosis(overrun, limits, overruns=True)
     ends = [leg.end, *(other.end for other in linkage.legs(joint.name) if other != leg)]
     if is_clear([2 * rest - end for end in ends]):
         cause = "The opposite direction is clear, so the axis is probably flipped."
-        return cause, f"`axis: {vector_text(unit(-authored_axis))}`"
-    for shift in _shifts(axis, hit.depth_m) if turns else ():
+        return Diagnosis(cause, f"`axis: {vector_text(unit(-authored_axis))}`")
+    farthest = ROBOT_SHIFT * hit.depth_m if sweeper.is_robot and joint.origin == "source" else np.inf
+    for shift in _shifts(axis, hit.depth_m, farthest) if turns else ():
         if is_clear(ends, Sweeper(_with_hinge_moved(linkage, joint.name, shift), sweeper.surfaces, sweeper.thresholds)):
             cause = f"The hinge is probably displaced: moved by {millimetres(np.linalg.norm(shift))}, it runs clear."
-            return cause, f"`anchor_m: {vector_text(transform_points(authored_from_item, anchor + shift))}`"
-    return "Neither the opposite direction nor a nearby axis is clear, so check the range and the parts.", limits
+            return Diagnosis(cause, f"`anchor_m: {vector_text(transform_points(authored_from_item, anchor + shift))}`")
+    cause = "Neither the opposite direction nor a nearby axis is clear, so check the range and the parts."
+    return Diagnosis(cause, limits, overruns=sweeper.is_robot or share >= BLOCKED_SHARE)
 
 
-def _shifts(axis: Floats, depth_m: float) -> Iterator[Floats]:
+def _shifts(axis: Floats, depth_m: float, farthest_m: float) -> Iterator[Floats]:
     """Across the axis, shortest first. One far shorter than the overlap cannot clear it."""
     x, y, _ = rotation_with_z(axis).T
-    for length in (length for length in SHIFTS_M if length >= depth_m / 4):
+    for length in (length for length in SHIFTS_M if depth_m / 4 <= length <= farthest_m):
         for angle in np.pi / 4 * np.array([0, 2, 4, 6, 1, 3, 5, 7]):
             yield length * (np.cos(angle) * x + np.sin(angle) * y)
 

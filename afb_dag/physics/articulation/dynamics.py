@@ -8,7 +8,6 @@ import numpy as np
 from afb_dag.model.arrays import Floats
 from afb_dag.model.mass import Inertial
 from afb_dag.model.settings.runtime import Tuning, added_to_joint
-from afb_dag.physics.articulation.kinematics import body_poses
 from afb_dag.physics.articulation.linkage import Leg, Linkage
 
 DIFFERENCE_STEP = 1e-5
@@ -38,11 +37,13 @@ def reduce_to(
     linkage: Linkage, driver: str, at: float, inertials: Mapping[str, Inertial], tuning: Sequence[Tuning] = ()
 ) -> Reduced:
     """By virtual work, with central differences for the velocities."""
-    ends = [linkage.coordinates(Leg(driver, at + side * DIFFERENCE_STEP), 1) for side in (-1, 1)]
-    q = {name: np.array([end[name][-1] for end in ends]) for name in linkage.joints}
-    rates = {name: float(np.diff(q[name])[0]) / (2 * DIFFERENCE_STEP) for name in linkage.moved[driver]}
+    legs = [Leg(driver, at + side * DIFFERENCE_STEP) for side in (-1, 1)]
+    ends = [linkage.coordinates(leg, 1) for leg in legs]
+    q = {name: np.array([end[name][-1] for end in ends]) for name in linkage.moved[driver]}
+    rates = {name: float(np.diff(values)[0]) / (2 * DIFFERENCE_STEP) for name, values in q.items()}
     inertia = damping = friction = weight = greatest_weight = 0.0
-    for name, (before, after) in body_poses(linkage.scene, linkage.mechanism, q).items():
+    for name in linkage.carried[driver]:
+        before, after = (linkage.pose(leg, 1, name)[-1] for leg in legs)
         body = inertials[name]
         velocity = (after - before)[:3] @ [*body.centre_m, 1.0] / (2 * DIFFERENCE_STEP)
         turn = before[:3, :3].T @ after[:3, :3]
@@ -56,7 +57,7 @@ def reduce_to(
         inertia += rate**2 * (joint.armature + added_armature)
         damping += rate**2 * (joint.damping + added_damping)
         friction += abs(rate) * joint.friction
-    coordinates = {name: float(values.mean()) for name, values in q.items()}
+    coordinates = linkage.rest | {name: float(values.mean()) for name, values in q.items()}
     return Reduced(coordinates, rates, float(inertia), damping, friction, float(weight), greatest_weight)
 
 

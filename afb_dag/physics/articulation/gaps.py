@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.meshes import concatenate, sample_surface, transform_mesh
+from afb_dag.geometry.meshes import concatenate, extent, sample_surface, transform_mesh
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.results import Memo
 from afb_dag.model.scene import Body
+from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.kinematics import joint_line, static_bodies, welded_groups
 from afb_dag.physics.articulation.linkage import Linkage
 
@@ -19,6 +20,8 @@ NEAREST_SAMPLES = 16
 PROJECTIONS = 8
 """So many of the nearest samples are projected so often, which brings them to their local minima."""
 AXIS_SAMPLES = 200
+WIDE_SHARE = 1 / 6
+"""Of the child's longest side. No door or lid is nearly as thick."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,12 @@ class Gap:
     widest_m: float
     at: float
     axis_distances_m: tuple[float, float]
+    child_size_m: float
+
+    def is_wide(self, linkage: Linkage, thresholds: JointThresholds) -> bool:
+        """Whether a hinge opens it far more than a concealed one would, which is by about the door's thickness."""
+        widest = max(min(thresholds.wide_gap_mm * 1e-3, WIDE_SHARE * self.child_size_m), thresholds.gap_mm * 1e-3)
+        return linkage.joints[self.joint].kind == "revolute" and self.widest_m - self.usual_m > widest
 
 
 def joint_gaps(linkage: Linkage, surfaces: Mapping[str, Mesh], memo: Memo) -> list[Gap]:
@@ -56,14 +65,15 @@ def joint_gaps(linkage: Linkage, surfaces: Mapping[str, Mesh], memo: Memo) -> li
         )
         q = np.concatenate([linkage.coordinates(leg, STEPS)[joint.name] for leg in legs])
         moves = [
-            np.concatenate([linkage.poses(leg, STEPS)[side[0].name] for leg in legs])
+            np.concatenate([linkage.pose(leg, STEPS, side[0].name) for leg in legs])
             @ np.linalg.inv(side[0].item_from_body)
             for side in sides
         ]
         distances, axis_distances = memo(measure_gap, parent, child, np.linalg.solve(*moves), *joint_line(scene, joint))
         widest = int(np.argmax(distances))
         usual = distances[0] if joint.kind == "revolute" else np.median(distances)
-        gaps.append(Gap(joint.name, float(usual), float(distances[widest]), float(q[widest]), axis_distances))
+        size = float(extent(child.vertices).max())
+        gaps.append(Gap(joint.name, float(usual), float(distances[widest]), float(q[widest]), axis_distances, size))
     return gaps
 
 

@@ -11,6 +11,9 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.scene import Body, Scene
 
+ROBOT_HINGES = 3
+"""So many hinges in series make a limb. Furniture and grippers have at most two, such as a door and its handle."""
+
 
 def moving_joints(mechanism: Mechanism) -> list[Joint]:
     return [joint for joint in mechanism.joints if joint.kind != "fixed"]
@@ -82,6 +85,13 @@ def ancestry(scene: Scene, mechanism: Mechanism) -> dict[str, tuple[Joint, ...]]
     for joint in mechanism.joints:
         chains[joint.child] = (*(() if joint.parent is None else chains[joint.parent]), joint)
     return chains
+
+
+def is_robot(scene: Scene, mechanism: Mechanism) -> bool:
+    """Whether the item has a limb, which can strike the rest of it unless a planner keeps it from doing so."""
+    chains = ancestry(scene, mechanism).values()
+    hinges = (sum(joint.kind == "revolute" and not joint.mimic for joint in chain) for chain in chains)
+    return max(hinges, default=0) >= ROBOT_HINGES
 
 
 def roots(scene: Scene, mechanism: Mechanism) -> dict[str, str | None]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -10,7 +10,14 @@ from afb_dag.geometry.meshes import extent, scene_surface
 from afb_dag.model.arrays import Floats
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.scene import Scene
-from afb_dag.physics.articulation.kinematics import all_coordinates, ancestry, body_poses, moving_joints
+from afb_dag.physics.articulation.kinematics import (
+    all_coordinates,
+    ancestry,
+    body_poses,
+    inverse,
+    joint_motion,
+    moving_joints,
+)
 
 CHORD_ERROR_M = 2.5e-5
 """How far the straight line between two steps of a path may leave the true arc."""
@@ -56,13 +63,18 @@ class Linkage:
         self.scene = scene
         self.mechanism = mechanism
         self.joints = {joint.name: joint for joint in moving_joints(mechanism)}
-        self._chains = {body: {joint.name for joint in chain} for body, chain in ancestry(scene, mechanism).items()}
+        self._chains = {
+            body: [joint.name for joint in chain if joint.name in self.joints]
+            for body, chain in ancestry(scene, mechanism).items()
+        }
         self._passive = self._passive_joints()
         self.drivers = [name for name, joint in self.joints.items() if not joint.mimic and name not in self._passive]
+        self._is_coupled = len(self.drivers) < len(self.joints) or bool(mechanism.loops)
         self._start = {name: float(np.clip(0.0, *(self.joints[name].limits or (0, 0)))) for name in self.drivers}
-        self._poses: dict[tuple[Leg, int], dict[str, Floats]] = {}
+        self._motions: dict[tuple[Leg, int], dict[str, Floats]] = {}
         self._branches: dict[Leg, Floats] = {}
         self.rest = {name: float(q) for name, q in self.solve({}).items()}
+        self.rest_poses = body_poses(scene, mechanism, self.rest)
 
     def solve(self, q: Mapping[str, Floats | float], guess: Floats | None = None) -> dict[str, Floats]:
         """Every coordinate, given those of the drivers that are not at rest. Newton's method closes the loops."""
@@ -81,8 +93,13 @@ class Linkage:
         return {name: np.broadcast_to(values, shape) for name, values in all_coordinates(self.mechanism, given).items()}
 
     def coordinates(self, leg: Leg, steps: int) -> dict[str, Floats]:
-        """Every joint's coordinate at `steps + 1` even stations. Loops stay on the branch that they start on."""
+        """The coordinates at `steps + 1` even stations, of at least those joints that leave rest.
+
+        Loops stay on the branch that they start on.
+        """
         stations = np.linspace(self.rest[leg.joint], leg.end, steps + 1)
+        if not (self._is_coupled or leg.others):
+            return {leg.joint: stations}
         guess = None
         if self._passive:
             coarse = self._branch(leg)
@@ -91,18 +108,36 @@ class Linkage:
             guess = np.column_stack([np.interp(shares, coarse_shares, column) for column in coarse.T])
         return self.solve({**dict(leg.others), leg.joint: stations}, guess)
 
-    def poses(self, leg: Leg, steps: int) -> dict[str, Floats]:
-        if (leg, steps) not in self._poses:
-            self._poses[leg, steps] = body_poses(self.scene, self.mechanism, self.coordinates(leg, steps))
-        return self._poses[leg, steps]
+    def carry(self, leg: Leg, steps: int, body: str) -> Floats:
+        """At each station, the transform that takes the body from where it is at rest, in the item's frame."""
+        motions = self._joint_motions(leg, steps)
+        along = (motions[name] for name in self._chains[body] if name in motions)
+        return np.asarray(reduce(np.matmul, along, np.broadcast_to(np.eye(4), (steps + 1, 4, 4))))
+
+    def pose(self, leg: Leg, steps: int, body: str) -> Floats:
+        """`item_from_body` at each station."""
+        return self.carry(leg, steps, body) @ self.rest_poses[body]
+
+    def _joint_motions(self, leg: Leg, steps: int) -> dict[str, Floats]:
+        """Each joint's motion about its line at rest. Only those that leave rest are given, so the others cost none."""
+        if (leg, steps) not in self._motions:
+            q = self.coordinates(leg, steps)
+            motions = self._motions[leg, steps] = {}
+            for name in {name for driver in (leg.joint, *dict(leg.others)) for name in self.moved[driver]}:
+                joint = self.joints[name]
+                item_from_joint = self.rest_poses[joint.child] @ joint.child_from_joint
+                motions[name] = (
+                    item_from_joint @ joint_motion(joint, q[name] - self.rest[name]) @ inverse(item_from_joint)
+                )
+        return self._motions[leg, steps]
 
     def relative_path(self, leg: Leg, still: str, moving: str, corners: Floats) -> Floats:
         """`still_from_moving` along the leg, in steps so short that the moving body's `corners` go nearly straight."""
 
         def path(steps: int) -> Floats:
-            poses = self.poses(leg, steps)
+            poses = [self.pose(leg, steps, body) for body in (still, moving)]
             # Rounding keeps the path, and so the cache key, the same when both bodies are carried elsewhere.
-            return np.asarray(np.round(np.linalg.solve(poses[still], poses[moving]), 10) + 0.0)
+            return np.asarray(np.round(np.linalg.solve(*poses), 10) + 0.0)
 
         coarse = path(COARSE_STEPS)
         bends = np.diff(coarse, 2, axis=0)
@@ -134,6 +169,8 @@ class Linkage:
     @cached_property
     def moved(self) -> dict[str, list[str]]:
         """For each driver, the joints that move with it, itself included."""
+        if not self._is_coupled:
+            return {name: [name] for name in self.drivers}
         nudged = {
             name: self.solve({name: self.rest[name] + np.array([-PROBE_TRAVEL, PROBE_TRAVEL])}) for name in self.drivers
         }
@@ -142,8 +179,16 @@ class Linkage:
             for name in nudged
         }
 
+    @cached_property
+    def carried(self) -> dict[str, list[str]]:
+        """For each driver, the bodies that it moves."""
+        return {
+            driver: [body for body, chain in self._chains.items() if not set(moved).isdisjoint(chain)]
+            for driver, moved in self.moved.items()
+        }
+
     def joints_between(self, first: str | None, second: str) -> set[str]:
-        return ((self._chains[first] if first else set()) ^ self._chains[second]) & self.joints.keys()
+        return set(self._chains[first] if first else ()) ^ set(self._chains[second])
 
     def drivers_between(self, first: str | None, second: str) -> list[str]:
         """The drivers that move one body against the other. None is the world."""

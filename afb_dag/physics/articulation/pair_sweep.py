@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -34,11 +34,15 @@ class Overlap:
 
 @dataclass(frozen=True, eq=False)
 class PathSweep:
-    """`first` is where a collision begins, if there is one, and `grazing_m` the deepest overlap allowed before it."""
+    """`first` is where a collision begins, if there is one, and `grazing_m` the deepest overlap allowed before it.
+
+    `rub` is the deepest overlap before it that exceeds the allowance.
+    """
 
     first: Overlap | None
     deepest: Overlap | None
     grazing_m: float
+    rub: Overlap | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,34 +51,48 @@ class PairSweep:
     paths: tuple[PathSweep, ...]
 
 
+@dataclass(frozen=True)
+class Leeway:
+    """An overlap may grow by `allowed_m` without remark, and by `rub_m`, which is no less, without colliding."""
+
+    allowed_m: float
+    rub_m: float
+
+
 def sweep_pair(
-    still: Mesh, moving: Mesh, at_rest: Floats | None, paths: Sequence[Floats], allowance_m: float
+    still: Mesh, moving: Mesh, at_rest: Floats | None, paths: Sequence[Floats], leeway: Leeway, depth_steps: int
 ) -> PairSweep:
     """`at_rest` and each step of each path are `still_from_moving`. Without `at_rest`, no overlap is excused."""
-    pair = SurfacePair(still, moving, at_rest, allowance_m)
-    return PairSweep(pair.rest, tuple(pair.sweep(path) for path in paths))
+    pair = SurfacePair(still, moving, at_rest, leeway)
+    return PairSweep(pair.rest, tuple(pair.sweep(path, depth_steps) for path in paths))
+
+
+def overlap_at_rest(still: Mesh, moving: Mesh, at_rest: Floats, allowed_m: float) -> Overlap | None:
+    """As `sweep_pair` finds it, without preparing for a sweep."""
+    return SurfacePair(still, moving, None, Leeway(allowed_m, allowed_m)).at_rest(at_rest)
 
 
 class SurfacePair:
     """Two surfaces, ready for many sweeps.
 
-    A collision is an overlap that exceeds the one at rest by the allowance. Where that at rest is itself more than
+    A collision is an overlap that exceeds the one at rest by more than a rub. Where that at rest is itself more than
     the allowance, its zone is left out, and it counts as one allowance elsewhere. Parts that are too thin for such
     an overlap collide where they pass through each other.
     """
 
-    def __init__(self, still: Mesh, moving: Mesh, at_rest: Floats | None, allowance_m: float) -> None:
+    def __init__(self, still: Mesh, moving: Mesh, at_rest: Floats | None, leeway: Leeway) -> None:
+        allowance_m = leeway.allowed_m
         self._still = SweptSurface(still, allowance_m)
         self._moving = SweptSurface(moving, allowance_m)
         self._allowance = allowance_m
         self._touch = TOUCH * allowance_m
-        self.rest = None if at_rest is None else self._at_rest(at_rest)
+        self.rest = None if at_rest is None else self.at_rest(at_rest)
         self._grazing = self.rest.depth_m if self.rest else 0.0
         if at_rest is not None and self._grazing > allowance_m:
             self.rest = self._leave_out_zone(at_rest)
             left = self._step(at_rest, at_rest, self._touch)
             self._grazing = max(allowance_m, left.depth_m if left else 0.0)
-        self._limit = self._grazing + allowance_m
+        self._limit = self._grazing + leeway.rub_m
 
     def collides(self, path: Floats, likely_share: float = 1.0) -> bool:
         """The steps around `likely_share` of the path are tried first."""
@@ -88,28 +106,34 @@ class SurfacePair:
                 touching.append(k)
         return self._tunnelling(path, touching) is not None
 
-    def sweep(self, path: Floats) -> PathSweep:
+    def sweep(self, path: Floats, depth_steps: int) -> PathSweep:
+        """Every step is judged up to the first collision. Beyond it, `depth_steps` of them are tried for its depth."""
         steps = len(path) - 1
-        depths: list[float] = []
+        passed: list[Overlap | None] = []
         touching = []
-        first: Overlap | None = None
-        deepest: Overlap | None = None
+        first = deepest = None
         for k in range(steps):
             rows = self._crossings(path[k], path[k + 1])
-            if len(rows) and not first:
+            if len(rows):
                 touching.append(k)
-            hit = self._overlap(rows, path[k], path[k + 1], deepest.depth_m if deepest else self._touch)
+            hit = _on_path(self._overlap(rows, path[k], path[k + 1], self._touch), k, steps)
             if hit and hit.depth_m > self._limit:
-                deepest = Overlap(hit.depth_m, (k + hit.share) / steps, hit.point_m)
-                first = first or self._onset(path, depths, deepest)
-            elif not first:
-                depths.append(hit.depth_m if hit else 0.0)
+                first = self._onset(path, [one.depth_m if one else 0.0 for one in passed], hit)
+                deepest = self._deepest(path, hit, np.linspace(steps - 1, k, depth_steps, endpoint=False))
+                break
+            passed.append(hit)
         through = self._tunnelling(path, touching)
         if through and (first is None or through.share < first.share):
             first = through
             deepest = deepest or Overlap(through.depth_m, 1.0, through.point_m)
-        before = depths[: int(first.share * steps)] if first else depths
-        return PathSweep(first, deepest, max([self._grazing, *before]))
+        grazed = reduce(_deeper, passed[: int(first.share * steps)] if first else passed, None)
+        grazing = max(self._grazing, grazed.depth_m if grazed else 0.0)
+        return PathSweep(first, deepest, grazing, grazed if grazing > self._grazing + self._allowance else None)
+
+    def _deepest(self, path: Floats, deepest: Overlap, steps: Floats) -> Overlap:
+        for k in np.unique(steps.round()).astype(int).tolist():
+            deepest = _on_path(self._step(path[k], path[k + 1], deepest.depth_m), k, len(path) - 1) or deepest
+        return deepest
 
     def _tunnelling(self, path: Floats, steps: Sequence[int]) -> Overlap | None:
         """Where thin parts first pass through each other in these steps. The depth is how far they then go on."""
@@ -123,7 +147,7 @@ class SurfacePair:
     def _thin_faces(self) -> tuple[TriangleTree, TriangleTree]:
         return self._still.thin_faces(self._limit), self._moving.thin_faces(self._limit)
 
-    def _at_rest(self, pose: Floats) -> Overlap | None:
+    def at_rest(self, pose: Floats) -> Overlap | None:
         """Sample vertices find a piece that is buried whole, and so crosses nothing."""
         on_still, on_moving = (
             evenly_spaced(surface.mesh.vertices, REST_PROBES) for surface in (self._still, self._moving)
@@ -192,6 +216,11 @@ class SurfacePair:
         if depth <= floor:
             return found
         return _deeper(found, Overlap(depth, share, transform_points(start + share * (end - start), on_moving[index])))
+
+
+def _on_path(hit: Overlap | None, step: int, steps: int) -> Overlap | None:
+    """The overlap of one step, with its share of the whole path."""
+    return hit and Overlap(hit.depth_m, (step + hit.share) / steps, hit.point_m)
 
 
 def _deeper(first: Overlap | None, second: Overlap | None) -> Overlap | None:

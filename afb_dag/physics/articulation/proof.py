@@ -13,10 +13,12 @@ from afb_dag.model.results import Memo, uncached
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.shapes import Convex
+from afb_dag.physics.articulation.concessions import clear_ranges, first_contacts
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.physics.articulation.diagnosis import diagnose
 from afb_dag.physics.articulation.gaps import Gap, joint_gaps
 from afb_dag.physics.articulation.linkage import Leg, Linkage
+from afb_dag.physics.articulation.pair_sweep import Leeway
 from afb_dag.physics.articulation.sweep import Collision, RestOverlap, Sweeper
 from afb_dag.physics.articulation.sweep_findings import (
     blocked_ranges,
@@ -24,13 +26,14 @@ from afb_dag.physics.articulation.sweep_findings import (
     obstructed_joints,
     opening_gaps,
     rest_overlap,
+    rubbing_parts,
     visual_collision,
 )
 
 
 @dataclass(frozen=True, eq=False)
 class SweepProof:
-    """`ranges` are those of the independent joints. In `clear_ranges`, no visual parts collide."""
+    """`ranges` are those of the independent joints. In `clear_ranges`, no visual parts collide, nor a robot's links."""
 
     ranges: Mapping[str, tuple[float, float]]
     clear_ranges: Mapping[str, tuple[float, float]]
@@ -60,50 +63,50 @@ def prove_sweep(
     linkage = Linkage(scene, mechanism)
     sweeper = Sweeper(linkage, surfaces, thresholds, memo)
     swept = sweeper.from_rest(every_pair)
-    # Where a second joint or a loose body could move out of the way, the mechanism itself is not wrong.
-    wrong = [hit for hit in swept.collisions if sweeper.has_one_freedom(hit.bodies)]
+    wrong = sweeper.blamed(swept.collisions)
     obstructions = [hit for hit in swept.collisions if hit not in wrong]
-    obstructions += sweeper.obstructions(swept.collisions) if every_pair else []
+    obstructions += sweeper.obstructions(swept.collisions) if every_pair and not sweeper.is_robot else []
     hulls = {name: concatenate(map(convex_mesh, shapes)) for name, shapes in colliders.items() if shapes}
     fat = tuple(_collider_contacts(Sweeper(linkage, hulls, thresholds, memo), swept.passages))
     gaps = tuple(joint_gaps(linkage, surfaces, memo))
     filtered = {frozenset(pair) for pair in filtered_pairs(scene, mechanism)}
+    avoidable = [hit for hit in fat if sweeper.is_robot and not sweeper.has_one_freedom(hit.bodies)]
     findings = (
         *_wrong_mechanism(sweeper, wrong),
-        *(fat_collider(linkage, hit, frozenset(hit.bodies) in filtered) for hit in fat),
+        *rubbing_parts(linkage, sweeper.blamed(swept.rubs)),
+        *(
+            fat_collider(linkage, hit, frozenset(hit.bodies) in filtered, hit in avoidable)
+            for hit in _one_per_pair(fat)
+        ),
         *obstructed_joints(linkage, obstructions),
         *blocked_ranges(linkage),
         *opening_gaps(linkage, gaps, thresholds),
         *(rest_overlap(overlap) for overlap in swept.overlaps if overlap.bodies in swept.filtered_pairs),
     )
-    clear = _clear_ranges(linkage, swept.collisions)
+    clear = clear_ranges(linkage, [*first_contacts([*swept.collisions, *avoidable]), *swept.stops])
     return SweepProof(linkage.ranges, clear, swept.overlaps, tuple(wrong), tuple(obstructions), fat, gaps, findings)
 
 
-def _clear_ranges(linkage: Linkage, collisions: Sequence[Collision]) -> dict[str, tuple[float, float]]:
-    clear = dict(linkage.ranges)
-    for hit in collisions:
-        lower, upper = clear[hit.leg.joint]
-        upwards = hit.leg.end > linkage.rest[hit.leg.joint]
-        clear[hit.leg.joint] = (lower, min(upper, hit.first)) if upwards else (max(lower, hit.first), upper)
-    return clear
+def _one_per_pair(collisions: Sequence[Collision]) -> list[Collision]:
+    return [next(group) for _, group in groupby(collisions, key=lambda hit: hit.bodies)]
 
 
 def _wrong_mechanism(sweeper: Sweeper, collisions: Sequence[Collision]) -> Iterator[Finding]:
     """One finding per joint, for the bodies that meet first."""
     linkage = sweeper.linkage
-    clear = _clear_ranges(sweeper.linkage, collisions)
+    clear = clear_ranges(linkage, first_contacts(collisions))
     for name in dict.fromkeys(hit.leg.joint for hit in collisions):
         own = [hit for hit in collisions if hit.leg.joint == name]
         first = min(own, key=lambda hit: abs(hit.first - linkage.rest[hit.leg.joint]))
-        yield visual_collision(linkage, first, *diagnose(sweeper, first, clear[name]))
+        yield visual_collision(linkage, first, diagnose(sweeper, first, clear[name]))
 
 
 def _collider_contacts(hulls: Sweeper, passages: Sequence[Passage]) -> Iterator[Collision]:
-    """The first place, for each pair, where colliders sink into each other although the visual parts pass."""
+    """The first place, for each pair and leg, where colliders sink into each other although the visual parts pass."""
     for pair, group in groupby(passages, key=lambda passage: passage.bodies):
         if not all(name in hulls.surfaces for name in pair):
             continue
         legs = [Leg(passage.joint, passage.end) for passage in group]
-        allowed = hulls.thresholds.start_penetration_mm * 1e-3
-        yield from hulls.collisions(pair, legs, hulls.sweep(pair, legs, allowed, excuse_rest=False), allowed)[:1]
+        depth = hulls.thresholds.start_penetration_mm * 1e-3
+        allowed = Leeway(depth, depth)
+        yield from hulls.collisions(pair, legs, hulls.sweep(pair, legs, allowed, excuse_rest=False), allowed)

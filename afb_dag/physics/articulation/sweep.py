@@ -1,29 +1,41 @@
-"""Every joint through its whole range, pair of bodies by pair, whatever the drives and contact filters say."""
+"""Every joint through its whole range, pair of bodies by pair, whatever the drives and contact filters say.
 
+Bodies between which there is one joint are always swept in full. The other pairs of a robot are bound to meet
+somewhere, so they are swept only as far as the joint gets before anything stops it.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
 from afb_dag.geometry.frames import transform_points
-from afb_dag.geometry.meshes import box_corners
+from afb_dag.geometry.meshes import box_corners, extent
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.joints import Passage
 from afb_dag.model.results import Memo, uncached
 from afb_dag.model.settings.joints import JointThresholds
-from afb_dag.physics.articulation.kinematics import body_poses, roots
-from afb_dag.physics.articulation.linkage import COARSE_STEPS, Leg, Linkage
-from afb_dag.physics.articulation.pair_sweep import PairSweep, sweep_pair
+from afb_dag.physics.articulation.broad_phase import BroadPhase
+from afb_dag.physics.articulation.contact_filter import Pair, filtered_pairs
+from afb_dag.physics.articulation.kinematics import is_robot, roots
+from afb_dag.physics.articulation.linkage import Leg, Linkage
+from afb_dag.physics.articulation.links import INNER_TOLERANCE
+from afb_dag.physics.articulation.pair_sweep import Leeway, Overlap, PairSweep, overlap_at_rest, sweep_pair
 
-Pair = tuple[str, str]
 NEAR = 0.02
 """Bodies whose boxes stay farther apart than this share of their size are not swept, nor are their colliders."""
 FILTERED = 0.25
 """Bodies that overlap at rest by more than this share of the allowed overlap do not collide in simulation."""
 STATIONS = 5
 """The positions of one joint at which another is swept, in the search for joints that obstruct each other."""
+DEPTH_STEPS = 16
+"""So many steps beyond a collision are tried for its depth, where one joint is to blame. Deep overlaps are slow."""
+RUB_WIDTH = 0.1
+"""No overlap is a mere rub that is deeper than this share of the narrower body's width."""
+STANDOFF = 0.15
+"""A robot's colliders are kept clear until links that collide are about this share of their size from doing so."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +63,17 @@ class Collision:
 
 @dataclass(frozen=True, eq=False)
 class RestSweep:
-    """What happens when each independent joint moves alone. Pairs have the larger body first."""
+    """What happens when each independent joint moves alone. Pairs have the larger body first.
 
-    overlaps: tuple[RestOverlap, ...]
-    collisions: tuple[Collision, ...]
-    passages: tuple[Passage, ...]
+    `rubs` are overlaps that are too shallow to be collisions. `stops` are coordinates a little short of where a
+    robot strikes itself.
+    """
+
+    overlaps: tuple[RestOverlap, ...] = ()
+    collisions: tuple[Collision, ...] = ()
+    rubs: tuple[Collision, ...] = ()
+    passages: tuple[Passage, ...] = ()
+    stops: tuple[tuple[Leg, float], ...] = ()
 
     @property
     def filtered_pairs(self) -> list[Pair]:
@@ -72,87 +90,171 @@ class Sweeper:
         self.surfaces = surfaces
         self.thresholds = thresholds
         self.memo = memo
+        self.is_robot = is_robot(linkage.scene, linkage.mechanism)
         self._corners = {name: box_corners(mesh.vertices) for name, mesh in surfaces.items()}
         self._sides = {name: np.sort(np.ptp(corners, axis=0)) for name, corners in self._corners.items()}
-        self._rest = body_poses(linkage.scene, linkage.mechanism, linkage.rest)
+        self._names = sorted(surfaces, key=lambda name: -np.linalg.norm(self._sides[name]))
         self._roots = roots(linkage.scene, linkage.mechanism)
-        self._boxes: dict[tuple[Leg, str], Floats] = {}
 
     @cached_property
-    def pairs(self) -> list[Pair]:
-        """The bodies that move against each other and can come near."""
-        names = sorted(self.surfaces, key=lambda name: -np.linalg.norm(self._sides[name]))
-        reach = {name: self._reach(name) for name in names}
-        near = (pair for pair in combinations(names, 2) if _boxes_meet(reach[pair[0]], reach[pair[1]]))
-        return [pair for pair in near if self._is_loose(pair) or self.linkage.joints_between(*pair)]
+    def _broad_phase(self) -> BroadPhase:
+        corners = {name: self._corners[name] for name in self._names}
+        return BroadPhase(self.linkage, corners, INNER_TOLERANCE if self.is_robot else NEAR)
+
+    @cached_property
+    def _near_legs(self) -> dict[Pair, dict[Leg, float]]:
+        """The pairs that can move against each other and come near. With each leg, a share that is clear."""
+        linkage = self.linkage
+        near: dict[Pair, dict[Leg, float]] = defaultdict(dict, {pair: {} for pair in self._broad_phase.at_rest()})
+        for leg in (leg for driver in linkage.drivers for leg in linkage.legs(driver)):
+            moved = set(linkage.moved[leg.joint])
+            for pair, share in self._broad_phase.along(leg).items():
+                if moved & linkage.joints_between(*pair):
+                    near[pair][leg] = share
+        pairs = sorted(near, key=lambda pair: [*map(self._names.index, pair)])
+        return {pair: near[pair] for pair in pairs if self._is_loose(pair) or linkage.joints_between(*pair)}
+
+    @cached_property
+    def _size_m(self) -> float:
+        placed = [transform_points(self.linkage.rest_poses[name], box) for name, box in self._corners.items()]
+        return float(extent(np.vstack(placed)).max())
+
+    @cached_property
+    def _filtered(self) -> set[frozenset[str]]:
+        return set(map(frozenset, filtered_pairs(self.linkage.scene, self.linkage.mechanism)))
 
     def has_one_freedom(self, pair: Pair) -> bool:
         return len(self.linkage.drivers_between(*pair)) == 1 and not self._is_loose(pair)
 
+    def blamed(self, collisions: Sequence[Collision]) -> list[Collision]:
+        """Where a second joint or a loose body could move out of the way, the mechanism itself is not wrong."""
+        return [hit for hit in collisions if self.has_one_freedom(hit.bodies)]
+
     def _is_loose(self, pair: Pair) -> bool:
         return self._roots[pair[0]] != self._roots[pair[1]]
 
-    def allowance(self, pair: Pair) -> float:
+    def leeway(self, pair: Pair) -> Leeway:
         width = min(self._sides[name][1] for name in pair)
-        return float(min(self.thresholds.overlap_mm * 1e-3, self.thresholds.overlap_share * width))
+        allowed = float(min(self.thresholds.overlap_mm * 1e-3, self.thresholds.overlap_share * width))
+        # Rounded, so that a small edit to a third body seldom changes this pair's cache key.
+        rub = float(f"{min(self.thresholds.rub_share * self._size_m, RUB_WIDTH * width):.2g}")
+        return Leeway(allowed, max(allowed, rub))
 
     def path(self, pair: Pair, leg: Leg) -> Floats:
         return self.linkage.relative_path(leg, *pair, self._corners[pair[1]])
 
     def at_rest(self, pair: Pair) -> Floats:
-        return np.asarray(np.round(np.linalg.solve(self._rest[pair[0]], self._rest[pair[1]]), 10) + 0.0)
+        return np.asarray(np.round(np.linalg.solve(*(self.linkage.rest_poses[name] for name in pair)), 10) + 0.0)
 
     def from_rest(self, every_pair: bool = True) -> RestSweep:
         """Without `every_pair`, only of the bodies between which there is one degree of freedom."""
-        overlaps = []
-        collisions = list[Collision]()
-        passages = []
-        for pair in self.pairs if every_pair else filter(self.has_one_freedom, self.pairs):
-            legs = [leg for driver in self.linkage.drivers_between(*pair) for leg in self.linkage.legs(driver)]
-            legs = legs or [Leg(name, self.linkage.rest[name]) for name in self.linkage.drivers[:1]]
-            legs = [leg for leg in legs if self._come_near(pair, leg)]
-            if not legs:
-                continue
-            allowed = self.allowance(pair)
-            swept = self.sweep(pair, legs, allowed)
-            found = {collision.leg: collision for collision in self.collisions(pair, legs, swept, allowed)}
-            collisions += found.values()
-            if swept.rest:
-                point = transform_points(self._rest[pair[0]], swept.rest.point_m)
-                overlaps.append(RestOverlap(pair, swept.rest.depth_m, allowed, point))
-            if not swept.rest or swept.rest.depth_m <= allowed:
-                for leg, path in zip(legs, swept.paths, strict=True):
-                    passages.append(
-                        Passage(pair, leg.joint, found[leg].first if leg in found else leg.end, path.grazing_m)
-                    )
-        return RestSweep(tuple(overlaps), tuple(collisions), tuple(passages))
+        pairs = [pair for pair in self._near_legs if every_pair or self.has_one_freedom(pair)]
+        stops: dict[Leg, Leg] = {}
+        swept = {}
+        # Neighbours come first, since they are the likeliest to stop a joint and so to spare the others.
+        for pair in sorted(pairs, key=lambda pair: len(self.linkage.joints_between(*pair))):
+            swept[pair] = self._pair_from_rest(pair, stops)
+        passages = [passage for pair in pairs for passage in swept[pair].passages]
+        return RestSweep(
+            tuple(overlap for pair in pairs for overlap in swept[pair].overlaps),
+            tuple(hit for pair in pairs for hit in swept[pair].collisions),
+            tuple(hit for pair in pairs for hit in swept[pair].rubs),
+            tuple(self._up_to(stops, passages) if self.is_robot else passages),
+            tuple((whole, shortened.end) for whole, shortened in stops.items()),
+        )
+
+    def _pair_from_rest(self, pair: Pair, stops: dict[Leg, Leg]) -> RestSweep:
+        """On a robot, `stops` shorten the legs, and gain the collisions that are found."""
+        leeway = self.leeway(pair)
+        legs = {leg: leg for leg in self._near_legs[pair]}
+        if self.is_robot and not self.has_one_freedom(pair):
+            still, moving = (self.surfaces[name] for name in pair)
+            rest = self.memo(overlap_at_rest, still, moving, self.at_rest(pair), leeway.allowed_m)
+            alone = RestSweep(self._rest_overlaps(pair, rest))
+            if alone.filtered_pairs or frozenset(pair) in self._filtered:
+                return alone
+            legs = {stops.get(leg, leg): leg for leg in legs if self._gets_near(pair, leg, stops.get(leg, leg))}
+        swept = self.sweep(pair, list(legs), leeway)
+        found = {hit.leg: hit for hit in self.collisions(pair, list(legs), swept, leeway)}
+        for hit in found.values() if self.is_robot else ():
+            whole = legs[hit.leg]
+            stops[whole] = min(stops.get(whole, whole), self._short_of(hit), key=self._travel)
+        paths = dict(zip(legs, swept.paths, strict=True))
+        rubs = [
+            self._collision(pair, leg, path.rub, path.rub, leeway.allowed_m) for leg, path in paths.items() if path.rub
+        ]
+        passages = [
+            Passage(pair, leg.joint, found[leg].first if leg in found else leg.end, path.grazing_m)
+            for leg, path in paths.items()
+            if not swept.rest or swept.rest.depth_m <= leeway.allowed_m
+        ]
+        result = RestSweep(self._rest_overlaps(pair, swept.rest), tuple(found.values()), tuple(rubs), tuple(passages))
+        # A robot's link has far too many faces to be worth clearing from one that it never touches.
+        untouched = result.filtered_pairs or frozenset(pair) in self._filtered
+        return replace(result, passages=()) if self.is_robot and untouched else result
+
+    def _rest_overlaps(self, pair: Pair, rest: Overlap | None) -> tuple[RestOverlap, ...]:
+        if rest is None:
+            return ()
+        point = transform_points(self.linkage.rest_poses[pair[0]], rest.point_m)
+        return (RestOverlap(pair, rest.depth_m, self.leeway(pair).allowed_m, point),)
+
+    def _travel(self, leg: Leg) -> float:
+        return abs(leg.end - self.linkage.rest[leg.joint])
+
+    def _gets_near(self, pair: Pair, whole: Leg, shortened: Leg) -> bool:
+        return self._travel(shortened) >= self._near_legs[pair][whole] * self._travel(whole)
+
+    def _short_of(self, hit: Collision) -> Leg:
+        """The leg up to the standoff before a collision, or half of the way there."""
+        rest = self.linkage.rest[hit.leg.joint]
+        path = self.path(hit.bodies, Leg(hit.leg.joint, hit.first))
+        item_from_moving = self.linkage.pose(Leg(hit.leg.joint, hit.first), 1, hit.bodies[1])[-1]
+        track = path[:, :3] @ np.linalg.solve(item_from_moving, [*hit.point_m, 1.0])
+        way = np.linalg.norm(np.diff(track, axis=0), axis=1).sum()
+        standoff = STANDOFF * np.mean([self._sides[name][2] for name in hit.bodies])
+        return Leg(hit.leg.joint, float(hit.first + (rest - hit.first) * standoff / max(way, 2 * standoff)))
+
+    def _up_to(self, stops: Mapping[Leg, Leg], passages: Sequence[Passage]) -> Iterator[Passage]:
+        for passage in passages:
+            legs = [Leg(passage.joint, end) for end in self.linkage.ranges[passage.joint]]
+            lower, upper = (stops.get(leg, leg).end for leg in legs)
+            yield replace(passage, end=min(max(passage.end, lower), upper))
 
     def obstructions(self, known: Sequence[Collision]) -> list[Collision]:
         """For each pair that several joints move and `known` lacks, a collision with those joints away from rest."""
+        reach = np.array([self._reach(name) for name in self._names])
+        meets = (reach[:, None, 0] <= reach[:, 1]).all(axis=2)
+        settled = {collision.bodies for collision in known}
         found = []
-        for pair in self.pairs:
-            if any(collision.bodies == pair for collision in known):
+        for one, other in np.argwhere(np.triu(meets & meets.T, 1)):
+            pair = self._names[one], self._names[other]
+            if pair in settled:
                 continue
-            if legs := [leg for leg in self._crossed_legs(pair) if self._come_near(pair, leg)]:
-                allowed = self.allowance(pair)
-                found += self.collisions(pair, legs, self.sweep(pair, legs, allowed), allowed)[:1]
+            if legs := [leg for leg in self._crossed_legs(pair) if self._broad_phase.come_near(pair, leg)]:
+                leeway = self.leeway(pair)
+                found += self.collisions(pair, legs, self.sweep(pair, legs, leeway), leeway)[:1]
         return found
 
-    def sweep(self, pair: Pair, legs: Sequence[Leg], allowance_m: float, excuse_rest: bool = True) -> PairSweep:
+    def sweep(self, pair: Pair, legs: Sequence[Leg], leeway: Leeway, excuse_rest: bool = True) -> PairSweep:
         paths = tuple(self.path(pair, leg) for leg in legs)
         at_rest = self.at_rest(pair) if excuse_rest else None
-        return self.memo(sweep_pair, self.surfaces[pair[0]], self.surfaces[pair[1]], at_rest, paths, allowance_m)
+        depth_steps = DEPTH_STEPS if self.has_one_freedom(pair) or not self.is_robot else 0
+        still, moving = (self.surfaces[name] for name in pair)
+        return self.memo(sweep_pair, still, moving, at_rest, paths, leeway, depth_steps)
 
-    def collisions(self, pair: Pair, legs: Sequence[Leg], swept: PairSweep, allowed_m: float) -> list[Collision]:
-        found = []
-        for leg, path in zip(legs, swept.paths, strict=True):
-            if path.first and path.deepest:
-                start = self.linkage.rest[leg.joint]
-                first, deepest = (start + hit.share * (leg.end - start) for hit in (path.first, path.deepest))
-                item_from_still = self.linkage.poses(Leg(leg.joint, first, leg.others), 1)[pair[0]][-1]
-                point = transform_points(item_from_still, path.first.point_m)
-                found.append(Collision(pair, leg, first, point, path.deepest.depth_m, deepest, allowed_m))
-        return found
+    def collisions(self, pair: Pair, legs: Sequence[Leg], swept: PairSweep, leeway: Leeway) -> list[Collision]:
+        return [
+            self._collision(pair, leg, path.first, path.deepest, leeway.rub_m)
+            for leg, path in zip(legs, swept.paths, strict=True)
+            if path.first and path.deepest
+        ]
+
+    def _collision(self, pair: Pair, leg: Leg, first: Overlap, deepest: Overlap, allowed_m: float) -> Collision:
+        start = self.linkage.rest[leg.joint]
+        first_q, deepest_q = (start + hit.share * (leg.end - start) for hit in (first, deepest))
+        point = transform_points(self.linkage.pose(Leg(leg.joint, first_q, leg.others), 1, pair[0])[-1], first.point_m)
+        return Collision(pair, leg, first_q, point, deepest.depth_m, deepest_q, allowed_m)
 
     def _crossed_legs(self, pair: Pair) -> Iterator[Leg]:
         """Each joint's legs with all the pair's other joints at one share of their ranges. For two, that is a grid."""
@@ -163,28 +265,9 @@ class Sweeper:
                 others = tuple((name, q) for name, q in held.items() if name != driver and q != self.linkage.rest[name])
                 yield from (Leg(driver, leg.end, others) for leg in self.linkage.legs(driver) if others)
 
-    def _come_near(self, pair: Pair, leg: Leg) -> bool:
-        return _boxes_meet(self._step_boxes(pair[0], leg), self._step_boxes(pair[1], leg))
-
     def _reach(self, body: str) -> Floats:
         """A box around everywhere that the body gets. It is unbounded where several joints move the body."""
-        drivers = self.linkage.drivers_between(self._roots[body], body) or self.linkage.drivers[:1]
-        if len(drivers) != 1:
+        drivers = self.linkage.drivers_between(self._roots[body], body)
+        if len(drivers) > 1:
             return np.outer([-np.inf, np.inf], np.ones(3))
-        boxes = np.hstack([self._step_boxes(body, Leg(drivers[0], end)) for end in self.linkage.ranges[drivers[0]]])
-        return np.array([boxes[0].min(axis=0), boxes[1].max(axis=0)])
-
-    def _step_boxes(self, body: str, leg: Leg) -> Floats:
-        """The low and high corners of a box around each coarse step, padded for the arc and for the collider."""
-        if (leg, body) not in self._boxes:
-            poses = self.linkage.poses(leg, COARSE_STEPS)[body]
-            corners = poses[:, :3, :3] @ self._corners[body].T + poses[:, :3, 3:]
-            pad = NEAR * self._sides[body][2] + np.abs(np.diff(corners, 2, axis=0)).max() / 4
-            steps = np.concatenate([corners[1:], corners[:-1]], axis=2)
-            self._boxes[leg, body] = np.array([steps.min(axis=2) - pad, steps.max(axis=2) + pad])
-        return self._boxes[leg, body]
-
-
-def _boxes_meet(first: Floats, second: Floats) -> bool:
-    """Each holds low corners, then high ones. Where there are several boxes, those of one index are compared."""
-    return bool(((first[0] <= second[1]) & (second[0] <= first[1])).all(axis=-1).any())
+        return self._broad_phase.reach(body, [leg for driver in drivers for leg in self.linkage.legs(driver)])

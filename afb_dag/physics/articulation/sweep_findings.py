@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from afb_dag.model.findings import Finding, Severity
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.wording import millimetres, point_text
+from afb_dag.physics.articulation.diagnosis import Diagnosis
 from afb_dag.physics.articulation.gaps import Gap
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.sweep import Collision, RestOverlap
@@ -16,12 +17,30 @@ _CHECK_JOINT = "Check the joint's axis, origin and limits against the real mecha
 _SPLIT_MESH = "Split the collision mesh into convex pieces, or exclude the pair from contact."
 
 
-def visual_collision(linkage: Linkage, hit: Collision, cause: str, key: str) -> Finding:
-    message = f"The visual parts of {' and '.join(hit.bodies)} collide {_event(linkage, hit)}. {cause}"
-    return _about(hit, "joint_collision", "error", message, f"Give {key} under `joints.{hit.leg.joint}`.", _CHECK_JOINT)
+def visual_collision(linkage: Linkage, hit: Collision, diagnosis: Diagnosis) -> Finding:
+    message = f"The visual parts of {' and '.join(hit.bodies)} collide {_event(linkage, hit)}. {diagnosis.cause}"
+    remedy = f"Give {diagnosis.key} under `joints.{hit.leg.joint}`"
+    if diagnosis.overruns:
+        remedy += f", or accept the range as it is by approving motion:{hit.leg.joint}/overrun"
+    return _about(
+        hit, "joint_collision", "warning" if diagnosis.overruns else "error", message, f"{remedy}.", _CHECK_JOINT
+    )
 
 
-def fat_collider(linkage: Linkage, hit: Collision, filtered: bool) -> Finding:
+def rubbing_parts(linkage: Linkage, rubs: Sequence[Collision]) -> Iterator[Finding]:
+    """One finding for each joint, for its deepest rub."""
+    deepest = {hit.leg.joint: hit for hit in sorted(rubs, key=lambda hit: hit.depth_m)}
+    for name, hit in deepest.items():
+        message = (
+            f"The visual parts of {' and '.join(hit.bodies)} rub by {millimetres(hit.depth_m)} when {name} reaches "
+            f"{coordinate_text(linkage.joints[name], hit.deepest)}, at {point_text(hit.point_m)}."
+        )
+        remedy = "That is little for an item of this size. If the real one runs free, check the joint's position."
+        yield _about(hit, "joint_rub", "warning", message, remedy)
+
+
+def fat_collider(linkage: Linkage, hit: Collision, filtered: bool, avoidable: bool) -> Finding:
+    """The contact is `avoidable` where other joints of a robot can move the bodies apart."""
     message = (
         f"The colliders of {' and '.join(hit.bodies)} meet {_event(linkage, hit)}, although their visual parts pass. "
         + ("Their contact is filtered, so the joint still moves." if filtered else "The joint would jam there.")
@@ -29,7 +48,9 @@ def fat_collider(linkage: Linkage, hit: Collision, filtered: bool) -> Finding:
     remedy = "Use `collider: {method: auto}`, which keeps the swept volume clear; with that, raise `max_hulls`."
     if filtered:
         remedy = "To have them cleared at any cost in hulls, use `collider: {method: auto}` and `collide_with_parent`."
-    return _about(hit, "fat_collider", "warning" if filtered else "error", message, remedy, _SPLIT_MESH)
+    elif avoidable:
+        remedy = "If the robot must reach that pose, give those bodies a smaller `collider.tolerance_mm`."
+    return _about(hit, "fat_collider", "warning" if filtered or avoidable else "error", message, remedy, _SPLIT_MESH)
 
 
 def obstructed_joints(linkage: Linkage, obstructions: Sequence[Collision]) -> Iterator[Finding]:
@@ -77,11 +98,13 @@ def opening_gaps(linkage: Linkage, gaps: Sequence[Gap], thresholds: JointThresho
             first, second = map(millimetres, gap.axis_distances_m)
             message += f" The hinge may be displaced: it lies {first} from {parent} and {second} from {joint.child}."
             remedy = "Move `anchor_m` to where the two meet, unless the real hinge is one that the mesh leaves out."
+        if gap.is_wide(linkage, thresholds) and not fails:
+            remedy += f" To accept it, approve motion:{joint.name}/gap."
         expected = f"<= {thresholds.max_gap_mm if fails else thresholds.gap_mm} mm"
         actual = f"{opened_mm:.2f} mm"
-        yield Finding(
-            "joint_gap", "error" if fails else "warning", message, remedy, expected, actual, joint.name, _CHECK_JOINT
-        )
+        severity: Severity = "error" if fails else "warning"
+        finding = Finding("joint_gap", severity, message, remedy, expected, actual, joint.name, _CHECK_JOINT)
+        yield finding.at(joint.child, coordinates={joint.name: gap.at})
 
 
 def rest_overlap(overlap: RestOverlap) -> Finding:
@@ -89,7 +112,8 @@ def rest_overlap(overlap: RestOverlap) -> Finding:
         f"In the source, {' and '.join(overlap.bodies)} overlap at rest by {millimetres(overlap.depth_m)} at "
         f"{point_text(overlap.point_m)}. Only what the motion adds to that is judged."
     )
-    return Finding("rest_overlap", "info", message, actual=millimetres(overlap.depth_m), place=overlap.bodies[1])
+    finding = Finding("rest_overlap", "info", message, actual=millimetres(overlap.depth_m), place=overlap.bodies[1])
+    return finding.at(None, overlap.point_m)
 
 
 def _event(linkage: Linkage, hit: Collision) -> str:
@@ -104,4 +128,5 @@ def _about(
     hit: Collision, code: str, severity: Severity, message: str, remedy: str, source_remedy: str = ""
 ) -> Finding:
     expected = f"<= {millimetres(hit.allowed_m)} more than at rest"
-    return Finding(code, severity, message, remedy, expected, millimetres(hit.depth_m), hit.leg.joint, source_remedy)
+    finding = Finding(code, severity, message, remedy, expected, millimetres(hit.depth_m), hit.leg.joint, source_remedy)
+    return finding.at(None, hit.point_m, {**dict(hit.leg.others), hit.leg.joint: hit.first})

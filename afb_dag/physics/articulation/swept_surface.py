@@ -12,6 +12,7 @@ from afb_dag.geometry.spatial.tree import TriangleTree, triangle_tree
 from afb_dag.geometry.triangles import centres, edge_lengths, normalised
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.physics.articulation.rest_overlap import RestZone, one_per_cell
+from afb_dag.physics.collision.proof.reference import Reference, build_reference, welded
 
 ENCLOSED = 0.9
 """The winding number from which a point is in material. The inside of a box without a lid stays below it."""
@@ -21,7 +22,7 @@ PROBES = 300
 THIN = 2.0
 """No point of a part that is thinner than this many allowed overlaps lies deeper in it than one."""
 
-_searches: WeakKeyDictionary[Mesh, tuple[TriangleTree, MeshQueries]] = WeakKeyDictionary()
+_searches: WeakKeyDictionary[Mesh, tuple[TriangleTree, MeshQueries, Reference]] = WeakKeyDictionary()
 """A body is in many pairs, and its search trees are the same in each."""
 PAST_SURFACE = (1.5, 4.0)
 """How far beyond the surface a moving point is tried, in allowances: just past the limit, and well past it."""
@@ -38,8 +39,9 @@ class SweptSurface:
         self._zone = zone
         self._allowance = allowance_m
         if mesh not in _searches:
-            _searches[mesh] = triangle_tree(mesh.vertices[mesh.faces]), MeshQueries(mesh)
-        self.tree, self._queries = _searches[mesh]
+            reference = build_reference(welded(mesh), keep_voids=True)
+            _searches[mesh] = triangle_tree(mesh.vertices[mesh.faces]), MeshQueries(mesh), reference
+        self.tree, self._queries, self._reference = _searches[mesh]
         if zone:
             self.tree = triangle_tree(zone.outside(self.tree.triangles))
         self._bounds = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
@@ -49,7 +51,7 @@ class SweptSurface:
         inside = np.flatnonzero(((points > self._bounds[0]) & (points < self._bounds[1])).all(axis=1))
         depths = np.zeros(len(points))
         if len(inside):
-            inside = inside[np.abs(self._queries.winding_number(points[inside])) > ENCLOSED]
+            inside = inside[self._in_material(points[inside])]
             distances, _, nearest = self._queries.closest(points[inside])
             depths[inside] = np.where(self._zone.holds(nearest), 0.0, distances) if self._zone else distances
         return depths
@@ -93,7 +95,7 @@ class SweptSurface:
         steps = THIN * allowed_m * normalised(area_vectors(surface))
         thin = np.ones(len(middles), dtype=bool)
         for probes in (middles - steps, middles + steps):
-            thin[thin] = np.abs(self._queries.winding_number(probes[thin])) <= ENCLOSED
+            thin[thin] = ~self._in_material(probes[thin])
         return triangle_tree(self.tree.triangles[thin])
 
     @property
@@ -119,6 +121,9 @@ class SweptSurface:
         faces = self.mesh.faces[self._small]
         points = np.vstack([self.mesh.vertices[faces].mean(axis=1), self.mesh.vertices[np.unique(faces)]])
         return KDTree(self._outside_zone(one_per_cell(points, self._allowance)))
+
+    def _in_material(self, points: Floats) -> Bools:
+        return self._reference.winding(self._reference.scaling.local(points)) > ENCLOSED
 
     def _outside_zone(self, points: Floats) -> Floats:
         return points[~self._zone.holds(points)] if self._zone else points

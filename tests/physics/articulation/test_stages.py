@@ -96,7 +96,7 @@ def test_editing_one_drawer_redoes_no_work_on_the_other():
         meshes, result = run(scene, {"slide": SLIDE, "other": SLIDE | {"child": "upper"}}, memo=memo)
         requests = {name: ColliderRequest(one.source, one.solid, 0.005) for name, one in meshes.items()}
         clear_colliders(scene, result.record, requests, memo)
-    assert fresh == ["sweep_pair", "build_collider", "clear_pair"]
+    assert fresh == ["sweep_pair", "measure_gap", "build_collider", "clear_pair"]
 
 
 def test_the_stages_load_nothing_heavy_until_an_item_has_a_joint():

@@ -92,7 +92,7 @@ def test_a_slider_on_a_rail_that_runs_through_it_adds_no_overlap():
         (lidded_box, {"anchor_m": (0, 0.065, 0.08)}, "hinge is probably displaced"),
         (lidded_box, {"axis": "x"}, "axis is probably flipped"),
         (chest, {"axis": "-x"}, "axis is probably flipped"),
-        (lidded_box, {"limits_deg": (0, 270)}, "range runs past"),
+        (lidded_box, {"anchor_m": (0, 0.045, 0.08)}, "hinge is probably displaced"),
         (lidded_box, {"limits_deg": (0, np.degrees(10))}, "degrees written as radians"),
     ],
 )
@@ -101,6 +101,26 @@ def test_a_planted_fault_is_named_and_its_remedy_clears_it(make, fault, words):
     assert finding.code == "joint_collision"
     assert words in finding.message
     assert not prove_sweep(*make(**fault | suggested(finding)), LIMITS).collisions
+
+
+@pytest.mark.parametrize("limits", [{"limits_deg": (0, 270)}, {"limits_deg": (-20, 110)}])
+def test_a_range_that_runs_past_where_parts_meet_is_a_warning_that_proposes_the_clear_limits(limits):
+    (finding,) = prove_sweep(*lidded_box(**limits), LIMITS).findings
+    assert (finding.code, finding.severity) == ("joint_collision", "warning")
+    assert "range runs past" in finding.message
+    assert not prove_sweep(*lidded_box(**suggested(finding)), LIMITS).findings
+
+
+@pytest.mark.parametrize(
+    ("height_mm", "code", "severity"), [(1200, "joint_rub", "warning"), (200, "joint_collision", "error")]
+)
+def test_a_rub_is_judged_against_the_items_size(height_mm, code, severity):
+    """The heel of the door is 14 mm behind its hinge, and swings 14 sin 8 degrees into the side."""
+    scene = scene_of(side=block((-150, -20, 0), (0, 0, height_mm)), door=block((0, -14, 0), (20, 150, height_mm)))
+    hinge = {"type": "revolute", "parent": "side", "child": "door", "anchor_m": (0, 0, 0), "axis": "-z"}
+    (finding,) = prove_sweep(scene, jointed(scene, hinge=hinge | {"limits_deg": (0, 8)}), LIMITS).findings
+    assert (finding.code, finding.severity) == (code, severity)
+    assert float(finding.actual.split()[0]) == pytest.approx(14 * np.sin(np.radians(8)), abs=0.06)
 
 
 @pytest.mark.parametrize(("anchor", "gap_mm"), [((0.075, 0.08), 8.19), ((0.07, 0.085), 5.0), ((0.07, 0.075), 5.0)])
@@ -155,7 +175,7 @@ def test_a_closed_loop_follows_its_closed_form():
     q = linkage.coordinates(Leg("shaft", np.pi), 24)
     piston = -0.03 * np.sin(q["shaft"]) + np.sqrt(0.1**2 - (0.03 * np.cos(q["shaft"])) ** 2)
     assert q["bore"] == pytest.approx(piston - piston[0], abs=1e-9)
-    ends = linkage.poses(Leg("shaft", np.pi), 24)
+    ends = {body: linkage.pose(Leg("shaft", np.pi), 24, body) for body in ("rod", "piston")}
     anchor = linkage.mechanism.loops[0].anchor_m
     assert transform_points(ends["rod"][7], anchor) == pytest.approx(transform_points(ends["piston"][7], anchor))
 

@@ -72,6 +72,8 @@ class Contacts:
         if _pair(parent, body) in self._paired:
             return True
         static = self._model.body_weldid[parent] == 0
+        if any(self._masks[body]) and not any(self._masks[parent]):
+            return False  # A base is left without colliders so that the link which turns in it meets none.
         return bool(parent and (static or unfiltered)) and not self._apart(parent, body)
 
     def filtered_pairs(self, names: Mapping[int, str]) -> tuple[tuple[str, str], ...]:

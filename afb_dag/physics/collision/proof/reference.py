@@ -113,7 +113,7 @@ def welded(mesh: Mesh) -> Mesh:
     return canonical(mesh) if on_boundary(faces, len(mesh.vertices)).any() else compact(Mesh(mesh.vertices, faces))
 
 
-def build_reference(mesh: Mesh, scaling: Scaling | None = None) -> Reference:
+def build_reference(mesh: Mesh, scaling: Scaling | None = None, keep_voids: bool = False) -> Reference:
     """Equal points along open edges must be merged, and all points used."""
     scaling = scaling or Scaling.of(mesh.vertices)
     if scaling.size == 0 or collapsed(mesh.faces).all():
@@ -127,7 +127,9 @@ def build_reference(mesh: Mesh, scaling: Scaling | None = None) -> Reference:
         faces = np.ascontiguousarray(zipped.faces)
         rim = on_boundary(faces, len(vertices))
     boundary = _boundary(vertices, faces[rim[faces].any(axis=1)] if rim.any() else faces[:0], rim)
-    tree, faces = _without_sealed_voids(Mesh(vertices, faces), rim, boundary)
+    tree, faces = (
+        _tree_of(vertices, faces) if keep_voids else _without_sealed_voids(Mesh(vertices, faces), rim, boundary)
+    )
     return Reference(compact(Mesh(vertices, faces)), scaling, tree, boundary)
 
 
