@@ -12,10 +12,12 @@ from afb_dag.model.claims import Claim, Review
 from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import TOKEN_INERTIAL, mjcf_path, shape_kind
 from afb_dag.model.mass import BodyMass
+from afb_dag.model.materials import Contact
 from afb_dag.model.plain import to_plain
 from afb_dag.model.scene import Body
 from afb_dag.model.settings.runtime import Runtime, Tuning, tuned_runtime
 from afb_dag.model.solids import RepairedMesh
+from afb_dag.physics.materials.contact import guessed_coefficients
 
 MANIFEST = "evidence/physics-articulation.json"
 FORMAT_VERSION = 1
@@ -90,8 +92,12 @@ def _physics(item: ExportedItem, body: Body, collider: Collider | None, review: 
             "kept_clear": len(collider.keep_clear),
         }
         contacts = {contact.claim.id: contact for _, contact in item.shapes[body.name]}
-        entry["contacts"] = [to_plain(contact) | _standing(contact.claim, review) for contact in contacts.values()]
+        entry["contacts"] = [_contact(contact, review) for contact in contacts.values()]
     return entry
+
+
+def _contact(contact: Contact, review: Review) -> Json:
+    return {**to_plain(contact), **_standing(contact.claim, review), "model_estimated": guessed_coefficients(contact)}
 
 
 def _mass(mass: BodyMass, review: Review) -> Json:

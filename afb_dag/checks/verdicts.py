@@ -12,6 +12,8 @@ Results = Mapping[str, Result[Any]]
 NOT_RUN = "not_run"
 _UNPROVEN = ("scenario_failed", "grasp_failed", "observation_disagrees", "scenario_not_run")
 """A simulated test failed or did not run. As warnings these leave a usable draft, which no approval releases."""
+SIZE_UNCONFIRMED = "size_unconfirmed"
+"""The size is implausible and nobody has stated it, so nothing that rests on it is signed or released."""
 _UNSIGNED = ("approval_pending", "claim_not_approvable")
 
 
@@ -21,7 +23,7 @@ def has_error(findings: Iterable[Finding]) -> bool:
 
 def release_blockers(findings: Iterable[Finding]) -> list[Finding]:
     """The findings that keep an item a draft even when all of its claims are approved."""
-    return [finding for finding in findings if finding.code in _UNPROVEN]
+    return [finding for finding in findings if finding.code in (*_UNPROVEN, SIZE_UNCONFIRMED)]
 
 
 def draft_reasons(findings: Sequence[Finding]) -> list[Finding]:

@@ -68,7 +68,7 @@ def approve(
         statuses = _rebuild(library, out, [each.name for each in ready])
         if set(statuses) - {"draft", "released"}:
             raise typer.Exit(1)
-    unproven = _show_blockers(before, chosen)
+    unproven = _show_blockers(before, [each.name for each in requests if not each.errors])
     if unfinished := [each.name for each in requests if each.refused or each.errors]:
         typer.echo(f"Not fully approved: {', '.join(unfinished)}.", err=True)
     if unfinished or unproven:
@@ -97,13 +97,14 @@ def revoke(
 
 def _request(plan: "Plan", name: str, selectors: Sequence[str]) -> "SigningRequest":
     from afb_dag.approval.signing import SigningRequest, signing_request
+    from afb_dag.checks.verdicts import SIZE_UNCONFIRMED
     from afb_dag.engine.outputs import Outputs
 
     outputs = Outputs(plan.layout.out)
     state = outputs.state(name)
-    if state.status not in ("draft", "released"):
-        errors = (f"{each.message} {each.remedy}" for each in state.findings if each.severity == "error")
-        return SigningRequest(name, state.status, errors=tuple(errors))
+    faults = [each for each in state.findings if each.severity == "error" or each.code == SIZE_UNCONFIRMED]
+    if faults or state.status not in ("draft", "released"):
+        return SigningRequest(name, state.status, errors=tuple(f"{each.message} {each.remedy}" for each in faults))
     return signing_request(name, state.status, outputs.record(name, "review"), selectors)
 
 

@@ -42,9 +42,19 @@ def print_summary(report: BuildReport, library: Path, out: Path | None, require:
 
 
 def _row(item: ItemReport) -> list[str]:
-    figures = [item.figures.get(column, "") for column in _COLUMNS]
-    cells = [f"{figure:.3g}" if isinstance(figure, float) else str(figure) for figure in figures]
-    return [item.name, status_text(item.status), *cells, count(len(item.computed), "asset") if item.computed else ""]
+    figures = {column: item.figures.get(column, "") for column in _COLUMNS}
+    texts = {
+        column: f"{figure:.3g}" if isinstance(figure, float) else str(figure) for column, figure in figures.items()
+    }
+    if item.figures.get("mass_guessed"):
+        texts["mass_kg"] += " (guess)"
+
+    return [
+        item.name,
+        status_text(item.status),
+        *texts.values(),
+        count(len(item.computed), "asset") if item.computed else "",
+    ]
 
 
 def _print_findings(items: list[ItemReport]) -> None:

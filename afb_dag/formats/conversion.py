@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from afb_dag.formats.absent_meshes import without_absent_meshes
 from afb_dag.formats.conversion_joints import convert_mechanism
 from afb_dag.formats.partition import partition
 from afb_dag.formats.screening import screened
-from afb_dag.formats.units import Z_UP_FROM, settle, size_findings
+from afb_dag.formats.sizes import size_findings
+from afb_dag.formats.units import Z_UP_FROM, settle
 from afb_dag.geometry.convex import transform_convex
 from afb_dag.geometry.frames import frame, transform_points
 from afb_dag.geometry.meshes import transform_mesh
@@ -16,7 +18,7 @@ from afb_dag.model.names import unique_identifiers
 from afb_dag.model.scene import Body, Part, Reading, Scene
 from afb_dag.model.settings.source import SourceSettings
 from afb_dag.model.shapes import Primitive
-from afb_dag.physics.mass.inertia import transform_inertial
+from afb_dag.physics.mass.inertia import transform_inertial, with_mass
 
 _SHORTEST_NORMAL = 1e-30
 """A transform that flattens a face leaves its normal at zero, which must not become NaN."""
@@ -24,7 +26,7 @@ _SHORTEST_NORMAL = 1e-30
 
 def convert(reading: Reading, settings: SourceSettings) -> Scene:
     """The scene in metres with Z up. Every frame, joint, inertial and collider of the source moves with it."""
-    stored = screened(reading.scene)
+    stored = screened(without_absent_meshes(reading.scene, settings.absent_meshes))
     bounds = scene_bounds(stored)
     conversion = settle(reading, settings, bounds[1] - bounds[0])
     turn = Z_UP_FROM[conversion.stored_up_axis]
@@ -35,13 +37,19 @@ def convert(reading: Reading, settings: SourceSettings) -> Scene:
     item_from_authored = frame(np.diag(scale), 0.0 - scale * _origin(settings, authored_bounds))
     item_from_stored = item_from_authored @ authored_from_stored
     bodies = tuple(_convert_body(body, item_from_stored, turn) for body in stored.bodies)
+    if settings.keep_density:
+        volume_ratio = (conversion.metres_per_unit / (reading.metres_per_unit or 1.0)) ** 3
+        bodies = tuple(_with_mass_scaled(body, volume_ratio) for body in bodies)
+    # A format's fallback is worth a word only where it holds.
+    origins = {"unit": conversion.unit_from, "up_axis": conversion.up_axis_from}
+    findings = tuple(each for each in stored.findings if each.code != "usd_fallback" or origins[each.place] == "format")
     scene = replace(
         stored,
         bodies=bodies,
         mechanism=convert_mechanism(stored, bodies, item_from_stored, conversion),
         conversion=conversion,
         item_from_authored=item_from_authored,
-        findings=stored.findings + size_findings(transform_points(item_from_authored, authored_bounds), conversion),
+        findings=findings + size_findings(transform_points(item_from_authored, authored_bounds), conversion),
     )
     names = unique_identifiers(part.name or "mesh" for body in bodies for part in body.parts)
     return partition(_with_part_names(scene, names), settings.body_parts, _part_names(scene))
@@ -117,6 +125,10 @@ def _convert_body(body: Body, item_from_stored: Floats, turn: Floats) -> Body:
         colliders=tuple(transform_convex(new_from_old, shape) for shape in body.colliders),
         inertial=inertial,
     )
+
+
+def _with_mass_scaled(body: Body, factor: float) -> Body:
+    return replace(body, inertial=with_mass(body.inertial, body.inertial.mass_kg * factor)) if body.inertial else body
 
 
 def _part_names(scene: Scene) -> list[str]:

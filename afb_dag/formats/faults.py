@@ -3,6 +3,8 @@
 from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
 
+INCOMPLETE = "truncated_source"
+
 
 def malformed(message: str, remedy: str = "Export or copy the file again.") -> InputError:
     return InputError("malformed_source", message, remedy)
@@ -24,3 +26,12 @@ def no_surface(points: int = 0) -> InputError:
 
 def left_out(what: str, remedy: str = "") -> Finding:
     return Finding("source_content_ignored", "warning", f"Left out of the item: {what}.", remedy)
+
+
+def hidden(what: str) -> Finding:
+    return Finding("source_content_ignored", "info", f"Left out of the item: the {what} that the file hides.")
+
+
+def perhaps_incomplete(message: str) -> Finding:
+    """A sign that faces were lost. It blocks the item if its surface then turns out to be open."""
+    return Finding(INCOMPLETE, "warning", message, "Export or copy the file again.")

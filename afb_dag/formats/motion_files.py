@@ -66,8 +66,12 @@ def _read(scene: Scene, name: str, files: Files) -> Mesh:
     reading = read_mesh_file(files.require(name), files)
     source = scene.conversion
     assert source is not None
-    metres = (source.unit_from != "item" and reading.metres_per_unit) or source.metres_per_unit
-    up_axis = (source.up_axis_from != "item" and reading.up_axis) or source.stored_up_axis
+    metres = source.metres_per_unit
+    up_axis = source.stored_up_axis
+    if reading.metres_per_unit and source.unit_from != "item" and "unit" not in reading.unstated:
+        metres = reading.metres_per_unit
+    if reading.up_axis and source.up_axis_from != "item" and "up_axis" not in reading.unstated:
+        up_axis = reading.up_axis
     return transform_mesh(frame(Z_UP_FROM[up_axis] * metres), scene_surface(screened(reading.scene)))
 
 

@@ -22,7 +22,11 @@ def read_file(path: Path, files: Files, variants: Mapping[str, str] | None = Non
     if suffix in (".urdf", ".xacro") or (suffix == ".xml" and root_tag(path) == "robot"):
         from afb_dag.formats.urdf.read.reader import read_urdf
 
-        return read_urdf(path, files)
+        return read_urdf(path, files, variants)
+    if suffix == ".sdf":
+        from afb_dag.formats.sdformat.reader import read_sdf
+
+        return read_sdf(path, files)
     if suffix in (".mjcf", ".xml"):
         from afb_dag.formats.mjcf.read.reader import read_mjcf
 

@@ -7,35 +7,86 @@ from pathlib import Path
 
 from afb_dag.formats.mjcf.read.files import load_document
 from afb_dag.formats.multibody.documents import parse_xml, root_tag
+from afb_dag.formats.sdformat.models import listed_files
+from afb_dag.formats.suffixes import MODEL_SUFFIXES
 from afb_dag.formats.urdf.read.paths import locate
+from afb_dag.formats.urdf.read.templates import expand, is_template
+from afb_dag.formats.urdf.read.values import tag
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
 
-
-def is_model_xml(path: Path) -> bool:
-    """Whether an XML file is a URDF or an MJCF model, and not a fragment, a package.xml or anything else."""
-    return root_tag(path) in ("robot", "mujoco")
+_DEFINITIONS = {"xacro:macro", "xacro:property", "xacro:arg", "xacro:include"}
 
 
-def referenced_files(path: Path) -> list[Path]:
-    """The existing meshes, includes and layers that a URDF, MJCF or USD file names. A broken file names none."""
-    # Discovery needs no checksums, and it only lists the files, so any folder will do.
-    files = Files(path.parent, path.name, checksum=lambda _: "")
+def is_model(path: Path, library: str | None = None) -> bool:
+    """Whether an XML file is a whole model, and not a fragment, a set of macros, a world or anything else."""
+    root = root_tag(path)
+    suffix = path.suffix.lower()
+    with suppress(InputError, OSError):
+        if suffix == ".sdf":
+            return parse_xml(path).find("model") is not None
+        if suffix == ".xacro":
+            return root == "robot" and _has_links(path, _files_beside(path, library))
+    return root in ("robot", "mujoco") or suffix != ".xml"
+
+
+def referenced_files(path: Path, library: str | None = None) -> list[Path]:
+    """The existing meshes, includes and layers that a source names. A broken file names those that were reached."""
+    files = _files_beside(path, library)
+    suffix = path.suffix.lower()
     found: list[Path] = []
     with suppress(InputError, OSError):
-        if path.suffix.lower() in (".usd", ".usda", ".usdc"):
+        if suffix in (".usd", ".usda", ".usdc"):
             found = _usd_references(path, files)
-        elif path.suffix.lower() in (".urdf", ".xml", ".mjcf", ".xacro"):
-            reader = {"robot": _urdf_references, "mujoco": _mjcf_references}.get(root_tag(path))
+        elif suffix in (".step", ".stp"):
+            from afb_dag.formats.meshes.step.reader import external_paths
+
+            found = external_paths(path, files)
+        elif suffix in MODEL_SUFFIXES:
+            readers = {"robot": _urdf_references, "mujoco": _mjcf_references, "sdf": _sdf_references}
+            reader = readers.get(root_tag(path))
             found = reader(path, files) if reader else []
     return sorted(set(found) - {files.folder / path.name})
 
 
+def _files_beside(path: Path, library: str | None) -> Files:
+    """Discovery needs no checksums. A template reads what it includes, so it is held to the library."""
+    allowed = [library] if library and path.suffix.lower() == ".xacro" else None
+    return Files(path.parent, path.name, allowed, checksum=lambda _: "")
+
+
+def _has_links(path: Path, files: Files) -> bool:
+    """A template that does not expand counts, so that its fault is reported, unless it only defines things."""
+    try:
+        return expand(path, files, {}).find("link") is not None
+    except InputError:
+        used = {tag(element) for element in parse_xml(path)}
+        return any(name == "link" or name.startswith("xacro:") for name in used - _DEFINITIONS)
+
+
 def _urdf_references(path: Path, files: Files) -> list[Path]:
+    robot = parse_xml(path)
+    # An include behind a condition is not opened, and is still no item.
+    names = robot.xpath("//*[name() = 'xacro:include']/@filename")
+    if is_template(robot):
+        with suppress(InputError):
+            robot = expand(path, files, {})
+    opened = [partial(files.require, name) for name in list(files.observed)]
+    return _existing(opened) + _located([*names, *robot.xpath("//mesh/@filename")], files)
+
+
+def _sdf_references(path: Path, files: Files) -> list[Path]:
+    """The newest file of a model.config stands for the others. An included model is an item of its own too."""
+    versions = listed_files(config) if (config := files.find("model.config")) else []
+    older = [partial(files.require, name) for name in versions[:-1] if path.name == versions[-1]]
+    return _existing(older) + _located(parse_xml(path).xpath("//mesh/uri/text()"), files)
+
+
+def _located(names: Iterable[str], files: Files) -> list[Path]:
     def find(name: str) -> Path:
         return locate(name, ".", files)[0]
 
-    return _existing(partial(find, name) for name in set(parse_xml(path).xpath("//mesh/@filename")))
+    return _existing(partial(find, name) for name in set(names))
 
 
 def _mjcf_references(path: Path, files: Files) -> list[Path]:

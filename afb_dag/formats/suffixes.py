@@ -2,7 +2,8 @@
 
 MESH_SUFFIXES = (".obj", ".stl", ".ply", ".off", ".gltf", ".glb", ".3mf", ".dae", ".step", ".stp")
 USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
-SUFFIXES = (*MESH_SUFFIXES, *USD_SUFFIXES, ".urdf", ".xml", ".mjcf")
+MODEL_SUFFIXES = (".urdf", ".xacro", ".sdf", ".xml", ".mjcf")
+SUFFIXES = (*MESH_SUFFIXES, *USD_SUFFIXES, *MODEL_SUFFIXES)
 
 UNSUPPORTED = {
     suffix: advice
@@ -11,8 +12,6 @@ UNSUPPORTED = {
         ".sldprt .sldasm .ipt .iam .f3d .fcstd .catpart .x_t .3dm .iges .igs": "Export it as STEP.",
         ".amf .scad": "Export it as 3MF or STL.",
         ".pcd .xyz .e57 .las .laz": "It is a point cloud: reconstruct a surface from it, and export that as PLY.",
-        ".xacro": "Expand it to URDF with `xacro`.",
-        ".sdf": "Convert it to URDF, MJCF or USD.",
     }.items()
     for suffix in suffixes.split()
 }

@@ -90,7 +90,8 @@ def finding(check: MeshCheck, body: str, severity: Severity, outcome: str) -> Fi
     measure = check.measure
     actual = f"{measure.measured:.3g}" if isinstance(measure.measured, float) else str(measure.measured)
     message = f"Body '{body}': {measure.quantity}: {actual}. {outcome}"
-    return Finding(check.code, severity, message, check.remedy, measure.allowed, actual, place(body, check.points_m))
+    found = Finding(check.code, severity, message, check.remedy, measure.allowed, actual, place(body, check.points_m))
+    return found.at(body, next(iter(check.points_m), None))
 
 
 def place(body: str, points: tuple[Point, ...]) -> str:

@@ -55,3 +55,11 @@ def quaternion_from_rotation(rotation: Floats) -> Floats:
     outer[1:, 1:] = rotation + rotation.T + (1 - trace) * np.eye(3)
     quaternion = unit(outer[np.argmax(np.diag(outer))])
     return -quaternion if quaternion[0] < 0 else quaternion
+
+
+def rotation_from_rpy(angles_rad: ArrayLike) -> Floats:
+    """Roll, pitch and yaw turn about the fixed X, Y and Z, in that order."""
+    rotation = np.eye(3)
+    for axis, angle in zip(np.eye(3), np.asarray(angles_rad), strict=True):
+        rotation = rotation_about(axis, angle) @ rotation if angle else rotation
+    return rotation

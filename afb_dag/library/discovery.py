@@ -9,11 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from afb_dag.formats.suffixes import MODEL_SUFFIXES, USD_SUFFIXES
 from afb_dag.library.approval_files import describe_files, with_approvals
 from afb_dag.library.entries import list_entries
 from afb_dag.library.items import Item, ItemEntry, Layer, Options
+from afb_dag.library.model_folders import without_spare_files
 from afb_dag.library.naming import NameKeeper
-from afb_dag.library.scan import scan, top_level_file
+from afb_dag.library.scan import Listing, scan, top_level_file
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
 from afb_dag.model.findings import Finding
@@ -21,8 +23,9 @@ from afb_dag.model.findings import Finding
 if TYPE_CHECKING:
     from afb_dag.library.reading import Reader
 
-_MODELS = (".urdf", ".xml", ".mjcf", ".xacro", ".usd", ".usda", ".usdc", ".usdz")
+_MODELS = (*MODEL_SUFFIXES, *USD_SUFFIXES, ".step", ".stp")
 """Files that can refer to other sources, or that may be no source at all."""
+_INCLUDED = (".xml", ".xacro", ".config")
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,8 @@ class Discovery:
             [row.values["name"] for row in rows if "name" in row.values and "source" not in row.values],
             earlier,
         )
-        sources = self._sources(listing.candidates)
+        sources = self._sources(listing)
+        sources = without_spare_files(sources, listing.package_marks, keeper.is_wanted)
         entries = list_entries(self._root, manifests, rows, sources, options.default_source, keeper)
         entries = with_approvals(sorted(entries, key=lambda entry: entry.name), approvals)
         items = {entry.name: self._item(entry, manifests.get(entry.manifest or "")) for entry in entries}
@@ -99,11 +103,12 @@ class Discovery:
         approved = {file.name: owners.get(file.path, file.place) for file in approvals if not file.in_item_folder}
         return Library(self._root, options, items, declaring, approved, keeper.notes)
 
-    def _sources(self, candidates: list[str]) -> dict[str, list[str]]:
+    def _sources(self, listing: Listing) -> dict[str, list[str]]:
         sources: dict[str, list[str]] = {}
-        # A reference counts only once its target exists, and an MJCF refers to what its includes do.
-        names = digest([self._content(path) if path.lower().endswith(".xml") else path for path in candidates])
-        for path in candidates:
+        # A reference counts only once its target exists, and a model refers to what its includes do.
+        paths = [*listing.candidates, *listing.package_marks]
+        names = digest([self._content(path) if path.lower().endswith(_INCLUDED) else path for path in paths])
+        for path in listing.candidates:
             is_model = path.lower().endswith(_MODELS)
             found = self._ask(f"references {self._content(path)} {names}", "references", path) if is_model else []
             if found is not None:

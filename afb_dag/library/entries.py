@@ -1,11 +1,12 @@
 """Decides which folders, rows and files are items, and what each is called."""
 
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from afb_dag.formats.suffixes import SUFFIXES
 from afb_dag.library.items import ItemEntry, Layer
+from afb_dag.library.model_folders import folders_above
 from afb_dag.library.naming import NameKeeper, assign, file_options, folder_options, name_fault, storable
 from afb_dag.model.findings import Finding
 from afb_dag.model.names import folded
@@ -54,7 +55,7 @@ def _top_sources(sources: Mapping[str, Sequence[str]]) -> list[str]:
     readable = [path for path in sources if path.lower().endswith(SUFFIXES)]
     tops = [path for path in readable if path not in referred]
     if unreadable := sorted(sources.keys() - readable - referred):
-        exports = {(folder, _stem(path)) for path in readable for folder in _folders_above(path)}
+        exports = {(folder, _stem(path)) for path in readable for folder in folders_above(path)}
         tops += [path for path in unreadable if (posixpath.dirname(path), _stem(path)) not in exports]
     return tops
 
@@ -63,17 +64,11 @@ def _stem(path: str) -> str:
     return folded(posixpath.basename(path).partition(".")[0])
 
 
-def _folders_above(path: str) -> Iterator[str]:
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
-
-
 def _by_owner(paths: Sequence[str], folders: Mapping[str, str]) -> dict[str | None, list[str]]:
     """The paths under the item folder that holds each, or under None."""
     owned: dict[str | None, list[str]] = {}
     for path in paths:
-        owned.setdefault(next((folder for folder in _folders_above(path) if folder in folders), None), []).append(path)
+        owned.setdefault(next((folder for folder in folders_above(path) if folder in folders), None), []).append(path)
     return owned
 
 

@@ -15,6 +15,10 @@ _GENERIC = re.compile(
 """What scanners and exporters call every file and folder. Such a file is named after the folder above."""
 
 
+def is_generic(word: str) -> bool:
+    return bool(_GENERIC.fullmatch(word))
+
+
 def name_fault(name: str) -> str | None:
     """Why a name cannot be that of a package's folder."""
     if len(name.encode(errors="replace")) > MAX_NAME_BYTES:
@@ -34,7 +38,8 @@ def file_options(path: str) -> list[str]:
     """Names for a bare file, from the plainest to one that no other path has."""
     *folders, file = path.split("/")
     stem, _, suffix = file.rpartition(".")
-    words = [word for word in (*folders, stem) if not _GENERIC.fullmatch(word)] or [stem]
+    stem = stem.removesuffix(".urdf")
+    words = [word for word in (*folders, stem) if not is_generic(word)] or [stem]
     return [*folder_options("/".join(words)), f"{words[-1]}_{suffix}", "_".join([*folders, stem, suffix])]
 
 
@@ -77,6 +82,14 @@ class NameKeeper:
     in_rows: Sequence[str]
     earlier: Mapping[str, str]
     notes: list[str] = field(default_factory=list)
+
+    def is_wanted(self, path: str) -> bool:
+        """Whether an approval or a row is for this very file, as far as they or the last build tell."""
+        places = {folded(name): place for name, place in self.earlier.items()}
+        places |= {folded(name): place for name, place in self.approved if place}
+        named = (*self.in_rows, *(name for name, _ in self.approved))
+        own_name = folded(file_options(path)[0])
+        return any(places.get(folded(name), path if folded(name) == own_name else "") == path for name in named)
 
     def kept_names(
         self, folders: Mapping[str, list[str]], files: Mapping[str, list[str]], stated: Iterable[str]

@@ -50,16 +50,16 @@ class Reader:
         return approved_item(Path(self._root, path))
 
     def references(self, path: str) -> list[str] | None:
-        """The sources that a model file refers to, or None for an XML file that is no model and for our own export."""
+        """The sources that a model file refers to, or None for XML that is no whole model and for our own export."""
         file = Path(self._root, path)
         if file.suffix.lower() == ".usdz":
             return None if is_export(file) else []
 
-        from afb_dag.formats.references import is_model_xml, referenced_files
+        from afb_dag.formats.references import is_model, referenced_files
 
-        if file.suffix.lower() == ".xml" and not is_model_xml(file):
+        if not is_model(file, self._root):
             return None
-        return [posixpath.relpath(found.as_posix(), Path(self._root).as_posix()) for found in referenced_files(file)]
+        return [posixpath.relpath(found.as_posix(), self._root) for found in referenced_files(file, self._root)]
 
     def settings(self, entry: ItemEntry, own: list[Layer]) -> dict[str, Any]:
         library, defaults = self._library

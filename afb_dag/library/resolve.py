@@ -74,13 +74,7 @@ def _resolved(
     return ResolvedSettings(
         name=entry.name,
         source_name=source_name,
-        source=SourceSettings(
-            suffix=posixpath.splitext(source_name)[1].lower(),
-            default_unit=None if item.unit else fallback.unit,
-            default_up_axis=None if item.up_axis else fallback.up_axis,
-            body_parts=by_body("parts"),
-            **{key: getattr(item, key) for key in ("unit", "up_axis", "scale", "origin", "origin_m", "variants")},
-        ),
+        source=_source_settings(source_name, item, fallback, layers),
         collider_settings=item.collider,
         body_colliders=by_body("collider"),
         body_masses=by_body("mass"),
@@ -98,6 +92,28 @@ def _resolved(
         reviewers=library.reviewers,
         approvals_file=entry.approvals,
         **{key: getattr(item, key) for key in same_name.split()},
+    )
+
+
+def _source_settings(
+    source_name: str, item: ItemManifest, fallback: ItemManifest, layers: Sequence[Layer]
+) -> SourceSettings:
+    if item.longest_side_mm and item.scale != 1:
+        message = f"{place_of(['scale'], layers)}: `scale` and `longest_side_mm` both set the size."
+        raise InputError("bad_value", message, "Keep one of them.")
+    arguments = {
+        name: value if isinstance(value, str) else str(value).lower() for name, value in item.xacro_args.items()
+    }
+    same_name = ("unit", "up_axis", "scale", "longest_side_mm", "origin", "origin_m", "absent_meshes")
+    return SourceSettings(
+        suffix=posixpath.splitext(source_name)[1].lower(),
+        default_unit=None if item.unit else fallback.unit,
+        default_up_axis=None if item.up_axis else fallback.up_axis,
+        keep_density=bool(item.longest_side_mm) and item.on_rescale == "keep_density",
+        variants=item.variants | arguments,
+        fill_voids=bool(item.repairs.fill_voids),
+        body_parts={name: body.parts for name, body in item.bodies.items() if body.parts},
+        **{key: getattr(item, key) for key in same_name},
     )
 
 

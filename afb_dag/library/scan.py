@@ -13,6 +13,8 @@ STATE_FOLDER = ".afb"
 OUTPUT_RECORD = ".afb-output.json"
 """Marks an output folder, in which nothing is an item. So do the options in its cache."""
 _ITEM_MANIFESTS = ("item.yaml", "item.yml")
+_PACKAGE_MARKS = ("package.xml", "model.config")
+"""They make their folder a ROS package or a Gazebo model."""
 _LITTER = ("__MACOSX", "__pycache__")
 _CANDIDATES = (*SUFFIXES, *UNSUPPORTED)
 
@@ -24,12 +26,13 @@ class Listing:
     manifests: list[str] = field(default_factory=list)
     candidates: list[str] = field(default_factory=list)
     approvals: list[str] = field(default_factory=list)
+    package_marks: list[str] = field(default_factory=list)
 
 
 def scan(root: str, ignore: Sequence[str]) -> Listing:
     listing = Listing()
     _scan_folder(root, "", ignore, listing, {root})
-    return Listing(sorted(listing.manifests), sorted(listing.candidates), sorted(listing.approvals))
+    return Listing(*map(sorted, vars(listing).values()))
 
 
 def top_level_file(root: str, *names: str) -> str | None:
@@ -67,6 +70,8 @@ def _scan_folder(root: str, prefix: str, ignore: Sequence[str], listing: Listing
             _scan_folder(root, f"{path}/", ignore, listing, visited)
         elif name.lower() in _ITEM_MANIFESTS:
             listing.manifests.append(path)
+        elif name in _PACKAGE_MARKS:
+            listing.package_marks.append(path)
         elif name.lower().endswith(_CANDIDATES):
             listing.candidates.append(path)
         elif name == IN_ITEM_FOLDER or (name.endswith(".json") and is_shared(path)):

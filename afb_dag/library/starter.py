@@ -5,11 +5,15 @@ import io
 import os
 from pathlib import Path
 
+from afb_dag.formats.conversion import scene_bounds
+from afb_dag.formats.reading import read_file
+from afb_dag.formats.screening import screened
+from afb_dag.formats.sizes import LIKELY_UNITS, sides_text, sizes_by_unit
 from afb_dag.library.discovery import Discovery
 from afb_dag.library.scan import top_level_file
 from afb_dag.library.schema import schema_text
-from afb_dag.model.errors import UsageError
-from afb_dag.model.files import file_sha256
+from afb_dag.model.errors import AfbError, UsageError
+from afb_dag.model.files import Files, file_sha256
 
 _LIBRARY = """\
 # yaml-language-server: $schema=.schemas/library.json
@@ -30,6 +34,9 @@ notes: An example made by afb init. Delete its folder once you have items of you
 # To release it, weigh it, keep a note or photo of the reading beside this file, and run `afb approve`:
 # mass: {kg: 0.045, uncertainty_kg: 0.001, method: measured, evidence: [scale.txt]}
 """
+_KEY_COLUMNS = ("name", "source", "unit", "up_axis", "longest_side_mm", "mass_kg", "material")
+_DECLARED = "# size as the file declares it"
+_IN_UNIT = "# size if the unit is "
 _PROFILE_MM = ((0, 0), (60, 0), (60, 6), (6, 6), (6, 40), (0, 40))
 _WIDTH_MM = 30
 
@@ -54,7 +61,8 @@ def start_library(folder: Path) -> dict[str, str]:
         items = Discovery(root, {}, file_sha256, {}).run(Path(root, "build"), {}).items.values()
         bare = [(item.name, item.source) for item in items if not item.folder and item.source]
         if bare and not top_level_file(root, "items.csv"):
-            write("items.csv", _sheet(bare), "a row for each file; fill in unit and up_axis where the format has none")
+            purpose = "a row for each file, with its size under each likely unit; fill in unit and up_axis"
+            write("items.csv", _sheet(root, bare), purpose)
         if not items:
             write("bracket/bracket.obj", _bracket())
             write("bracket/item.yaml", _ITEM, "an example item")
@@ -63,16 +71,31 @@ def start_library(folder: Path) -> dict[str, str]:
     return written
 
 
-def _sheet(items: list[tuple[str, str]]) -> str:
+def _sheet(root: str, items: list[tuple[str, str]]) -> str:
     """A name that a spreadsheet would take for a formula is left blank, and so comes from the file."""
-    rows = [
-        (name, source) if source[0].isalnum() and name[0].isalnum() else ("", f"./{source}") for name, source in items
-    ]
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [("name", "source", "unit", "up_axis", "mass_kg", "material"), *((*row, *[""] * 4) for row in rows)]
-    )
+    sheet = csv.DictWriter(text, [*_KEY_COLUMNS, _DECLARED, *(_IN_UNIT + unit for unit in LIKELY_UNITS)])
+    sheet.writeheader()
+    for name, source in items:
+        is_safe = source[0].isalnum() and name[0].isalnum()
+        row = {"name": name, "source": source} if is_safe else {"source": f"./{source}"}
+        sheet.writerow(row | _size_cells(root, source))
     return f"\ufeff{text.getvalue()}"
+
+
+def _size_cells(root: str, source: str) -> dict[str, str]:
+    """A file that cannot be read gets none, and the build says why."""
+    path = Path(root, source)
+    try:
+        reading = read_file(path, Files(path.parent, path.name, [root], checksum=lambda _: ""))
+        bounds = scene_bounds(screened(reading.scene))
+    except AfbError:
+        return {}
+    size = bounds[1] - bounds[0]
+    cells = {_IN_UNIT + unit: sides for unit, sides in sizes_by_unit(size).items()}
+    if reading.metres_per_unit and "unit" not in reading.unstated:
+        cells[_DECLARED] = sides_text(size * reading.metres_per_unit)
+    return cells
 
 
 def _bracket() -> str:

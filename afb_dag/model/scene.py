@@ -34,8 +34,8 @@ class Part:
 class Body:
     """A rigid body. `item_from_body` is rigid, and holds in the reference pose, where every joint is at zero.
 
-    One without parts is a bare frame, such as a tool centre point. `colliders` and `inertial` are the source's own.
-    A `scale` stretches the inertial but keeps its mass.
+    One without parts is a bare frame, such as a tool centre point. `colliders`, `inertial` and the
+    surface's `friction` are the source's own. A `scale` stretches the inertial but keeps its mass.
     """
 
     name: str
@@ -43,11 +43,12 @@ class Body:
     item_from_body: Floats = field(default_factory=lambda: np.eye(4))
     colliders: tuple[Convex, ...] = ()
     inertial: Inertial | None = None
+    friction: float | None = None
 
 
 @dataclass(frozen=True)
 class Conversion:
-    """How the stored coordinates became ours. Each `*_from` is `file`, `item` or `default`."""
+    """How the stored coordinates became ours. Each `*_from` is `item`, `file`, `default` or `format`."""
 
     stored_unit: str
     metres_per_unit: float
@@ -75,8 +76,12 @@ class Scene:
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A reader's output: a scene still in the file's own coordinates, and what the file declares about them."""
+    """A reader's output: a scene still in the file's own coordinates, and what the file declares about them.
+
+    Where the file is silent and its format has a fallback, that is given, and `unstated` holds `unit` or `up_axis`.
+    """
 
     scene: Scene
     metres_per_unit: float | None = None
     up_axis: str | None = None
+    unstated: tuple[str, ...] = ()

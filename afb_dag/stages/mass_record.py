@@ -15,7 +15,7 @@ from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import MaterialDefinition, PartSettings
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.mass.allocation import Allocation, add_contents, allocate
-from afb_dag.physics.mass.amounts import Rescale
+from afb_dag.physics.mass.amounts import PRIOR, Rescale
 from afb_dag.physics.mass.link import RigidLink
 from afb_dag.physics.mass.source_values import lost_mass_warnings
 from afb_dag.physics.mass.statement import body_mass, mass_findings, with_faults
@@ -105,7 +105,7 @@ def _configure(
 def _figures(bodies: Mapping[str, BodyMass]) -> dict[str, Figure]:
     methods = sorted({method for body in bodies.values() for method in body.claim.method.split(" + ")})
     total = sum(body.inertial.mass_kg for body in bodies.values())
-    return {"mass_kg": float(f"{total:.10g}"), "mass_method": " + ".join(methods)}
+    return {"mass_kg": float(f"{total:.10g}"), "mass_method": " + ".join(methods), "mass_guessed": PRIOR in methods}
 
 
 def _evidence(record: MassRecord) -> dict[str, object]:

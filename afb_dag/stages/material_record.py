@@ -55,7 +55,7 @@ def material_record(
         checksum = repaired_mesh[body.name].geometry_checksum
         of_body = find_material(names[body.name], custom_materials) if body.name in names else item_material
         pairing = contacts.get(body.name) or _inherited(contact, of_body == item_material)
-        bodies[body.name] = state_contact(body.name, of_body, pairing, checksum, item_files)
+        bodies[body.name] = state_contact(body.name, of_body, pairing, checksum, item_files, body.friction)
         for part in body.parts:
             given = own.get(part.name) or PartSettings()
             subject = f"part/{part.name}"

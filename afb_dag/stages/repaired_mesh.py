@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from afb_dag.formats.faults import INCOMPLETE
 from afb_dag.geometry.canonical import canonical
 from afb_dag.geometry.conformance import place
 from afb_dag.geometry.meshes import body_surface
 from afb_dag.geometry.repair.solidify import repair, unrepaired
+from afb_dag.geometry.repair.voids import void_share
 from afb_dag.model.claims import Claim
+from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
 from afb_dag.model.names import unique_identifiers
 from afb_dag.model.profiles import has_physics
@@ -25,6 +28,7 @@ _ALTERNATIVES: Mapping[str, str] = {
     "remove_fragments": "leaving out `remove_fragments_below_mm` keeps them",
 }
 """The repairs that choose a shape, and what the user can ask for instead."""
+_MOSTLY_VOID = 0.5
 
 
 def repaired_mesh(
@@ -46,12 +50,16 @@ def repaired_mesh(
         up = (body.item_from_body[2, :3].round(6) + 0.0).tolist()
         repaired = memo(repair, source, repairs, tuple(up))
         proposals = [done for done in repaired.repairs if done.kind in _ALTERNATIVES and repaired.solid]
+        if proposals and repairs.open_shells == "auto":
+            _require_whole_source(source_geometry, body.name, repaired)
         names = unique_identifiers(done.kind for done in proposals)
         claims = tuple(_claim(body.name, name, repaired, done) for name, done in zip(names, proposals, strict=True))
         bodies[body.name] = replace(repaired, claims=claims)
         findings += [_proposed(body.name, done) for done in proposals]
         if repaired.solid is None:
             findings.append(_no_solid(body.name, repaired))
+        elif repairs.fill_voids is None:
+            findings += _void_warnings(body.name, memo(void_share, repaired.solid.mesh))
 
     kinds = dict.fromkeys(done.kind for body in bodies.values() for done in body.repairs)
     evidence = {
@@ -59,6 +67,28 @@ def repaired_mesh(
         for name, body in bodies.items()
     }
     return Result(bodies, tuple(findings), {"repairs": ", ".join(kinds)}, {"bodies": evidence})
+
+
+def _require_whole_source(scene: Scene, body: str, repaired: RepairedMesh) -> None:
+    """Faces that a damaged file has lost are not a hole to fill."""
+    signs = [finding for finding in scene.findings if finding.code == INCOMPLETE]
+    if signs and repaired.before and repaired.before.count("boundary_loops"):
+        raise InputError(
+            INCOMPLETE,
+            f"{signs[0].message} The surface of body '{body}' is open, so faces were probably lost.",
+            f"{signs[0].remedy} If it is whole, set `repairs: {{open_shells: fill}}` or `thicken` in item.yaml.",
+        )
+
+
+def _void_warnings(body: str, share: float) -> list[Finding]:
+    if share < _MOSTLY_VOID:
+        return []
+    message = (
+        f"{share:.0%} of body '{body}' is a hidden void behind an inner skin, as in many generated meshes. "
+        "Its mass and inertia are those of the skin alone."
+    )
+    remedy = "If the real object is solid, set `repairs: {fill_voids: true}`. If it is hollow, set that to `false`."
+    return [Finding("mostly_void", "warning", message, remedy, actual=f"{share:.0%}", place=body)]
 
 
 def _claim(body: str, name: str, repaired: RepairedMesh, done: Repair) -> Claim:
@@ -94,7 +124,7 @@ def _proposed(body: str, done: Repair) -> Finding:
         f"{_ALTERNATIVES[done.kind]}.",
         actual=done.kind,
         place=place(body, done.points_m),
-    )
+    ).at(body, next(iter(done.points_m), None))
 
 
 def _no_solid(body: str, repaired: RepairedMesh) -> Finding:

@@ -1,8 +1,16 @@
 """The stage that reads an item's source."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from afb_dag.formats.conversion import convert, scene_bounds
 from afb_dag.formats.reading import read_file
+from afb_dag.formats.sizes import unstated_size_findings
+from afb_dag.geometry.meshes import scene_surface
+from afb_dag.model.arrays import Floats
 from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
 from afb_dag.model.results import Figure, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.source import SourceSettings
@@ -11,6 +19,10 @@ from afb_dag.model.settings.source import SourceSettings
 def source_geometry(source_files: Files, *, source: SourceSettings) -> Result[Scene]:
     """The source's bodies, parts, looks and joints, in metres with Z up, scaled and about the chosen origin."""
     scene = convert(read_file(source_files.entry(), source_files, source.variants), source)
+    if source.fill_voids:
+        from afb_dag.geometry.repair.voids import without_inner_skin
+
+        scene = replace(scene, bodies=tuple(map(without_inner_skin, scene.bodies)))
     bounds = scene_bounds(scene)
     triangles = {body.name: {part.name: len(part.mesh.faces) for part in body.parts} for body in scene.bodies}
     figures: dict[str, Figure] = {
@@ -27,4 +39,15 @@ def source_geometry(source_files: Files, *, source: SourceSettings) -> Result[Sc
         "bounds_m": bounds,
         "triangles_by_body_and_part": triangles,
     }
-    return Result(scene, scene.findings, figures, evidence)
+    return Result(
+        scene, scene.findings + (() if source.states_size else _size_doubts(scene, bounds)), figures, evidence
+    )
+
+
+def _size_doubts(scene: Scene, bounds_m: Floats) -> tuple[Finding, ...]:
+    """`origin` may have moved the item, and what tells a normalised mesh is where it lay in its file."""
+    assert scene.conversion
+    stored_origin = scene.item_from_authored[:3, 3]
+    offsets = scene_surface(scene).vertices - stored_origin
+    radius_m = float(np.sqrt(np.einsum("nd,nd->n", offsets, offsets).max()))
+    return unstated_size_findings(bounds_m - stored_origin, radius_m, scene.conversion)

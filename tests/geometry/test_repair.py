@@ -127,9 +127,9 @@ def test_a_pile_of_boxes_has_the_volume_of_its_cells(seed):
 
 HOLED = {
     "a triangle": (without(CUBE, 0), 1),
-    "the top": (without_side(CUBE, [0, 0, 1]), 1),
-    "the top, in many triangles": (without_side(cube_of_sheets([3] * 6), [0, 0, 1]), 1),
-    "both ends": (without_side(without_side(CUBE, [1, 0, 0]), [-1, 0, 0]), 1),
+    "the bottom": (without_side(CUBE, [0, 0, -1]), 1),
+    "the bottom, in many triangles": (without_side(cube_of_sheets([3] * 6), [0, 0, -1]), 1),
+    "both ends of a bar": (without_side(without_side(box(0, (10, 1, 1)), [1, 0, 0]), [-1, 0, 0]), 10),
     "and inverted": (inverted(without(CUBE, 0)), 1),
     "in the wall around a cavity": (without(HOLLOW, 0), 1 - 0.9**3),
     "a floor": (lathe([(1, 0), (1, 1), (0, 1)]), disc_area(1)),
@@ -263,7 +263,7 @@ def test_faces_without_area_give_no_solid():
 
 
 def test_each_repair_records_what_it_changed():
-    repaired = repair(join(inverted(without_side(CUBE, [1, 0, 0])), box(-0.5, 0.5)))
+    repaired = repair(join(inverted(without_side(CUBE, [1, 0, 0])), box(-0.5, 0.5)), up=(-1, 0, 0))
     fill, turn, unite = repaired.repairs
     assert (fill.kind, turn.kind, unite.kind) == ("fill_holes", "turn_shells", "unite")
     assert (fill.area_before_m2, fill.area_after_m2, fill.displacement_m) == pytest.approx((11, 12, 0.5))

@@ -18,7 +18,7 @@ from afb_dag.stages.repaired_mesh import repaired_mesh
 from tests.geometry.solids import box, inverted, join, lathe, reexported, sheet, soup, without_side
 
 CLOSED, APPEARANCE = "simulation_closed_surface", "appearance_mesh"
-OPEN_BOX = without_side(box(), [0, 0, 1])
+OPEN_BOX = without_side(box(), [0, 0, -1])
 
 
 def scene_of(**meshes):
@@ -124,7 +124,7 @@ def test_solids_that_the_file_keeps_apart_are_not_called_non_manifold():
 def test_defects_and_repairs_are_marked_in_the_evidence_and_the_picture():
     _, validated = run(scene_of(body=OPEN_BOX))
     markers = validated.evidence["markers"]
-    assert {(marker.kind, marker.point_m[2]) for marker in markers} == {("boundary_loops", 1), ("fill_holes", 1)}
+    assert {(marker.kind, marker.point_m[2]) for marker in markers} == {("boundary_loops", 0), ("fill_holes", 0)}
     before, after = np.split(
         np.asarray(Image.open(io.BytesIO(validated.files["evidence/pictures/mesh_repair.png"]))), 2
     )

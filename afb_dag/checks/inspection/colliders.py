@@ -7,6 +7,7 @@ import numpy as np
 from afb_dag.checks.inspection.loaded import LoadedModel, collider_points, solid_colliders, visual_points
 from afb_dag.checks.inspection.report import Check, counted, judged
 from afb_dag.checks.inspection.sampled_error import Farthest, sampled_errors
+from afb_dag.checks.inspection.turned import turned_collider
 from afb_dag.formats.multibody.names import listing
 from afb_dag.geometry.meshes import body_surface, extent
 from afb_dag.model.findings import Finding
@@ -35,6 +36,7 @@ def check_colliders(loaded: LoadedModel) -> tuple[Check, dict[str, tuple[Farthes
     bare = [body.name for body in scene.bodies if body.parts and not any(b.colliders for b in groups[body.name])]
     message = f"There is no collider on {listing(bare)}, so other things pass through."
     findings = [Finding("collider_missing", "warning", message, "Add collision geometry.")] if bare else []
+    findings += loaded.colliders
     if not solid:
         return Check("colliders", "not_run", "no body has a collider", tuple(findings)), {}
     measured = {}
@@ -48,6 +50,9 @@ def check_colliders(loaded: LoadedModel) -> tuple[Check, dict[str, tuple[Farthes
             shapes = solid_colliders(body)
             flat += [body.name] if len(shapes) < len(body.colliders) else []
             if not shapes:
+                continue
+            if turned := turned_collider(body.name, body_surface(body), shapes):
+                findings.append(turned)
                 continue
             size = float(extent(visual_points([body], body)).max())
             measured[body.name] = sampled_errors(body_surface(body), shapes)

@@ -41,6 +41,7 @@ def load_usd(path: Path) -> LoadedModel:
         scene,
         "the stage composes, with its default variants",
         mass=tuple(findings),
+        colliders=tuple(map(_triangle_collider, weighing.as_triangles)),
         not_convex=not_convex,
         has_two_anchors=True,
     )
@@ -53,6 +54,7 @@ class _Weighing:
     names: list[str] = field(default_factory=list)
     guessed: dict[str, float] = field(default_factory=dict)
     not_convex: list[str] = field(default_factory=list)
+    as_triangles: list[str] = field(default_factory=list)
 
     def weigh(self, owner: Owner, colliders: Mapping[PlacedPrim, Part], findings: list[Finding]) -> Inertial | None:
         """The body's values win over its colliders', a mass over a density, and any density over water's."""
@@ -62,6 +64,9 @@ class _Weighing:
         self.not_convex += [owner.name] if followed else []
         if not moves:
             return None
+        is_dynamic = not UsdPhysics.RigidBodyAPI(owner.placed.prim).GetKinematicEnabledAttr().Get()
+        if is_dynamic and any(_asks_for_triangles(shape.prim) for shape in colliders):
+            self.as_triangles.append(owner.name)
         stated = stated_mass(owner, owner.placed, findings)
         pieces = list[Inertial]()
         guessed = False
@@ -96,8 +101,17 @@ def _overridden(inferred: Inertial | None, stated: StatedMass) -> Inertial | Non
 
 def _follows_mesh(prim: Usd.Prim, moves: bool) -> bool:
     """A moving body cannot collide as plain triangles, so there the default of `none` gives one hull."""
-    kind = approximation(prim)
-    return prim.IsA(UsdGeom.Mesh) and kind not in _CONVEX and not (moves and kind in ("none", "meshSimplification"))
+    return prim.IsA(UsdGeom.Mesh) and approximation(prim) not in _CONVEX and not (moves and _asks_for_triangles(prim))
+
+
+def _asks_for_triangles(prim: Usd.Prim) -> bool:
+    return prim.IsA(UsdGeom.Mesh) and approximation(prim) in ("none", "meshSimplification")
+
+
+def _triangle_collider(body: str) -> Finding:
+    message = f"The moving body {body} has a triangle mesh as a collider. PhysX refuses it, or makes one hull of it."
+    remedy = "Set physics:approximation to convexHull on convex pieces, or to convexDecomposition or sdf."
+    return Finding("collider_triangle_mesh", "error", message, remedy, place=body)
 
 
 def _density(collider: Usd.Prim, body: Usd.Prim) -> float:

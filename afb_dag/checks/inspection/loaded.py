@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from afb_dag.formats.absent_meshes import without_absent_meshes
 from afb_dag.formats.conversion import convert
 from afb_dag.formats.multibody.bodies import is_flat
 from afb_dag.geometry.convex import convex_points
@@ -17,7 +18,7 @@ from afb_dag.model.shapes import Convex
 
 @dataclass(frozen=True, eq=False)
 class LoadedModel:
-    """`scene` is in metres, and its inertials are the engine's. `loading` and `mass` are that format's own findings.
+    """`scene` is in metres, and its inertials are the engine's. `loading`, `mass` and `colliders` are the format's.
 
     The bodies in `not_convex` have a collision mesh that the engine follows, so its hull says nothing about them.
     `collides_with_itself` is False where the format leaves that to the loader.
@@ -28,6 +29,7 @@ class LoadedModel:
     summary: str
     loading: tuple[Finding, ...] = ()
     mass: tuple[Finding, ...] = ()
+    colliders: tuple[Finding, ...] = ()
     not_convex: frozenset[str] = frozenset()
     collides_with_itself: bool = True
     has_two_anchors: bool = False
@@ -35,6 +37,7 @@ class LoadedModel:
 
 def in_metres(reading: Reading, suffix: str) -> Scene:
     """The scene in the file's own axes, so that the places in findings can be looked up in it."""
+    reading = replace(reading, scene=without_absent_meshes(reading.scene, None))
     if reading.metres_per_unit == 1 and not any(body.parts for body in reading.scene.bodies):
         return reading.scene
     return convert(replace(reading, up_axis="Z"), SourceSettings(suffix=suffix))

@@ -13,14 +13,15 @@ import numpy as np
 from afb_dag.checks.inspection.loaded import LoadedModel, collider_points, visual_points
 from afb_dag.checks.inspection.report import Check, counted, judged
 from afb_dag.geometry.convex import hull_mesh
-from afb_dag.geometry.meshes import extent
+from afb_dag.geometry.meshes import body_surface, extent
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.findings import Finding
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body
 from afb_dag.model.settings.mass import MassLimits
 from afb_dag.physics.articulation.kinematics import welded_groups
-from afb_dag.physics.mass.checks import admissibility, density_finding, plausibility
+from afb_dag.physics.mass.checks import admissibility, density_finding, even_solid_finding, plausibility
+from afb_dag.physics.mass.integrate import enclosed
 
 STRICT = MassLimits()
 GROSS = MassLimits(max_density_kg_m3=4 * STRICT.max_density_kg_m3, inertia_margin=1.0)
@@ -55,6 +56,8 @@ def _body_findings(body: Body, group: list[Body]) -> Iterator[Finding]:
         message = f"{body.name} has a mass of {inertial.mass_kg:.4g} kg and no inertia, which no rigid body has."
         remedy = "State its inertia tensor: some engines refuse it, and others make one up."
         yield Finding("inertia_missing", "error" if alone else "warning", message, remedy, place=body.name)
+    if body.parts and not is_point and sum(bool(other.parts) for other in group) == 1:
+        yield from filter(None, [even_solid_finding(inertial, enclosed(body_surface(body)), body.name)])
     points = _points([body] if body.parts else group, body)
     found = plausibility(inertial, _hull(points), body.name, STRICT) if len(points) else ()
     for finding in found:

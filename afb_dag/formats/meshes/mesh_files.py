@@ -7,7 +7,7 @@ from afb_dag.formats.meshes.gltf.reader import read_gltf
 from afb_dag.formats.meshes.obj import read_obj
 from afb_dag.formats.meshes.off import read_off
 from afb_dag.formats.meshes.ply.reader import read_ply
-from afb_dag.formats.meshes.step import read_step
+from afb_dag.formats.meshes.step.reader import read_step
 from afb_dag.formats.meshes.stl import read_stl
 from afb_dag.formats.meshes.threemf.reader import read_3mf
 from afb_dag.formats.suffixes import MESH_SUFFIXES, UNSUPPORTED

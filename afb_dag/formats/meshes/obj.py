@@ -14,10 +14,11 @@ from afb_dag.formats.faults import left_out, no_surface, truncated
 from afb_dag.formats.images import bake_uvs
 from afb_dag.formats.limits import read_bytes
 from afb_dag.formats.meshes.mtl import read_surfaces
+from afb_dag.formats.meshes.obj_ending import signs_of_a_cut
 from afb_dag.formats.meshes.parts import compact, linear_rgba, rigid_scene
 from afb_dag.formats.meshes.polygons import ranges, triangulate
 from afb_dag.formats.meshes.words import NO_LINES, Words, utf8
-from afb_dag.model.arrays import Bools, Floats, Floats32, Ints
+from afb_dag.model.arrays import Bools, Floats, Floats32, Ints, Mesh
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Part, Reading
@@ -50,7 +51,8 @@ class Attribute:
 
 
 def read_obj(path: Path, files: Files) -> Reading:
-    words = Words(_tidied(utf8(read_bytes(path))))
+    text = _tidied(utf8(read_bytes(path)))
+    words = Words(text)
     statements = words.keywords()
     v, vt, vn, f = (statements.get(key, NO_LINES) for key in ("v", "vt", "vn", "f"))
     findings = _check_statements(words, statements) if len(v) or len(f) else []
@@ -63,6 +65,8 @@ def read_obj(path: Path, files: Files) -> Reading:
         raise no_surface(len(v))
     faces = position[corners]
     face_lines = f[polygons]
+    if f[-1] == len(words.firsts) - 1:
+        findings += signs_of_a_cut(text, Mesh(vertices, faces), uses_all=not {"l", "p"} & statements.keys())
 
     materials, face_surfaces = _labels(words, statements.get("usemtl", NO_LINES), face_lines)
     libraries = [words.rest(line) for line in statements.get("mtllib", NO_LINES)]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from afb_dag.formats.faults import left_out, malformed, no_surface, truncated
+from afb_dag.formats.faults import left_out, malformed, no_surface, perhaps_incomplete, truncated
 from afb_dag.formats.limits import check_triangles, read_bytes
 from afb_dag.formats.meshes.parts import rigid_scene
 from afb_dag.formats.meshes.polygons import triangulate
@@ -19,16 +19,19 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Part, Reading
 from afb_dag.model.text import decode
 
+TITLE_BYTES = 80
 HEADER_BYTES = 84
 FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 ASCII_FACET = re.compile(r"outer\s+loop\s+vertex", re.IGNORECASE)
-UNFINISHED = Finding("truncated_source", "warning", "The file ends without `endsolid`, so it may be cut short.")
+UNFINISHED = perhaps_incomplete("The file ends without `endsolid`, so it may be cut short.")
 
 
 def read_stl(path: Path, files: Files) -> Reading:
     """Many binary files begin with `solid` too, so the length decides, and then the content."""
     data = read_bytes(path)
-    stated = int.from_bytes(data[80:HEADER_BYTES], "little")
+    if len(data) == TITLE_BYTES and not ASCII_FACET.search(decode(data)):
+        raise no_surface()  # SolidWorks writes only the title for a link that has no solid.
+    stated = int.from_bytes(data[TITLE_BYTES:HEADER_BYTES], "little")
     held, spare = divmod(len(data) - HEADER_BYTES, FACET.itemsize)
     if held == stated and not spare:
         return _binary(data, held)

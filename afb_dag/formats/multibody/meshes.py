@@ -3,10 +3,14 @@
 from pathlib import Path
 
 from afb_dag.model.arrays import Floats
+from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.look import Surface, colour, linear
-from afb_dag.model.scene import Reading
+from afb_dag.model.names import SOLE_BODY
+from afb_dag.model.scene import Body, Reading, Scene
+
+_EMPTY = ("no_surface", "empty_source")
 
 
 class MeshFiles:
@@ -23,10 +27,22 @@ class MeshFiles:
         from afb_dag.formats.meshes.mesh_files import read_mesh_file
 
         if path not in self._readings:
-            self._readings[path] = read_mesh_file(path, self._files)
+            try:
+                self._readings[path] = read_mesh_file(path, self._files)
+            except InputError as error:
+                if error.finding.code not in _EMPTY:
+                    raise
+                self._readings[path] = _without_surface(self._files.relative(path))
         found = self._readings[path].scene.findings
         self._findings += [finding for finding in found if looks or finding.code != "material_missing"]
         return self._readings[path]
+
+
+def _without_surface(name: str) -> Reading:
+    """CAD exporters write an empty mesh for a link that is only a frame."""
+    message = f"The mesh {name} is empty, so the link that shows it has no surface from it."
+    finding = Finding("mesh_left_out", "warning", message, "If that link is more than a frame, export it again.")
+    return Reading(Scene((Body(SOLE_BODY, ()),), findings=(finding,)))
 
 
 def display_surface(name: str, rgba: Floats) -> Surface:

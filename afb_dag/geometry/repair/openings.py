@@ -31,6 +31,13 @@ _BEYOND_RIM = 0.15
 _COVER_PROBES = 64
 _PROBE_LIFT = 0.01
 """How far probes stand off an opening, as a share of its width."""
+_STEEP = 0.5
+"""An opening faces up or down when it is over 30 degrees from sideways."""
+_OF_OUTLINE = 0.5
+_VIEW_POINTS = 64
+_VIEW_RAYS = 32
+_VIEW_SHARE = 0.04
+"""From inside, a mouth takes up at least this share of the view."""
 _UNDER_LID = 0.7
 """The winding number is 1/2 in a free opening, and 1 under a lid."""
 
@@ -74,25 +81,44 @@ def judge_shells(shells: Shells, holes: list[Hole], up: Floats) -> Verdicts:
             continue
         outward = np.sign(volumes[owner]) * normalised(area_vectors(cap).sum(axis=0))
         rim = shells.mesh.vertices[hole.rim]
-        if _is_mouth(rim, outward, share, float(outward @ up)):
-            wall = Mesh(shells.mesh.vertices, shells.mesh.faces[shells.members[hole.shells[0]]])
+        wall = Mesh(shells.mesh.vertices, shells.mesh.faces[shells.members[hole.shells[0]]])
+        if _is_mouth(rim, outward, share, float(outward @ up), _spans(cap, wall, outward)):
             vessels[owner] = _is_outermost(wall, rim, outward) and not _is_covered(cap, outward, everything)
     return Verdicts((thin | vessels)[group] | (shells.closed & shells.flat), vessels[group])
 
 
-def _is_mouth(rim: Floats, outward: Floats, share: float, rise: float) -> bool:
+def _is_mouth(rim: Floats, outward: Floats, share: float, rise: float, spans: bool) -> bool:
     """Whether an opening was meant, going by its size, its outline and how far up it faces (`rise`, -1 to 1)."""
     level = np.ptp(rim @ outward) <= _LEVEL * np.ptp(rim, axis=0).max()
     if not level and share >= _MOSTLY_OPEN:
         return True
     sides = normalised(np.roll(rim, -1, axis=0) - rim)
     corners = (np.einsum("nd,nd->n", sides, np.roll(sides, 1, axis=0)) < _STRAIGHT_COSINE).sum()
-    # Three or four corners are a missing polygon, and an opening underneath is a floor that nobody modelled.
-    if corners <= 4 or rise <= -0.5:
+    # A triangle is a missing face, and an opening underneath is a floor that nobody modelled.
+    if corners <= 3 or rise <= -_STEEP:
         return False
-    if rise > 0.5:
+    if corners == 4:
+        return bool(level and spans)
+    if rise > _STEEP:
         return bool(share >= (_NECK if level else _MOUTH))
-    return bool(level and share >= _MOUTH)
+    return bool(level and (spans or share >= _MOUTH))
+
+
+def _spans(cap: Mesh, wall: Mesh, outward: Floats) -> bool:
+    """Whether an opening is most of the shell's outline, as a bin's is, and not one polygon among many."""
+    opening = face_areas(cap).sum()
+    outline = (np.abs(area_vectors(wall) @ outward).sum() + opening) / 2
+    return bool(opening >= _OF_OUTLINE * outline)
+
+
+def opens_up_or_sideways(surface: Mesh, points: Floats, up: Floats) -> bool:
+    """Whether the space at these points looks out through a large opening, whichever way the faces are wound."""
+    origins = np.repeat(points[spread(len(points), _VIEW_POINTS)], _VIEW_RAYS, axis=0)
+    directions = normalised(np.random.default_rng(0).normal(size=origins.shape))
+    escaping = directions[np.isinf(MeshQueries(surface).first_hit(origins, directions)[0])]
+    # Rays that leave through cracks go every way, and so cancel.
+    outward = escaping.sum(axis=0)
+    return bool(np.linalg.norm(outward) >= _VIEW_SHARE * len(origins) and normalised(outward) @ up > -_STEEP)
 
 
 def _is_outermost(wall: Mesh, rim: Floats, outward: Floats) -> bool:

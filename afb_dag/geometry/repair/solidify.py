@@ -11,7 +11,7 @@ from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import concatenate, extent
 from afb_dag.geometry.repair.history import History, lost_faces, lost_surface
 from afb_dag.geometry.repair.holes import find_holes
-from afb_dag.geometry.repair.openings import Verdicts, judge_shells
+from afb_dag.geometry.repair.openings import Verdicts, judge_shells, opens_up_or_sideways
 from afb_dag.geometry.repair.rebuild import rebuild
 from afb_dag.geometry.repair.separation import separate
 from afb_dag.geometry.repair.sheets import thicken
@@ -37,6 +37,8 @@ _REBUILT = 0.04
 _SPACE_PROBES = 1000
 _ENCLOSED = 0.7
 """The winding number from which loose patches enclose a point, and do not merely stand near it."""
+_BULK = 0.15
+"""A solid that takes less of its bounding box is walls and bars already."""
 _STRAY_PROBES = 10
 _STRAY_SHARE = 0.1
 """So many of the enclosed probes, and this share more, may be left empty by caps that are flat."""
@@ -63,7 +65,7 @@ def repair(mesh: Mesh, settings: RepairSettings | None = None, up: Sequence[floa
         if not before.bounds_solid and before.count("degenerate_faces") < before.faces:
             _clean(history)
             if not history.report.bounds_solid:
-                history = _make_solid(history, settings, np.array(up))
+                history = _solid_or_walls(history, settings, np.array(up))
         if history.report.bounds_solid and settings.remove_fragments_below_mm:
             _remove_fragments(history, settings.remove_fragments_below_mm / 1000)
     except _RefusedError as error:
@@ -78,6 +80,32 @@ def unrepaired(mesh: Mesh) -> RepairedMesh:
     """Verify a mesh of which no solid is asked."""
     history = History(canonical(mesh))
     return RepairedMesh(history.mesh, history.checksum, None, before=history.report)
+
+
+def _solid_or_walls(cleaned: History, settings: RepairSettings, up: Floats) -> History:
+    """Shell by shell, a cupboard of loose or two-sided sheets can look like a solid with holes. Then make walls."""
+    history = _make_solid(copy(cleaned), settings, up)
+    fills = {"fill_holes", "rebuild"} & {done.kind for done in history.repairs}
+    if settings.open_shells == "auto" and fills and _fills_a_mouth(history.mesh, cleaned.mesh, up):
+        walls = _make_solid(cleaned, settings.model_copy(update={"open_shells": "thicken"}), up)
+        return walls if walls.report.bounds_solid else history
+    return history
+
+
+def _fills_a_mouth(solid: Mesh, surface: Mesh, up: Floats) -> bool:
+    """Whether the bulk of a solid is space that is open to the outside, among several patches of surface."""
+    patches = Shells(separate(surface))
+    # Patches that a ring joins are the two sides of one wall.
+    if (~patches.closed).sum() < 2 or any(len(set(hole.shells)) > 1 for hole in find_holes(patches)):
+        return False
+    points = _probes(surface)
+    filled = points[MeshQueries(solid).contains(points)]
+    return len(filled) > _BULK * len(points) and opens_up_or_sideways(surface, filled, up)
+
+
+def _probes(mesh: Mesh) -> Floats:
+    shares = np.random.default_rng(0).random((_SPACE_PROBES, 3))
+    return np.asarray(mesh.vertices.min(axis=0) + extent(mesh.vertices) * shares)
 
 
 def _make_solid(cleaned: History, settings: RepairSettings, up: Floats) -> History:
@@ -196,9 +224,7 @@ def _holds_enclosed_space(closed: Mesh, enclosing: Mesh) -> bool:
     """False where loose patches enclose a space between them, which closing each by itself has left empty."""
     if not len(enclosing.faces) or (~Shells(enclosing).closed).sum() < 2:
         return True
-    points = enclosing.vertices.min(axis=0) + extent(enclosing.vertices) * np.random.default_rng(0).random(
-        (_SPACE_PROBES, 3)
-    )
+    points = _probes(enclosing)
     enclosed = points[np.abs(MeshQueries(enclosing).winding_number(points)) > _ENCLOSED]
     return bool((~MeshQueries(closed).contains(enclosed)).sum() <= _STRAY_PROBES + _STRAY_SHARE * len(enclosed))
 

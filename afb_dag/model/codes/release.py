@@ -44,6 +44,7 @@ CODES = {
         "visual_mass_counted": "MuJoCo weighs the visual geoms on top of the colliders.",
         "collider_misplaced": "The colliders are not where the visual surface is.",
         "collider_too_fat": "The colliders take up free space.",
+        "collider_triangle_mesh": "A moving body has a triangle mesh as a collider.",
         "collider_too_thin": "The colliders leave surface bare.",
         "joint_detached": "A hinge is far from the bodies that it joins.",
     },

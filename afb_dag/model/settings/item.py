@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from afb_dag.model.settings.about import About
-from afb_dag.model.settings.base import AnyCase, Settings, Vector
+from afb_dag.model.settings.base import AnyCase, OneOrMore, Positive, Settings, Vector
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
 from afb_dag.model.settings.grasps import GraspSettings
 from afb_dag.model.settings.joints import JointSettings, JointThresholds, LatchSettings
@@ -56,12 +56,18 @@ class ItemManifest(Settings):
     """The source's up axis. Needed where the format declares none; overrides one that does."""
     scale: Scale = 1.0
     """One factor, or three along X, Y and Z once Z is up."""
+    longest_side_mm: Positive | None = None
+    """The real length of the bounding box's longest side, in place of `unit` and `scale`."""
     origin: Origin = "source"
     """Keep the source's origin, or move it to the centre or the bottom centre of the bounding box."""
     origin_m: Vector | None = None
     """A point that becomes the origin."""
     variants: dict[str, str] = {}
     """For a USD source, the variant to select in each variant set."""
+    xacro_args: dict[str, str | bool] = {}
+    """For a xacro source, the value of each argument that has no default, or should have another."""
+    absent_meshes: Annotated[tuple[str, ...], OneOrMore] = ()
+    """Meshes that the source names and that are left out if they do not exist; `*` matches any text."""
     on_rescale: OnRescale | None = None
     """What a stated mass does under `scale`."""
     profile: Profile = "simulation_closed_surface"

@@ -24,6 +24,8 @@ class RepairSettings(Settings):
     """Whether every open shell is filled, every one is thickened, or each is judged by its openings."""
     sheet_thickness_mm: Positive | None = None
     """The wall that a sheet becomes. By default 1% of the sheet's longest side."""
+    fill_voids: bool | None = None
+    """Whether to drop surface that faces a hidden void, so that the item is solid. Unset, a large void is a warning."""
     remove_fragments_below_mm: Positive | None = None
     """Leave loose pieces with a shorter longest side out of the solid. By default all are kept."""
 

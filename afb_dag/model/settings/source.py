@@ -30,7 +30,10 @@ Origin = Annotated[Literal["source", "centre", "bottom"], AnyCase]
 
 
 class SourceSettings(Settings):
-    """All that reading depends on. `unit` and `up_axis` override the file; the defaults only fill a gap."""
+    """All that reading depends on. `unit` and `up_axis` override the file; the defaults only fill a gap.
+
+    `variants` also holds the arguments of a xacro file. With `keep_density`, the source's masses follow the size.
+    """
 
     suffix: str
     unit: Unit | None = None
@@ -38,7 +41,16 @@ class SourceSettings(Settings):
     default_unit: Unit | None = None
     default_up_axis: UpAxis | None = None
     scale: Scale = 1.0
+    longest_side_mm: Positive | None = None
+    keep_density: bool = False
     origin: Origin = "source"
     origin_m: Vector | None = None
     variants: dict[str, str] = {}
+    absent_meshes: tuple[str, ...] = ()
+    fill_voids: bool = False
     body_parts: dict[str, tuple[str, ...]] = {}
+
+    @property
+    def states_size(self) -> bool:
+        """Whether the item itself, and not only its file or a default, says how large it is."""
+        return bool(self.unit or self.longest_side_mm or self.scale != 1)

@@ -28,7 +28,7 @@ from afb_dag.physics.mass.components import (
 from afb_dag.physics.mass.inertia import principal_axes
 from afb_dag.physics.mass.link import RigidLink
 from afb_dag.physics.mass.pieces import interval, nominal, require_sum, share_remainder
-from afb_dag.physics.mass.source_values import SourceValues, replacement_warning, source_values
+from afb_dag.physics.mass.source_values import SourceValues, source_values, source_warning
 
 LEAST_SHRINK = 1e-3
 """A tensor is shrunk no further for a centre at the hull's edge, where it would vanish."""
@@ -103,21 +103,22 @@ def _body(link: RigidLink, settings: MassSettings, key: str) -> Allocation:
     if settings.components:
         return Allocation(link, settings, _composite(link, settings, key))
     consulted = settings.density_kg_m3 is None and settings.inertia_kg_m2 is None
-    source = source_values(link) if consulted else SourceValues()
+    source = source_values(link, keep_implausible=settings.kg is None) if consulted else SourceValues()
     if settings.from_source:
         _require_sound(link, source, key)
     piece = _shape(link, settings, source, key)
     terms = amounts.stated(key, settings, piece.volume_m3, settings, key, link.rescale)
     if terms:
         return Allocation(link, settings, (replace(piece, terms=terms),))
-    warnings = replacement_warning(link, source)
+    warnings = source_warning(link, source)
     if source.mass_kg:
         terms = amounts.from_source(link.body.name, source.mass_kg, settings, key, link.rescale)
     elif link.part_materials and settings.centre_m is None:
         return Allocation(link, settings, _by_part_materials(link, settings, key), warnings)
-    return Allocation(
-        link, settings, (replace(piece, terms=terms or amounts.proposed(link.material(), piece.volume_m3)),), warnings
-    )
+    if not terms:
+        is_unstated = not (settings.distribution or settings.wall_mm)
+        terms = amounts.proposed(link.material(), piece.volume_m3, is_unstated and link.may_be_hollow)
+    return Allocation(link, settings, (replace(piece, terms=terms),), warnings)
 
 
 def _require_sound(link: RigidLink, source: SourceValues, key: str) -> None:

@@ -8,7 +8,7 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
 from afb_dag.model.mass import Quantity, Terms
 from afb_dag.model.settings.mass import Amount, Configuration, MassSettings
-from afb_dag.physics.materials.library import Material
+from afb_dag.physics.materials.library import UNKNOWN, Material, Prior, built_in
 
 PRIOR = "material_prior"
 SOURCE_FILE = "source_file"
@@ -81,10 +81,18 @@ def stated(key: str, amount: Amount, volume_m3: float, provenance: Provenance, o
     return ((Quantity(f"{key}.{name}", span, method, provenance.evidence, lacks=lacks), weight),)
 
 
-def proposed(material: Material, volume_m3: float) -> Terms:
-    """The mass of a volume at a material's prior density. All pieces of one material share one quantity."""
+def proposed(material: Material, volume_m3: float, may_be_hollow: bool = False) -> Terms:
+    """The mass of a volume at a material's prior density. All pieces of one material share one quantity.
+
+    A surface does not show whether it is hollow, so the mean density of a bulky shape may be that of an empty box.
+    """
     prior = material.prior("density_kg_m3")
-    return ((Quantity(f"materials.{material.name}.density_kg_m3", prior.span, PRIOR, source=prior.source), volume_m3),)
+    key = "density_kg_m3"
+    lightest = built_in()[UNKNOWN].prior(key).span[0]
+    if may_be_hollow and prior.is_built_in and lightest < prior.span[0]:
+        key = "mean_density_kg_m3"
+        prior = Prior((lightest, *prior.span[1:]), f"{prior.source}; the low end allows for a hollow object")
+    return ((Quantity(f"materials.{material.name}.{key}", prior.span, PRIOR, source=prior.source), volume_m3),)
 
 
 def from_source(body: str, mass_kg: float, settings: MassSettings, key: str, rescale: Rescale) -> Terms:

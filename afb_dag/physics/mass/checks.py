@@ -6,6 +6,7 @@ import numpy as np
 
 from afb_dag.geometry.convex import hull_mesh
 from afb_dag.geometry.meshes import area_vectors, extent
+from afb_dag.geometry.triangles import normalised
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.errors import CheckError
 from afb_dag.model.findings import Finding, Severity
@@ -20,11 +21,15 @@ _TENSOR_REMEDY = "Check the tensor's unit (kg m²), its axes, and that it is tak
 ZERO_MOMENT = 1e-14
 """A principal moment below this share of the largest is zero, to the precision of an eigenvalue."""
 NEGLIGIBLE = 1e-9
-"""A volume or an area below this share of the whole is that of a flat hull or a sliver."""
+"""A volume below this share of the bounding cube is that of a flat hull."""
 STATED_IN_M3 = 0.01
 """Messages give smaller volumes in cm³."""
 BALL_MOMENT = 2 / 5
 """The moment of a solid ball, over its mass and the square of its radius."""
+SAME_CENTRE = 0.01
+"""Centres that are closer than this share of the radius of gyration are the same."""
+FAR_BELOW = 3.0
+"""A steel core in a plastic body lowers its largest moment by less than this factor."""
 ROUND_RATIO = 1.2
 """A body whose principal moments differ by less could have one number on all axes."""
 HOLLOW_SHARE = 0.7
@@ -114,13 +119,30 @@ def solid_density_finding(mass_kg: float, volume_m3: float, place: str, limits: 
 
 
 def outside_distance(point: Floats, hull: Mesh) -> float:
-    """How far a point lies beyond the hull's planes or its bounding box; at most 0 inside."""
+    """How far a point lies beyond the hull's planes or its bounding box; at most 0 inside.
+
+    Each plane is pushed out to the hull's farthest vertex, since a sliver's own normal can point anywhere.
+    """
     beyond_box = np.maximum(hull.vertices.min(axis=0) - point, point - hull.vertices.max(axis=0)).max()
-    normals = area_vectors(hull)
-    areas = np.linalg.norm(normals, axis=1)
-    sound = areas > NEGLIGIBLE * areas.max(initial=0.0)
-    heights = np.einsum("ni,ni->n", normals[sound], point - hull.vertices[hull.faces[sound, 0]]) / areas[sound]
-    return float(heights.max(initial=beyond_box))
+    normals = normalised(area_vectors(hull))
+    heights = np.einsum("ni,ni->n", normals, point - hull.vertices[hull.faces[:, 0]])
+    supported = [((point - hull.vertices) @ normal).min() for normal in normals[heights > 0]]
+    return float(max([beyond_box, *supported]))
+
+
+def even_solid_finding(inertial: Inertial, solid: Inertial, place: str) -> Finding | None:
+    """A centre that is exactly the even solid's came from CAD, and then the tensor should be that solid's too."""
+    if solid.mass_kg <= 0:
+        return None
+    expected = np.linalg.eigvalsh(solid.inertia_kg_m2 / solid.mass_kg)
+    shortfall = expected[2] * inertial.mass_kg / np.linalg.eigvalsh(inertial.inertia_kg_m2)[2]
+    if np.linalg.norm(inertial.centre_m - solid.centre_m) > SAME_CENTRE * np.sqrt(expected[2]) or shortfall < FAR_BELOW:
+        return None
+    message = (
+        f"The centre of mass of {place} is that of the even solid, but its inertia is {shortfall:.3g} times smaller. "
+        "An exporter may have added up its parts' tensors without moving them to the common centre."
+    )
+    return Finding("inertia_below_solid", "warning", message, _TENSOR_REMEDY, place=place)
 
 
 def largest_moments(inertial: Inertial, hull: Mesh) -> Floats:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from afb_dag.geometry.frames import frame, rotation_about
+from afb_dag.geometry.frames import frame, rotation_from_rpy
 from afb_dag.geometry.meshes import concatenate, extent
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.errors import CheckError, InputError
@@ -36,11 +36,8 @@ def solid_piece(link: RigidLink, settings: MassSettings) -> Piece:
 def placed_piece(link: RigidLink, name: str, placed: Placed, key: str, terms: Terms = ()) -> Piece:
     """Matter at a stated centre: a measured tensor, a box, a ball, a cylinder or a point."""
     distribution, volume, tensor = _local_shape(placed, key)
-    turns = [
-        rotation_about(axis, angle)
-        for axis, angle in zip(np.eye(3), np.radians(placed.rpy_deg or (0, 0, 0)), strict=True)
-    ]
-    body_from_piece = link.body_from_authored @ frame(turns[2] @ turns[1] @ turns[0], placed.centre_m or (0, 0, 0))
+    rotation = rotation_from_rpy(np.radians(placed.rpy_deg or (0, 0, 0)))
+    body_from_piece = link.body_from_authored @ frame(rotation, placed.centre_m or (0, 0, 0))
     spread = (placed.uncertainty_inertia_kg_m2 or 0.0) / (placed.kg or 1.0) / (np.linalg.eigvalsh(tensor)[2] or 1.0)
     if spread >= 1:
         raise InputError(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from afb_dag.geometry.meshes import body_surface
+from afb_dag.geometry.meshes import body_surface, face_areas
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.errors import CheckError
 from afb_dag.model.mass import Inertial
@@ -22,6 +22,9 @@ from afb_dag.physics.mass.checks import outline
 from afb_dag.physics.mass.integrate import integrate
 from afb_dag.physics.mass.signature import surface_signature
 from afb_dag.physics.materials.library import Material, find_material
+
+THICKEST_WALL_M = 0.005
+"""Mugs, bowls and housings have thinner walls. A solid of greater mean thickness may be the outside of a container."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,11 @@ class RigidLink:
     def filled(self) -> Inertial:
         """The solid at 1 kg/m³."""
         return self.memo(integrate, self.solid)
+
+    @cached_property
+    def may_be_hollow(self) -> bool:
+        """Whether the solid is thick enough to hide a cavity behind a wall."""
+        return bool(2 * self.filled.mass_kg / face_areas(self.solid.mesh).sum() > THICKEST_WALL_M)
 
     @cached_property
     def hull(self) -> Mesh:

@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from afb_dag.model.findings import Finding
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Scene
-from afb_dag.physics.mass.checks import admissibility, density_finding, distribution_finding, solid_density_finding
+from afb_dag.physics.mass.checks import (
+    admissibility,
+    density_finding,
+    distribution_finding,
+    even_solid_finding,
+    solid_density_finding,
+)
 from afb_dag.physics.mass.inertia import with_mass
 from afb_dag.physics.mass.link import RigidLink
 
@@ -16,14 +22,15 @@ TOKEN_SHARE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class SourceValues:
-    """The mass and the one-kilogram distribution, each where it is sound, and the fault that ruled out the rest."""
+    """The mass and the one-kilogram distribution, each where it is kept, and what is wrong with the values."""
 
     mass_kg: float | None = None
     shape: Inertial | None = None
     fault: Finding | None = None
 
 
-def source_values(link: RigidLink) -> SourceValues:
+def source_values(link: RigidLink, keep_implausible: bool = False) -> SourceValues:
+    """Values that no rigid body has are never kept. Those that do not fit the geometry may be, with their fault."""
     inertial = link.body.inertial
     if inertial is None:
         return SourceValues()
@@ -31,31 +38,34 @@ def source_values(link: RigidLink) -> SourceValues:
     if impossible and impossible[0].code == "mass_not_positive":
         return SourceValues(fault=impossible[0])
     scaled = with_mass(inertial, inertial.mass_kg * link.rescale.mass_weight("the masses in the source file"))
-    if fault := _mass_fault(link, scaled.mass_kg):
+    fault = _mass_fault(link, scaled.mass_kg)
+    if fault and not keep_implausible:
         return SourceValues(fault=fault)
     if not inertial.inertia_kg_m2.any():
         missing = Finding("inertia_missing", "warning", f"The inertia of {link.place} is missing or zero.")
-        return SourceValues(inertial.mass_kg, fault=missing)
-    fault = impossible[0] if impossible else distribution_finding(scaled, link.hull, link.place, link.limits)
-    return SourceValues(inertial.mass_kg, None if fault else with_mass(inertial, 1.0), fault)
+        return SourceValues(inertial.mass_kg, fault=fault or missing)
+    if impossible:
+        return SourceValues(inertial.mass_kg, fault=impossible[0])
+    fault = fault or distribution_finding(scaled, link.hull, link.place, link.limits)
+    return SourceValues(inertial.mass_kg, None if fault and not keep_implausible else with_mass(inertial, 1.0), fault)
 
 
-def replacement_warning(link: RigidLink, values: SourceValues) -> tuple[Finding, ...]:
-    """What to tell a user who stated nothing in place of the source's faulty values."""
-    if values.fault is None:
+def source_warning(link: RigidLink, values: SourceValues) -> tuple[Finding, ...]:
+    """What to tell a user who stated nothing in place of the source's faulty or doubtful values."""
+    fault = values.fault
+    if fault is None and values.shape and link.repaired.solid and not link.repaired.claims:
+        fault = even_solid_finding(values.shape, link.filled, link.place)
+    if fault is None:
         return ()
-    proposal = "Its mass is kept, and spread evenly" if values.mass_kg else "A prior density is used instead"
-    return (
-        Finding(
-            "source_inertial_replaced",
-            "warning",
-            f"In the source file: {values.fault.message} {proposal}.",
-            "Correct the source, or state the values under `mass` in item.yaml.",
-            values.fault.expected,
-            values.fault.actual,
-            link.place,
-        ),
-    )
+    if values.shape:
+        code = "source_inertial_implausible"
+        outcome = "The values are kept"
+    else:
+        code = "source_inertial_replaced"
+        outcome = "Its mass is kept, and spread evenly" if values.mass_kg else "A prior density is used instead"
+    message = f"In the source file: {fault.message} {outcome}."
+    remedy = "Correct the source, or state the values under `mass` in item.yaml."
+    return (Finding(code, "warning", message, remedy, fault.expected, fault.actual, link.place),)
 
 
 def lost_mass_warnings(scene: Scene, total_kg: float) -> Iterator[Finding]:

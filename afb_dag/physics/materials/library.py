@@ -15,7 +15,7 @@ UNKNOWN = "unknown"
 """The material of an item that names none."""
 PROPERTIES = tuple(name for name in MaterialDefinition.model_fields if name not in ("like", "source"))
 _TABULATED = ("density_kg_m3", "thermal_conductivity_w_m_k", "heat_capacity_j_kg_k")
-_ESTIMATE = "model-estimated from general engineering knowledge, not measured or checked against a publication"
+MODEL_ESTIMATE = "model-estimated from general engineering knowledge, not measured or checked against a publication"
 _TABLE = (
     "nominal value from the row '{row}' of the building-material tables in ht/insulation.py "
     "(github.com/CalebBell/ht, commit 0c9af07), a transcription of DIN EN 12524 and ASHRAE data; range model-estimated"
@@ -28,6 +28,7 @@ class Prior:
 
     span: tuple[float, float, float]
     source: str
+    is_built_in: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,9 @@ def built_in() -> Mapping[str, Material]:
         for key in filter(row.get, PROPERTIES):
             low, nominal, high = map(float, row[key].split())
             cited = row["table_row"] and key in _TABULATED
-            priors[key] = Prior((low, nominal, high), _TABLE.format(row=row["table_row"]) if cited else _ESTIMATE)
+            priors[key] = Prior(
+                (low, nominal, high), _TABLE.format(row=row["table_row"]) if cited else MODEL_ESTIMATE, True
+            )
         synonyms = (row["name"], *row["aliases"].split())
         materials |= dict.fromkeys([*synonyms, *row["kinds"].split()], Material(row["name"], priors, synonyms))
     return materials

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from afb_dag.formats.absent_meshes import without_absent_meshes
 from afb_dag.formats.reading import read_file
 from afb_dag.geometry.meshes import scene_surface
 from afb_dag.model.errors import InputError
@@ -23,7 +24,7 @@ def write(path, text):
 
 
 def read(path, variants=None):
-    return read_file(path, Files.around(path), variants).scene
+    return without_absent_meshes(read_file(path, Files.around(path), variants).scene, ())
 
 
 def urdf(folder, body, name="model.urdf"):

@@ -41,7 +41,7 @@ def test_3mf_components_across_files_with_a_unit_and_a_mirror(tmp_path):
 
 
 def test_3mf_is_in_millimetres_unless_it_says_otherwise(tmp_path):
-    assert read(tmp_path, "a.3mf", zip_3mf(model_3mf(TETRA, keys=""))).conversion.stored_unit == "mm"
+    assert read(tmp_path, "a.3mf", zip_3mf(model_3mf(TETRA, keys="")), default_unit=None).conversion.stored_unit == "mm"
 
 
 def test_3mf_materials_colours_and_textures(tmp_path):
@@ -100,7 +100,7 @@ def test_dae_unit_up_axis_and_instanced_nodes(tmp_path):
     )
     scene = read(tmp_path, "a.dae", dae(nodes=nodes, extra=extra), up_axis=None)
     assert list(parts(scene)) == ["a", "b"]
-    assert bounds(scene) * 100 == pytest.approx(np.array([[-6, 0, 0], [0, 9, 10]]))
+    assert bounds(scene) * 100 == pytest.approx(np.array([[-9, -6, 0], [0, 0, 10]]))
     assert volume(scene) == pytest.approx(16e-6)
 
 

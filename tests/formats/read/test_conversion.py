@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from afb_dag.formats.conversion import convert, transform_part
-from afb_dag.formats.units import size_findings
+from afb_dag.formats.sizes import size_findings
 from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import frame, rotation_about, transform_points, unit
 from afb_dag.geometry.meshes import area_vectors
@@ -53,7 +53,7 @@ def test_nothing_is_guessed(tmp_path):
     assert all(
         size in finding.message for size in ("0.001 x 0.002 x 0.003 m", "0.0254 x 0.0508 x 0.0762 m", "1 x 2 x 3 m")
     )
-    assert all(words in finding.remedy for words in ("unit: mm", "up_axis: Z", "--unit mm --up-axis Z"))
+    assert all(words in finding.remedy for words in ("unit: in", "up_axis: Z", "--unit in --up-axis Z"))
     finding = refusal(tmp_path, "a.obj", TETRA_OBJ, unit="cm", up_axis=None)
     assert "0.03 m tall with Z up, and 0.02 m tall with Y up" in finding.message
     assert "--unit" not in finding.remedy

@@ -1,6 +1,6 @@
 import pytest
 
-from afb_dag.formats.references import is_model_xml, referenced_files
+from afb_dag.formats.references import is_model, referenced_files
 from tests.formats.read.model_files import WEDGE_OBJ, mjcf, urdf, usda, write
 
 
@@ -40,4 +40,4 @@ def test_a_broken_file_names_none(tmp_path, name, text):
     ],
 )
 def test_which_xml_files_are_models(tmp_path, text, expected):
-    assert is_model_xml(write(tmp_path / "a.xml", text)) == expected
+    assert is_model(write(tmp_path / "a.xml", text)) == expected

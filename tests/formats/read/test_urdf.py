@@ -250,8 +250,8 @@ def test_xml_that_simulators_accept(tmp_path, encoding, before, after):
 @pytest.mark.parametrize(
     ("text", "code", "words"),
     [
-        ('<xacro:include filename="arm.xacro"/>', "unexpanded_xacro", "line 2"),
-        (pair("fixed", '<origin xyz="${width / 2} 0 0"/>'), "unexpanded_xacro", "macro"),
+        ('<xacro:include filename="arm.xacro"/>', "unexpanded_xacro", "xacro"),
+        (pair("fixed", '<origin xyz="${width / 2} 0 0"/>'), "unexpanded_xacro", "width"),
         (pair("fixed", '<origin xyz="0,5 0 0"/>'), "invalid_urdf", "0,5 0 0"),
         (pair("hinge"), "invalid_urdf", "unknown type hinge"),
         (pair("revolute", '<axis xyz="0 0 0"/>'), "invalid_urdf", "axis"),

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+import trimesh
 
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.mass import Inertial
 from afb_dag.model.settings.mass import MassLimits
-from afb_dag.physics.mass.checks import admissibility, outline, plausibility
+from afb_dag.physics.mass.checks import admissibility, outline, outside_distance, plausibility
 from afb_dag.physics.mass.inertia import combine
 from tests.physics.mass.builders import SIDES, box, box_tensor, mesh_of
 
@@ -76,3 +77,12 @@ def test_no_real_distribution_is_refused():
         masses = rng.dirichlet(np.ones(len(points)))
         body = combine([Inertial(mass, point, np.zeros((3, 3))) for mass, point in zip(masses, points, strict=True)])
         assert not check_inertial(body, SURFACE, "crate")
+
+
+def test_a_sliver_of_the_hull_puts_no_inner_point_outside():
+    box = trimesh.creation.box((1, 1, 1))
+    corners = np.array([[0.1, 0, 0.5], [0.1, 0.2, 0.5], [0.1, 0.1, 0.5 - 1e-6]])
+    for sliver in ([8, 9, 10], [10, 9, 8]):
+        hull = Mesh(np.vstack([box.vertices, corners]), np.vstack([box.faces, sliver]))
+        assert outside_distance(np.array([0.3, 0, 0]), hull) <= 0
+        assert outside_distance(np.array([0.7, 0, 0]), hull) == pytest.approx(0.2)

@@ -173,17 +173,37 @@ def test_sound_source_values_are_kept_and_can_be_vouched_for(folder):
 
 
 @pytest.mark.parametrize(
-    ("kg", "centre", "tensor", "kept_kg"),
+    ("kg", "centre", "tensor"),
     [
-        (2.0, 0, np.eye(3), 2),
-        (2.0, 0, 0.01 * np.eye(3), 2),
-        (2.0, 0, np.diag([1e-3, 1e-3, 9e-3]), 2),
-        (2.0, 0, np.zeros((3, 3)), 2),
-        (2.0, 5, box_tensor(2), 2),
-        (-1.0, 0, box_tensor(2), 6),
-        (3e5, 0, box_tensor(3e5), 6),
-        (1e-5, 0, box_tensor(1e-5), 6),
+        (2.0, 0, np.eye(3)),
+        (2.0, 0, 0.01 * np.eye(3)),
+        (2.0, 5, box_tensor(2)),
+        (3e5, 0, box_tensor(3e5)),
+        (1e-5, 0, box_tensor(1e-5)),
     ],
+)
+def test_admissible_source_values_are_kept_with_a_warning(kg, centre, tensor):
+    shapes = with_source(Inertial(kg, np.full(3, float(centre)), tensor))
+    result = run_mass(shapes)
+    assert codes(result) == {"source_inertial_implausible": "warning"}
+    assert close(sole(result).inertial.inertia_kg_m2, tensor)
+    assert sole(result).inertial.mass_kg == kg
+    assert close(sole(run_mass(shapes, mass=3)).inertial.inertia_kg_m2, box_tensor(3))
+
+
+def test_a_named_material_s_range_allows_for_a_hollow_object():
+    def lowest_kg(**settings):
+        return sole(run_mass(with_source(None), material="steel", **settings)).claim.values["uncertainty"][
+            "mass_range_kg"
+        ][0]
+
+    assert lowest_kg() == pytest.approx(0.006 * 35)
+    assert lowest_kg(mass={"distribution": "uniform"}) > 0.006 * 7000
+
+
+@pytest.mark.parametrize(
+    ("kg", "centre", "tensor", "kept_kg"),
+    [(2.0, 0, np.diag([1e-3, 1e-3, 9e-3]), 2), (2.0, 0, np.zeros((3, 3)), 2), (-1.0, 0, box_tensor(2), 6)],
 )
 def test_faulty_source_values_give_a_warning_and_a_sound_proposal(kg, centre, tensor, kept_kg):
     shapes = with_source(Inertial(kg, np.full(3, float(centre)), tensor))

@@ -94,6 +94,10 @@ def _source(source: Element, semantic: str) -> Floats:
     if stride < width or len(values) % stride:
         raise malformed(f"<source> on line {source.sourceline} has {len(values):,} numbers, in rows of {stride}.")
     rows = values.reshape(-1, stride)
+    # A <param> without a name marks a number that is skipped.
+    named = [place for place, param in enumerate(accessor.iterchildren("{*}param")) if param.get("name")]
+    if len(named) >= width and named[-1] < stride:
+        rows = rows[:, named]
     return linear_rgba(rows) if semantic == "COLOR" else rows[:, :width]
 
 

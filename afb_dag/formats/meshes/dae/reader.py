@@ -41,10 +41,12 @@ def read_dae(path: Path, files: Files) -> Reading:
     parts = place(reader.instances(scene))
     if not parts:
         raise no_surface()
-    unit = root.find("{*}asset/{*}unit")
-    metres = 1.0 if unit is None else float(numbers([unit.get("meter", "1").replace(",", ".")], unit)[0])
-    up_axis = (root.findtext("{*}asset/{*}up_axis") or "").strip().upper().removesuffix("_UP") or "Y"
-    return Reading(rigid_scene(parts, reader.surfaces.values(), reader.findings), metres, up_axis)
+    unit = next(iter(root.xpath("*[local-name() = 'asset']/*[local-name() = 'unit'][@meter]")), None)
+    metres = 1.0 if unit is None else float(numbers([unit.get("meter").replace(",", ".")], unit)[0])
+    axis = (root.findtext("{*}asset/{*}up_axis") or "").strip().upper().removesuffix("_UP")
+    unstated = [key for key, is_stated in (("unit", unit is not None), ("up_axis", axis)) if not is_stated]
+    scene = rigid_scene(parts, reader.surfaces.values(), reader.findings)
+    return Reading(scene, metres, {"": "Y", "X": "X_UP"}.get(axis, axis), tuple(unstated))
 
 
 class _VisualScene:

@@ -15,12 +15,21 @@ from numpy.typing import NDArray
 
 from afb_dag.formats.faults import malformed, truncated
 from afb_dag.formats.limits import check_size, read_bytes
+from afb_dag.formats.units import FLOAT32_NOISE
 from afb_dag.model.files import Files
+from afb_dag.model.findings import Finding
 
 Json = dict[str, Any]
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+DRACO = "KHR_draco_mesh_compression"
+LARGEST_FRACTION = 1.5
+"""Normalised values lie within 1, and lossy compression rounds a little past that."""
+BOUNDS_SLACK = 0.05
+"""Exporters round an accessor's bounds, and quantisation moves its points, by less than this share of its size."""
+MISDECODED = 0.5
+"""Decoded points that miss their bounds by this share were decoded at the wrong scale."""
 FILTERS = {
     "OCTAHEDRAL": meshoptimizer.decode_filter_oct,
     "QUATERNION": meshoptimizer.decode_filter_quat,
@@ -75,15 +84,39 @@ class Gltf:
             places = self._rows(sparse["indices"], sparse["count"], COMPONENTS[sparse["indices"]["componentType"]], 1)
             rows = rows.copy()
             rows[places[:, 0]] = self._rows(sparse["values"], sparse["count"], kind, width)
-        if accessor.get("normalized") and rows.dtype.kind != "f":
-            return np.maximum(rows / np.iinfo(kind).max, -1.0)
-        return rows
+        # A Draco stream may hold the integers as floats, or hold the fractions that they stand for.
+        are_integers = rows.dtype.kind != "f" or (kind.kind != "f" and np.abs(rows).max(initial=0) > LARGEST_FRACTION)
+        return _normalised(accessor, rows) if are_integers else rows
+
+    def check_bounds(self, primitive: Json, positions: NDArray[Any]) -> list[Finding]:
+        """Compares the positions that were read with the bounds that their accessor states."""
+        accessor = self.entry("accessors", primitive["attributes"]["POSITION"])
+        if not (len(positions) and "min" in accessor and "max" in accessor):
+            return []
+        stated = np.array([accessor["min"], accessor["max"]], dtype=np.float64)
+        found = np.array([(column.min(), column.max()) for column in positions.T], dtype=np.float64).T
+        bounds = _normalised(accessor, stated)
+        # The bounds of a normalised accessor should be integers, but some exporters normalise them too.
+        if np.abs(stated).max() <= 1 and np.abs(stated - found).max() < np.abs(bounds - found).max():
+            bounds = stated
+        size = (bounds[1] - bounds[0]).max()
+        error = np.abs(bounds - found).max()
+        if not error > BOUNDS_SLACK * size + FLOAT32_NOISE * np.abs(bounds).max():
+            return []
+        message = (
+            f"A mesh that is {(found[1] - found[0]).max():.4g} units wide lies {error:.4g} units off the bounds "
+            f"of its accessor, which are {size:.4g} units wide."
+        )
+        view = self.entry("bufferViews", accessor["bufferView"]) if "bufferView" in accessor else {}
+        if (extension(view, *MESHOPT) or extension(primitive, DRACO)) and error > MISDECODED * size > 0:
+            raise malformed(f"{message} Its compressed data cannot be trusted.", "Export it without compression.")
+        return [Finding("bounds_differ", "warning", message, "Check the item's size, or export it again.")]
 
     def primitive(self, primitive: Json) -> tuple[dict[str, NDArray[Any]], NDArray[Any] | None]:
         """A primitive's attributes by name, and its indices if it has any."""
         decoded = {}
         indices = None
-        if packed := extension(primitive, "KHR_draco_mesh_compression"):
+        if packed := extension(primitive, DRACO):
             try:
                 mesh = DracoPy.decode(bytes(self.view(packed["bufferView"])))
             except DracoPy.FileTypeException as error:
@@ -122,6 +155,13 @@ class Gltf:
         written, decoded = (posixpath.normpath(posixpath.join(base, name)) for name in (uri, unquote(uri)))
         path = self.files.find(written) or self.files.require(decoded)
         return read_bytes(path, decoded)
+
+
+def _normalised(accessor: Json, integers: NDArray[Any]) -> NDArray[Any]:
+    kind = np.dtype(COMPONENTS[accessor["componentType"]])
+    if accessor.get("normalized") and kind.kind != "f":
+        return np.asarray(np.maximum(integers / np.iinfo(kind).max, -1.0))
+    return integers
 
 
 def _chunks(data: bytes) -> tuple[bytes, memoryview]:

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from afb_dag.formats.faults import left_out, malformed, no_surface
+from afb_dag.formats.faults import hidden, left_out, malformed, no_surface
 from afb_dag.formats.limits import check_triangles, read_bytes
 from afb_dag.formats.meshes.assembly import place, walk
-from afb_dag.formats.meshes.gltf.data import MESHOPT, Gltf, Json, extension
+from afb_dag.formats.meshes.gltf.data import DRACO, MESHOPT, Gltf, Json, extension
 from afb_dag.formats.meshes.gltf.looks import FLIP_V, MappedSurface, read_materials
 from afb_dag.formats.meshes.parts import at_corners, compact, join_parts, rigid_scene
 from afb_dag.formats.meshes.polygons import fan_triangles, strip_triangles
@@ -31,7 +31,8 @@ STRIP = 5
 FAN = 6
 UNDERSTOOD = (
     *MESHOPT,
-    "KHR_draco_mesh_compression",
+    DRACO,
+    "KHR_node_visibility",
     "KHR_mesh_quantization",
     "EXT_mesh_gpu_instancing",
     # The rest are prefixes of extensions that cannot change a shape.
@@ -40,6 +41,9 @@ UNDERSTOOD = (
     "EXT_texture_",
     "KHR_lights_",
     "KHR_technique",
+    "KHR_xmp",
+    "KHR_animation_",
+    "EXT_lights_",
 )
 NO_MATERIAL = MappedSurface(Surface("", (1.0, 1.0, 1.0)), "TEXCOORD_0", FLIP_V)
 Attributes = Mapping[str, NDArray[Any]]
@@ -76,6 +80,7 @@ class _SceneReader:
         self.materials = read_materials(gltf, self.findings)
         self.surfaces = [material.surface for material in self.materials]
         self.loose_points = 0
+        self.wrong_bounds: list[Finding] = []
 
     def read(self) -> Scene:
         nodes = self.gltf.root.get("nodes", [])
@@ -84,23 +89,21 @@ class _SceneReader:
         if self.gltf.root.get("scenes"):
             roots = self.gltf.entry("scenes", self.gltf.root.get("scene", 0)).get("nodes", [])
         # A skin's joints need not be in the scene.
-        poses = dict(self._walk(tops)) if self.gltf.root.get("skins") else {}
+        poses = dict(walk_nodes(self.gltf, tops, hidden_too=True)) if self.gltf.root.get("skins") else {}
         parts = place(self._instances(roots, poses))
         if not parts:
             raise no_surface(self.loose_points)
+        if not all(map(_is_visible, nodes)):
+            self.findings.append(hidden("nodes"))
+        if unread := [name for name in self.gltf.root.get("extensionsUsed", []) if not name.startswith(UNDERSTOOD)]:
+            self.findings.append(left_out(f"what the glTF extension {', '.join(unread)} states"))
         if self.loose_points:
             self.findings.append(left_out("points and lines, which have no surface"))
-        return rigid_scene(parts, self.surfaces, self.findings)
-
-    def _walk(self, roots: Sequence[int]) -> Iterator[tuple[int, Floats]]:
-        def placed(indices: Sequence[int]) -> list[tuple[int, Floats]]:
-            return [(index, _local(self.gltf.entry("nodes", index))) for index in indices]
-
-        return walk(placed(roots), lambda index: placed(self.gltf.entry("nodes", index).get("children", [])))
+        return rigid_scene(parts, self.surfaces, self.findings + self.wrong_bounds[:1])
 
     def _instances(self, roots: Sequence[int], poses: Mapping[int, Floats]) -> Iterator[tuple[str, Part, Floats]]:
         made: dict[tuple[Any, ...], Part | None] = {}
-        for index, matrix in self._walk(roots):
+        for index, matrix in walk_nodes(self.gltf, roots):
             node = self.gltf.entry("nodes", index)
             if "mesh" not in node:
                 continue
@@ -135,6 +138,7 @@ class _SceneReader:
         attributes, indices = self.gltf.primitive(primitive)
         if "POSITION" not in attributes:
             return None
+        self.wrong_bounds += self.gltf.check_bounds(primitive, attributes["POSITION"])
         mode = primitive.get("mode", TRIANGLES)
         if mode not in (TRIANGLES, STRIP, FAN):
             self.loose_points += len(attributes["POSITION"])
@@ -148,11 +152,25 @@ class _SceneReader:
         # Draco has turned strips into triangles already.
         faces = _faces(
             np.arange(len(attributes["POSITION"])) if indices is None else indices.astype(np.int64),
-            TRIANGLES if extension(primitive, "KHR_draco_mesh_compression") else mode,
+            TRIANGLES if extension(primitive, DRACO) else mode,
         )
         index = primitive.get("material", -1)
         part = _part(attributes, faces, self.materials[index] if index >= 0 else NO_MATERIAL)
         return replace(part, face_surfaces=np.full(len(faces), index) if index >= 0 else None)
+
+
+def walk_nodes(gltf: Gltf, roots: Sequence[int], hidden_too: bool = False) -> Iterator[tuple[int, Floats]]:
+    """Each node at or below the roots, with its transform to the scene. A hidden node hides all below it."""
+
+    def placed(indices: Sequence[int]) -> list[tuple[int, Floats]]:
+        nodes = [(index, gltf.entry("nodes", index)) for index in indices]
+        return [(index, _local(node)) for index, node in nodes if hidden_too or _is_visible(node)]
+
+    return walk(placed(roots), lambda index: placed(gltf.entry("nodes", index).get("children", [])))
+
+
+def _is_visible(node: Json) -> bool:
+    return bool(extension(node, "KHR_node_visibility").get("visible", True))
 
 
 def _local(node: Json) -> Floats:

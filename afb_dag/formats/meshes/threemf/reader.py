@@ -64,7 +64,8 @@ class _Package:
         )
         if not parts:
             raise no_surface()
-        return Reading(rigid_scene(parts, self.palette.surfaces.values(), self.findings), _unit(model), "Z")
+        scene = rigid_scene(parts, self.palette.surfaces.values(), self.findings)
+        return Reading(scene, _unit(model), "Z", () if "unit" in model.attrib else ("unit",))
 
     def _objects(self, name: str) -> dict[str, Element]:
         model = parse_mesh_xml(member(self.archive, name))

@@ -15,6 +15,7 @@ import mujoco
 import numpy as np
 from lxml import etree
 
+from afb_dag.formats.absent_meshes import absent_mesh
 from afb_dag.formats.conversion import transform_part
 from afb_dag.formats.faults import malformed
 from afb_dag.formats.limits import check_depth, check_nodes
@@ -108,7 +109,12 @@ def _self_contained(
     root = document.root
     for mesh in document.assets("mesh"):
         mesh.set("name", mesh.get("name") or Path(mesh.get("file").replace("\\", "/")).stem)
-        mesh.set("file", str(document.locate(mesh, files)))
+        try:
+            mesh.set("file", str(document.locate(mesh, files)))
+        except InputError as error:
+            findings.append(absent_mesh(mesh.get("file"), error))
+            for element in (mesh, *root.xpath("//geom[@mesh = $name]", name=mesh.get("name"))):
+                element.getparent().remove(element)
     for texture in document.assets("texture"):
         places = tuple(document.candidates(texture, files))
         texture.set("name", texture.get("name") or Path(places[0]).stem)

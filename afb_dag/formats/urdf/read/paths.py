@@ -31,11 +31,11 @@ def candidates(filename: str, folder: str) -> tuple[list[str], list[str]]:
     return meant, [place for place in dict.fromkeys(map(posixpath.normpath, tails)) if place not in meant]
 
 
-def locate(filename: str, folder: str, files: Files) -> tuple[Path, bool]:
-    """The file, and whether it lies where its name says."""
+def locate(filename: str, folder: str, files: Files, exactly: bool = False) -> tuple[Path, bool]:
+    """The file, and whether it lies where its name says. With `exactly`, it is sought nowhere else."""
     meant, guessed = candidates(filename, folder)
     refusal = None
-    for place in meant + guessed:
+    for place in meant if exactly else meant + guessed:
         try:
             if path := files.find(place):
                 return path, place in meant
@@ -44,6 +44,6 @@ def locate(filename: str, folder: str, files: Files) -> tuple[Path, bool]:
             refusal = refusal or error
     raise refusal or InputError(
         "missing_file",
-        f"The mesh {filename} was not found. We looked at {meant[0]} and in the folders above it.",
+        f"The file {filename} was not found. We looked at {meant[0]} and in the folders above it.",
         "Put the package's folder beside or above the URDF, or correct the name.",
     )

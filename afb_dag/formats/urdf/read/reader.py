@@ -4,6 +4,7 @@ yourdfpy is not used, since its errors name no line and it opens meshes behind t
 """
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,9 @@ from afb_dag.formats.multibody.findings import contact_not_carried, not_represen
 from afb_dag.formats.multibody.names import listing
 from afb_dag.formats.urdf.read.joints import WORLD, filtered_pairs, read_tree
 from afb_dag.formats.urdf.read.shapes import LinkShapes
+from afb_dag.formats.urdf.read.templates import expand, is_template
 from afb_dag.formats.urdf.read.values import Element, invalid, number, origin, tag, text
 from afb_dag.model.arrays import Floats
-from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint, Mechanism
@@ -32,16 +33,18 @@ _READ = {
 }
 _CONSTRAINT = re.compile(r"joint\b|constraint|loop|bushing|spring|deformable")
 _CONTACT = re.compile(r"contact|proximity")
-_MACRO = re.compile(r"\$\{|\$\((arg|eval|env|optenv)\b")
 
 
-def read_urdf(path: Path, files: Files) -> Reading:
+def read_urdf(path: Path, files: Files, xacro_args: Mapping[str, str] | None = None) -> Reading:
     robot = parse_xml(path)
-    _require_plain_urdf(robot)
+    if robot.tag != "robot":
+        raise invalid(robot, f"the root element is <{tag(robot)}>, and a URDF's is <robot>", "Export it as URDF.")
+    if is_template(robot):
+        robot = expand(path, files, xacro_args or {})
     links = _links(robot)
     tree = read_tree(robot, links)
     shapes = LinkShapes(robot, files.relative(path.parent), files)
-    bodies = [_body(link, tree.poses[name], shapes) for name, link in links.items()]
+    bodies = [link_body(link, tree.poses[name], shapes) for name, link in links.items()]
     joints = tree.joints
     if WORLD in links and all(joint.child != WORLD for joint in joints):
         world = bodies.pop(list(links).index(WORLD))
@@ -54,19 +57,6 @@ def read_urdf(path: Path, files: Files) -> Reading:
     return Reading(make_scene(bodies + tree.frames, mechanism, shapes.palette, findings), 1.0, "Z")
 
 
-def _require_plain_urdf(robot: Element) -> None:
-    if robot.tag != "robot":
-        raise invalid(robot, f"the root element is <{tag(robot)}>, and a URDF's is <robot>", "Export it as URDF.")
-    # Expanded files often keep the xacro namespace, and macros inside <gazebo> blocks, which are not read.
-    for element in robot.xpath("*[name() != 'gazebo' and name() != 'ros2_control']/descendant-or-self::*"):
-        if tag(element).startswith("xacro:") or any(map(_MACRO.search, element.attrib.values())):
-            raise InputError(
-                "unexpanded_xacro",
-                f"This is a xacro template, not yet a URDF: line {element.sourceline} has a macro.",
-                "Expand it with `xacro FILE -o model.urdf` (`pip install xacro`), and use the result.",
-            )
-
-
 def _links(robot: Element) -> dict[str, Element]:
     links: dict[str, Element] = {}
     for link in robot.iterfind("link"):
@@ -77,7 +67,7 @@ def _links(robot: Element) -> dict[str, Element]:
     return links
 
 
-def _body(link: Element, pose: Floats, shapes: LinkShapes) -> Body:
+def link_body(link: Element, pose: Floats, shapes: LinkShapes) -> Body:
     return make_body(text(link, "name"), pose, shapes.visuals(link), shapes.colliders(link), _inertial(link))
 
 

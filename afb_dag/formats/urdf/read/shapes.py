@@ -1,13 +1,14 @@
 """The <visual> and <collision> elements of a URDF, as parts in their link's frame."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 
+from afb_dag.formats.absent_meshes import absent_mesh
 from afb_dag.formats.conversion import transform_part
 from afb_dag.formats.multibody.bodies import Palette, ellipsoid_part, is_flat, primitive_part
 from afb_dag.formats.multibody.findings import not_represented
@@ -28,9 +29,11 @@ from afb_dag.formats.urdf.read.values import (
 from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import concatenate
 from afb_dag.model.arrays import Floats
+from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.look import Surface, Texture
+from afb_dag.model.names import suggestion
 from afb_dag.model.scene import Part
 from afb_dag.model.shapes import PrimitiveKind
 
@@ -99,7 +102,13 @@ class LinkShapes:
         return [primitive_part(name, cast(PrimitiveKind, kind), size, placed)], ()
 
     def _mesh(self, name: str, element: Element, mesh: Element) -> tuple[list[Part], tuple[Surface, ...]]:
-        reading = self._meshes.read(self._path(text(mesh, "filename")), looks=element.tag == "visual")
+        filename = text(mesh, "filename")
+        try:
+            path = self._path(filename)
+        except InputError as error:
+            self.findings.append(absent_mesh(filename, error))
+            return [], ()
+        reading = self._meshes.read(path, looks=element.tag == "visual")
         uniform = len(mesh.get("scale", "").split()) == 1
         scale = np.full(3, number(mesh, "scale")) if uniform else numbers(mesh, "scale", [1, 1, 1])
         if not scale.all():
@@ -108,7 +117,7 @@ class LinkShapes:
         placed = origin(element) @ frame(np.diag(scale * (reading.metres_per_unit or 1.0)))
         if self._turn_gltf and _is_gltf(element):
             placed = placed @ frame(Z_UP_FROM["Y"])
-        parts = [transform_part(placed, part) for body in reading.scene.bodies for part in body.parts]
+        parts = [transform_part(placed, part) for part in _submesh(mesh, reading.scene.bodies[0].parts)]
         names = [name] if len(parts) == 1 else [f"{name}_{part.name}" for part in parts]
         return [replace(part, name=new) for part, new in zip(parts, names, strict=True)], reading.scene.surfaces
 
@@ -156,6 +165,16 @@ class LinkShapes:
         """How far the bounding box of a link's visuals is from that of its colliders."""
         sides = [[part for shape in link.iterfind(side) for part in self._read(shape)[0]] for side in _SIDES]
         return float(np.abs(_bounds(sides[0]) - _bounds(sides[1])).sum()) if all(sides) else 0.0
+
+
+def _submesh(mesh: Element, parts: Sequence[Part]) -> Sequence[Part]:
+    """SDFormat can pick one named part of a file, and move its middle to the origin."""
+    if (name := mesh.get("submesh")) is None:
+        return parts
+    if not (chosen := [part for part in parts if part.name == name]):
+        raise invalid(mesh, f"the mesh has no part {name}", suggestion(name, [part.name for part in parts]))
+    shift = frame(position=-_bounds(chosen).mean(axis=0)) if mesh.get("centred") else np.eye(4)
+    return [transform_part(shift, part) for part in chosen]
 
 
 def _is_gltf(element: Element) -> bool:

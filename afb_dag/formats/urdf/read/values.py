@@ -7,15 +7,18 @@ import numpy as np
 from lxml import etree
 
 from afb_dag.formats.screening import LARGEST_COORDINATE
-from afb_dag.geometry.frames import frame, rotation_about
+from afb_dag.geometry.frames import frame, rotation_from_quaternion, rotation_from_rpy
 from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
 
 Element: TypeAlias = etree._Element
+CALLED = "afb-called"
 
 
 def invalid(element: Element, problem: str, remedy: str = "Correct that line.") -> InputError:
-    return InputError("invalid_urdf", f"Line {element.sourceline} of the URDF: {problem}.", remedy)
+    """The root of a tree that was made from another format says what to call its lines."""
+    called = element.getroottree().getroot().get(CALLED, "the URDF")
+    return InputError("invalid_urdf", f"Line {element.sourceline} of {called}: {problem}.", remedy)
 
 
 def tag(element: Element) -> str:
@@ -60,9 +63,12 @@ def number(element: Element | None, attribute: str, default: float = 0.0) -> flo
 
 
 def origin(element: Element) -> Floats:
-    """The frame in an element's <origin>. Roll, pitch and yaw turn about the fixed X, Y and Z, in that order."""
+    """The frame in an element's <origin>. URDF 1.1 may give a quaternion in place of the angles."""
     stated = element.find("origin")
-    rotation = np.eye(3)
-    for axis, angle in zip(np.eye(3), numbers(stated, "rpy", [0, 0, 0]), strict=True):
-        rotation = rotation_about(axis, angle) @ rotation if angle else rotation
-    return frame(rotation, numbers(stated, "xyz", [0, 0, 0]))
+    position = numbers(stated, "xyz", [0, 0, 0])
+    if stated is None or "quat_xyzw" not in stated.attrib:
+        return frame(rotation_from_rpy(numbers(stated, "rpy", [0, 0, 0])), position)
+    quaternion = numbers(stated, "quat_xyzw", [0, 0, 0, 1])
+    if not quaternion.any() or numbers(stated, "rpy", [0, 0, 0]).any():
+        raise invalid(stated, "an <origin> has a quaternion of zero, or has both `rpy` and `quat_xyzw`")
+    return frame(rotation_from_quaternion(np.roll(quaternion, 1)), position)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from pxr import Sdf, Usd, UsdGeom, UsdPhysics
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdSkel
 
 from afb_dag.formats.faults import malformed
 from afb_dag.formats.limits import check_depth, check_nodes
@@ -44,8 +44,7 @@ class Survey:
 
 
 def survey_stage(stage: Usd.Stage) -> Survey:
-    """An animated stage is taken at its start."""
-    time = Usd.TimeCode(stage.GetStartTimeCode()) if stage.HasAuthoredTimeCodeRange() else Usd.TimeCode.EarliestTime()
+    time = _start(stage)
     survey = Survey(time)
     visits = 0
     stack = _children(PlacedPrim(stage.GetPseudoRoot(), np.eye(4)), time)[::-1]
@@ -66,6 +65,26 @@ def survey_stage(stage: Usd.Stage) -> Survey:
             survey.joints.append(prim)
         stack += reversed(_children(placed, time))
     return survey
+
+
+def apply_skinning(stage: Usd.Stage) -> None:
+    """Poses skinned meshes and blend shapes. Their points go into the session layer, so no file is changed."""
+    roots = [prim.GetPath() for prim in stage.Traverse(Usd.TraverseInstanceProxies()) if prim.IsA(UsdSkel.Root)]
+    time = _start(stage)
+    # Baking poses the meshes at each sample of the animation that lies in the interval, and at its ends.
+    interval = Gf.Interval(0.0 if time.IsEarliestTime() else time.GetValue())
+    with Usd.EditContext(stage, stage.GetSessionLayer()):
+        for path in roots:
+            # Opinions below an instance are ignored.
+            for prim in map(stage.GetPrimAtPath, path.GetPrefixes()):
+                if prim.IsInstance():
+                    prim.SetInstanceable(False)
+            UsdSkel.BakeSkinning(UsdSkel.Root(stage.GetPrimAtPath(path)), interval)
+
+
+def _start(stage: Usd.Stage) -> Usd.TimeCode:
+    """An animated stage is taken at its start."""
+    return Usd.TimeCode(stage.GetStartTimeCode()) if stage.HasAuthoredTimeCodeRange() else Usd.TimeCode.EarliestTime()
 
 
 def authored(prim: Usd.Prim, *names: str) -> float | None:

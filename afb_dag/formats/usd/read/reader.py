@@ -13,7 +13,7 @@ from afb_dag.formats.multibody.bodies import make_body, make_scene, mass_only, p
 from afb_dag.formats.multibody.findings import contact_not_carried, not_represented, scene_left_out
 from afb_dag.formats.usd.read.bodies import Owner, Owners, stated_mass
 from afb_dag.formats.usd.read.joints import read_joints
-from afb_dag.formats.usd.read.prims import PlacedPrim, survey_stage
+from afb_dag.formats.usd.read.prims import PlacedPrim, apply_skinning, survey_stage
 from afb_dag.formats.usd.read.shapes import PrimShapes
 from afb_dag.formats.usd.read.stage import admit_used_layers, open_stage, usd_errors
 from afb_dag.geometry.frames import frame
@@ -32,6 +32,7 @@ def read_usd(path: Path, files: Files, variants: Mapping[str, str], weigh: Weigh
     """The stage as it is written, defects included. By default, bodies have only the masses that it states."""
     with usd_errors():
         stage, findings = open_stage(path, files, variants)
+        apply_skinning(stage)
         reading = read_stage(stage, files, weigh=weigh)
         admit_used_layers(stage, files)
     return replace(reading, scene=replace(reading.scene, findings=(*findings, *reading.scene.findings)))
@@ -47,7 +48,8 @@ def read_stage(
     survey = survey_stage(stage)
     owners = Owners(stage, survey)
     shapes = PrimShapes(survey.time, files)
-    findings = _fallbacks(stage) + scene_left_out(owners.scenery + ["the animation after its start"] * survey.animated)
+    fallbacks = _fallbacks(stage)
+    findings = fallbacks + scene_left_out(owners.scenery + ["the animation after its start"] * survey.animated)
     if any(placed.prim.HasAPI(UsdPhysics.MaterialAPI) for placed in survey.by_path.values()):
         findings.append(contact_not_carried("physics materials"))
     # A proxy stands in for render geometry, so it counts only where there is none.
@@ -60,7 +62,8 @@ def read_stage(
     mechanism, frames = read_joints(survey, owners, findings)
     mechanism = replace(mechanism, filtered_pairs=tuple(sorted(owners.filtered_pairs(stage))))
     scene = make_scene(bodies + frames, mechanism, shapes.palette, findings + shapes.findings)
-    return Reading(scene, UsdGeom.GetStageMetersPerUnit(stage), str(UsdGeom.GetStageUpAxis(stage)))
+    unstated = tuple(finding.place for finding in fallbacks)
+    return Reading(scene, UsdGeom.GetStageMetersPerUnit(stage), str(UsdGeom.GetStageUpAxis(stage)), unstated)
 
 
 def _fallbacks(stage: Usd.Stage) -> list[Finding]:
@@ -69,13 +72,11 @@ def _fallbacks(stage: Usd.Stage) -> list[Finding]:
             "usd_fallback",
             "warning",
             f"The stage states no {key}, which in USD means {meaning}.",
-            remedy,
+            f"If that is wrong, set `{setting}` in item.yaml.",
+            place=setting,
             source_remedy=f"Author {key} in the root layer.",
         )
-        for key, meaning, remedy in (
-            ("metersPerUnit", "centimetres", "If that is wrong, set `unit` in item.yaml."),
-            ("upAxis", "that Y is up", "If that is wrong, set `up_axis` in item.yaml."),
-        )
+        for key, meaning, setting in (("metersPerUnit", "centimetres", "unit"), ("upAxis", "that Y is up", "up_axis"))
         if not stage.HasAuthoredMetadata(key)
     ]
 

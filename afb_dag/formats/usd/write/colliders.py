@@ -26,6 +26,7 @@ from afb_dag.model.materials import Contact
 from afb_dag.model.names import unique_identifiers
 from afb_dag.model.shapes import Convex, Hull, Primitive
 from afb_dag.physics.materials.assignment import Shapes
+from afb_dag.physics.materials.contact import guessed_coefficients
 
 _PRIM_TYPES = {"box": "Cube", "sphere": "Sphere", "cylinder": "Cylinder", "capsule": "Capsule"}
 
@@ -62,6 +63,8 @@ def _define_material(layer: Sdf.Layer, path: str, contact: Contact) -> None:
         "physics:restitution": contact.restitution,
     }
     put(spec, coefficients)
+    if guessed := guessed_coefficients(contact):
+        spec.documentation = f"Model-estimated and not measured: {', '.join(guessed)}"
 
 
 def _define_shape(layer: Sdf.Layer, path: str, shape: Convex) -> None:

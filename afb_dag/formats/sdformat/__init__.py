@@ -1,0 +1,1 @@
+"""Reads SDFormat, the format of Gazebo models."""

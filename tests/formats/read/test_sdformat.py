@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+
+from afb_dag.model.errors import InputError
+from afb_dag.model.files import Files
+from afb_dag.model.settings.materials import ContactSettings
+from afb_dag.physics.materials.contact import state_contact
+from afb_dag.physics.materials.library import find_material
+from tests.formats.read.model_files import WEDGE_OBJ, bounds, codes, read
+from tests.libraries import items_of, write
+
+CUBE = "<visual name='v'><geometry><box><size>0.1 0.1 0.1</size></box></geometry></visual>"
+
+
+def sdf(body, version="1.9"):
+    return f'<sdf version="{version}"><model name="m">{body}</model></sdf>'
+
+
+def scene_of(folder, body, version="1.9"):
+    return read(write(folder, {"m.sdf": sdf(body, version)}) / "m.sdf")
+
+
+def hinged(axis, more=""):
+    return (
+        f"<link name='base'>{CUBE}</link><link name='door'><pose>1 0 0 0 0 1.5707963267948966</pose>{CUBE}</link>"
+        f"<joint name='j' type='revolute'><pose>0.5 0 0 0 0 0</pose><parent>base</parent><child>door</child>"
+        f"<axis>{axis}</axis></joint>{more}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("version", "axis", "in_item"),
+    [
+        ("1.4", "<xyz>1 0 0</xyz>", [1, 0, 0]),
+        ("1.6", "<xyz>1 0 0</xyz>", [0, 1, 0]),
+        ("1.10", "<xyz>1 0 0</xyz>", [0, 1, 0]),
+        ("1.6", "<xyz>1 0 0</xyz><use_parent_model_frame>1</use_parent_model_frame>", [1, 0, 0]),
+        ("1.9", "<xyz expressed_in='base'>2 0 0</xyz>", [1, 0, 0]),
+    ],
+)
+def test_a_joint_s_axis_and_anchor_in_each_version(tmp_path, version, axis, in_item):
+    scene = scene_of(tmp_path, hinged(axis), version)
+    (joint,) = scene.mechanism.joints
+    item_from_joint = scene.bodies[1].item_from_body @ joint.child_from_joint
+    assert item_from_joint == pytest.approx(joint.parent_from_joint)
+    assert item_from_joint[:3, 3] == pytest.approx([1, 0.5, 0])
+    assert item_from_joint[:3, :3] @ joint.axis == pytest.approx(in_item)
+
+
+def test_limits_and_dynamics(tmp_path):
+    axis = (
+        "<limit><lower>-1</lower><upper>2</upper><effort>-1</effort><velocity>3</velocity></limit>"
+        "<dynamics><friction>0.2</friction><damping>0.1</damping><spring_stiffness>5</spring_stiffness></dynamics>"
+    )
+    (joint,) = scene_of(tmp_path, hinged(axis)).mechanism.joints
+    assert (joint.limits, joint.max_effort, joint.max_velocity) == ((-1, 2), None, 3)
+    assert (joint.friction, joint.damping, joint.drive.stiffness) == (0.2, 0.1, 5)
+    unlimited = "<limit><lower>-1e16</lower><upper>1e16</upper></limit>"
+    assert scene_of(tmp_path, hinged(unlimited)).mechanism.joints[0].limits is None
+
+
+def test_frames_degrees_quaternions_and_inertials(tmp_path):
+    (body,) = scene_of(
+        tmp_path,
+        "<pose>9 9 9 0 0 0</pose><frame name='f'><pose degrees='true'>1 0 0 0 0 90</pose></frame>"
+        "<frame name='g' attached_to='f'><pose>1 0 0 0 0 0</pose></frame>"
+        f"<link name='l'><pose relative_to='g' rotation_format='quat_xyzw'>0 0 1 0 0 0 1</pose>{CUBE}<inertial>"
+        "<pose degrees='true'>0.01 0 0 0 0 90</pose><mass>2</mass>"
+        "<inertia><ixx>1</ixx><iyy>2</iyy><izz>3</izz></inertia></inertial></link>",
+    ).bodies
+    assert pytest.approx(np.array([[0, 1, 0], [1, 1, 1]])) == body.item_from_body[:3, [0, 3]].T
+    assert (body.inertial.mass_kg, body.inertial.centre_m) == (2, pytest.approx([0.01, 0, 0]))
+    assert body.inertial.inertia_kg_m2 == pytest.approx(np.diag([2, 1, 3]))
+
+
+def test_an_included_model_and_its_mesh_are_placed_and_joined(tmp_path):
+    mesh = "<visual name='v'><geometry><mesh><uri>meshes/w.obj</uri></mesh></geometry></visual>"
+    include = "<include><uri>model://tool</uri><name>t</name><pose>0 0 1 0 0 0</pose></include>"
+    weld = "<joint name='w' type='fixed'><parent>base</parent><child>t::tip</child></joint>"
+    config = "<model><sdf version='1.10'>new.sdf</sdf><sdf version='1.4'>old.sdf</sdf></model>"
+    tool = {"model.config": config, "new.sdf": sdf(f"<link name='tip'>{mesh}</link>"), "old.sdf": sdf("")}
+    tool |= {"meshes/w.obj": WEDGE_OBJ, "meshes/spare.obj": WEDGE_OBJ}
+    write(tmp_path, {f"tool/{name}": text for name, text in tool.items()})
+    scene = scene_of(tmp_path, f"<static>true</static><link name='base'>{CUBE}</link>{include}{weld}")
+    assert bounds(scene)[1] == pytest.approx([0.1, 0.2, 1.3])
+    assert [(joint.parent, joint.kind) for joint in scene.mechanism.joints] == [(None, "fixed"), ("base", "fixed")]
+    assert [item.source for item in items_of(tmp_path).values()] == ["m.sdf", "tool/new.sdf"]
+
+
+def test_a_second_parent_closes_a_loop(tmp_path):
+    closing = "<joint name='k' type='ball'><parent>door</parent><child>base</child></joint>"
+    mechanism = scene_of(tmp_path, hinged("", closing)).mechanism
+    assert (len(mechanism.joints), mechanism.loops[0].bodies) == (1, ("door", "base"))
+
+
+def test_surface_friction_becomes_the_contact_value_unless_one_is_stated(tmp_path):
+    surface = "<surface><friction><ode><mu>1.2</mu><mu2>1.2</mu2></ode></friction><bounce/></surface>"
+    collision = f"<collision name='c'><geometry><sphere><radius>0.1</radius></sphere></geometry>{surface}</collision>"
+    scene = scene_of(tmp_path, f"<link name='l'><gravity>1</gravity>{collision}</link>")
+    assert "<bounce>" in scene.findings[0].message
+    assert codes(scene) == {"not_represented"}
+    for settings, friction in ((ContactSettings(), 1.2), (ContactSettings(dynamic_friction=0.3), 0.3)):
+        contact = state_contact("l", find_material(None, {}), settings, "", Files(tmp_path), scene.bodies[0].friction)
+        assert contact.dynamic_friction == friction
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("<link name='a'><pose relative_to='a'/></link>", "relative to itself"),
+        ("<link name='a'><pose relative_to='b'/></link>", "no link, joint, frame or model b"),
+        ("<link name='a'><pose>0,1 0 0 0 0 0</pose></link>", "Line 1 of the SDFormat file: <pose> must hold 6"),
+        ("<include><uri>m.sdf</uri></include>", "contains itself"),
+        ("", "no <link>"),
+    ],
+)
+def test_a_faulty_model_is_refused(tmp_path, body, said):
+    with pytest.raises(InputError, match=said):
+        scene_of(tmp_path, body)

@@ -1,0 +1,89 @@
+import pytest
+
+from afb_dag.formats.reading import read_file
+from afb_dag.model.errors import InputError
+from afb_dag.model.files import Files
+from tests.formats.read.model_files import WEDGE_OBJ, bounds
+from tests.libraries import items_of, write
+
+
+def template(body):
+    return f'<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">{body}</robot>'
+
+
+def box(size):
+    return f'<link name="a"><visual><geometry><box size="{size} 1 1"/></geometry></visual></link>'
+
+
+WORKSPACE = {
+    "arm/package.xml": "<package/>",
+    "arm/config/sizes.yaml": "scale: 2\n",
+    "arm/meshes/spare.obj": WEDGE_OBJ,
+    "arm/urdf/unused.xacro": template('<xacro:macro name="m"><link name="${x}"/></xacro:macro>'),
+    "arm/urdf/arm.urdf.xacro": template(
+        '<xacro:arg name="lift" default="1"/><xacro:include filename="$(find tools)/urdf/tool.xacro"/>'
+        """<xacro:property name="sizes" value="${xacro.load_yaml('$(find arm)/config/sizes.yaml')}"/>"""
+        """<xacro:tool scale="${sizes['scale']}" z="$(arg lift)"/>"""
+    ),
+    "tools/meshes/wedge.obj": WEDGE_OBJ,
+    "tools/urdf/shared.xacro": template('<xacro:property name="name" value="tip"/>'),
+    "tools/urdf/tool.xacro": template(
+        '<xacro:include filename="shared.xacro"/><xacro:macro name="tool" params="scale z"><link name="${name}">'
+        '<visual><origin xyz="0 0 ${z}"/><geometry><mesh filename="file://$(find tools)/meshes/wedge.obj" '
+        'scale="${scale} 1 1"/></geometry></visual></link></xacro:macro>'
+    ),
+}
+
+
+def read(library, name, **arguments):
+    files = Files((library / name).parent, name.rpartition("/")[2], [str(library.resolve())])
+    return read_file(files.entry(), files, arguments).scene, files
+
+
+def test_packages_includes_yaml_and_arguments_need_no_ros(tmp_path):
+    scene, files = read(write(tmp_path, WORKSPACE), "arm/urdf/arm.urdf.xacro", lift="5")
+    assert bounds(scene)[1] == pytest.approx([0.2, 0.2, 5.3])
+    opened = {name.rpartition("/")[2] for name, checksum in files.observed.items() if checksum != "missing"}
+    assert opened == {"", "tool.xacro", "shared.xacro", "sizes.yaml", "wedge.obj"}
+
+
+def test_a_workspace_is_one_item_for_each_robot(tmp_path):
+    assert list(items_of(write(tmp_path, WORKSPACE))) == ["arm"]
+
+
+def test_a_urdf_beside_its_template_is_the_item(tmp_path):
+    items = items_of(write(tmp_path, WORKSPACE | {"arm/urdf/arm.urdf": template(box(1))}))
+    assert [item.source for item in items.values()] == ["arm/urdf/arm.urdf"]
+
+
+def test_the_environment_is_not_read(tmp_path, monkeypatch):
+    monkeypatch.setenv("WIDTH", "9")
+    scene, _ = read(write(tmp_path, {"a.xacro": template(box("$(optenv WIDTH 2)"))}), "a.xacro")
+    assert bounds(scene)[1][0] == 1
+
+
+DOUBLING = "".join(f'<xacro:macro name="m{n + 1}"><xacro:m{n}/><xacro:m{n}/></xacro:macro>' for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [
+        ('<xacro:include filename="../private.xacro"/>', "outside_library"),
+        (box("${xacro.load_yaml('../private.yaml')}"), "outside_library"),
+        (box("$(eval open('../private.yaml').read())"), "unexpanded_xacro"),
+        (box("${[each.__class__ for each in [1]]}"), "unexpanded_xacro"),
+        (box("$(env HOME)"), "unexpanded_xacro"),
+        (box("$(arg width)"), "unexpanded_xacro"),
+        ('<xacro:include filename="$(find absent)/a.xacro.xml"/>', "missing_file"),
+        ('<xacro:macro name="m"><xacro:m/></xacro:macro><xacro:m/>', "unexpanded_xacro"),
+        (f'<xacro:macro name="m0"/>{DOUBLING}<xacro:m40/>', "source_too_large"),
+    ],
+    ids=range(9),
+)
+def test_what_cannot_be_expanded_within_the_library_is_refused(tmp_path, monkeypatch, body, code):
+    monkeypatch.setattr("afb_dag.formats.limits.MAX_NODES", 2000)
+    write(tmp_path, {"private.xacro": template(box(1)), "private.yaml": "1", "library/a.xacro": template(body)})
+    with pytest.raises(InputError) as caught:
+        read(tmp_path / "library", "a.xacro")
+    assert caught.value.finding.code == code
+    assert str(tmp_path) not in str(caught.value)
