@@ -1,9 +1,10 @@
 """The contact branch: friction and restitution for one pairing, condition and model."""
 
 from collections.abc import Mapping
+from typing import cast
 
 from afb_dag.model.bindings import bind_evidence
-from afb_dag.model.claim_values import ContactValues, values_of
+from afb_dag.model.claim_values import ContactValues
 from afb_dag.model.claims import Claim
 from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.files import Files
@@ -79,12 +80,12 @@ def state_contact(
 
 
 def guessed_coefficients(contact: Contact) -> list[str]:
-    return _model_estimated(values_of(contact.claim, ContactValues).sources)
+    return _model_estimated(cast(Mapping[str, str], contact.claim.values.get("sources", {})))
 
 
 def _model_estimated(sources: Mapping[str, str]) -> list[str]:
     """The coefficients that come from the built-in library, all of whose contact values a model estimated."""
-    return [key for key in COEFFICIENTS if sources[key] == MODEL_ESTIMATE]
+    return [key for key in COEFFICIENTS if sources.get(key) == MODEL_ESTIMATE]
 
 
 def _reconcile(

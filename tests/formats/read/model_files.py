@@ -41,7 +41,7 @@ def usda(folder, body, name="model.usda", header=USD_HEADER):
 
 def refusal(path, files=None, variants=None):
     with pytest.raises(InputError) as caught:
-        read_file(path, files or Files.around(path), variants)
+        without_absent_meshes(read_file(path, files or Files.around(path), variants).scene, ())
     return caught.value.finding
 
 

@@ -26,7 +26,7 @@ def test_draws_follow_the_triangular_distribution():
 
 def test_density_mass_and_inertia_move_together():
     table = columns(material="wood")
-    assert 35 <= table["density_kg_m3"].min() < 450 and 800 < table["density_kg_m3"].max() <= 900
+    assert 35 <= table["density_kg_m3"].min() < 150 and 800 < table["density_kg_m3"].max() <= 900
     assert table["mass_kg"] == pytest.approx(table["density_kg_m3"] * SIDES.prod())
     assert table["inertia_xx_kg_m2"] == pytest.approx(table["mass_kg"] * box_tensor(1)[0, 0])
 
