@@ -34,6 +34,10 @@ class ColliderPiece:
         return convex_points(self.shape)
 
     @cached_property
+    def box(self) -> Floats:
+        return np.array([self.points.min(axis=0), self.points.max(axis=0)])
+
+    @cached_property
     def mesh(self) -> Mesh:
         return hull_mesh(self.points)
 
@@ -42,7 +46,7 @@ class ColliderPiece:
         return distinct_planes(polytope_of(self.mesh).planes)
 
     def holds(self, points: Floats) -> Bools:
-        inside = ((points >= self.points.min(axis=0)) & (points <= self.points.max(axis=0))).all(axis=1)
+        inside = ((points >= self.box[0]) & (points <= self.box[1])).all(axis=1)
         inside[inside] = plane_heights(self.planes, points[inside]) <= 0
         return np.asarray(inside)
 
@@ -92,16 +96,13 @@ class Conflict:
 
 def find_conflict(still: ColliderPiece, moving: ColliderPiece, path: Floats, gap_m: float) -> Conflict | None:
     """None where, in every step of `path` (`still_from_moving`), some fixed direction parts them by `gap_m`."""
-    placed = moving.points @ path[:, :3, :3].swapaxes(1, 2) + path[:, None, :3, 3]
-    low = placed.min(axis=1)
-    high = placed.max(axis=1)
-    near = (np.minimum(low[1:], low[:-1]) < still.points.max(axis=0) + gap_m).all(axis=1)
-    near &= (np.maximum(high[1:], high[:-1]) > still.points.min(axis=0) - gap_m).all(axis=1)
+    low, high = step_boxes(moving, path)
+    near = ((low < still.box[1] + gap_m) & (high > still.box[0] - gap_m)).all(axis=1)
     if not near.any():
         return None
     span = slice(np.argmax(near), len(near) + 1 - np.argmax(near[::-1]))
     path = path[span]
-    placed = placed[span]
+    placed = moving.points @ path[:, :3, :3].swapaxes(1, 2) + path[:, None, :3, 3]
     carried = (still.points - path[:, None, :3, 3]) @ path[:, :3, :3]
     sides = ((still, placed), (moving, carried))
     axes = [still.planes[:, :3], moving.planes[:, :3]]
@@ -126,6 +127,14 @@ def find_conflict(still: ColliderPiece, moving: ColliderPiece, path: Floats, gap
         _cut(some, along, worst, depths > -gap_m, gap_m) for some, along in zip(overlaps, axes, strict=True)
     )
     return Conflict(float(depths[worst]), path[worst : worst + 2], (first, second))
+
+
+def step_boxes(piece: ColliderPiece, path: Floats) -> Floats:
+    """The low corners, then the high ones, of a box around the piece in each step."""
+    placed = (path[:, :3, :3].reshape(-1, 3) @ piece.points.T).reshape(len(path), 3, -1)
+    low = placed.min(axis=2) + path[:, :3, 3]
+    high = placed.max(axis=2) + path[:, :3, 3]
+    return np.array([np.minimum(low[1:], low[:-1]), np.maximum(high[1:], high[:-1])])
 
 
 def swept_points(piece: ColliderPiece, step: Floats) -> Floats:

@@ -12,7 +12,7 @@ from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.scene import Body, Scene
 
 ROBOT_HINGES = 3
-"""So many hinges in series make a limb. Furniture and grippers have at most two, such as a door and its handle."""
+"""A robot has so many hinges in series, and so many independent joints. Furniture and grippers have fewer."""
 
 
 def moving_joints(mechanism: Mechanism) -> list[Joint]:
@@ -90,8 +90,9 @@ def ancestry(scene: Scene, mechanism: Mechanism) -> dict[str, tuple[Joint, ...]]
 def is_robot(scene: Scene, mechanism: Mechanism) -> bool:
     """Whether the item has a limb, which can strike the rest of it unless a planner keeps it from doing so."""
     chains = ancestry(scene, mechanism).values()
-    hinges = (sum(joint.kind == "revolute" and not joint.mimic for joint in chain) for chain in chains)
-    return max(hinges, default=0) >= ROBOT_HINGES
+    hinges = (sum(joint.kind == "revolute" for joint in chain) for chain in chains)
+    independent = sum(not joint.mimic for joint in moving_joints(mechanism))
+    return min(max(hinges, default=0), independent) >= ROBOT_HINGES
 
 
 def roots(scene: Scene, mechanism: Mechanism) -> dict[str, str | None]:

@@ -19,22 +19,29 @@ INNER_TOLERANCE = 0.05
 def link_settings(
     scene: Scene, mechanism: Mechanism, settings: Mapping[str, ColliderSettings]
 ) -> dict[str, ColliderSettings]:
-    """Each body's settings, with a coarser default for the inner links of a robot."""
-    changed = dict(settings)
-    inner = inner_links(scene, mechanism) if is_robot(scene, mechanism) else set()
-    for body in scene.bodies:
-        if body.name in inner and body.name in settings and settings[body.name].tolerance_mm is None:
-            tolerance_mm = 1000 * INNER_TOLERANCE * float(extent(body_surface(body).vertices).max())
-            changed[body.name] = settings[body.name].model_copy(update={"tolerance_mm": tolerance_mm})
+    """Each body's settings. Only a robot's end links keep their features, and its inner links are coarser."""
+    if not is_robot(scene, mechanism):
+        return dict(settings)
+    beyond = links_beyond(scene, mechanism)
+    changed = {}
+    for body in (body for body in scene.bodies if body.name in settings):
+        own = settings[body.name]
+        defaults: dict[str, object] = {}
+        if beyond[body.name] and "keep_features" not in own.model_fields_set:
+            defaults["keep_features"] = False
+        # The link before an end link may be a fixed jaw.
+        if beyond[body.name] > 1 and own.tolerance_mm is None:
+            defaults["tolerance_mm"] = 1000 * INNER_TOLERANCE * float(extent(body_surface(body).vertices).max())
+        changed[body.name] = own.model_copy(update=defaults)
     return changed
 
 
-def inner_links(scene: Scene, mechanism: Mechanism) -> set[str]:
-    """The bodies with at least two more links beyond them. One with a single link beyond it may be a fixed jaw."""
+def links_beyond(scene: Scene, mechanism: Mechanism) -> dict[str, int]:
+    """For each body, the most links that follow it on the way to the end of a limb. Welded bodies are one link."""
     groups = welded_groups(scene, mechanism)
     beyond = dict.fromkeys(groups, 0)
     for joint in reversed(moving_joints(mechanism)):
         links = beyond[joint.child] + any(body.parts for body in groups[joint.child])
         for body in groups[joint.parent] if joint.parent else ():
             beyond[body.name] = max(beyond[body.name], links)
-    return {name for name, links in beyond.items() if links > 1}
+    return beyond

@@ -1,13 +1,14 @@
 """Changes only those hulls that would meet on a joint's path: fat ones are split, and touching ones are shaved."""
 
 from collections.abc import Sequence
-from functools import partial
-from itertools import product
+from functools import cache, partial
+
+import numpy as np
 
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Convex
 from afb_dag.physics.articulation.body_pieces import BodyCollider, BodyPieces, hull_of
-from afb_dag.physics.articulation.convex_contact import ColliderPiece, Conflict, find_conflict, swept_points
+from afb_dag.physics.articulation.convex_contact import ColliderPiece, Conflict, find_conflict, step_boxes, swept_points
 from afb_dag.physics.articulation.kinematics import inverse
 
 PLAY_M = 1e-4
@@ -34,7 +35,8 @@ def clear_pair(
     play = min(PLAY_M, max(still.tolerance_m, moving.tolerance_m) / 10)
     bodies = BodyPieces(still, play), BodyPieces(moving, play)
     budgets = [min(SHAVED_SHARE * body.collider.tolerance_m, overlap_m + SHAVED_M + 2 * play) for body in bodies]
-    pending = list(product(bodies[0].pieces, bodies[1].pieces)) if play else []
+    near = _NearPieces(paths, play)
+    pending = near.among(bodies[0].pieces, bodies[1].pieces) if play else []
     changes = 0
     while pending and changes < MOST_CHANGES:
         pieces = pending.pop()
@@ -49,11 +51,30 @@ def clear_pair(
         if change := first() or second():
             side, replacements = change
             added = bodies[side].replace(pieces[side], replacements)
-            pending += product(added, bodies[1].pieces) if side == 0 else product(bodies[0].pieces, added)
+            pending += near.among(added, bodies[1].pieces) if side == 0 else near.among(bodies[0].pieces, added)
             changes += 1
         if filtered and (bodies[0].splits + bodies[1].splits > MOST_FILTERED_SPLITS or changes > MOST_CHANGES // 8):
             return None, None
     return tuple(body.new_shapes() for body in bodies)
+
+
+class _NearPieces:
+    """Picks the pairs of pieces whose boxes come within `gap_m` in some step, so that no others are examined."""
+
+    def __init__(self, paths: Sequence[Floats], gap_m: float) -> None:
+        self._gap = gap_m
+        self._swept = cache(lambda piece: np.hstack([step_boxes(piece, path) for path in paths]))
+
+    def among(
+        self, still: Sequence[ColliderPiece], moving: Sequence[ColliderPiece]
+    ) -> list[tuple[ColliderPiece, ColliderPiece]]:
+        lows = np.array([piece.box[0] for piece in still]) - self._gap
+        highs = np.array([piece.box[1] for piece in still]) + self._gap
+        near = np.zeros((len(still), len(moving)), dtype=bool)
+        for column, (low, high) in enumerate(map(self._swept, moving)):
+            rows = np.flatnonzero(((low.min(axis=0) < highs) & (high.max(axis=0) > lows)).all(axis=1))
+            near[rows, column] = ((low < highs[rows, None]) & (high > lows[rows, None])).all(axis=2).any(axis=1)
+        return [(still[row], moving[column]) for row, column in np.argwhere(near)]
 
 
 def _split(bodies: Sequence[BodyPieces], pieces: Sequence[ColliderPiece], conflict: Conflict) -> Change | None:
