@@ -76,13 +76,7 @@ def transform_part(target_from_source: Floats, part: Part) -> Part:
     def reordered(values: Floats32 | None) -> Floats32 | None:
         return np.ascontiguousarray(values[:, ::-1]) if mirrored and values is not None else values
 
-    normals = part.normals
-    if normals is not None:
-        # Normals move by the cofactors, which unlike the inverse exist for a flattening transform too.
-        cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]]) * (-1 if mirrored else 1)
-        cofactors /= np.abs(cofactors).max() or 1.0
-        normals = (normals.reshape(-1, 3) @ cofactors.T.astype(np.float32)).reshape(-1, 3, 3)
-        normals /= np.maximum(np.sqrt(np.einsum("mcd,mcd->mc", normals, normals)), _SHORTEST_NORMAL)[..., None]
+    normals = None if part.normals is None else _transform_normals(linear, part.normals)
     shape = transform_convex(target_from_source, part.primitive) if part.primitive else None
     return replace(
         part,
@@ -92,6 +86,18 @@ def transform_part(target_from_source: Floats, part: Part) -> Part:
         colours=reordered(part.colours),
         primitive=shape if isinstance(shape, Primitive) else None,
     )
+
+
+def _transform_normals(linear: Floats, normals: Floats32) -> Floats32:
+    """Normals move by the cofactors, which unlike the inverse exist for a flattening transform too."""
+    cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]]) * (-1 if np.linalg.det(linear) < 0 else 1)
+    cofactors /= np.linalg.norm(cofactors, axis=1).max() or 1.0
+    if np.array_equal(cofactors, np.eye(3)):
+        return normals
+    moved = normals.reshape(-1, 3) @ cofactors.T.astype(np.float32)
+    if not np.allclose(cofactors @ cofactors.T, np.eye(3)):
+        moved /= np.maximum(np.sqrt(np.einsum("nd,nd->n", moved, moved)), _SHORTEST_NORMAL)[:, None]
+    return np.asarray(moved.reshape(-1, 3, 3))
 
 
 def _origin(settings: SourceSettings, authored_bounds: Floats) -> Floats:

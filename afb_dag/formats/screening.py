@@ -16,6 +16,8 @@ from afb_dag.model.scene import Part, Scene
 
 LARGEST_COORDINATE = 1e15
 """Larger values are the debris of a damaged file, and their cubes overflow float32."""
+UNIT_NOISE = 1e-5
+"""Files round their normals to about six digits."""
 ZERO_NORMAL = 1e-12
 """A shorter normal has no direction."""
 
@@ -72,7 +74,10 @@ def _screen_part(part: Part, findings: list[Finding]) -> Part:
 
 def _unit_normals(normals: Floats32, mesh: Mesh) -> Floats32:
     """Exporters write zero or NaN where they have no normal; such a corner takes its face's."""
-    lengths = np.sqrt(np.einsum("mcd,mcd->mc", normals, normals))
+    squares = np.square(normals).reshape(-1, 3) @ np.ones(3, dtype=np.float32)
+    if squares.min() > 1 - UNIT_NOISE and squares.max() < 1 + UNIT_NOISE:
+        return normals
+    lengths = np.sqrt(squares).reshape(-1, 3)
     faces, corners = np.nonzero(~((lengths > ZERO_NORMAL) & np.isfinite(lengths)))
     if len(faces):
         flat = area_vectors(Mesh(mesh.vertices, mesh.faces[faces]))

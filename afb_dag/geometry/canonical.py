@@ -4,7 +4,10 @@ import hashlib
 
 import numpy as np
 
-from afb_dag.model.arrays import Ints, Mesh
+from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
+
+_SKEW = np.sqrt([1.0, 2.0, 3.0])
+"""A direction along which the points of a regular mesh do not line up."""
 
 
 def canonical(mesh: Mesh) -> Mesh:
@@ -13,11 +16,27 @@ def canonical(mesh: Mesh) -> Mesh:
     points = used.vertices + 0.0  # Negative zero becomes zero.
     order = np.lexsort(points.T[::-1])
     points = points.take(order, axis=0)
-    new = np.ones(len(points), dtype=bool)
-    new[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in points.T])
+    new = _differs_from_last(points)
     index = np.empty(len(points), dtype=np.int64)
     index[order] = np.cumsum(new) - 1
     return Mesh(points[new], _sorted_faces(index[used.faces], len(points)))
+
+
+def distinct_points(points: Floats) -> Floats:
+    """What `np.unique` gives along the first axis, several times sooner where points repeat as an STL's do."""
+    # One key sorts much faster than three, and brings nearly all copies together.
+    fewer = _without_repeats(points.take(np.argsort(points @ _SKEW), axis=0))
+    return _without_repeats(fewer.take(np.lexsort(fewer.T[::-1]), axis=0))
+
+
+def _without_repeats(points: Floats) -> Floats:
+    return points[_differs_from_last(points)]
+
+
+def _differs_from_last(points: Floats) -> Bools:
+    new = np.ones(len(points), dtype=bool)
+    new[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in points.T])
+    return new
 
 
 def checksum(mesh: Mesh) -> str:

@@ -8,6 +8,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.settings.collider import ColliderLimits
 from afb_dag.model.solids import RepairedMesh
+from afb_dag.physics.collision.hollows import hollow_disagreement
 from afb_dag.physics.collision.measure import Measurement, measure_collider
 from afb_dag.physics.collision.picture import draw_collider
 from afb_dag.physics.collision.verdicts import judge_collider
@@ -46,6 +47,8 @@ def collider_validation(
         evidence[body] = ColliderEvidence(measured, ratio, collider_limits, picture)
         files[picture] = memo(draw_collider, mesh.source, shapes)
         findings += judge_collider(body, measured, ratio, collider_limits)
+        if mesh.solid and (disagreement := memo(hollow_disagreement, body, mesh.solid, shapes)):
+            findings.append(disagreement)
     if not evidence:
         return Result(None)
     bodies = [one.measured for one in evidence.values()]

@@ -7,7 +7,7 @@ import numpy as np
 from afb_dag.formats.conversion import convert, scene_bounds
 from afb_dag.formats.reading import read_file
 from afb_dag.formats.sizes import unstated_size_findings
-from afb_dag.geometry.meshes import scene_surface
+from afb_dag.geometry.frames import transform_points
 from afb_dag.model.arrays import Floats
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
@@ -48,6 +48,9 @@ def _size_doubts(scene: Scene, bounds_m: Floats) -> tuple[Finding, ...]:
     """`origin` may have moved the item, and what tells a normalised mesh is where it lay in its file."""
     assert scene.conversion
     stored_origin = scene.item_from_authored[:3, 3]
-    offsets = scene_surface(scene).vertices - stored_origin
-    radius_m = float(np.sqrt(np.einsum("nd,nd->n", offsets, offsets).max()))
-    return unstated_size_findings(bounds_m - stored_origin, radius_m, scene.conversion)
+    squares = []
+    for body in scene.bodies:
+        origin = transform_points(np.linalg.inv(body.item_from_body), stored_origin)
+        offsets = (part.mesh.vertices - origin if origin.any() else part.mesh.vertices for part in body.parts)
+        squares += [np.einsum("nd,nd->n", each, each).max() for each in offsets]
+    return unstated_size_findings(bounds_m - stored_origin, float(np.sqrt(max(squares))), scene.conversion)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from afb_dag.geometry.canonical import canonical
+from afb_dag.geometry.canonical import canonical, distinct_points
 from afb_dag.geometry.verify import verify
 from afb_dag.model.arrays import Mesh
 from tests.geometry.solids import (
@@ -116,3 +116,8 @@ def test_an_open_mesh_has_no_volume_and_its_hole_has_a_place():
     report = verify(canonical(without_side(CUBE, [1, 0, 0])))
     assert (report.volume_m3, report.boundary_edges) == (None, 4)
     assert report.defects["boundary_loops"].points_m[0][0] == 1
+
+
+def test_distinct_points_are_numpy_s():
+    points = np.random.default_rng(0).integers(0, 6, (500, 3)) / 3
+    assert np.array_equal(distinct_points(points), np.unique(points, axis=0))

@@ -12,6 +12,7 @@ import numpy as np
 
 from afb_dag.checks.inspection.loaded import LoadedModel, collider_points, visual_points
 from afb_dag.checks.inspection.report import Check, counted, judged
+from afb_dag.geometry.canonical import distinct_points
 from afb_dag.geometry.convex import hull_mesh
 from afb_dag.geometry.meshes import body_surface, extent
 from afb_dag.model.arrays import Floats, Mesh
@@ -85,5 +86,5 @@ def _points(bodies: list[Body], frame_of: Body) -> Floats:
 
 def _hull(points: Floats) -> Mesh:
     # Repeated points, as STL files have, slow the hull tenfold.
-    hull = hull_mesh(np.unique(points, axis=0))
+    hull = hull_mesh(distinct_points(points))
     return hull if len(hull.faces) else Mesh(points, hull.faces)

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, fromstring, tostring
 import numpy as np
 
 from afb_dag.checks.readback.quantities import Numbers, Table, differences, filters, tabulate
+from afb_dag.formats.absent_meshes import without_absent_meshes
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.urdf.read.reader import read_urdf
 from afb_dag.formats.urdf.write.contacts import is_mesh, link_contact
@@ -33,7 +34,7 @@ def check_urdf(item: ExportedItem, files: Mapping[str, bytes]) -> list[Finding]:
         # ElementTree renames prefixes, and the reader knows Drake's by its name.
         physical = tostring(robot).replace(b"ns0:", b"drake:").replace(b"xmlns:ns0", b"xmlns:drake")
         with unpacked({path: files[path] for path in files if path.startswith("urdf/")} | {file: physical}) as folder:
-            scene = read_urdf(folder / file, Files.around(folder / file)).scene
+            scene = without_absent_meshes(read_urdf(folder / file, Files.around(folder / file)).scene, None)
     except InputError as error:
         message = f"{file} cannot be read back. {error.finding.message}"
         return [Finding("read_back_differs", "error", message, OUR_FAULT, place=file)]

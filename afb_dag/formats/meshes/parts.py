@@ -1,6 +1,7 @@
 """Building blocks that the mesh readers share."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,12 @@ def linear_rgba(encoded: NDArray[Any]) -> Floats:
 
 def join_parts(name: str, pieces: Sequence[Part], surfaces: Sequence[Surface]) -> Part:
     """One part from several. A piece without vertex colours gets its surface's, where other pieces have them."""
+    if len(pieces) == 1 and pieces[0].colours is None:
+        own = pieces[0].face_surfaces
+        mesh = compact(pieces[0].mesh.vertices, pieces[0].mesh.faces)
+        return replace(
+            pieces[0], name=name, mesh=mesh, face_surfaces=None if own is None or own.max(initial=-1) < 0 else own
+        )
     if all(piece.mesh.vertices is pieces[0].mesh.vertices for piece in pieces):
         mesh = compact(pieces[0].mesh.vertices, np.concatenate([piece.mesh.faces for piece in pieces]))
     else:

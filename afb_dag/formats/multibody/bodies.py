@@ -10,6 +10,7 @@ import numpy as np
 from afb_dag.formats.meshes.parts import compact
 from afb_dag.formats.multibody.findings import merged
 from afb_dag.formats.multibody.names import with_identifiers
+from afb_dag.geometry.canonical import distinct_points
 from afb_dag.geometry.convex import SEGMENTS, convex_mesh
 from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import transform_mesh
@@ -89,7 +90,7 @@ def ellipsoid_part(name: str, radii: Floats, body_from_shape: Floats) -> Part:
 
 def collider_of(part: Part) -> Convex:
     """What an engine that collides convex shapes makes of a part."""
-    return part.primitive or Hull(np.unique(compact(part.mesh.vertices, part.mesh.faces).vertices, axis=0))
+    return part.primitive or Hull(distinct_points(compact(part.mesh.vertices, part.mesh.faces).vertices))
 
 
 def is_flat(points: Floats) -> bool:

@@ -40,5 +40,6 @@ CODES = {
         "collider_coacd_failed": "CoACD crashed.",
         "collider_bad_input": "The mesh, or an argument of `decompose`, is malformed.",
         "collider_flat": "A hull has no volume.",
+        "hollow_disagreement": "The solid that gives the mass, and the collider, differ on what is hollow.",
     },
 }

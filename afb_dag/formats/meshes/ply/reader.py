@@ -39,8 +39,8 @@ def reading_of(elements: Mapping[str, Element], surfaces: Sequence[Surface]) -> 
         raise no_surface(len(vertices))
     faces = indices[corners]
     colours = at_corners(_colours(vertex), faces)
-    if colours is None:
-        colours = at_corners(_colours(face), np.repeat(polygons[:, None], 3, axis=1))
+    if colours is None and (by_face := _colours(face)) is not None:
+        colours = at_corners(by_face, np.repeat(polygons[:, None], 3, axis=1))
     uvs = at_corners(_columns(vertex, *UV_NAMES), faces)
     if "texcoord" in face.counts:
         uvs = at_corners(_corner_uvs(face, counts), corners)
