@@ -5,13 +5,14 @@ from typing import Any
 
 _HOMES = {
     "AfbError": "model.errors",
-    "ITEMS": "assets.specs",
+    "ITEMS": "assets.names",
     "Outputs": "engine.outputs",
     "UsageError": "model.errors",
     "apply_sample": "physics.mass.randomise",
     "build": "api",
     "check": "checks.inspection.judge",
     "decompose": "physics.collision.decompose",
+    "item_partitions": "assets.names",
     "joint_from_meshes": "physics.articulation.from_motion",
     "joint_from_poses": "physics.articulation.from_motion",
     "library_definitions": "definitions",

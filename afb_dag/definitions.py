@@ -1,40 +1,57 @@
 """The Dagster definitions of a library. `workspace.yaml` and `afb ui` load `defs`."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import dagster as dg
 
 from afb_dag.assets.items import build_job, item_assets
+from afb_dag.assets.names import Names
+from afb_dag.assets.specs import input_specs
+from afb_dag.assets.whole import report_job, whole_assets
 from afb_dag.engine.code import load_code
 from afb_dag.engine.layout import OutputLayout
-from afb_dag.io_managers.records import IO_MANAGER_KEY, RecordIOManager
+from afb_dag.io_managers.records import RecordIOManager
 from afb_dag.model.errors import UsageError
 from afb_dag.model.settings.library import LibraryManifest
-from afb_dag.resources.library import RESOURCE_KEY, LibraryResource
+from afb_dag.resources.library import LibraryResource
+from afb_dag.sensors.observe import observing_sensor
 from afb_dag.sensors.watch import library_sensor, rehash_schedule
 
 
 def library_definitions(
-    library: str | Path, out: str | Path | None = None, *, watch: bool = True, jobs: int | None = None
+    library: str | Path,
+    out: str | Path | None = None,
+    *,
+    watch: bool = True,
+    jobs: int | None = None,
+    key_prefix: str | Sequence[str] | None = None,
 ) -> dg.Definitions:
-    """The assets, checks, job, sensor, schedule and resources, to merge with your own.
+    """The assets, checks, jobs, sensors, schedule and resources, to merge with your own.
 
-    With `watch` off, the sensor and the schedule start out stopped.
+    With `watch` off, the sensor that builds and the schedule start out stopped. Libraries with different values of
+    `key_prefix` can share a deployment, and `item_partitions(key_prefix)` gives the partitions of each.
     """
+    names = Names.of(key_prefix)
     layout = OutputLayout.of(library, out)
     resource = LibraryResource(library=os.path.realpath(library), out=str(layout.out), jobs=jobs)
     cron = LibraryManifest().schedule
-    with suppress(UsageError):  # The UI must load while the library is missing or broken; the sensor says why.
+    with suppress(UsageError):  # The UI must load while the library is missing or broken; the sensors say why.
         cron = resource.plan().library.options.schedule
-    assets = item_assets(load_code(layout.code_cache))
+    code = load_code(layout.code_cache)
+    items = item_assets(names, code)
+    both_jobs = [build_job(names, items), report_job(names)]
     return dg.Definitions(
-        assets=[assets],
-        jobs=[build_job(assets)],
-        sensors=[library_sensor(resource, watch)],
-        schedules=[rehash_schedule(resource, cron, watch)],
-        resources={RESOURCE_KEY: resource, IO_MANAGER_KEY: RecordIOManager(library=resource.library, out=resource.out)},
+        assets=[items, *input_specs(names, code), *whole_assets(names)],
+        jobs=both_jobs,
+        sensors=[library_sensor(names, resource, both_jobs, watch), observing_sensor(names, resource)],
+        schedules=[rehash_schedule(names, resource, cron, watch)],
+        resources={
+            names.library: resource,
+            names.io_manager: RecordIOManager(library=resource.library, out=resource.out),
+        },
     )
 
 

@@ -20,7 +20,8 @@ from pathlib import Path
 import dagster as dg
 
 import afb_dag
-from afb_dag.assets.reporter import state_key
+from afb_dag.assets.ledger import Ledger
+from afb_dag.assets.names import Names
 from afb_dag.engine.catalog import update_catalog
 from afb_dag.engine.plan import Plan
 from afb_dag.engine.publish import package_stamp
@@ -146,7 +147,7 @@ def multiply(library: Path, times: int) -> None:
     update_catalog(layout)
     with open_instance(layout) as instance:
         for name, state in load_states(layout).items():
-            instance.daemon_cursor_storage.set_cursor_values({state_key(name): state.version})
+            Ledger(instance, Names()).write(name, built=state.version)
 
 
 def main() -> None:

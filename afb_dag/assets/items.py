@@ -9,7 +9,11 @@ from typing import Any
 
 import dagster as dg
 
-from afb_dag.assets.reporter import Event, Reporter, sync_partitions, unreported
+from afb_dag.assets.ledger import Ledger
+from afb_dag.assets.metadata import errors_metadata, items_tag
+from afb_dag.assets.names import Names
+from afb_dag.assets.overview import catalog_events, report_headlines, report_staleness
+from afb_dag.assets.reporter import Event, Reporter
 from afb_dag.assets.specs import asset_specs, check_specs
 from afb_dag.engine.build import Build
 from afb_dag.engine.code import Code
@@ -18,15 +22,11 @@ from afb_dag.engine.selection import checked_assets
 from afb_dag.engine.state import UNUSABLE
 from afb_dag.model.errors import AfbError
 from afb_dag.resources.dagster_internals import AssetJob
-from afb_dag.resources.library import RESOURCE_KEY
 from afb_dag.resources.liveness import heartbeat
 
-JOB_NAME = "afb_build"
-STEP_NAME = "afb_items"
 _BACKFILL_BATCH = 100
 _MAX_NAMED = 20
-_MAX_ERRORS = 3
-"""A failed run names this many errors of each of `_MAX_NAMED` items."""
+"""A failed run gives the errors of so many items."""
 
 
 class BuildConfig(dg.Config):
@@ -37,35 +37,38 @@ class BuildConfig(dg.Config):
     rehash: bool = False
 
 
-def run_config(names: list[str] | None, assets: list[str] | None = None, rehash: bool = False) -> dict[str, object]:
-    return {"ops": {STEP_NAME: {"config": {"names": names, "assets": assets, "rehash": rehash}}}}
+def run_config(
+    names: Names, items: list[str] | None, assets: list[str] | None = None, rehash: bool = False
+) -> dict[str, object]:
+    return {"ops": {names.step: {"config": {"names": items, "assets": assets, "rehash": rehash}}}}
 
 
-def configured_names(run: dg.DagsterRun) -> list[str] | None:
+def configured_items(names: Names, run: dg.DagsterRun) -> list[str] | None:
     """The items that a run was launched for; None is all of them."""
     config: Any = run.run_config
-    return config.get("ops", {}).get(STEP_NAME, {}).get("config", {}).get("names")
+    return config.get("ops", {}).get(names.step, {}).get("config", {}).get("names")
 
 
-def item_assets(code: Code) -> dg.AssetsDefinition:
+def item_assets(names: Names, code: Code) -> dg.AssetsDefinition:
     @dg.multi_asset(
-        name=STEP_NAME,
-        specs=asset_specs(code),
-        check_specs=check_specs(),
+        name=names.step,
+        specs=asset_specs(names, code),
+        check_specs=check_specs(names),
         can_subset=True,
         backfill_policy=dg.BackfillPolicy.multi_run(_BACKFILL_BATCH),
-        required_resource_keys={RESOURCE_KEY},
+        required_resource_keys={names.library},
     )
     def build_items(context: dg.AssetExecutionContext, config: BuildConfig) -> Iterator[Event]:
         partitioned = context.has_partition_key or context.has_partition_key_range
-        names = context.partition_keys if partitioned else config.names
-        selected = {key.path[-1] for key in context.selected_asset_keys}
-        checked = {key.asset_key.path[-1] for key in context.selected_asset_check_keys}
+        items = context.partition_keys if partitioned else config.names
+        keys = context.selected_asset_keys | {check.asset_key for check in context.selected_asset_check_keys}
+        # The source files are known only once they have been read.
+        selected = [asset for asset in ASSETS if names.key(asset) in keys] or ASSETS[:1]
         try:
-            assets = checked_assets(config.assets or [asset for asset in ASSETS if asset in selected | checked])
-            library = getattr(context.resources, RESOURCE_KEY)
-            with heartbeat(context.instance, context.run.run_id), library.build(names, assets, config.rehash) as build:
-                yield from _run(context, build, partitioned)
+            assets = checked_assets(config.assets or selected)
+            library = getattr(context.resources, names.library)
+            with heartbeat(context.instance, context.run.run_id), library.build(items, assets, config.rehash) as build:
+                yield from _run(context, Ledger(context.instance, names), build, partitioned)
             for note in build.notes:
                 context.log.warning(note)
         except AfbError as error:
@@ -74,32 +77,35 @@ def item_assets(code: Code) -> dg.AssetsDefinition:
     return build_items
 
 
-def build_job(assets: dg.AssetsDefinition) -> AssetJob:
+def build_job(names: Names, assets: dg.AssetsDefinition) -> AssetJob:
+    """Its runs evaluate the checks of the items that they build. A check that a run selects and leaves is skipped."""
     return dg.define_asset_job(
-        JOB_NAME,
-        [assets],
+        names.job,
+        dg.AssetSelection.assets(*assets.keys).without_checks(),
         description="Brings items up to date. Only what is stale is computed.",
         executor_def=dg.in_process_executor,
     )
 
 
-def _run(context: dg.AssetExecutionContext, build: Build, partitioned: bool) -> Iterator[Event]:
+def _run(context: dg.AssetExecutionContext, ledger: Ledger, build: Build, partitioned: bool) -> Iterator[Event]:
     plan = build.plan
-    reporter = Reporter(context, build.plan, build.assets)
-    sync_partitions(context.instance, plan)
+    context.instance.add_run_tags(context.run.run_id, items_tag(build.names))
+    ledger.sync_partitions(plan)
     current = {name: plan.states[name] for name in build.names if name not in build.due}
-    reported = list(current) if partitioned else unreported(context.instance, current)
+    reported = list(current) if partitioned else ledger.unreported(current)
+    covered = {*reported, *build.due}
+    reporter = Reporter(ledger, plan, covered, context)
     for name in reported:
-        yield from reporter.events(name, ())
+        yield from reporter.built(name, build.assets)
     for outcome in build.outcomes():
         if outcome.unsaved:
             context.log.error(f"{outcome.name}: {outcome.unsaved}")
         else:
-            yield from reporter.events(outcome.name, outcome.computed)
-    covered = {*reported, *build.due}
-    if failed := [item for item in build.report(covered).items if item.status in UNUSABLE]:
-        causes = {
-            item.name: " ".join(error.message for error in item.errors[:_MAX_ERRORS]) for item in failed[:_MAX_NAMED]
-        }
+            yield from reporter.built(outcome.name, build.assets, outcome.computed)
+    yield from catalog_events(ledger, plan)
+    report_headlines(ledger, plan)
+    report_staleness(ledger, plan)
+    if failed := [item for item in build.report(covered).items if item.status in UNUSABLE or item.errors]:
+        causes = {item.name: " ".join(errors_metadata(item.findings).values()) for item in failed[:_MAX_NAMED]}
         description = f"{len(failed)} of {len(covered)} items are blocked or failed. The others were built."
         raise dg.Failure(description, metadata=causes, allow_retries=False)

@@ -2,21 +2,24 @@
 
 import sqlite3
 from collections.abc import Collection
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 import dagster as dg
 from sqlalchemy.exc import SQLAlchemyError
 
-from afb_dag.assets.items import JOB_NAME, build_job, item_assets, run_config
-from afb_dag.assets.reporter import unreported
+from afb_dag.assets.items import build_job, item_assets, run_config
+from afb_dag.assets.ledger import Ledger
+from afb_dag.assets.names import Names
 from afb_dag.engine.build import Build
 from afb_dag.engine.catalog import states_version
 from afb_dag.engine.disk import write_json
-from afb_dag.io_managers.records import IO_MANAGER_KEY, RecordIOManager
+from afb_dag.engine.graph import WHOLE_CATALOG, WHOLE_REPORT
+from afb_dag.io_managers.records import RecordIOManager
 from afb_dag.model.errors import UsageError
+from afb_dag.report.site import Site
+from afb_dag.resources.dagster_internals import version_tags
 from afb_dag.resources.instance import open_instance
-from afb_dag.resources.library import RESOURCE_KEY
-from afb_dag.resources.liveness import unfinished_runs
+from afb_dag.resources.liveness import fail_dead_runs
 
 
 class _StartedBuild:
@@ -42,23 +45,34 @@ def run_locally(build: Build) -> str | None:
 def _run(build: Build) -> str | None:
     plan = build.plan
     with open_instance(plan.layout) as instance:
-        unfinished_runs(instance, JOB_NAME)
-        unknown = set(unreported(instance, plan.states)).intersection(build.names)
+        names = Names()
+        ledger = Ledger(instance, names)
+        fail_dead_runs(instance, names.built, names.job)
+        unknown = set(ledger.unreported(plan.states)).intersection(build.names)
         if build.has_work or unknown:
-            assets = item_assets(plan.code)
+            assets = item_assets(names, plan.code)
             records = RecordIOManager(library=plan.library.root, out=str(plan.layout.out))
-            resources = {RESOURCE_KEY: _StartedBuild(build), IO_MANAGER_KEY: records}
-            job = dg.Definitions([assets], jobs=[build_job(assets)], resources=resources).resolve_job_def(JOB_NAME)
+            resources = {names.library: _StartedBuild(build), names.io_manager: records}
+            defs = dg.Definitions([assets], jobs=[build_job(names, assets)], resources=resources)
+            job = defs.resolve_job_def(names.job)
             quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-            config = run_config(sorted(build.due | unknown), build.assets) | quiet
+            config = run_config(names, sorted(build.due | unknown), build.assets) | quiet
             result = job.execute_in_process(
                 config, instance, raise_on_error=False, tags={"afb/started_by": "afb build"}
             )
             if problem := _own_failure(result):
                 return problem
-        if len(build.names) == len(plan.items) or not unreported(instance, plan.states):
+        if len(build.names) == len(plan.items) or not ledger.unreported(plan.states):
             write_json(plan.layout.dagster_marker, states_version(plan.states))
     return None
+
+
+def record_report(site: Site) -> None:
+    """Tells Dagster of a report that `afb report` wrote. The next build says so if the instance is damaged."""
+    names = Names()
+    with suppress(UsageError, OSError, sqlite3.Error, SQLAlchemyError), open_instance(site.layout) as instance:
+        tags = version_tags(instance, site.version, "", {names.key(WHOLE_CATALOG): site.catalog_version})
+        instance.report_runless_asset_event(dg.AssetMaterialization(WHOLE_REPORT, metadata=site.metadata, tags=tags))
 
 
 def _own_failure(result: dg.ExecuteInProcessResult) -> str | None:

@@ -1,144 +1,231 @@
 """Reports each item's state to Dagster, leaving out what it already knows."""
 
-import base64
-import json
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
 
-from afb_dag.assets.specs import CHECK_NAME, GATES, ITEMS, code_version, parents
+from afb_dag.assets.ledger import Ledger, Told
+from afb_dag.assets.metadata import (
+    REPAIR_PICTURE,
+    checksums_value,
+    errors_metadata,
+    literal,
+    picture_metadata,
+    step_metadata,
+)
+from afb_dag.assets.specs import CHECK_NAME, GATES, code_version, parents
+from afb_dag.engine.disk import locked
+from afb_dag.engine.graph import SOURCE_FILES
 from afb_dag.engine.outputs import Outputs
 from afb_dag.engine.plan import Plan
 from afb_dag.engine.state import AssetState, ItemState, load_assets
 from afb_dag.engine.steps import Step
-from afb_dag.engine.store import DamagedCacheError, Store
+from afb_dag.engine.store import DamagedCacheError
 from afb_dag.model.digests import digest
 from afb_dag.model.findings import Finding
-from afb_dag.resources.dagster_internals import plan_partition, store_values, stored_values, version_tags
+from afb_dag.resources.dagster_internals import (
+    Attempts,
+    check_evaluation,
+    data_version_tag,
+    plan_partition,
+    version_tags,
+)
 
-Event = dg.AssetMaterialization | dg.AssetCheckEvaluation
-_KEYS_PER_QUERY = 5000
-"""Well below the number of variables that SQLite takes in one statement."""
+Event = dg.AssetMaterialization | dg.AssetObservation | dg.AssetCheckEvaluation
 _TOKEN_LETTERS = 16
-_MAX_PICTURE_BYTES = 200_000
-_MAX_LISTED = 30
 
 
-def sync_partitions(instance: dg.DagsterInstance, plan: Plan) -> None:
-    assert ITEMS.name is not None
-    known = set(instance.get_dynamic_partitions(ITEMS.name))
-    if added := [name for name in plan.items if name not in known]:
-        instance.add_dynamic_partitions(ITEMS.name, added)
-    for name in known - plan.items.keys():
-        instance.delete_dynamic_partition(ITEMS.name, name)
-        store_values(instance, {state_key(name): "", _assets_key(name): "{}"})
+@dataclass(frozen=True)
+class _Subject:
+    """One item while it is reported. `versions` are those of its assets and of its source files."""
 
-
-def unreported(instance: dg.DagsterInstance, states: Mapping[str, ItemState]) -> list[str]:
-    """Items whose state the instance lacks: it was wiped, it is another one, or a build was killed."""
-    names = sorted(states)
-    reported = dict[str, str]()
-    for start in range(0, len(names), _KEYS_PER_QUERY):
-        reported |= stored_values(instance, set(map(state_key, names[start:][:_KEYS_PER_QUERY])))
-    return [name for name in names if reported.get(state_key(name)) != states[name].version]
+    name: str
+    state: ItemState
+    assets: Mapping[str, AssetState]
+    sources: Mapping[str, str]
+    versions: Mapping[str, str]
+    told: Told
 
 
 class Reporter:
-    """What has been reported is kept in the instance itself, so that it is lost exactly when the events are."""
+    """Reports on `items`, in the run of `context` or outside any run.
 
-    def __init__(self, context: dg.AssetExecutionContext, plan: Plan, assets: Collection[str]) -> None:
-        self._context = context
+    Each event must be stored before the next is taken, since a materialization points at those before it.
+    """
+
+    def __init__(
+        self, ledger: Ledger, plan: Plan, items: Collection[str], context: dg.AssetExecutionContext | None = None
+    ) -> None:
+        self._ledger = ledger
+        self._names = ledger.names
+        self._instance = ledger.instance
         self._plan = plan
-        self._assets = assets
+        self._context = context
         self._outputs = Outputs(plan.layout.out)
-        self._instance = context.instance
-        self._backfill = context.has_partition_key or context.has_partition_key_range
-        self._selected = {key.path[-1] for key in context.selected_asset_keys}
+        self._attempts = Attempts(ledger.instance, items)
+        self._awaited = set[str]()
+        """A backfill waits for an event for each of its partitions, cache hits included."""
+        if context and (context.has_partition_key or context.has_partition_key_range):
+            keys = context.selected_asset_keys | {check.asset_key for check in context.selected_asset_check_keys}
+            self._awaited = {key.path[-1] for key in keys}
 
-    def events(self, name: str, computed: Collection[str]) -> Iterator[Event]:
-        state = self._plan.states[name]
+    def built(self, name: str, assets: Collection[str], computed: Collection[str] = ()) -> Iterator[Event]:
+        """After a build of the item's `assets`."""
+        with locked(self._plan.layout.event_lock(name)):
+            item = self._subject(name)
+            stale = {asset: cause for asset, cause in self._causes(name).items() if asset not in assets}
+            yield from self._inputs(item, stale)
+            for asset in self._plan.code.stages:
+                if asset in item.assets and asset not in stale and not _is_failed_package(item, asset):
+                    yield from self._result(item, asset, asset in computed)
+                elif asset in assets:
+                    yield from self._failure(item, asset)
+            yield from self._standing(item)
+            yield from self._staleness(item, stale)
+            self._ledger.save(name, item.state, item.told, digest(stale) if stale else "")
+
+    def observed(self, name: str, token: str) -> Iterator[Event]:
+        """What has changed since the item's last build. `token` stands for that in the ledger."""
+        with locked(self._plan.layout.event_lock(name)):
+            if self._ledger.unreported({name: self._plan.states[name]}):
+                return  # A run is ahead of this plan, or has yet to report.
+            item = self._subject(name)
+            stale = self._causes(name)
+            yield from self._inputs(item, stale)
+            # A new texture is a new version of the source files, but the geometry that was read from them holds.
+            for asset, stage in self._plan.code.stages.items():
+                holds = asset in item.assets and asset not in stale and asset not in item.state.faulty
+                if holds and SOURCE_FILES in stage.parameters:
+                    yield from self._result(item, asset, computed=False)
+            yield from self._staleness(item, stale)
+            self._ledger.save(name, item.state, item.told, token)
+
+    def _subject(self, name: str) -> _Subject:
         assets = load_assets(self._plan.layout, name)
-        reported = json.loads(stored_values(self._instance, {_assets_key(name)}).get(_assets_key(name), "{}"))
-        for asset in self._assets:
-            sound = asset in assets and not (asset == "package" and state.status == "failed")
-            token = self._token(asset, assets) if sound else ""
-            # A backfill waits for an event for each of its partitions, cache hits included.
-            if sound and (reported.get(asset) != token or (self._backfill and asset in self._selected)):
-                yield from self._materialise(name, asset, assets, asset in computed)
-            elif not sound:
-                yield from self._fail(name, asset, state)
-            reported[asset] = token
-        store_values(self._instance, {state_key(name): state.version, _assets_key(name): json.dumps(reported)})
+        sources = self._plan.source_checksums(name, assets)
+        versions = {asset: entry.version for asset, entry in assets.items()} | {SOURCE_FILES: digest(sources)}
+        return _Subject(name, self._plan.states[name], assets, sources, versions, self._ledger.told(name))
 
-    def _parents(self, asset: str) -> list[str]:
-        return parents(self._plan.code, self._plan.code.stages[asset])
+    def _causes(self, name: str) -> dict[str, str]:
+        reasons = {} if self._plan.is_current(name) else self._plan.reasons(name)
+        return {asset: "; ".join(causes) for asset, causes in reasons.items()}
 
-    def _token(self, asset: str, assets: Mapping[str, AssetState]) -> str:
-        own = assets[asset]
-        parent_versions = [assets[parent].version for parent in self._parents(asset)]
-        return digest(own.version, own.code, own.files, parent_versions)[:_TOKEN_LETTERS]
+    def _inputs(self, item: _Subject, stale: Mapping[str, str]) -> Iterator[Event]:
+        """Inputs that match their stage have no version, so that undoing an edit restores the one that it last saw."""
+        for asset in self._plan.code.stages:
+            if (cause := stale.get(asset)) != item.told.stale.get(asset):
+                tags = data_version_tag(digest(cause)) if cause else {}
+                metadata = {"changed": cause or "nothing"}
+                yield dg.AssetObservation(self._names.inputs(asset), None, metadata, item.name, tags)
+        version = item.versions[SOURCE_FILES]
+        if self._is_due(item, SOURCE_FILES, version):
+            tags = version_tags(self._instance, version, "", {})
+            listing = {"source": self._plan.items[item.name].source, "checksums": checksums_value(item.sources)}
+            yield self._materialization(item, SOURCE_FILES, tags, listing | {"computed": False})
 
-    def _materialise(self, name: str, asset: str, assets: Mapping[str, AssetState], computed: bool) -> Iterator[Event]:
-        own = assets[asset]
-        store = self._outputs.store
-        versions = {parent: assets[parent].version for parent in self._parents(asset)}
+    def _staleness(self, item: _Subject, stale: dict[str, str]) -> Iterator[Event]:
+        """Dagster shows an observation on its partition until the next materialization."""
+        for asset in self._plan.code.stages:
+            if (cause := stale.get(asset)) != item.told.stale.get(asset):
+                yield self._observation(item, asset, {"stale": cause or "no"})
+        item.told.stale = stale
+
+    def _is_due(self, item: _Subject, asset: str, token: str) -> bool:
+        """Whether a materialization must be reported, which is then taken as done."""
+        changed = item.told.tokens.get(asset) != token
+        item.told.tokens[asset] = token
+        if changed or asset in self._awaited:
+            return True
+        # The partition is still red from a backfill that died.
+        return self._context is not None and self._attempts.is_open(self._names.key(asset), item.name)
+
+    def _materialization(self, item: _Subject, asset: str, tags: dict[str, str], metadata: dict[str, Any]) -> Event:
+        key = self._names.key(asset)
+        item.told.stale.pop(asset, None)
+        # The partition's page has a banner for as long as the last run that planned it is one that failed.
+        if asset not in self._awaited and self._attempts.was_planned(key, item.name):
+            plan_partition(self._instance, self._context, key, item.name)
+        return dg.AssetMaterialization(key, partition=item.name, tags=tags, metadata=metadata)
+
+    def _observation(self, item: _Subject, asset: str, metadata: Mapping[str, Any]) -> Event:
+        return dg.AssetObservation(self._names.key(asset), partition=item.name, metadata=metadata)
+
+    def _result(self, item: _Subject, asset: str, computed: bool) -> Iterator[Event]:
+        own = item.assets[asset]
+        versions = {self._names.key(name): item.versions[name] for name in parents(self._plan.code.stages[asset])}
+        token = digest(own.version, own.code, own.files, list(versions.values()))[:_TOKEN_LETTERS]
+        if not self._is_due(item, asset, token):
+            return
+        versions[self._names.inputs(asset)] = digest(own.settings)
         tags = version_tags(self._instance, own.version, code_version(own.code), versions)
         try:
-            step = Step.load(store, own.version)
-            metadata = partition_metadata(store, own, step, computed)
+            step = Step.load(self._outputs.store, own.version)
+            metadata = step_metadata(self._outputs.store, step, own.files)
         except DamagedCacheError as error:
-            yield dg.AssetMaterialization(asset, partition=name, tags=tags, description=str(error))
+            yield self._materialization(item, asset, tags, {"computed": computed, "damaged": str(error)})
             return
-        if asset == "package" and (state := self._plan.states[name]).area:
-            metadata |= {"status": state.status, "path": dg.MetadataValue.path(self._outputs.package_dir(name))}
-        yield dg.AssetMaterialization(asset, partition=name, tags=tags, metadata=metadata)
+        yield self._materialization(item, asset, tags, metadata | self._extras(item, asset) | {"computed": computed})
         if asset in GATES:
-            yield _check(name, asset, step.findings)
+            yield gate_evaluation(self._ledger, item.name, asset, step.findings)
+        if asset in item.state.faulty and self._context:
+            plan_partition(self._instance, self._context, self._names.key(asset), item.name)
 
-    def _fail(self, name: str, asset: str, state: ItemState) -> Iterator[Event]:
-        if not (self._backfill and asset in self._selected):
-            plan_partition(self._context, asset, name)
-        if asset in GATES and (asset == "package" or asset in state.broken):
-            yield _check(name, asset, state.findings)
+    def _extras(self, item: _Subject, asset: str) -> dict[str, Any]:
+        """What a partition shows beyond its own result."""
+        if asset == "package":
+            item.told.standing = _standing(item.state)
+            return self._package_metadata(item)
+        if asset == "repaired_mesh" and (drawn := item.assets.get("mesh_validation")):
+            with suppress(DamagedCacheError):
+                picture = Step.load(self._outputs.store, drawn.version).files.get(REPAIR_PICTURE)
+                return picture_metadata(self._outputs.store, "repair_picture", picture)
+        return {}
+
+    def _package_metadata(self, item: _Subject) -> dict[str, Any]:
+        area = item.state.area
+        return {
+            "status": item.state.status,
+            "path": dg.MetadataValue.path(self._plan.layout.out / area / item.name) if area else "withdrawn",
+            "package_checksum": item.state.figures.get("package_checksum", "") if area else "withdrawn",
+        }
+
+    def _failure(self, item: _Subject, asset: str) -> Iterator[Event]:
+        """The asset gave no result, or it is the package of an item that failed."""
+        had_result = bool(item.told.tokens.get(asset))
+        item.told.tokens[asset] = ""
+        if asset not in self._awaited:
+            plan_partition(self._instance, self._context, self._names.key(asset), item.name)
+        at_fault = asset == "package" or asset in item.state.broken
+        if at_fault or had_result:
+            yield self._observation(item, asset, errors_metadata(item.state.findings))
+        if asset in GATES and (at_fault or had_result or asset in self._awaited):
+            yield gate_evaluation(self._ledger, item.name, asset, item.state.findings, ran=at_fault)
+
+    def _standing(self, item: _Subject) -> Iterator[Event]:
+        """Replaces the status and the path of a package that has failed or was withdrawn."""
+        if item.told.standing != _standing(item.state):
+            item.told.standing = _standing(item.state)
+            yield self._observation(item, "package", self._package_metadata(item))
 
 
-def _check(name: str, asset: str, findings: Sequence[Finding]) -> dg.AssetCheckEvaluation:
-    errors = [finding for finding in findings if finding.severity == "error"]
-    metadata = {"errors": findings_text(errors)} if errors else {}
-    return dg.AssetCheckEvaluation(dg.AssetKey(asset), CHECK_NAME, not errors, metadata, partition=name)
+def gate_evaluation(
+    ledger: Ledger, item: str, gate: str, findings: Sequence[Finding], ran: bool = True
+) -> dg.AssetCheckEvaluation:
+    """A gate that an earlier failure kept from running has not passed, but is only a warning."""
+    errors = errors_metadata(findings)
+    check = dg.AssetCheckKey(ledger.names.key(gate), CHECK_NAME)
+    verdict = "passes" if not errors else "fails" if ran else "did not reach this check"
+    severity = dg.AssetCheckSeverity.ERROR if ran else dg.AssetCheckSeverity.WARN
+    return check_evaluation(ledger.instance, check, item, not errors, severity, f"{literal(item)} {verdict}.", errors)
 
 
-def state_key(name: str) -> str:
-    return f"afb/state/{name}"
+def _is_failed_package(item: _Subject, asset: str) -> bool:
+    """Users' sensors take a materialization of `package` for one that they can use."""
+    return asset == "package" and item.state.status == "failed"
 
 
-def _assets_key(name: str) -> str:
-    return f"afb/assets/{name}"
-
-
-def partition_metadata(store: Store, asset: AssetState, step: Step, computed: bool) -> dict[str, Any]:
-    metadata: dict[str, Any] = {**step.figures, "computed": computed, "checksum": asset.version}
-    if asset.files:
-        metadata["input_checksums"] = dg.MetadataValue.json(dict(list(asset.files.items())[:_MAX_LISTED]))
-    if step.findings:
-        metadata["findings"] = findings_text(step.findings)
-    pictures = [path for path in step.files if path.startswith("evidence/") and path.endswith(".png")]
-    if pictures and len(data := store.get(step.files[pictures[0]])) <= _MAX_PICTURE_BYTES:
-        metadata["picture"] = dg.MetadataValue.md(
-            f"![picture](data:image/png;base64,{base64.b64encode(data).decode()})"
-        )
-    return metadata
-
-
-def findings_text(findings: Sequence[Finding]) -> dg.MetadataValue[Any]:
-    lines = (f"- **{f.severity}** {_literal(f.message)} {_literal(f.remedy)}" for f in findings[:_MAX_LISTED])
-    return dg.MetadataValue.md("\n".join(lines))
-
-
-def _literal(text: str) -> str:
-    """Messages quote users' names, which must not become links, images or markup."""
-    return re.sub(
-        r"([^\w\s]|_)", lambda match: f"\\{match[0]}" if match[0].isascii() else match[0], " ".join(text.split())
-    )
+def _standing(state: ItemState) -> str:
+    return f"{state.status} {state.area} {state.figures.get('package_checksum')}"

@@ -1,7 +1,5 @@
 """`afb report`."""
 
-import shlex
-
 import typer
 
 from afb_dag.cli.options import Library, Out
@@ -12,11 +10,15 @@ def report(library: Library, out: Out = None) -> None:
     """Write the HTML report of the last build. It works offline, from its folder."""
     from afb_dag.cli.progress import show_progress
     from afb_dag.engine.plan import Plan
-    from afb_dag.report.site import write_site
+    from afb_dag.report.site import Site
 
-    arguments = shlex.join([str(library), *(["--out", str(out)] if out else [])])
+    site = Site(Plan(library, out))
     with show_progress() as listener:
-        site = write_site(Plan(library, out), arguments, listener)
-    for note in site.notes:
+        update = site.write(listener)
+    if update.written:
+        from afb_dag.assets.local_run import record_report
+
+        record_report(site)
+    for note in update.notes:
         typer.echo(f"Warning: {note}", err=True)
-    print(f"Wrote {len(site.written):,} of {count(site.pages, 'item page')}. Open {site.index.as_uri()}")
+    print(f"Wrote {len(update.written):,} of {count(site.metadata['pages'], 'item page')}. Open {site.index.as_uri()}")

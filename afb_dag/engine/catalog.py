@@ -1,5 +1,7 @@
 """catalog.parquet, with a row for each item, its history, and what differs between two builds."""
 
+import json
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,10 +43,14 @@ def catalog_is_current(layout: OutputLayout, states: Mapping[str, ItemState]) ->
     return bool(read_json(layout.state / "catalog.json") == [states_version(states), stamp(layout.catalog)])
 
 
-def update_catalog(layout: OutputLayout) -> None:
+def catalog_metadata(layout: OutputLayout, states: Mapping[str, ItemState]) -> dict[str, Figure]:
+    return {"path": str(layout.catalog), "items": len(states), **Counter(state.status for state in states.values())}
+
+
+def update_catalog(layout: OutputLayout, states: Mapping[str, ItemState] | None = None) -> None:
     """Writes the catalogue from the items' states, and adds it to the history if it differs from the last."""
     with locked(layout.lock("catalog")):
-        states = load_states(layout)
+        states = load_states(layout) if states is None else states
         builds = layout.catalog_history()
         data = _parquet([catalog_row(name, state) for name, state in states.items()])
         write_own(layout, layout.catalog, data)
@@ -92,6 +98,7 @@ def catalog_row(name: str, state: ItemState) -> dict[str, Any]:
 
 def _parquet(rows: list[dict[str, Any]]) -> bytes:
     import pyarrow as pa
+    import pyarrow.json as pj
     import pyarrow.parquet as pq
 
     widest_first: dict[type[Any], pa.DataType] = {
@@ -100,14 +107,19 @@ def _parquet(rows: list[dict[str, Any]]) -> bytes:
         int: pa.int64(),
         bool: pa.bool_(),
     }
-    columns = {}
+    kinds = {}
     for column in dict.fromkeys(column for row in (_ALWAYS, *rows) for column in row):
         values = [row.get(column) for row in rows]
         seen = {type(value) for value in (_ALWAYS.get(column), *values)}
-        kind = next((kind for kind in widest_first if kind in seen), str)
-        columns[column] = pa.array([None if value is None else kind(value) for value in values], widest_first[kind])
+        kinds[column] = next((kind for kind in widest_first if kind in seen), str)
+    schema = pa.schema([(column, widest_first[kind]) for column, kind in kinds.items()])
+    # Arrow imports pandas to convert Python's values, which takes longer than a small build. Its JSON reader does not.
+    typed = ({column: kinds[column](value) for column, value in row.items() if value is not None} for row in rows)
+    lines = "\n".join(map(json.dumps, typed)).encode()
+    whole = pj.ReadOptions(use_threads=False, block_size=len(lines) + 1)
+    table = pj.read_json(pa.BufferReader(lines), whole, pj.ParseOptions(schema)) if rows else schema.empty_table()
     sink = pa.BufferOutputStream()
-    pq.write_table(pa.table(columns), sink)
+    pq.write_table(table, sink)
     return bytes(sink.getvalue())
 
 

@@ -19,6 +19,7 @@ def record_failure(
     files: Mapping[str, str] | None = None,
     assets: Mapping[str, AssetState] | None = None,
     findings: Sequence[Finding] = (),
+    faulty: Sequence[str] = (),
 ) -> None:
     """Withdraws the package, and saves why. `errors` are by asset. The caller holds the item's lock."""
     layout = job.layout
@@ -36,6 +37,7 @@ def record_failure(
         findings=(*dict.fromkeys(_located(job, *failure) for failure in errors.items()), *findings),
         broken=list(errors),
         attempts=attempts,
+        faulty=list(faulty),
     )
     save_state(layout, name, state, dict(assets or {}))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from afb_dag.approval.settled import settled
 from afb_dag.engine.code import Code
 from afb_dag.engine.disk import locked
 from afb_dag.engine.failures import record_failure
@@ -11,7 +12,7 @@ from afb_dag.engine.publish import package_stamp, publish, withdraw
 from afb_dag.engine.runner import ItemRun, SourceEditedError
 from afb_dag.engine.staleness import fingerprint, stale_assets
 from afb_dag.engine.state import AssetState, ItemState, load_assets, load_state, save_state
-from afb_dag.engine.steps import StoredFiles
+from afb_dag.engine.steps import StoredFiles, StoredResult
 from afb_dag.engine.store import DamagedCacheError, Store
 from afb_dag.model.errors import AfbError
 from afb_dag.model.files import Files
@@ -45,12 +46,14 @@ def _conclude(job: ItemJob, run: ItemRun, store: Store, code: Code) -> None:
     if not run.errors and len(run.results) < len(code.stages):
         assets = load_assets(layout, name) | run.assets
         if stale := stale_assets(job.item, assets, code, Files(job.library, allowed=job.allowed)):
-            _leave_stale(job, assets, list(stale))
+            _leave_stale(job, run, assets, list(stale))
             return
         run.evaluate(code.stages)
     findings = tuple(finding for result in run.results.values() for finding in result.findings)
+    if review := run.results.get("review"):
+        findings = tuple(settled(finding, review.record) for finding in findings)
     if run.errors:
-        record_failure(job, code, run.errors, run.files, run.assets, findings)
+        record_failure(job, code, run.errors, run.files, run.assets, findings, _faulty(run))
         return
     status = run.results["package"].record
     figures = run.results["catalog"].record
@@ -59,10 +62,19 @@ def _conclude(job: ItemJob, run: ItemRun, store: Store, code: Code) -> None:
     publish(layout, name, area, StoredFiles(store, checksums))
     inputs = fingerprint(job.item, code.of_graph)
     stamp = package_stamp(layout, area, name)
-    save_state(layout, name, ItemState(status, inputs, run.files, findings, figures, area, stamp), run.assets)
+    state = ItemState(status, inputs, run.files, findings, figures, area, stamp, faulty=_faulty(run))
+    save_state(layout, name, state, run.assets)
 
 
-def _leave_stale(job: ItemJob, assets: dict[str, AssetState], stale: list[str]) -> None:
+def _errors(result: StoredResult) -> list[Finding]:
+    return [finding for finding in result.findings if finding.severity == "error"]
+
+
+def _faulty(run: ItemRun) -> list[str]:
+    return [asset for asset, result in run.results.items() if _errors(result)]
+
+
+def _leave_stale(job: ItemJob, run: ItemRun, assets: dict[str, AssetState], stale: list[str]) -> None:
     """After a backfill of some assets. A draft stays for use, but nothing known to be stale stays released."""
     layout = job.layout
     name = job.item.name
@@ -71,4 +83,6 @@ def _leave_stale(job: ItemJob, assets: dict[str, AssetState], stale: list[str]) 
     message = f"These assets were not selected, and are stale: {', '.join(stale)}."
     finding = Finding("partly_built", "info", message, "Build it again without `--asset`.")
     area = "drafts" if before.area == "drafts" else None
-    save_state(layout, name, ItemState("stale", findings=(finding,), figures=before.figures, area=area), assets)
+    findings = (*(error for result in run.results.values() for error in _errors(result)), finding)
+    state = ItemState("stale", findings=findings, figures=before.figures, area=area, faulty=_faulty(run))
+    save_state(layout, name, state, assets)

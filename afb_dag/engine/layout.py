@@ -81,6 +81,10 @@ class OutputLayout:
     def item_lock(self, name: str) -> Path:
         return self.state / "locks" / "items" / name
 
+    def event_lock(self, name: str) -> Path:
+        """Held while Dagster is told about the item."""
+        return self.state / "locks" / "events" / name
+
     def lock(self, purpose: str) -> Path:
         return self.state / "locks" / f"{purpose}.lock"
 

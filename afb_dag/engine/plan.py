@@ -1,7 +1,7 @@
 """The planner, shared by the command line, the sensor, the schedule and backfills. It imports nothing heavy."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from afb_dag.engine.code import load_code
 from afb_dag.engine.disk import Checksums, read_json, write_json
-from afb_dag.engine.graph import ASSETS
+from afb_dag.engine.graph import ASSETS, SOURCE_FILES
 from afb_dag.engine.jobs import ItemJob
 from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.ownership import (
@@ -20,14 +20,15 @@ from afb_dag.engine.ownership import (
     require_same_library,
     updated_record,
 )
-from afb_dag.engine.publish import package_stamp, packages_named
+from afb_dag.engine.publish import is_as_written, package_stamp, packages_named
 from afb_dag.engine.staleness import file_changes, fingerprint, stale_assets
-from afb_dag.engine.state import built_names, load_assets, load_state
+from afb_dag.engine.state import AssetState, built_names, load_assets, load_state
 from afb_dag.library.discovery import Discovery
 from afb_dag.library.items import Item
 from afb_dag.library.scan import scan
+from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
-from afb_dag.model.files import Files
+from afb_dag.model.files import MISSING, Files
 from afb_dag.model.names import folded, suggestion
 
 MAX_ATTEMPTS = 3
@@ -85,7 +86,13 @@ class Plan:
             state is not None
             and not file_changes(state.files, self._files)
             and state.fingerprint == fingerprint(self.items[name], self._graph_code)
-            and (state.area is None or state.package_stamp == package_stamp(self.layout, state.area, name))
+            and (state.area is None or self._is_intact(name, state.area, state.package_stamp))
+        )
+
+    def _is_intact(self, name: str, area: str, stamp: str) -> bool:
+        """A change of owner or mode changes the stamp too, so the content has the last word."""
+        return stamp == package_stamp(self.layout, area, name) or is_as_written(
+            self.layout, area, name, self._checksums
         )
 
     def due(self, unattended: bool = False) -> set[str]:
@@ -104,6 +111,21 @@ class Plan:
             changes = file_changes(state.files, self._files) or ["its settings changed since it last failed"]
             stale |= dict.fromkeys(state.broken, changes)
         return stale or {"package": ["the published files were changed or removed"]}
+
+    def causes(self, name: str) -> list[str]:
+        """Each of a stale item's `reasons`, once."""
+        return list(dict.fromkeys(reason for reasons in self.reasons(name).values() for reason in reasons))
+
+    def source_checksums(self, name: str, assets: Mapping[str, AssetState]) -> dict[str, str]:
+        """The item's source and the files that it was last seen to name, as they are now."""
+        readers = (asset for asset, stage in self.code.stages.items() if SOURCE_FILES in stage.parameters)
+        paths = {self.items[name].source}.union(*(assets[asset].files for asset in readers if asset in assets))
+        checksums = {path: self._files.look(path)[1] for path in sorted(paths)}
+        return {path: checksum for path, checksum in checksums.items() if checksum != MISSING}
+
+    def inputs_version(self, name: str) -> str:
+        """Changes with each further edit to a stale item."""
+        return digest(self.reasons(name), self.source_checksums(name, load_assets(self.layout, name)))
 
     def jobs(self, names: Iterable[str], assets: Collection[str] = ASSETS, verify: bool = False) -> list[ItemJob]:
         """Large sources go first, so that no core is left with one at the end."""

@@ -8,7 +8,7 @@ between is finished by the next one.
 import filecmp
 import os
 import shutil
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -83,6 +83,17 @@ def package_stamp(layout: OutputLayout, area: str, name: str) -> str:
                 else:
                     stamps.append(f"{entry.name}{entry.stat(follow_symlinks=False).st_ctime_ns}")
     return sha256("".join(sorted(stamps)).encode(errors="replace"))
+
+
+def is_as_written(layout: OutputLayout, area: str, name: str, checksum: Callable[[str], str]) -> bool:
+    """Whether the published package holds the files that we wrote, and no others."""
+    folder = layout.out / area / name
+    written = dict(read_json(_ledger(layout, area, name)) or ())
+    try:
+        found = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir()}
+        return bool(found) and found == written.keys() and all(checksum(f"{folder}/{p}") == written[p] for p in found)
+    except OSError:
+        return False
 
 
 def _root_layer(package: Path) -> Path:

@@ -48,6 +48,11 @@ def stage_settings(stage: Stage, item: Item) -> dict[str, Any]:
     )
 
 
+def manifest_keys(stage: Stage) -> list[str]:
+    """What users call the settings that the stage reads."""
+    return list(dict.fromkeys(_MANIFEST_KEYS.get(setting) or setting for setting in stage.settings))
+
+
 def upstream_versions(stage: Stage, assets: Mapping[str, AssetState]) -> dict[str, str]:
     return {name: assets[name].version if stage.results else assets[name].record for name in stage.upstream}
 

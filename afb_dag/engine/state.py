@@ -35,8 +35,8 @@ class ItemState:
     """An item's outcome. It holds while `fingerprint` (settings and code) and `files` are unchanged.
 
     `area` is the folder that has its package, and `package_stamp` changes with any file of that package. `broken`
-    names the assets that gave no result. `attempts` counts builds in a row that ended in a failure that may pass.
-    `version` changes with any asset's state.
+    names the assets that gave no result, and `faulty` those whose result holds an error. `attempts` counts builds in a
+    row that ended in a failure that may pass. `version` changes with any asset's state.
     """
 
     status: Status
@@ -49,6 +49,12 @@ class ItemState:
     broken: list[str] = field(default_factory=list)
     attempts: int = 0
     version: str = ""
+    faulty: list[str] = field(default_factory=list)
+
+    @property
+    def failed_assets(self) -> list[str]:
+        """Those at fault, and the package if that leaves none to use."""
+        return [*self.broken, *self.faulty, *(["package"] if self.status in UNUSABLE else [])]
 
     @property
     def first_error(self) -> str:

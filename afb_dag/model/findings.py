@@ -37,7 +37,7 @@ class Finding:
     actual: str = ""
     place: str = ""
     source_remedy: str = field(default="", compare=False)
-    spot: Spot | None = field(default=None, compare=False)
+    spot: Spot | None = field(default=None, compare=False, kw_only=True)
 
     @classmethod
     def restored(cls, fields: Mapping[str, Any]) -> "Finding":

@@ -2,50 +2,75 @@
 
 import base64
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from afb_dag.geometry.canonical import compact
 from afb_dag.geometry.convex import convex_mesh
+from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.frames import frame
-from afb_dag.geometry.meshes import concatenate
-from afb_dag.geometry.render.drawing import palette
+from afb_dag.geometry.meshes import box_corners, concatenate
+from afb_dag.geometry.render.drawing import heat, palette
+from afb_dag.geometry.triangles import centres, longest_side
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.colliders import Collider
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.look import Surface
 from afb_dag.model.mass import Inertial, MassRecord
 from afb_dag.model.scene import Body, Part, Scene
-from afb_dag.model.settings.joints import JointThresholds
-from afb_dag.physics.articulation.contract import check_contract
-from afb_dag.physics.articulation.kinematics import joint_line, moving_joints
+from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.articulation.linkage import Linkage
-from afb_dag.physics.collision.picture import heat_maps
+from afb_dag.physics.collision.picture import error_fields
 from afb_dag.physics.mass.inertia import principal_axes
+from afb_dag.report.heat import corner_errors
+from afb_dag.report.markers import Marker
 from afb_dag.report.page_item import PageItem
+from afb_dag.report.viewer_joints import joint_data, posable, solved_pose
 
 _TEXTURE_PX = 1024
-_SLIDER_STEPS = 60
+_SCALE_STOPS = 5
+_ON_SURFACE = 1e-5
+"""As a share of the body's size."""
 _DISPLAY_GAMMA = 2.2
 _ELLIPSOID_FACTOR = 2.5
 """A solid ellipsoid's moment about one axis is a fifth of its mass times the squares of the other two radii."""
 Data = dict[str, Any]
 
 
-def viewer_data(item: PageItem) -> Data | None:
-    scene: Scene | None = item.record("source_geometry")
-    if scene is None:
-        return None
-    mechanism = item.record("mechanism", Mechanism())
-    sound = not any(finding.severity == "error" for finding in check_contract(scene, mechanism, JointThresholds()))
+def viewer_data(item: PageItem, markers: Sequence[Marker]) -> Data:
+    scene: Scene = item.record("source_geometry")
+    linkage = posable(scene, item.record("mechanism", Mechanism()))
+    colours = [f"rgb({r} {g} {b})" for r, g, b in np.rint(255 * heat(np.linspace(0, 1, _SCALE_STOPS))).astype(int)]
     return {
         "surfaces": [_surface(item, surface) for surface in item.record("mtl_layer", ())],
         "bodies": [_body(item, body) for body in scene.bodies],
-        **_mechanism(scene, mechanism if sound else Mechanism()),
+        "markers": [_marker(marker, linkage) for marker in markers],
+        "scale": {"top_mm": 1000 * _largest_error_m(item), "colours": colours},
+        **joint_data(linkage),
     }
+
+
+def _marker(marker: Marker, linkage: Linkage) -> Data:
+    """One without a point goes in the middle of its body."""
+    spot = marker.spot
+    parts = [part for body in linkage.scene.bodies if body.name == spot.body for part in body.parts]
+    corners = box_corners(np.vstack([part.mesh.vertices for part in parts] or [np.zeros(3)]))
+    return {
+        **{key: getattr(marker, key) for key in ("text", "tone", "layer")},
+        "body": spot.body,
+        "point": spot.point_m or corners.mean(axis=0),
+        "coordinates": solved_pose(linkage, dict(spot.coordinates)) if spot.coordinates else None,
+    }
+
+
+def _largest_error_m(item: PageItem) -> float:
+    """The top of the heat maps' scale, which all bodies share."""
+    figures = item.results["collider_validation"].figures if "collider_validation" in item.results else {}
+    return float(figures.get("collider_error_mm", 0)) / 1000
 
 
 def _packed(values: ArrayLike, dtype: str) -> str:
@@ -84,7 +109,12 @@ def _body(item: PageItem, body: Body) -> Data:
         ],
     }
     if collider := item.record("collider", {}).get(body.name):
-        data |= _collider(item.record("repaired_mesh")[body.name].source, collider)
+        data["hulls"] = _hulls(collider)
+    if repaired := item.record("repaired_mesh", {}).get(body.name):
+        if patch := _patch(repaired):
+            data["patch"] = _mesh(patch)
+        if collider and (evidence := item.evidence("collider_validation").get(body.name)):
+            data |= _heat_maps(repaired.source, collider, evidence["measured"], _largest_error_m(item))
     if mass := item.record("mass_record", MassRecord()).bodies.get(body.name):
         data["inertia"] = _inertia(mass.inertial)
     return data
@@ -103,15 +133,26 @@ def _pieces(part: Part) -> Iterator[Data]:
         yield piece if part.uvs is None else piece | {"uvs": _packed(part.uvs[chosen], "<f4")}
 
 
-def _collider(source: Mesh, collider: Collider) -> Data:
+def _hulls(collider: Collider) -> Data:
     shapes = [convex_mesh(shape, segments=24) for shape in collider.shapes]
     colours = np.repeat(palette(len(shapes)), [len(shape.faces) for shape in shapes], axis=0)
-    on_collider, on_surface = heat_maps(source, collider)
-    return {
-        "hulls": _mesh(concatenate(shapes), colours),
-        "colliderError": _mesh(on_collider.mesh, on_collider.colour),
-        "surfaceError": _mesh(on_surface.mesh, on_surface.colour),
-    }
+    return _mesh(concatenate(shapes), colours)
+
+
+def _heat_maps(source: Mesh, collider: Collider, measured: Data, top_m: float) -> Iterator[tuple[str, Data]]:
+    excess, missing = error_fields(source, collider)
+    for layer, field, direction in (("colliderError", excess, "excess"), ("surfaceError", missing, "missing")):
+        mesh, errors = corner_errors(field, measured[direction])
+        yield layer, _mesh(mesh) | {"shares": _packed(np.rint(255 * errors / (top_m or 1)), "u1")}
+
+
+def _patch(repaired: RepairedMesh) -> Mesh | None:
+    """The faces of the solid that lie off the source."""
+    if repaired.solid is None or not repaired.claims:
+        return None
+    solid = repaired.solid.mesh
+    added = MeshQueries(repaired.source).distance(centres(solid)) > _ON_SURFACE * longest_side(solid)
+    return compact(Mesh(solid.vertices, solid.faces[added])) if added.any() else None
 
 
 def _inertia(inertial: Inertial) -> Data:
@@ -119,24 +160,3 @@ def _inertia(inertial: Inertial) -> Data:
     moments, axes = principal_axes(inertial.inertia_kg_m2)
     radii = np.sqrt(np.maximum(_ELLIPSOID_FACTOR * (moments.sum() - 2 * moments) / inertial.mass_kg, 0))
     return {"frame": frame(axes, inertial.centre_m), "radii": radii}
-
-
-def _mechanism(scene: Scene, mechanism: Mechanism) -> Data:
-    """Each joint's line, and for each slider every coordinate along its range, so that loops and mimics follow."""
-    joints = []
-    for joint in mechanism.joints:
-        anchor, axis = joint_line(scene, joint)
-        joints.append(
-            {key: getattr(joint, key) for key in ("name", "kind", "parent", "child")} | {"anchor": anchor, "axis": axis}
-        )
-    if not moving_joints(mechanism):
-        return {"joints": joints, "sliders": [], "rest": {}}
-    linkage = Linkage(scene, mechanism)
-    rest = linkage.solve(linkage.rest)
-    sliders = []
-    for driver in linkage.drivers:
-        values = np.linspace(*linkage.ranges[driver], _SLIDER_STEPS + 1)
-        solved = linkage.solve({**linkage.rest, driver: values})
-        moved = {name: q for name, q in solved.items() if np.ndim(q) and np.ptp(q) > 0}
-        sliders.append({"name": driver, "values": values, "coordinates": moved})
-    return {"joints": joints, "sliders": sliders, "rest": rest}

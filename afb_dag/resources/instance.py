@@ -13,6 +13,8 @@ from afb_dag.model.errors import UsageError
 from afb_dag.resources.dagster_internals import NO_COMPUTE_LOGS, PooledEventLog, last_event_id
 
 _OURS = "# Written by afb on every build. Remove this line to keep your own changes.\n"
+_START_TIMEOUT_S = 90
+_MONITOR_S = 10
 
 
 def open_instance(layout: OutputLayout) -> dg.DagsterInstance:
@@ -64,5 +66,11 @@ def _configuration(layout: OutputLayout) -> str:
         # Workers keep their own log, and each run already uses every core.
         "compute_logs": NO_COMPUTE_LOGS,
         "concurrency": {"runs": {"max_concurrent_runs": 1}},
+        "run_monitoring": {
+            "enabled": True,
+            "start_timeout_seconds": _START_TIMEOUT_S,
+            "cancel_timeout_seconds": _START_TIMEOUT_S,
+            "poll_interval_seconds": _MONITOR_S,
+        },
     }
     return _OURS + "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items())

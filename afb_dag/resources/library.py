@@ -7,8 +7,7 @@ import dagster as dg
 
 from afb_dag.engine.build import Build
 from afb_dag.engine.plan import Plan
-
-RESOURCE_KEY = "afb_library"
+from afb_dag.model.errors import UsageError
 
 
 class LibraryResource(dg.ConfigurableResource["LibraryResource"]):
@@ -21,6 +20,13 @@ class LibraryResource(dg.ConfigurableResource["LibraryResource"]):
     def plan(self, rehash: bool = False) -> Plan:
         return Plan(self.library, self.out, rehash=rehash)
 
+    def plan_or_fail(self) -> Plan:
+        """A library that cannot be read turns the tick or the step red, with the cause."""
+        try:
+            return self.plan()
+        except UsageError as error:
+            raise dg.Failure(f"Nothing is built or withdrawn. {error}", allow_retries=False) from None
+
     def build(
         self, names: Collection[str] | None, assets: Collection[str], rehash: bool
     ) -> AbstractContextManager[Build]:
@@ -28,4 +34,4 @@ class LibraryResource(dg.ConfigurableResource["LibraryResource"]):
         plan = self.plan(rehash)
         plan.prepare_output()
         chosen = plan.items.keys() if names is None else plan.items.keys() & names
-        return Build(plan, chosen, assets, self.jobs).started()
+        return Build(plan, chosen, assets, self.jobs, verify=rehash).started()

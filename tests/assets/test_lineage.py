@@ -37,7 +37,9 @@ def test_the_workspace_loads_every_asset_described_and_grouped(tmp_path, monkeyp
     defs = getattr(import_module(location["python_module"]["module_name"]), location["python_module"]["attribute"])()
     dg.Definitions.validate_loadable(defs)
     specs = {spec.key.path[0]: spec for spec in defs.resolve_all_asset_specs()}
-    assert specs.keys() == set(ASSETS)
+    assert specs.keys() == {*ASSETS, *(f"{a}_inputs" for a in ASSETS), "source_files", "library_catalog", "report"}
+    parents = {dep.asset_key.path[0] for dep in specs["package"].deps}
+    assert parents >= {"collider", "mass_record", "review", "package_inputs"}
     assert all(spec.description and spec.group_name != "default" for spec in specs.values())
     assert dg.AssetKey("repaired_mesh") in {dep.asset_key for dep in specs["collider"].deps}
     assert dg.AssetKey("collider") not in {dep.asset_key for dep in specs["mass_record"].deps}

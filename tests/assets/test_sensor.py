@@ -5,7 +5,8 @@ import dagster as dg
 import pytest
 
 import afb_dag
-from afb_dag.assets.items import JOB_NAME, STEP_NAME, run_config
+from afb_dag.assets.items import run_config
+from afb_dag.assets.names import Names
 from afb_dag.engine.disk import stamp
 from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.plan import MAX_ATTEMPTS, Plan
@@ -19,13 +20,13 @@ class Daemon:
 
     def __init__(self, library, instance):
         self.defs, self.instance, self.cursor = afb_dag.library_definitions(library), instance, None
-        self.job = self.defs.resolve_job_def(JOB_NAME)
+        self.job = self.defs.resolve_job_def("afb_build")
 
     def tick(self):
         context = dg.build_sensor_context(self.instance, self.cursor, definitions=self.defs)
         data = self.defs.resolve_sensor_def("afb_library_changes").evaluate_tick(context)
         self.cursor, self.reason, self.requests = data.cursor, data.skip_message, data.run_requests
-        return [request.run_config["ops"][STEP_NAME]["config"]["names"] for request in self.requests]
+        return [request.run_config["ops"]["afb_items"]["config"]["names"] for request in self.requests]
 
     def launch(self):
         results = [
@@ -83,11 +84,13 @@ def test_the_items_of_a_run_are_launched_again_only_once_it_is_dead(
     library, instance, daemon, monkeypatch, death, value
 ):
     edit(library / "a/item.yaml", "0.2", "0.3")
-    run = instance.create_run_for_job(daemon.job, run_config=run_config(["a"]), status=dg.DagsterRunStatus.STARTED)
+    run = instance.create_run_for_job(
+        daemon.job, run_config=run_config(Names(), ["a"]), status=dg.DagsterRunStatus.STARTED
+    )
     with heartbeat(instance, run.run_id):
         assert daemon.tick() == []
-    monkeypatch.setattr(f"afb_dag.resources.liveness.{death}", value)
-    assert daemon.tick() == [["a"]]
+        monkeypatch.setattr(f"afb_dag.resources.liveness.{death}", value)
+        assert daemon.tick() == [["a"]]
     assert instance.get_run_by_id(run.run_id).is_failure
 
 

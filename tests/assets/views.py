@@ -22,4 +22,5 @@ def unsynced(library, instance, item):
 def materialised(result):
     """Each asset and item that a run reported, with whether it was computed."""
     events = (event.materialization for event in result.get_asset_materialization_events())
-    return {(event.asset_key.path[0], event.partition): event.metadata["computed"].value for event in events}
+    stages = (event for event in events if event.asset_key.path[-1] in ASSETS)
+    return {(event.asset_key.path[-1], event.partition): event.metadata["computed"].value for event in stages}

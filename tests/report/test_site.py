@@ -10,7 +10,7 @@ from PIL import Image
 import afb_dag
 from afb_dag.engine.plan import Plan
 from afb_dag.report.plots import trajectory_plots
-from afb_dag.report.site import library_files, write_site
+from afb_dag.report.site import Site, library_files
 from tests.libraries import add_box, edit, write
 from tests.servers import browser_page
 
@@ -20,7 +20,7 @@ HOSTILE = f"#1 {MARKUP} 50%"
 
 
 def site(library):
-    return write_site(Plan(library), "LIB", lambda *event: None)
+    return Site(Plan(library)).write()
 
 
 @pytest.fixture(scope="module")

@@ -44,7 +44,7 @@ def test_dagster_reads_our_values_tags_and_planned_partitions(tmp_path):
 
     @dg.asset(partitions_def=partitions)
     def failing(context: dg.AssetExecutionContext):
-        internals.plan_partition(context, "failing", "b")
+        internals.plan_partition(context.instance, context, context.asset_key, "b")
         raise dg.Failure
 
     with open_instance(OutputLayout(tmp_path)) as instance:
@@ -52,8 +52,8 @@ def test_dagster_reads_our_values_tags_and_planned_partitions(tmp_path):
         assert internals.stored_values(instance, {"key", "other"}) == {"key": "value"}
         dg.materialize([failing], instance=instance, partition_key="a", raise_on_error=False)
         assert instance.get_status_by_partition(failing.key, ["b"], partitions)["b"].name == "FAILED"
-        written = internals.version_tags(instance, "data", "code", {"parent": "version"})
-        parent = dg.AssetKey("parent")
+        parent = dg.AssetKey(["prefix", "parent"])
+        written = internals.version_tags(instance, "data", "code", {parent: "version"})
         assert written[data_version.DATA_VERSION_TAG] == "data"
         provenance = data_version.DataProvenance.from_tags(written)
         assert (provenance.code_version, provenance.is_user_provided) == ("code", True)

@@ -4,99 +4,61 @@
   const MODES = {
     surface: ["Surface", "Drag to turn, scroll to zoom, right-drag to move."],
     hulls: ["Hulls", "Each convex shape of the collider has a colour of its own."],
-    colliderError: ["Collider error", "The collider by its distance from the surface: blue is none, red is the tolerance."],
-    surfaceError: ["Surface error", "The surface by its distance from the collider: blue is none, red is the tolerance."],
+    colliderError: ["Collider error", "The collider, by how far it stands out from the surface into free space."],
+    surfaceError: ["Surface error", "The surface, by how far it is left outside the collider."],
   };
   const OVERLAYS = {
+    places: ["Markers", "A ring marks each finding that has a place. Click a finding to go there."],
+    patch: ["Repair patches", "Green is the surface that repairs added."],
     defects: ["Defects and repairs", "Red marks a defect of the source, and green a repair."],
     inertia: ["Mass and inertia", "The ellipsoid has the same mass and inertia; its axes cross at the centre of mass."],
     grasps: ["Grasps", "Green grasps passed, and red ones did not."],
   };
-  const data = window.afb_scene;
+  const PIN_PX = { plain: 14, chosen: 34 };
+  const [data, shapes] = [window.afb_scene, window.afb_shapes];
   const byId = (id) => document.getElementById(id);
   const canvas = document.querySelector("#viewer canvas");
   const scene = new THREE.Scene();
   const layers = {};
   const bodies = new Map();
-  const chosen = { mode: "surface", overlays: new Set() };
-
-  const unpack = (text, Type) => new Type(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
-  const matrix = (rows) => new THREE.Matrix4().set(...rows.flat());
-  const points = (values) => new THREE.BufferGeometry().setAttribute("position", new THREE.BufferAttribute(Float32Array.from(values), 3));
-  const onTop = { depthTest: false, transparent: true };
+  const chosen = { mode: "surface", overlays: new Set(["places"]), marker: null, seeThrough: false };
+  const q = { ...data.rest };
 
   function add(parent, tag, properties) {
     return parent.appendChild(Object.assign(document.createElement(tag), properties));
   }
 
-  function mesh(piece, surface = {}) {
-    const faces = new THREE.BufferAttribute(unpack(piece.faces, Uint32Array), 1);
-    const geometry = points(unpack(piece.points, Float32Array)).setIndex(faces).toNonIndexed();
-    const material = new THREE.MeshLambertMaterial({ flatShading: true, side: THREE.DoubleSide, vertexColors: "colours" in piece });
-    material.color.setRGB(...(surface.colour ?? (piece.colours ? [1, 1, 1] : [0.6, 0.55, 0.48])));
-    material.userData.opacity = Math.max(surface.opacity ?? 1, 0.25);
-    if (piece.colours) {
-      const bytes = unpack(piece.colours, Uint8Array);
-      const linear = new Float32Array(3 * bytes.length).map((_, i) => (bytes[3 * Math.floor(i / 9) + (i % 3)] / 255) ** 2.2);
-      geometry.setAttribute("color", new THREE.BufferAttribute(linear, 3));
+  function put(group, layer, objects) {
+    for (const object of objects) {
+      group.add(object);
+      (layers[layer] ??= []).push(object);
     }
-    if (piece.uvs && surface.texture) {
-      geometry.setAttribute("uv", new THREE.BufferAttribute(unpack(piece.uvs, Float32Array), 2));
-      material.map = surface.texture;
-    }
-    return new THREE.Mesh(geometry, material);
   }
 
-  function marks(places, color) {
-    return new THREE.Points(points(places.flat()), new THREE.PointsMaterial({ color, size: 7, sizeAttenuation: false, ...onTop }));
-  }
-
-  function placed(object, rows) {
-    object.applyMatrix4(matrix(rows));
-    return object;
-  }
-
-  function inertia({ frame, radii }) {
-    const material = new THREE.MeshBasicMaterial({ color: 0x7b3fe4, opacity: 0.25, wireframe: true, ...onTop });
-    const ellipsoid = new THREE.Mesh(new THREE.SphereGeometry(1, 24, 12), material);
-    ellipsoid.scale.set(...radii);
-    const axes = new THREE.AxesHelper(1.2 * Math.max(...radii));
-    Object.assign(axes.material, onTop);
-    return placed(new THREE.Group().add(ellipsoid, axes, marks([[0, 0, 0]], 0x111111)), frame);
-  }
-
-  function grasp({ frame, width, passed }) {
-    const [half, finger] = [width / 2, 0.04];
-    const fork = [[0, -half, 0], [0, -half, -finger], [0, half, 0], [0, half, -finger], [0, -half, -finger], [0, half, -finger], [0, 0, -finger], [0, 0, -2 * finger]];
-    return placed(new THREE.LineSegments(points(fork.flat()), new THREE.LineBasicMaterial({ color: passed ? 0x0a8f3c : 0xd92020, ...onTop })), frame);
-  }
-
-  function addBody(body) {
+  function addBody(body, ramp) {
     const group = new THREE.Group();
-    const put = (layer, objects) => objects.forEach((object) => { group.add(object); (layers[layer] ??= []).push(object); });
-    put("surface", body.pieces.map((piece) => mesh(piece, data.surfaces[piece.surface])));
-    for (const layer of ["hulls", "colliderError", "surfaceError"]) if (body[layer]) put(layer, [mesh(body[layer])]);
-    if (body.defects.length + body.repairs.length) put("defects", [marks(body.repairs, 0x0a8f3c), marks(body.defects, 0xd92020)]);
-    if (body.inertia) put("inertia", [inertia(body.inertia)]);
-    put("grasps", body.grasps.map(grasp));
+    put(group, "surface", body.pieces.map((piece) => shapes.mesh(piece, data.surfaces[piece.surface])));
+    if (body.hulls) put(group, "hulls", [shapes.mesh(body.hulls)]);
+    for (const layer of ["colliderError", "surfaceError"]) if (body[layer]) put(group, layer, [shapes.heatMap(body[layer], ramp)]);
+    if (body.patch) put(group, "patch", [shapes.patch(body.patch)]);
+    if (body.defects.length + body.repairs.length) {
+      put(group, "defects", [shapes.dots(body.repairs, shapes.TONES.passed), shapes.dots(body.defects, shapes.TONES.error)]);
+    }
+    if (body.inertia) put(group, "inertia", [shapes.inertia(body.inertia)]);
+    put(group, "grasps", body.grasps.map(shapes.grasp));
     group.matrixAutoUpdate = false;
-    bodies.set(body.name, { group, frame: matrix(body.frame) });
+    bodies.set(body.name, { group, frame: shapes.matrix(body.frame) });
     scene.add(group);
   }
 
-  // `step` gives a slider's position, or nothing for one that is at rest.
-  function pose(step = (slider) => slider.step) {
-    const q = { ...data.rest };
-    for (const slider of data.sliders.filter((slider) => step(slider) !== undefined)) {
-      for (const [joint, values] of Object.entries(slider.coordinates)) q[joint] += values[step(slider)] - data.rest[joint];
-    }
+  function pose(coordinates) {
     // Joint lines are in the item's frame and reference pose, so their motions compose from the root outwards.
     const motions = new Map();
     for (const joint of data.joints) {
       const [anchor, axis, motion] = [new THREE.Vector3(...joint.anchor), new THREE.Vector3(...joint.axis), new THREE.Matrix4()];
-      if (joint.kind === "prismatic") motion.makeTranslation(axis.multiplyScalar(q[joint.name]));
+      if (joint.kind === "prismatic") motion.makeTranslation(axis.multiplyScalar(coordinates[joint.name]));
       if (joint.kind === "revolute") {
-        motion.makeRotationAxis(axis, q[joint.name]);
+        motion.makeRotationAxis(axis, coordinates[joint.name]);
         motion.setPosition(anchor.clone().sub(anchor.clone().applyMatrix4(motion)));
       }
       motions.set(joint.child, motion.premultiply(motions.get(joint.parent) ?? new THREE.Matrix4()));
@@ -107,39 +69,102 @@
     }
   }
 
+  // Each slider's joints move by as much as they do when it moves alone.
+  function slid(step) {
+    const coordinates = { ...data.rest };
+    for (const slider of data.sliders) {
+      for (const [joint, values] of Object.entries(slider.coordinates)) coordinates[joint] += values[step(slider)] - data.rest[joint];
+    }
+    return coordinates;
+  }
+
+  function setPose(coordinates) {
+    pose(Object.assign(q, coordinates));
+    for (const { name, values, input, output } of data.sliders) {
+      const distances = values.map((value) => Math.abs(value - q[name]));
+      const turns = data.joints.find((joint) => joint.name === name).kind === "revolute";
+      input.value = distances.indexOf(Math.min(...distances));
+      output.textContent = turns ? `${((q[name] * 180) / Math.PI).toFixed(1)}°` : `${(q[name] * 1000).toFixed(1)} mm`;
+    }
+  }
+
   function addSlider(slider) {
-    const turns = data.joints.find((joint) => joint.name === slider.name).kind === "revolute";
-    const shown = (value) => (turns ? `${((value * 180) / Math.PI).toFixed(1)}°` : `${(value * 1000).toFixed(1)} mm`);
-    const distances = slider.values.map((value) => Math.abs(value - data.rest[slider.name]));
     const label = add(byId("sliders"), "label", { textContent: slider.name });
-    const input = add(label, "input", { type: "range", max: slider.values.length - 1, value: distances.indexOf(Math.min(...distances)) });
-    const output = add(label, "output", { textContent: shown(data.rest[slider.name]) });
-    input.oninput = () => {
-      slider.step = input.valueAsNumber;
-      output.textContent = shown(slider.values[slider.step]);
-      pose();
+    slider.input = add(label, "input", { type: "range", max: slider.values.length - 1 });
+    slider.output = add(label, "output");
+    slider.input.oninput = () => {
+      setPose(slid(({ input }) => input.valueAsNumber));
       draw();
     };
   }
 
   function showLayers(legend) {
+    const isFaint = chosen.seeThrough || chosen.overlays.has("inertia");
     for (const [layer, objects] of Object.entries(layers)) {
       for (const object of objects) {
         object.visible = layer === chosen.mode || chosen.overlays.has(layer);
         if (!(layer in MODES)) continue;
-        const opacity = object.material.userData.opacity * (chosen.overlays.has("inertia") ? 0.45 : 1);
-        Object.assign(object.material, { opacity, transparent: opacity < 1, needsUpdate: true });
+        const opacity = object.material.userData.opacity * (isFaint ? 0.45 : 1);
+        Object.assign(object.material, { opacity, transparent: opacity < 1, depthWrite: !isFaint, needsUpdate: true });
       }
     }
-    for (const button of document.querySelectorAll("#viewer button")) button.ariaPressed = String(layers[button.value][0].visible);
+    for (const marker of data.markers) marker.pin.material.size = marker === chosen.marker ? PIN_PX.chosen : PIN_PX.plain;
+    for (const button of document.querySelectorAll(".controls button")) button.ariaPressed = String(layers[button.value][0].visible);
+    byId("scale").hidden = !chosen.mode.endsWith("Error");
     byId("legend").textContent = legend;
     draw();
   }
 
   function addButtons(parent, choices, choose) {
     for (const [value, [textContent, legend]] of Object.entries(choices)) {
-      if (layers[value]) add(byId(parent), "button", { value, textContent, onclick: () => { choose(value); showLayers(legend); } });
+      const onclick = () => {
+        chosen.seeThrough = false;
+        choose(value);
+        showLayers(legend);
+      };
+      if (layers[value]) add(byId(parent), "button", { value, textContent, onclick });
     }
+  }
+
+  function addScale({ top_mm, colours }) {
+    byId("scale").firstChild.style.background = `linear-gradient(to right, ${colours})`;
+    for (const share of [0, 0.5, 1]) add(byId("scale").lastChild, "span", { textContent: `${Number((share * top_mm).toPrecision(3))} mm` });
+  }
+
+  // Goes to a marker: its pose, its layer, and the first of these views in which nothing hides it.
+  function go(marker) {
+    setPose(marker.coordinates ?? data.rest);
+    chosen.mode = marker.layer in MODES && layers[marker.layer] ? marker.layer : "surface";
+    chosen.overlays.add("places").add(marker.layer in OVERLAYS ? marker.layer : "places");
+    const target = marker.pin.getWorldPosition(new THREE.Vector3());
+    const sides = [1, -1].flatMap((z) => [-1, 1].flatMap((y) => [1, -1].map((x) => new THREE.Vector3(0.55 * x, 0.68 * y, 0.48 * z))));
+    const axes = [[0, -0.2, 1], [0, -0.2, -1], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]].map((axis) => new THREE.Vector3(...axis));
+    const outwards = target.clone().sub(center).addScaledVector(sides[0], radius / 4);
+    const views = [outwards, ...sides, ...axes].map((view) => view.normalize());
+    const start = (view) => target.clone().addScaledVector(view, radius / 100);
+    const clear = views.find((view) => !crosses(start(view), view, layers[chosen.mode]));
+    Object.assign(chosen, { marker, seeThrough: !clear });
+    controls.target.copy(target);
+    camera.position.copy(target).addScaledVector(clear ?? views[0], radius * 3);
+    controls.update();
+    showLayers(marker.text);
+    byId("viewer").scrollIntoView();
+  }
+
+  // Whether a ray meets any triangle of the meshes.
+  function crosses(origin, direction, meshes) {
+    const [a, b, c, start, way, across, up] = Array.from({ length: 7 }, () => new THREE.Vector3());
+    return meshes.some(({ geometry, matrixWorld }) => {
+      const [corners, inverse] = [geometry.attributes.position, matrixWorld.clone().invert()];
+      start.copy(origin).applyMatrix4(inverse);
+      way.copy(direction).transformDirection(inverse);
+      for (let i = 0; i < corners.count; i += 3) {
+        [a, b, c].forEach((corner, k) => corner.fromBufferAttribute(corners, i + k).sub(start));
+        const side = Math.sign(across.crossVectors(a, b).dot(c));
+        if (side && [[a, b], [b, c], [c, a]].every(([u, v]) => side * up.crossVectors(u, v).dot(way) >= 0)) return true;
+      }
+      return false;
+    });
   }
 
   function draw() {
@@ -153,7 +178,7 @@
   try {
     renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
   } catch {
-    canvas.hidden = true;
+    for (const element of [canvas, ...document.querySelectorAll(".go")]) element.remove();
     byId("legend").textContent = "This browser has no WebGL. The pictures below show the same layers.";
     return;
   }
@@ -165,13 +190,19 @@
     surface.texture.repeat.set(...surface.repeat);
     surface.texture.offset.set(...surface.offset);
   }
-  data.bodies.forEach(addBody);
+  const ramp = shapes.ramp(data.scale.colours);
+  data.bodies.forEach((body) => addBody(body, ramp));
   data.sliders.forEach(addSlider);
+  addScale(data.scale);
+  for (const marker of data.markers) {
+    marker.pin = shapes.pin(marker.point, marker.tone);
+    put(bodies.get(marker.body)?.group ?? scene, "places", [marker.pin]);
+  }
 
-  // The view holds the item at both ends of its ranges, and then at rest.
+  // The view holds the item at both ends of its ranges, and at rest.
   const bounds = new THREE.Box3();
-  for (const step of [() => 0, (slider) => slider.values.length - 1, () => undefined]) {
-    pose(step);
+  for (const coordinates of [slid(() => 0), slid(({ values }) => values.length - 1), data.rest]) {
+    setPose(coordinates);
     layers.surface.forEach((object) => bounds.expandByObject(object));
   }
   const { center, radius } = bounds.getBoundingSphere(new THREE.Sphere());
@@ -189,5 +220,7 @@
 
   addButtons("modes", MODES, (mode) => { chosen.mode = mode; });
   addButtons("overlays", OVERLAYS, (overlay) => chosen.overlays.delete(overlay) || chosen.overlays.add(overlay));
+  for (const element of document.querySelectorAll("[data-marker]")) element.onclick = () => go(data.markers[element.dataset.marker]);
   showLayers(MODES.surface[1]);
+  window.afb_viewer = { bodies, controls };
 })();
