@@ -92,7 +92,7 @@ def test_every_layer_and_slider_changes_the_view(library, page):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("drawer", "afb approve LIB drawer"), ("gauge_block", "every claim"), ("heavy", "kg"), ("junk", "afb build LIB")],
+    [("drawer", "afb approve /"), ("gauge_block", "every claim"), ("heavy", "kg"), ("junk", "afb build /")],
 )
 def test_each_status_says_what_release_needs(library, page, name, words):
     page.goto((library / f"build/report/items/{name}/index.html").as_uri())

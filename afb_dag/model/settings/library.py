@@ -1,6 +1,8 @@
 """The keys of library.yaml."""
 
-from pydantic import PositiveInt
+from typing import Annotated
+
+from pydantic import AfterValidator, PositiveInt
 
 from afb_dag.model.settings.base import NonNegative, Positive, Settings
 from afb_dag.model.settings.grasps import Gripper
@@ -8,6 +10,17 @@ from afb_dag.model.settings.item import Acceptance, ItemManifest
 from afb_dag.model.settings.materials import MaterialDefinition
 from afb_dag.model.settings.review import Reviewer
 from afb_dag.model.settings.runtime import Runtime
+
+
+def _cron_line(line: str) -> str:
+    from croniter import croniter
+
+    # Dagster takes neither seconds nor the W of the nearest weekday.
+    fields = line.split()
+    takes = len(fields) == 1 or (len(fields) == 5 and "w" not in fields[2].lower())
+    if not (takes and croniter.is_valid(line, strict=True)):
+        raise ValueError("it must be a cron line of minute, hour, day, month and weekday, such as `0 2 * * *`")
+    return line
 
 
 class Workers(Settings):
@@ -42,7 +55,7 @@ class LibraryManifest(Settings):
     """Folders outside the library from which sources may take files."""
     ignore: tuple[str, ...] = ()
     """Patterns of paths, relative to the library, that hold no items."""
-    schedule: str = "0 2 * * *"
+    schedule: Annotated[str, AfterValidator(_cron_line)] = "0 2 * * *"
     """The cron line, in UTC, of the build that rehashes every file."""
     store: str | None = None
     """A shared folder or an fsspec URL for the cache. By default it is in the output folder."""

@@ -1,5 +1,7 @@
 """Draws a collider's shapes, and its error as a heat map on both surfaces."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from afb_dag.geometry.convex import convex_mesh
@@ -9,7 +11,7 @@ from afb_dag.geometry.topology import collapsed
 from afb_dag.geometry.triangles import edge_lengths, halve_longest_edges
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.colliders import Collider
-from afb_dag.physics.collision.measure import joined, outer_surface
+from afb_dag.physics.collision.measure import INSIDE, joined, outer_surface
 from afb_dag.physics.collision.proof.reference import Reference, build_reference
 
 PATCH = 0.05
@@ -17,29 +19,46 @@ PATCH = 0.05
 MOST_FACES = 18_000
 
 
+@dataclass(frozen=True, eq=False)
+class ErrorField:
+    """Small (n, 3, 3) `triangles` of one surface, in the body's frame, and the `other` that it is measured against."""
+
+    triangles: Floats
+    other: Reference
+
+    def at(self, points: Floats) -> Floats:
+        """In metres. As in the evidence, a point that the other encloses is no error in this direction."""
+        local = self.other.scaling.local(points)
+        outside = np.abs(self.other.winding(local)) < INSIDE
+        return np.asarray(self.other.nearest(local)[0] * outside * self.other.scaling.size)
+
+
 def draw_collider(source: Mesh, collider: Collider) -> bytes:
     """A PNG: the shapes, and the two heat maps."""
     meshes = [convex_mesh(shape) for shape in collider.shapes]
     shapes = [Painted(mesh, colour) for mesh, colour in zip(meshes, palette(len(meshes)), strict=True)]
-    views = [shapes, *([heat_map] for heat_map in heat_maps(source, collider))]
+    views = [shapes, *([_heat_map(field, collider.tolerance_m)] for field in error_fields(source, collider))]
     camera = fit_camera(np.vstack([source.vertices, *(mesh.vertices for mesh in meshes)]))
     red = f"red {collider.tolerance_m * 1000:.3g} mm"
     labels = [f"{len(meshes)} x {collider.method}", f"collider, {red}", f"surface, {red}"]
     return png(side_by_side([render(view, camera, size=200) for view in views], labels))
 
 
-def heat_maps(source: Mesh, collider: Collider) -> tuple[Painted, Painted]:
-    """The collider by its distance from the surface, and the reverse. Blue is no distance, and red the tolerance."""
+def error_fields(source: Mesh, collider: Collider) -> tuple[ErrorField, ErrorField]:
+    """The excess over the collider, and what is missing over the surface."""
     reference = build_reference(source)
     outer = outer_surface(joined(collider.shapes, reference.scaling), reference.scaling)
-    tolerance = collider.tolerance_m / reference.scaling.size
-    return _heat_map(outer, reference, tolerance), _heat_map(reference, outer, tolerance)
+    return _field(outer, reference), _field(reference, outer)
 
 
-def _heat_map(surface: Reference, other: Reference, tolerance: float) -> Painted:
+def _field(surface: Reference, other: Reference) -> ErrorField:
     triangles = _patches(_coarse(surface.mesh) if len(surface.mesh.faces) > MOST_FACES else surface.tree.triangles)
-    mesh = loose_mesh(surface.scaling.body(triangles))
-    return Painted(mesh, heat(other.nearest(triangles.mean(axis=1))[0] / tolerance))
+    return ErrorField(surface.scaling.body(triangles), other)
+
+
+def _heat_map(field: ErrorField, tolerance_m: float) -> Painted:
+    """Blue is no error, and red the tolerance."""
+    return Painted(loose_mesh(field.triangles), heat(field.at(field.triangles.mean(axis=1)) / tolerance_m))
 
 
 def _coarse(mesh: Mesh) -> Floats:

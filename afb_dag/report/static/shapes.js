@@ -43,11 +43,11 @@ window.afb_shapes = (() => {
   function ramp(colours) {
     const canvas = Object.assign(document.createElement("canvas"), { width: 256, height: 1 });
     const context = canvas.getContext("2d");
-    context.fillStyle = context.createLinearGradient(0, 0, canvas.width, 0);
-    colours.forEach((colour, i) => context.fillStyle.addColorStop(i / (colours.length - 1), colour));
+    const gradient = context.createLinearGradient(0, 0, canvas.width, 0);
+    colours.forEach((colour, i) => gradient.addColorStop(i / (colours.length - 1), colour));
+    context.fillStyle = gradient;
     context.fillRect(0, 0, canvas.width, 1);
-    const texture = new THREE.TextureLoader().load(canvas.toDataURL());
-    return Object.assign(texture, { image: canvas, needsUpdate: true, colorSpace: THREE.SRGBColorSpace, generateMipmaps: false, minFilter: THREE.LinearFilter });
+    return Object.assign(new THREE.CanvasTexture(canvas), { colorSpace: THREE.SRGBColorSpace, generateMipmaps: false, minFilter: THREE.LinearFilter });
   }
 
   function patch(piece) {
@@ -68,7 +68,7 @@ window.afb_shapes = (() => {
       Object.assign(context, { strokeStyle, lineWidth }).stroke();
     }
     const object = dots([[0, 0, 0]], 0xffffff);
-    object.material.map = Object.assign(new THREE.TextureLoader().load(canvas.toDataURL()), { image: canvas, needsUpdate: true, colorSpace: THREE.SRGBColorSpace });
+    object.material.map = Object.assign(new THREE.CanvasTexture(canvas), { colorSpace: THREE.SRGBColorSpace });
     object.position.set(...place);
     object.renderOrder = 1;
     return object;

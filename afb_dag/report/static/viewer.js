@@ -141,30 +141,13 @@
     const axes = [[0, -0.2, 1], [0, -0.2, -1], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]].map((axis) => new THREE.Vector3(...axis));
     const outwards = target.clone().sub(center).addScaledVector(sides[0], radius / 4);
     const views = [outwards, ...sides, ...axes].map((view) => view.normalize());
-    const start = (view) => target.clone().addScaledVector(view, radius / 100);
-    const clear = views.find((view) => !crosses(start(view), view, layers[chosen.mode]));
+    const clear = views.find((view) => !new THREE.Raycaster(target, view, radius / 100).intersectObjects(layers[chosen.mode]).length);
     Object.assign(chosen, { marker, seeThrough: !clear });
     controls.target.copy(target);
     camera.position.copy(target).addScaledVector(clear ?? views[0], radius * 3);
     controls.update();
     showLayers(marker.text);
     byId("viewer").scrollIntoView();
-  }
-
-  // Whether a ray meets any triangle of the meshes.
-  function crosses(origin, direction, meshes) {
-    const [a, b, c, start, way, across, up] = Array.from({ length: 7 }, () => new THREE.Vector3());
-    return meshes.some(({ geometry, matrixWorld }) => {
-      const [corners, inverse] = [geometry.attributes.position, matrixWorld.clone().invert()];
-      start.copy(origin).applyMatrix4(inverse);
-      way.copy(direction).transformDirection(inverse);
-      for (let i = 0; i < corners.count; i += 3) {
-        [a, b, c].forEach((corner, k) => corner.fromBufferAttribute(corners, i + k).sub(start));
-        const side = Math.sign(across.crossVectors(a, b).dot(c));
-        if (side && [[a, b], [b, c], [c, a]].every(([u, v]) => side * up.crossVectors(u, v).dot(way) >= 0)) return true;
-      }
-      return false;
-    });
   }
 
   function draw() {
