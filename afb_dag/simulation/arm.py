@@ -8,7 +8,8 @@ import numpy as np
 from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats
 from afb_dag.simulation.rig import Rig
-from afb_dag.simulation.specs import ADDED, pose_vector
+from afb_dag.simulation.specs import pose_vector
+from afb_dag.simulation.staging import ADDED
 
 ARM = f"{ADDED}arm"
 TICK_S = 0.01
@@ -28,23 +29,22 @@ def add_arm(spec: mujoco.MjSpec, mass_kg: float) -> mujoco.MjsBody:
 
 
 class Arm:
-    """Pushes with no more than `most_force_n`, so that what is in its way stops it."""
+    """Steers the free body `name`, whose mass and moments of inertia all have the value `mass_kg`.
 
-    def __init__(self, rig: Rig, most_force_n: float) -> None:
+    It pushes with no more than `most_force_n`, so that what is in its way stops it.
+    """
+
+    def __init__(self, rig: Rig, name: str, mass_kg: float, most_force_n: float) -> None:
         self.rig = rig
         self._most = most_force_n
-        joint = rig.model.joint(ARM)
-        self.body = int(joint.bodyid[0])
-        self._qpos = rig.data.qpos[joint.qposadr[0] :][:7]
-        self._qvel = rig.data.qvel[joint.dofadr[0] :][:6]
-        self._load = rig.data.qfrc_applied[joint.dofadr[0] :][:6]
-        self._mass = float(rig.model.dof_armature[joint.dofadr[0]])
-        self.tick_s = rig.steps(TICK_S) * rig.model.opt.timestep
+        self.body = rig.world.bodies.index(name)
+        self._mass = mass_kg
+        self.tick_s = rig.world.steps(TICK_S) * rig.world.timestep_s
         self.target = np.eye(4)
 
     def place(self, world_from_arm: Floats) -> None:
         self.target = world_from_arm
-        self._qpos[:] = pose_vector(world_from_arm)
+        self.rig.world.place(self.body, world_from_arm)
 
     def shares(self, duration_s: float) -> Floats:
         """A value per tick that rises smoothly from 0 to 1."""
@@ -70,15 +70,21 @@ class Arm:
 
     def _follow(self, targets: Floats, stop: Callable[[], bool] | None) -> None:
         remaining = iter(targets)
+        world = self.rig.world
         error = np.empty(6)
+        turn = np.empty(4)
 
         def steer() -> bool:
             # Reach, within a tick, the speed that would close the error in two: the loop's poles are at one half.
             target = next(remaining)
-            error[:3] = target[:3] - self._qpos[:3]
-            mujoco.mju_subQuat(error[3:], target[3:], self._qpos[3:])
-            wanted = self._mass * (error / (2 * self.tick_s) - self._qvel) / self.tick_s
-            np.clip(wanted, -self._most, self._most, out=self._load)
+            pose = world.pose(self.body)
+            error[:3] = target[:3] - pose[:3, 3]
+            mujoco.mju_mat2Quat(turn, pose[:3, :3].ravel())
+            mujoco.mju_subQuat(error[3:], target[3:], turn)
+            velocity = world.velocity(self.body)
+            velocity[3:] = velocity[3:] @ pose[:3, :3]
+            load = (self._mass * (error / (2 * self.tick_s) - velocity) / self.tick_s).clip(-self._most, self._most)
+            world.apply(self.body, load[:3], pose[:3, :3] @ load[3:])
             return stop is not None and stop()
 
         self.rig.run(len(targets) * self.tick_s, self.tick_s, steer)

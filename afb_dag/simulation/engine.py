@@ -39,10 +39,10 @@ _SOFTNESS = 0.1
 
 
 class EngineError(CheckError):
-    """MuJoCo warned, reset itself or gave up. Whatever it computed after that means nothing."""
+    """An engine warned, reset itself or gave up. Whatever it computed after that means nothing."""
 
-    def __init__(self, what: str) -> None:
-        super().__init__("engine_warning", f"MuJoCo could not go on: {what}.", ENGINE_REMEDY)
+    def __init__(self, what: str, engine: str = "MuJoCo") -> None:
+        super().__init__("engine_warning", f"{engine} could not go on: {what}.", ENGINE_REMEDY)
 
 
 def compile_spec(spec: mujoco.MjSpec) -> mujoco.MjModel:

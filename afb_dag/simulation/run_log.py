@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import mujoco
 import numpy as np
 
 from afb_dag.geometry.frames import transform_points
@@ -15,9 +14,9 @@ from afb_dag.model.digests import sha256
 from afb_dag.model.measure import Measure
 from afb_dag.model.names import unique_identifiers
 from afb_dag.model.settings.runtime import Runtime
-from afb_dag.simulation.engine import ENGINE, body_meshes
 from afb_dag.simulation.specimen import Specimen
-from afb_dag.simulation.specs import ADDED, FLOOR, pose_vector
+from afb_dag.simulation.specs import pose_vector
+from afb_dag.simulation.staging import ADDED
 from afb_dag.simulation.trials import Motion, Trial
 
 RunOutcome = Literal["passed", "failed"]
@@ -37,7 +36,7 @@ _MOST_ROWS = 120
 class RunContext:
     """All that a result holds for, beside its initial state."""
 
-    runtime: Runtime
+    runtime: Runtime | Mapping[str, object]
     engine: str
     mjcf_sha256: str
     geometry_checksums: dict[str, str]
@@ -89,9 +88,12 @@ class RunLog:
     def bind(self, specimen: Specimen) -> str:
         """Note the specimen's context, and return its name."""
         if specimen.context not in self.contexts:
+            engine = specimen.engine
             checksum = sha256(specimen.model.xml.encode())
             geometry = {body: mesh.geometry_checksum for body, mesh in specimen.physics.meshes.items()}
-            self.contexts[specimen.context] = RunContext(specimen.runtime, ENGINE, checksum, geometry)
+            self.contexts[specimen.context] = RunContext(
+                engine.settings or specimen.runtime, engine.version, checksum, geometry
+            )
         return specimen.context
 
     def record(
@@ -102,7 +104,7 @@ class RunLog:
         pose = np.empty(0)
         qpos = np.empty(0)
         if trial.motion is not None:
-            body = trial.motion.model.body(specimen.model.body_names[specimen.assembly.name]).id
+            body = trial.motion.world.bodies.index(specimen.model.body_names[specimen.assembly.name])
             pose = pose_vector(trial.motion.poses[0, body])
             qpos = trial.motion.qpos[0]
             path = self.path(stem)
@@ -147,19 +149,18 @@ def rounded(measures: Sequence[Measure]) -> tuple[Measure, ...]:
 
 def filmstrip(motion: Motion, camera_direction: tuple[float, float, float], frames: int, size_px: int) -> bytes:
     """The collision shapes at evenly spaced times, from one camera. What the scenario added is orange."""
-    model = motion.model
-    meshes = body_meshes(model, range(1, model.nbody))
+    meshes = motion.world.meshes()
     shown = np.linspace(0, len(motion.times_s) - 1, frames).round().astype(int)
     scenes = [
         {body: transform_mesh(motion.poses[index, body], mesh) for body, mesh in meshes.items()} for index in shown
     ]
-    added = {body for body in meshes if model.body(body).name.startswith(ADDED)}
+    added = {body for body in meshes if motion.world.bodies[body].startswith(ADDED)}
     own = np.vstack([mesh.vertices for scene in scenes for body, mesh in scene.items() if body not in added])
     points = np.vstack([mesh.vertices for scene in scenes for mesh in scene.values()])
     # What has fallen far away from the item is left out of the frame.
     points = points[np.abs(points - np.clip(points, own.min(axis=0), own.max(axis=0))).max(axis=1) < _NEAR_M]
     camera = drawing.fit_camera(points, camera_direction)
-    floor = _floor(model, motion.poses[0, 0], points)
+    floor = _floor(motion.world.floor_m, motion.poses[0, 0], points)
     colours = {body: drawing.ORANGE if body in added else drawing.CLAY for body in meshes}
     images = [
         drawing.render(
@@ -181,16 +182,15 @@ def trajectory(times_s: Floats, columns: Mapping[str, Floats]) -> bytes:
     return ("\n".join(lines) + "\n").encode()
 
 
-def _floor(model: mujoco.MjModel, world_from_ground: Floats, points: Floats) -> list[drawing.Painted]:
+def _floor(height_m: float | None, world_from_ground: Floats, points: Floats) -> list[drawing.Painted]:
     """A patch of the floor, if there is one, under all the points."""
-    geom = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, FLOOR)
-    if geom < 0:
+    if height_m is None:
         return []
     over = points @ world_from_ground[:3, :3]
     rim = _FLOOR_RIM * np.ptp(over, axis=0).max()
     (left, front) = over[:, :2].min(axis=0) - rim
     (right, back) = over[:, :2].max(axis=0) + rim
-    z = model.geom_pos[geom, 2] - rim / 100
+    z = height_m - rim / 100
     corners = transform_points(
         world_from_ground, [[left, front, z], [right, front, z], [right, back, z], [left, back, z]]
     )

@@ -8,7 +8,6 @@ import mujoco
 import numpy as np
 
 from afb_dag.formats.exported import ExportedItem
-from afb_dag.formats.mjcf.load import load_spec
 from afb_dag.formats.mjcf.write.writer import write_mjcf
 from afb_dag.geometry.meshes import concatenate, extent, transform_mesh
 from afb_dag.geometry.spatial.stable_poses import Resting
@@ -16,6 +15,7 @@ from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.exports import MjcfModel, exported_inertial
 from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.mass import Inertial
+from afb_dag.model.materials import Contact
 from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.runtime import Runtime, SimulationSettings
@@ -24,6 +24,9 @@ from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.articulation.kinematics import moving_joints, roots
 from afb_dag.physics.mass.inertia import combine, transform_inertial
 from afb_dag.simulation.engine import GRAVITY
+from afb_dag.simulation.engines.in_mujoco import Mujoco
+from afb_dag.simulation.staging import Floor, Staging
+from afb_dag.simulation.world import Engine
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +88,33 @@ class Specimen:
     physics: ItemPhysics
     limits: ScenarioLimits
     replaced: bool = False
+    other_engine: Engine | None = None
+    """Where it is tested, unless that is MuJoCo."""
 
-    def spec(self) -> mujoco.MjSpec:
-        return load_spec(self.model, self.runtime if self.replaced else None)
+    @cached_property
+    def in_mujoco(self) -> Mujoco:
+        return Mujoco(self.model, self.runtime, self.replaced)
+
+    @property
+    def engine(self) -> Engine:
+        return self.other_engine or self.in_mujoco
+
+    def spec(self, *, locked: bool = True, free: bool = True, floor: bool = False) -> mujoco.MjSpec:
+        """The assembly's MJCF. Locking welds its joints; unless `free`, its base is held."""
+        staging = Staging(self.assembly.bodies, locked, "free" if free else "held", Floor() if floor else None)
+        return self.in_mujoco.spec(staging)
+
+    def floor(self, thickness_m: float | None = None) -> Floor:
+        return Floor(thickness_m, half_side_m=4 * self.assembly.size_m + 1)
+
+    @property
+    def standoff_m(self) -> float:
+        """The gap at which the engine's contacts begin to push."""
+        return 0.0 if self.other_engine else self.runtime.margin_mm / 1e3
+
+    @cached_property
+    def heaviest(self) -> str:
+        return max(self.assembly.bodies, key=lambda body: exported_inertial(self.physics.masses.bodies, body).mass_kg)
 
     @cached_property
     def inertial(self) -> Inertial:
@@ -105,19 +132,20 @@ class Specimen:
         return Resting(self.assembly.surface.vertices, self.inertial.centre_m)
 
     @cached_property
-    def frictions(self) -> Floats:
-        """The recorded sliding friction of each body, and of each part that has its own."""
+    def contacts(self) -> list[Contact]:
+        """The recorded values of each body, and of each part that has its own."""
         materials = self.physics.materials
         bodies = self.assembly.surfaces
         parts = [part.name for body in self.physics.scene.bodies if body.name in bodies for part in body.parts]
-        contacts = [materials.bodies[body] for body in bodies] + [
-            materials.parts[p] for p in parts if p in materials.parts
-        ]
-        return np.array([contact.dynamic_friction for contact in contacts])
+        return [materials.bodies[body] for body in bodies] + [materials.parts[p] for p in parts if p in materials.parts]
+
+    @property
+    def frictions(self) -> Floats:
+        return np.array([contact.dynamic_friction for contact in self.contacts])
 
     @property
     def restitution(self) -> float:
-        return self.physics.materials.bodies[next(iter(self.assembly.surfaces))].restitution
+        return self.contacts[0].restitution
 
     @property
     def fall_time_s(self) -> float:

@@ -1,4 +1,4 @@
-"""The saved model prepared for a test: one assembly of it, with joints locked or added, and with a floor."""
+"""The saved MJCF prepared for a test: one assembly of it, with joints locked or added, and with a floor."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -7,79 +7,93 @@ from xml.etree.ElementTree import Element, fromstring, tostring
 import mujoco
 import numpy as np
 
+from afb_dag.formats.mjcf.load import load_spec
+from afb_dag.formats.mjcf.write.writer import write_mjcf
 from afb_dag.geometry.frames import frame, quaternion_from_rotation, rotation_from_quaternion
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.markup import set_attributes
-from afb_dag.model.settings.runtime import Runtime
-from afb_dag.simulation.specimen import Specimen
+from afb_dag.model.settings.runtime import Runtime, SimulationSettings
+from afb_dag.simulation.staging import ADDED, Added, Floor, Guide, Staging
 
-ADDED = "rig/"
-"""Starts the name of everything that a scenario adds. No name in a package has a slash."""
 FLOOR = f"{ADDED}floor"
 _OTHERS = f"{ADDED}others"
+_JOINTS = {"prismatic": mujoco.mjtJoint.mjJNT_SLIDE, "revolute": mujoco.mjtJoint.mjJNT_HINGE}
 
 
-def assembly_spec(specimen: Specimen, *, locked: bool = True, free: bool = True) -> mujoco.MjSpec:
-    """The saved model without its other assemblies. Locking welds its joints; unless `free`, its base is held."""
-    spec = specimen.spec() if len(specimen.assembly.bodies) == len(specimen.physics.scene.bodies) else _alone(specimen)
-    if locked:
+def staged_spec(saved: MjcfModel, staging: Staging, runtime: Runtime, replaced: bool = False) -> mujoco.MjSpec:
+    """Unless it is `replaced`, `runtime` is the one that the model was saved with."""
+    partial = staging.bodies is not None and len(staging.bodies) < len(saved.body_names)
+    spec = load_spec(_gathered(saved, staging.bodies or ()) if partial else saved, runtime if replaced else None)
+    if partial:
+        spec.delete(spec.body(_OTHERS))
+    if staging.locked:
         for element in [*spec.actuators, *spec.equalities, *spec.tendons, *spec.pairs]:
             spec.delete(element)
     for joint in list(spec.joints):
-        welded = not free if joint.type == mujoco.mjtJoint.mjJNT_FREE else locked
-        if welded:
+        if staging.base != "free" if joint.type == mujoco.mjtJoint.mjJNT_FREE else staging.locked:
             spec.delete(joint)
+    if isinstance(staging.base, Guide):
+        _add_guide(spec, staging.base)
+    if staging.floor:
+        _add_floor(spec, staging.floor, runtime)
+    for added in staging.added:
+        _attach(spec, added, runtime)
     return spec
 
 
-def _alone(specimen: Specimen) -> mujoco.MjSpec:
+def _gathered(saved: MjcfModel, bodies: Collection[str]) -> MjcfModel:
     """Each deletion from a spec takes time for the whole model, so the others are gathered in one body first."""
-    names = {specimen.model.body_names[body] for body in specimen.assembly.bodies}
-    root = fromstring(specimen.model.xml)
+    names = {saved.body_names[body] for body in bodies}
+    root = fromstring(saved.xml)
     for world in root.iter("worldbody"):
         others = Element("body", name=_OTHERS)
         others[:] = [top for top in world if names.isdisjoint(body.get("name") for body in top.iter("body"))]
         gone = set(others)
         world[:] = [*(top for top in world if top not in gone), others]
-    spec = replace(specimen, model=replace(specimen.model, xml=tostring(root, encoding="unicode"))).spec()
-    spec.delete(spec.body(_OTHERS))
-    return spec
+    return replace(saved, xml=tostring(root, encoding="unicode"))
 
 
-def jointed_spec(specimen: Specimen, world_from_item: Floats, kind: mujoco.mjtJoint, axes: Floats) -> mujoco.MjSpec:
-    """The locked assembly in this pose, free only to slide along, or turn about, these lines through the origin."""
-    spec = assembly_spec(specimen, free=False)
+def _add_guide(spec: mujoco.MjSpec, guide: Guide) -> None:
     root = spec.worldbody.first_body()
-    world_from_root = world_from_item @ frame(rotation_from_quaternion(root.quat), root.pos)
+    world_from_root = guide.world_from_item @ frame(rotation_from_quaternion(root.quat), root.pos)
     root.pos, root.quat = np.split(pose_vector(world_from_root), [3])
     rotation = world_from_root[:3, :3]
-    for axis in axes:
-        root.add_joint(type=kind, pos=-root.pos @ rotation, axis=axis @ rotation)
-    return spec
+    for name, axis in zip(guide.joints, guide.axes, strict=True):
+        root.add_joint(name=name, type=_JOINTS[guide.kind], pos=-root.pos @ rotation, axis=axis @ rotation)
 
 
-def added_priority(runtime: Runtime) -> int:
+def _yielding_priority(runtime: Runtime) -> int:
     """What a scenario adds gives way to the item's friction, even to a prior, unless the runtime combines the two."""
     return -1 if runtime.friction_combination == "item" else 0
 
 
-def add_floor(spec: mujoco.MjSpec, specimen: Specimen, thickness_m: float | None = None) -> None:
-    """Solid ground, or a plate, with its top at z = 0. Its contacts are as stiff as the runtime's."""
-    runtime = specimen.runtime
-    reach = 4 * specimen.assembly.size_m + 1
-    floor = spec.worldbody.add_geom(
+def _add_floor(spec: mujoco.MjSpec, floor: Floor, runtime: Runtime) -> None:
+    """Its contacts are as stiff as the runtime's."""
+    geom = spec.worldbody.add_geom(
         name=FLOOR,
         type=mujoco.mjtGeom.mjGEOM_PLANE,
         size=[0, 0, 1],
+        pos=[0, 0, floor.height_m],
         solref=[runtime.contact_time_constant_s, runtime.contact_damping_ratio],
+        priority=_yielding_priority(runtime),
     )
-    floor.friction[0] = runtime.floor_friction
-    floor.priority = added_priority(runtime)
-    if thickness_m is not None:
-        floor.type = mujoco.mjtGeom.mjGEOM_BOX
-        floor.size = [reach, reach, thickness_m / 2]
-        floor.pos = [0, 0, -thickness_m / 2]
+    geom.friction[0] = runtime.floor_friction
+    if floor.thickness_m is not None:
+        geom.type = mujoco.mjtGeom.mjGEOM_BOX
+        geom.size = [floor.half_side_m, floor.half_side_m, floor.thickness_m / 2]
+        geom.pos[2] -= floor.thickness_m / 2
+
+
+def _attach(spec: mujoco.MjSpec, added: Added, runtime: Runtime) -> None:
+    child = load_spec(write_mjcf(added.item, SimulationSettings(runtimes={"default": runtime})))
+    child.option = spec.option
+    for geom in child.geoms if added.yields else ():
+        geom.priority = _yielding_priority(runtime)
+        geom.condim = 3
+        geom.margin = 0.0
+    position, turn = np.split(pose_vector(added.world_from_item), [3])
+    spec.attach(child, prefix=added.named(""), frame=spec.worldbody.add_frame(pos=position, quat=turn))
 
 
 def with_joints_locked(saved: MjcfModel, free: Collection[str], posed: mujoco.MjData) -> MjcfModel:

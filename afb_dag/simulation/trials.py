@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-import mujoco
 import numpy as np
 
 from afb_dag.model.arrays import Floats
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import ScenarioLimits
 from afb_dag.simulation.engine import EngineError
+from afb_dag.simulation.world import World
 
 SAMPLE_S = 0.02
 FINE_SAMPLE_S = 0.01
@@ -19,6 +19,8 @@ _THRESHOLDS = {
     "tilt_deg": ("tilt_deg", "gap_mm"),
     "drift_mm": ("drift_mm", "tilt_deg", "gap_mm"),
     "friction": ("friction_error",),
+    "static_friction": ("friction_error",),
+    "restitution": ("restitution_error",),
     "slip_mm": ("slip_mm",),
     "turn_deg": ("turn_deg",),
     "opened_share": ("opened_share",),
@@ -28,14 +30,12 @@ _THRESHOLDS = {
 
 @dataclass(frozen=True, eq=False)
 class Motion:
-    """Samples of a run: `poses` is (samples, bodies, 4, 4), each body's `world_from_body` by its id in `model`."""
+    """Samples of a run: `poses` is (samples, bodies, 4, 4), each body's `world_from_body` by its index in `world`."""
 
-    model: mujoco.MjModel
+    world: World
     times_s: Floats
     poses: Floats
     qpos: Floats
-    qvel: Floats
-    energy_j: Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,21 +63,21 @@ def joint_validation(
     from afb_dag.physics.articulation.linkage import Linkage
     from afb_dag.physics.articulation.proof import prove_sweep
     from afb_dag.simulation.engine import ENGINE
+    from afb_dag.simulation.engines.in_mujoco import MujocoWorld
     from afb_dag.simulation.joints.picture import sweep_picture
     from afb_dag.simulation.joints.trials import joint_trials, judge_trials
-    from afb_dag.simulation.rig import Rig
 
     scene = source_geometry
     surfaces = {body: repaired.source for body, repaired in repaired_mesh.items()}
     shapes = {body: made.shapes for body, made in collider.items()}
     sweep = prove_sweep(scene, mechanism, joint_limits, shapes, surfaces, memo)
-    rig = Rig(mjcf_model)
+    world = MujocoWorld(mjcf_model)
     with open_stage(name, physics_files(name, geo_layer, phy_layer, art_layer)) as stage:
         usd = usd_agreement(stage, PrimPaths.of(name, scene), scene, mechanism, joint_limits)
     mjcf = mjcf_agreement(mjcf_model, scene, mechanism, joint_limits)
     linkage = Linkage(scene, mechanism)
     inertials = {body.name: exported_inertial(mass_record.bodies, body.name) for body in scene.bodies}
-    trials, failures = judge_trials(joint_trials(rig, linkage, inertials, sweep.clear_ranges, joint_limits, tuning))
+    trials, failures = judge_trials(joint_trials(world, linkage, inertials, sweep.clear_ranges, joint_limits, tuning))
     return Result(
         None,
         (*contract, *sweep.findings, *usd.findings, *mjcf.findings, *failures),

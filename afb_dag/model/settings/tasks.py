@@ -191,6 +191,8 @@ class ScenarioLimits(Settings):
     """How far a placed item may turn from the visual surface's resting pose. By default, what the gap limit allows."""
     friction_error: Positive = 0.1
     """The relative error of a friction coefficient, or of the load that slides or tips the item."""
+    restitution_error: Positive = 0.1
+    """The error of a coefficient of restitution, in an engine that has one."""
     inertia_error: Positive = 0.01
     """The relative error of the response to a wrench, and of a pendulum's period."""
     energy_gain: Positive = 0.05

@@ -17,9 +17,9 @@ from afb_dag.model.results import Memo
 from afb_dag.model.settings.grasps import Gripper
 from afb_dag.model.settings.runtime import Runtime
 from afb_dag.simulation.engine import body_meshes, compile_spec
+from afb_dag.simulation.engines.in_mujoco import MujocoWorld
 from afb_dag.simulation.grasping.fitting import grasp_rotation
 from afb_dag.simulation.grasping.hands import TIP_M, Hand, Posture, parallel_model, suction_hand
-from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.swept_volumes import Blocks
 
 _Z = np.array([0.0, 0.0, 1.0])
@@ -96,7 +96,7 @@ def calibrate(gripper: Gripper, model: MjcfModel) -> Hand:
     )
 
 
-class _Linkage(Rig):
+class _Linkage(MujocoWorld):
     """Sets the driven joints, and lets the mimic joints and loops follow."""
 
     def __init__(self, gripper: Gripper, source: MjcfModel, driven: tuple[str, ...]) -> None:

@@ -18,9 +18,8 @@ from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.grasping.planning import GraspRequest
 from afb_dag.simulation.grasping.proposals import seal_gaps_m
 from afb_dag.simulation.grasping.work_cell import WorkCell
-from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.rig import MujocoRig
 from afb_dag.simulation.specimen import Specimen
-from afb_dag.simulation.specs import assembly_spec
 from afb_dag.simulation.swept_volumes import compare
 from afb_dag.simulation.trials import Trial, attempt, shortfall
 
@@ -140,7 +139,7 @@ class GraspEvaluator:
 
     @cached_property
     def _collider(self) -> Mesh:
-        return AssemblyRig(self.specimen, assembly_spec(self.specimen)).collider
+        return MujocoRig(self.specimen, self.specimen.spec()).collider
 
     @cached_property
     def _queries(self) -> MeshQueries:

@@ -11,9 +11,8 @@ from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.joints import Joint
 from afb_dag.physics.articulation.kinematics import ancestry
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.rig import MujocoRig
 from afb_dag.simulation.specimen import Specimen
-from afb_dag.simulation.specs import assembly_spec
 
 POINTS = 48
 _PRESS_S = 0.06
@@ -49,7 +48,7 @@ class PushMap:
 def push_map(specimen: Specimen, joint: Joint, most_force_n: float) -> PushMap:
     chains = ancestry(specimen.physics.scene, specimen.physics.mechanism)
     surfaces = {body: mesh for body, mesh in specimen.assembly.surfaces.items() if joint in chains[body]}
-    rig = AssemblyRig(specimen, assembly_spec(specimen, locked=False, free=False))
+    rig = MujocoRig(specimen, specimen.spec(locked=False, free=False))
     points, normals, owners = _reachable_points(specimen.assembly.surface, list(surfaces.values()))
     bodies = [rig.bodies[body] for body in surfaces]
     reach = 1.0
@@ -67,7 +66,7 @@ def push_map(specimen: Specimen, joint: Joint, most_force_n: float) -> PushMap:
             _PRESS_S,
             lambda: rig.apply(sign * force * normals[index], points[index], body=bodies[owners[index]]),
         )
-        return rig.position(joint.name)
+        return rig.world.position(joint.name)
 
     travels = np.array([[travel(index, sign) for index in range(len(points))] for sign in (-1.0, 1.0)])
     if len(points):

@@ -12,10 +12,10 @@ from afb_dag.simulation.engine import GRAVITY, combined_friction
 from afb_dag.simulation.grasping.calibration import passive_spec
 from afb_dag.simulation.grasping.fitting import Candidate
 from afb_dag.simulation.grasping.hands import CUP, Hand
-from afb_dag.simulation.rig import AssemblyRig, floor_rig
+from afb_dag.simulation.rig import MujocoRig, floor_rig
 from afb_dag.simulation.rigid.floor import settle
 from afb_dag.simulation.specimen import Specimen
-from afb_dag.simulation.specs import FLOOR, add_floor, assembly_spec
+from afb_dag.simulation.specs import FLOOR
 from afb_dag.simulation.swept_volumes import triangles_near
 
 _PREFIX = f"{ARM}/"
@@ -49,10 +49,9 @@ class WorkCell:
         lifting = pose is not None
         mass = specimen.inertial.mass_kg
         self._force = min(hand.force_n, MOST_WEIGHTS * mass * GRAVITY) if lifting else hand.force_n
-        spec = assembly_spec(specimen, locked=lifting, free=lifting)
+        spec = specimen.spec(locked=lifting, free=lifting, floor=pose is not None)
         self._rest = None
         if pose is not None:
-            add_floor(spec, specimen)
             # The sweep keeps the gripper off the floor, and an arm that yields to nothing must not be pressed into it.
             spec.geom(FLOOR).conaffinity = 0
             alone = floor_rig(specimen)
@@ -63,8 +62,8 @@ class WorkCell:
             pos=hand.grasp_from_model[:3, 3], quat=quaternion_from_rotation(hand.grasp_from_model[:3, :3])
         )
         spec.attach(self._hand_spec(specimen, spec), frame=mount, prefix=_PREFIX)
-        self.rig = AssemblyRig(specimen, spec)
-        self.arm = Arm(self.rig, 3 * GRAVITY * arm_mass)
+        self.rig = MujocoRig(specimen, spec)
+        self.arm = Arm(self.rig, ARM, arm_mass, 3 * GRAVITY * arm_mass)
         model = self.rig.model
         self._joints = [j for j in range(model.njnt) if model.joint(j).name.startswith(_PREFIX)]
         self._driven = [model.joint(_PREFIX + name).dofadr[0] for name in hand.driven]

@@ -1,4 +1,4 @@
-"""Each joint of the saved MJCF under known loads, against what the records predict in closed form."""
+"""Each joint of the saved model under known loads, against what the records predict in closed form."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,8 +18,7 @@ from afb_dag.physics.articulation.dynamics import Reduced, reduce_to, step_respo
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.wording import coordinate_text
 from afb_dag.simulation.engine import GRAVITY, EngineError
-from afb_dag.simulation.rig import Rig
-from afb_dag.simulation.specs import with_joints_locked
+from afb_dag.simulation.world import World
 
 HOLD_S = 0.2
 """How long a load acts: many times the time constant of a stop or a latch."""
@@ -83,7 +82,7 @@ class JointTrial:
 
 
 def joint_trials(
-    rig: Rig,
+    world: World,
     linkage: Linkage,
     inertials: Mapping[str, Inertial],
     clear_ranges: Mapping[str, tuple[float, float]],
@@ -91,14 +90,14 @@ def joint_trials(
     tuning: Sequence[Tuning] = (),
 ) -> Iterator[JointTrial]:
     """`clear_ranges` say how far each independent joint must travel with contacts on."""
-    rig.isolate(linkage.rest, enable=["contact"])
-    depth, bodies = rig.deepest_contact()
+    world.isolate(linkage.rest, enable=["contact"])
+    depth, bodies = world.deepest_contact()
     text = f"the colliders of {bodies} start {millimetres(depth)} deep" if depth else "nothing starts in penetration"
     yield JointTrial(bodies, Measure("start", depth, 0.0, limits.start_penetration_mm * 1e-3), text)
     for name in linkage.drivers:
         if not linkage.legs(name):
             continue
-        trials = _JointTrials(rig, linkage, name, inertials, limits, tuning)
+        trials = _JointTrials(world, linkage, name, inertials, limits, tuning)
         yield from (
             trials.travel(end) for end in clear_ranges[name] if abs(end - linkage.rest[name]) > trials.overshoot
         )
@@ -124,16 +123,16 @@ class _JointTrials:
 
     def __init__(
         self,
-        rig: Rig,
+        world: World,
         linkage: Linkage,
         name: str,
         inertials: Mapping[str, Inertial],
         limits: JointThresholds,
         tuning: Sequence[Tuning],
     ) -> None:
-        self._whole = rig
-        rig.isolate(linkage.rest)
-        self._rig = Rig(with_joints_locked(rig.saved, linkage.moved[name], rig.data))
+        self._whole = world
+        world.isolate(linkage.rest)
+        self._world = world.locked_but(linkage.moved[name])
         self._linkage = linkage
         self._name = name
         self._error = limits.response_error
@@ -156,15 +155,15 @@ class _JointTrials:
         strength = 2 * (GRAVITY * start.greatest_weight + friction) + 5 * start.inertia * abs(speed) / STROKE_S
         brake = strength / abs(speed)
         direction = np.sign(speed)
-        self._rig.isolate(start.coordinates, ["contact"])
-        self._rig.model.dof_damping[self._rig.dof(self._name)] += brake
-        self._rig.push(self._name, (brake + damping) * speed + direction * friction)
+        self._world.isolate(start.coordinates, ["contact"])
+        self._world.brake(self._name, brake)
+        self._world.push(self._name, (brake + damping) * speed + direction * friction)
         for _ in range(_MOST_STROKES * _LOOKS_PER_STROKE):
-            short = max(0.0, direction * (end - _response(self._rig, self._name, STROKE_S / _LOOKS_PER_STROKE)[1][0]))
+            short = max(0.0, direction * (end - _response(self._world, self._name, STROKE_S / _LOOKS_PER_STROKE)[1][0]))
             if short < self.overshoot / 4:
                 break
         reached = float(end - direction * short)
-        bodies = self._rig.deepest_contact()[1]
+        bodies = self._world.deepest_contact()[1]
         text = f"{self._name} moves to {self._text(reached)} of {self._text(end)}"
         text += f", where {bodies} touch" if bodies else ""
         return JointTrial(self._name, Measure("travel", reached, end, self.overshoot), text)
@@ -174,7 +173,7 @@ class _JointTrials:
 
     def limit(self, side: int) -> JointTrial:
         state = self._at(self._range[side])
-        self._rig.isolate(state.coordinates)
+        self._world.isolate(state.coordinates)
         beyond = self._deflection(state, 2 * side - 1)
         text = f"{self._name} under load passes its {('lower', 'upper')[side]} limit by {self._text(beyond)}"
         return JointTrial(self._name, Measure("limit", beyond, 0.0, self.overshoot), text)
@@ -185,8 +184,8 @@ class _JointTrials:
         order = np.argsort(follower)
         held = float(np.interp(latch.position, follower[order], stations[order]))
         state = self._at(held)
-        self._rig.isolate(state.coordinates)
-        self._rig.engage(latch.name)
+        self._world.isolate(state.coordinates)
+        self._world.engage(latch.name)
         moved = abs(self._deflection(state, 1 if held < sum(self._range) / 2 else -1))
         text = f"the latch {latch.name} under load gives by {self._text(moved)}"
         return JointTrial(latch.name, Measure("latch", moved, 0.0, self.overshoot), text)
@@ -226,12 +225,16 @@ class _JointTrials:
         load = self._step / float(
             step_response(inertia, damping, stiffness, 1.0, np.linspace(0, duration, _RESPONSE_SAMPLES + 1)).max()
         )
-        rig = self._rig if by_force else self._whole
-        length = sum(weights.get(joint, 0.0) * state.coordinates[joint] for joint in rig.saved.joint_names)
+        world = self._world if by_force else self._whole
+        length = sum(
+            weight * state.coordinates[joint]
+            for joint, weight in weights.items()
+            if joint in self.moved or not by_force
+        )
         standing = drive.stiffness * (drive.target - length) + drive.damping * drive.target_velocity
-        rig.isolate(state.coordinates, ["actuation"])
-        _linear_drive(rig, name, (load / rate - standing) / (drive.stiffness or drive.damping), keep_damping=by_force)
-        times, positions = _response(rig, self._name, duration, _RESPONSE_SAMPLES, FINE_STEPS)
+        world.isolate(state.coordinates, ["actuation"])
+        world.linear_drive(name, (load / rate - standing) / (drive.stiffness or drive.damping), keep_damping=by_force)
+        times, positions = _response(world, self._name, duration, _RESPONSE_SAMPLES, FINE_STEPS)
         expected = step_response(inertia, damping, stiffness, load, times)
         actual = positions - state.coordinates[self._name]
         worst = int(np.argmax(np.abs(actual - expected)))
@@ -253,9 +256,9 @@ class _JointTrials:
         )
         moves = np.abs(step_response(state.inertia, state.damping, stiffness, excess, times))
         duration = float(np.interp(self._step, moves, times)) if excess or not state.friction else HOLD_S
-        self._rig.isolate(state.coordinates, ["gravity"] if gravity else [])
-        self._rig.push(self._name, 0.0 if gravity else load)
-        times, positions = _response(self._rig, self._name, duration, 1, FINE_STEPS // 2 if excess else 0)
+        self._world.isolate(state.coordinates, ["gravity"] if gravity else [])
+        self._world.push(self._name, 0.0 if gravity else load)
+        times, positions = _response(self._world, self._name, duration, 1, FINE_STEPS // 2 if excess else 0)
         expected = float(step_response(state.inertia, state.damping, stiffness, excess, times)[0]) if excess else 0.0
         actual = float(positions[0]) - state.coordinates[self._name]
         text = (
@@ -271,39 +274,27 @@ class _JointTrials:
     def _deflection(self, state: Reduced, direction: int) -> float:
         """How far twice the weight moves the joint, on top of a load that alone would move it by five overshoots."""
         moving = state.friction + _moving_load(state, 5 * self.overshoot)
-        self._rig.push(self._name, direction * (2 * GRAVITY * state.greatest_weight + moving))
-        return direction * (float(_response(self._rig, self._name, HOLD_S)[1][0]) - state.coordinates[self._name])
+        self._world.push(self._name, direction * (2 * GRAVITY * state.greatest_weight + moving))
+        return direction * (float(_response(self._world, self._name, HOLD_S)[1][0]) - state.coordinates[self._name])
 
     def _text(self, q: float) -> str:
         return coordinate_text(self._joint, q, 2)
 
 
-def _response(rig: Rig, joint: str, duration_s: float, samples: int = 1, least_steps: int = 0) -> tuple[Floats, Floats]:
+def _response(
+    world: World, joint: str, duration_s: float, samples: int = 1, least_steps: int = 0
+) -> tuple[Floats, Floats]:
     """The times and the joint's positions, evenly spaced. `least_steps` shortens the timestep where it has to."""
-    saved_timestep = rig.model.opt.timestep
+    saved_timestep = world.timestep_s
     timestep = min(saved_timestep, duration_s / max(least_steps, 1))
-    rig.model.opt.timestep = timestep
-    count = rig.steps(duration_s / samples)
+    world.timestep_s = timestep
+    count = world.steps(duration_s / samples)
     positions = []
     for _ in range(samples):
-        rig.advance(count)
-        positions.append(rig.position(joint))
-    rig.model.opt.timestep = saved_timestep
+        world.advance(count)
+        positions.append(world.position(joint))
+    world.timestep_s = saved_timestep
     return np.arange(1, samples + 1) * count * timestep, np.array(positions)
-
-
-def _linear_drive(rig: Rig, name: str, control: float, keep_damping: bool) -> None:
-    """Leave one drive, with nothing that would make its response other than linear."""
-    model = rig.model
-    actuator = model.actuator(rig.saved.actuator_names[name]).id
-    others = np.arange(model.nu) != actuator
-    model.actuator_gainprm[others] = 0.0
-    model.actuator_biasprm[others] = 0.0
-    model.actuator_forcelimited[:] = False
-    model.jnt_actfrclimited[:] = False
-    model.dof_damping[:] *= keep_damping
-    rig.disable("frictionloss", "limit", "clampctrl")
-    rig.data.ctrl[actuator] = control
 
 
 def _rate(state: Reduced, weights: Mapping[str, float]) -> float:

@@ -1,21 +1,22 @@
 """Containment and insertion: the free space that a task needs is free on the collider too."""
 
-import mujoco
 import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_with_z, transform_points
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Floats
+from afb_dag.model.mass import Inertial
 from afb_dag.model.measure import Measure
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.tasks import ContainmentSetup, InsertionSetup
+from afb_dag.model.shapes import Primitive
 from afb_dag.model.wording import point_text
-from afb_dag.simulation.arm import Arm, add_arm
+from afb_dag.simulation.arm import Arm
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.specimen import Assembly, Specimen
-from afb_dag.simulation.specs import ADDED, added_priority, assembly_spec
+from afb_dag.simulation.staging import Added, Staging, prop
 from afb_dag.simulation.swept_volumes import Blocks, compare, cylinder, is_free
 from afb_dag.simulation.trials import SAMPLE_S, Trial
 
@@ -25,6 +26,7 @@ _SHAKE_S = 1.0
 """About what a vessel meets when it is carried briskly."""
 _JITTER = 0.05
 """Of a radius. Balls let go at exactly one point would balance on each other."""
+_BALL_KG_M3 = 1000.0
 _BALL_INTERVAL_S = 0.1
 _CALM_S = 0.4
 """The least time for a ball to clear the next one's place, and for a spilt one to fall away."""
@@ -64,71 +66,64 @@ def containment(specimen: Specimen, setup: ContainmentSetup) -> Trial:
     pose, room = ball_volume(specimen.physics.scene, specimen.assembly, setup)
     if not is_free(specimen.assembly.surface, pose, room, 0.0):
         return Trial(fault=f"A ball of {setup.diameter_mm:g} mm does not fit at {point_text(pose[:3, 3])}.")
-    rig = _with_balls(specimen, setup)
-    positions = rig.data.qpos.reshape(-1, 7)
-    velocities = rig.data.qvel.reshape(-1, 6)
-    parked = positions.copy()
     radius = setup.diameter_mm / 2e3
+    balls = _waiting_balls(specimen, radius, setup.count)
+    rig = Rig.staged(specimen, Staging(specimen.assembly.bodies, locked=True, base="held", added=balls))
+    bodies = [rig.world.bodies.index(ball.root) for ball in balls]
     jitter = np.random.default_rng(0).uniform(-_JITTER, _JITTER, (setup.count, 3)) * radius
-    for ball in range(setup.count):
-        positions[ball:] = parked[ball:]
-        velocities[ball:] = 0
-        positions[ball, :3] = pose[:3, 3] + jitter[ball]
+    for index, body in enumerate(bodies):
+        for waiting, ball in zip(bodies[index:], balls[index:], strict=True):
+            rig.world.place(waiting, ball.world_from_item)
+        rig.world.place(body, frame(position=pose[:3, 3] + jitter[index]))
         rig.run(max(_BALL_INTERVAL_S, 2 * np.sqrt(4 * radius / GRAVITY)), SAMPLE_S)
-    start = rig.data.time
-    usual = rig.model.opt.gravity.copy()
+    start = rig.time_s
 
     def swing() -> None:
-        phase = 2 * np.pi * _SHAKE_HZ * (rig.data.time - start)
-        rig.model.opt.gravity[:] = usual + SHAKE_G * GRAVITY * np.array([np.sin(phase), np.sin(phase / 2), 0.0])
+        phase = 2 * np.pi * _SHAKE_HZ * (rig.time_s - start)
+        rig.world.set_gravity(GRAVITY * (DOWN + SHAKE_G * np.array([np.sin(phase), np.sin(phase / 2), 0.0])))
 
     rig.run(_SHAKE_S, SAMPLE_S, swing)
-    with rig.gravity(usual):
-        rig.run(max(_CALM_S, 3 * specimen.fall_time_s), SAMPLE_S)
+    rig.world.set_gravity(GRAVITY * DOWN)
+    rig.run(max(_CALM_S, 3 * specimen.fall_time_s), SAMPLE_S)
     motion = rig.motion()
+    centres = motion.poses[:, bodies][..., :3, 3]
     hull = specimen.resting.hull
     outward = area_vectors(hull)
-    offsets = motion.qpos.reshape(len(motion.qpos), -1, 7)[..., :3] - specimen.resting.centre_m
+    offsets = centres - specimen.resting.centre_m
     reach = np.einsum("fi,fi->f", outward, hull.vertices[hull.faces[:, 0]]) + 2 * radius * np.linalg.norm(
         outward, axis=1
     )
     inside = np.array([(sample @ outward.T <= reach).all(axis=1).sum() for sample in offsets], dtype=float)
     return Trial(
-        (Measure("balls_inside", inside[-1], setup.count, 0.0),),
+        (
+            Measure("balls_inside", inside[-1], setup.count, 0.0),
+            Measure("lowest_ball_mm", 1e3 * centres[-1, :, 2].min(), None),
+        ),
         motion,
         {"balls_inside": inside},
         camera_direction=_FROM_ABOVE,
     )
 
 
-def _with_balls(specimen: Specimen, setup: ContainmentSetup) -> AssemblyRig:
-    """The balls wait in a row under the item."""
-    spec = assembly_spec(specimen, free=False)
-    runtime = specimen.runtime
-    radius = setup.diameter_mm / 2e3
-    under = specimen.assembly.surface.vertices.min(axis=0) + 4 * radius * DOWN
-    for ball in range(setup.count):
-        body = spec.worldbody.add_body(name=f"{ADDED}ball_{ball}", pos=under + np.array([3 * radius * ball, 0, 0]))
-        body.add_freejoint()
-        solref = [runtime.contact_time_constant_s, runtime.contact_damping_ratio]
-        body.add_geom(size=[radius, 0, 0], solref=solref, priority=added_priority(runtime))
-    return AssemblyRig(specimen, spec)
+def _waiting_balls(specimen: Specimen, radius_m: float, count: int) -> list[Added]:
+    """Solid balls, as dense as water, in a row under the item."""
+    mass_kg = _BALL_KG_M3 * 4 / 3 * np.pi * radius_m**3
+    inertial = Inertial(mass_kg, np.zeros(3), 2 / 5 * mass_kg * radius_m**2 * np.eye(3))
+    under = specimen.assembly.surface.vertices.min(axis=0) + 4 * radius_m * DOWN
+    places = [frame(position=under + np.array([3 * radius_m * ball, 0, 0])) for ball in range(count)]
+    return [prop(f"ball_{n}", Primitive("sphere", (radius_m,), frame()), inertial, at) for n, at in enumerate(places)]
 
 
 def insertion(specimen: Specimen, setup: InsertionSetup) -> Trial:
     """Sweep the peg with its clearance against both surfaces, and push the bare peg along the path in simulation."""
     segments = peg_segments(specimen.physics.scene, setup)
     radius = setup.diameter_mm / 2e3
-    spec = assembly_spec(specimen, free=False)
     half = min(2 * radius, *(-blocks.low[0, 2] / 2 for _, blocks in segments))
-    add_arm(spec, _ARM_KG).add_geom(
-        type=mujoco.mjtGeom.mjGEOM_CYLINDER,
-        size=[radius, half, 0],
-        pos=[0, 0, -half],
-        priority=added_priority(specimen.runtime),
-    )
-    rig = AssemblyRig(specimen, spec)
-    arm = Arm(rig, _PEG_FORCE_N)
+    shape = Primitive("cylinder", (radius, half), frame(position=(0, 0, -half)))
+    peg = prop("peg", shape, Inertial(_ARM_KG, np.zeros(3), _ARM_KG * np.eye(3)))
+    rig = Rig.staged(specimen, Staging(specimen.assembly.bodies, locked=True, base="held", added=[peg]))
+    rig.world.set_gravity(np.zeros(3))
+    arm = Arm(rig, peg.root, _ARM_KG, _PEG_FORCE_N)
     passages = [
         compare(specimen.assembly.surface, rig.collider, *segment, setup.clearance_mm / 1e3) for segment in segments
     ]
@@ -139,7 +134,7 @@ def insertion(specimen: Specimen, setup: InsertionSetup) -> Trial:
         arm.place(pose @ frame(position=(0, 0, -length)))
         arm.move(length * pose[:3, 2], float(np.clip(length / _PEG_M_S, *_SEGMENT_S)))
         arm.wait(_ARRIVAL_S)
-        if np.linalg.norm(rig.data.xpos[arm.body] - pose[:3, 3]) > radius:
+        if np.linalg.norm(rig.world.pose(arm.body)[:3, 3] - pose[:3, 3]) > radius:
             break
     motion = rig.motion()
     left = 1e3 * np.linalg.norm(motion.poses[:, arm.body, :3, 3] - segments[-1][0][:3, 3], axis=1)

@@ -1,16 +1,17 @@
 """Rest, placement and drop: the item stays where its visual surface would, and lands without harm."""
 
-import mujoco
 import numpy as np
 
-from afb_dag.geometry.spatial.stable_poses import StablePose
+from afb_dag.geometry.spatial.stable_poses import DOWN, StablePose
 from afb_dag.model.arrays import Floats
+from afb_dag.model.exports import exported_inertial
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import DropSetup
+from afb_dag.physics.articulation.kinematics import roots
 from afb_dag.simulation.engine import GRAVITY, contact_settling_s, resting_depth_m
-from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.specimen import Specimen
-from afb_dag.simulation.specs import FLOOR, add_floor
+from afb_dag.simulation.staging import Floor, Guide, Staging
 from afb_dag.simulation.trials import FINE_SAMPLE_S, SAMPLE_S, Trial, point_track, turn_deg
 
 _TURNS = np.radians([0.5, 1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30])
@@ -26,11 +27,13 @@ _QUIET_FALLS = 0.125
 """An item is still for a moment as it rocks, and a large one as it starts to topple. Rest lasts longer than both."""
 _RECOVERY_S = 0.1
 """The least time after a bounce in which a sunk item must come up again."""
+_BOUNCE_M = 0.1
+"""The item lands at 1.4 m/s, far above the speed under which an engine lets nothing bounce."""
 _IMPACT_SAMPLE_S = 0.004
 """Shorter than a contact, so that the energy of the impact is seen."""
 
 
-def settle(rig: AssemblyRig, pose: StablePose) -> None:
+def settle(rig: Rig, pose: StablePose) -> None:
     """Put the item down in this pose, and run until it is still. A rolling one is cut short."""
     specimen = rig.specimen
     rig.put_down(pose.world_from_item)
@@ -40,14 +43,15 @@ def settle(rig: AssemblyRig, pose: StablePose) -> None:
 
     def still() -> bool:
         nonlocal quiet
-        speed = np.abs(rig.qvel[:3]).max() / size + np.abs(rig.qvel[3:]).max()
+        velocity = np.abs(rig.velocity())
+        speed = velocity[:3].max() / size + velocity[3:].max()
         quiet = quiet + 1 if speed * fall_time < _STILL else 0
         return quiet > max(_QUIET_SAMPLES, _QUIET_FALLS * fall_time / FINE_SAMPLE_S)
 
     rig.run(float(np.clip(_SETTLING_FALLS * fall_time, *_SETTLING_S)), FINE_SAMPLE_S, still)
 
 
-def placement(rig: AssemblyRig) -> Trial:
+def placement(rig: Rig) -> Trial:
     specimen = rig.specimen
     pose = rig.specimen.resting.home
     settle(rig, pose)
@@ -76,7 +80,7 @@ def gap_limit_m(specimen: Specimen) -> float:
     """How far the visual surface may be from the floor, either way, on a sound collider at rest."""
     if specimen.limits.gap_mm is not None:
         return specimen.limits.gap_mm / 1e3
-    return specimen.tolerance_m + resting_depth_m(specimen.runtime) + specimen.runtime.margin_mm / 1e3
+    return specimen.tolerance_m + resting_depth_m(specimen.runtime) + specimen.standoff_m + specimen.engine.margin_m
 
 
 def _tilt_limit_deg(specimen: Specimen, pose: StablePose) -> float | None:
@@ -89,14 +93,16 @@ def _tilt_limit_deg(specimen: Specimen, pose: StablePose) -> float | None:
     return float(np.degrees(_TURNS[np.argmax(rises >= min(gap_limit_m(specimen), rises[-1]))]))
 
 
-def drop(rig: AssemblyRig, setup: DropSetup, duration_s: float | None = None) -> Trial:
+def drop(rig: Rig, setup: DropSetup, duration_s: float | None = None) -> Trial:
     """Contacts have a time scale of their own, so the height does not grow with the item."""
     specimen = rig.specimen
     height = setup.height_mm / 1e3
     fall_s = np.sqrt(2 * height / GRAVITY)
     rig.put_down(specimen.resting.home.world_from_item, height)
     recovery_s = max(_RECOVERY_S, contact_settling_s(specimen.runtime))
-    rig.run(duration_s or 2 * fall_s + recovery_s, _IMPACT_SAMPLE_S)
+    kinetic = []
+    rig.run(duration_s or 2 * fall_s + recovery_s, _IMPACT_SAMPLE_S, lambda: kinetic.append(_kinetic_j_kg(rig)))
+    kinetic.append(_kinetic_j_kg(rig))
     motion = rig.motion()
     frames = rig.world_from_item(motion)
     centre_z = point_track(frames, specimen.inertial.centre_m)[:, 2]
@@ -104,7 +110,7 @@ def drop(rig: AssemblyRig, setup: DropSetup, duration_s: float | None = None) ->
 
     last = frames[-len(frames) // 8 :]
     sunk = -((last[:, 2, :3] @ rig.collider.vertices.T).min(axis=1) + last[:, 2, 3]).max()
-    energy = 1 + (motion.energy_j - motion.energy_j[0]) / (rig.model.body_subtreemass[rig.root] * GRAVITY * height)
+    energy = (heights + np.array(kinetic) / GRAVITY) / height
     rising = np.flatnonzero(np.diff(heights) > 0)
     rebound = max(heights[rising[0] :].max(), 0.0) if len(rising) else 0.0
     measures = (
@@ -113,24 +119,52 @@ def drop(rig: AssemblyRig, setup: DropSetup, duration_s: float | None = None) ->
         Measure("rebound_mm", 1e3 * rebound, 1e3 * height * specimen.restitution**2),
     )
     note = "MuJoCo has no restitution coefficient, so the rebound is measured but not judged."
+    if specimen.engine.has_restitution:
+        measures = (*measures, _restitution(specimen))
+        note = "A free item may turn as it lands, so its restitution is judged in a second drop, on a vertical guide."
     return Trial(measures, motion, {"height_mm": 1e3 * heights, "energy": energy}, note)
+
+
+def _kinetic_j_kg(rig: Rig) -> float:
+    inertial = rig.specimen.inertial
+    velocity = rig.velocity(inertial.centre_m)
+    spin = velocity[3:] @ rig.pose()[:3, :3]
+    return float(velocity[:3] @ velocity[:3] + spin @ inertial.inertia_kg_m2 @ spin / inertial.mass_kg) / 2
+
+
+def _restitution(specimen: Specimen) -> Measure:
+    """The ratio of the speeds after and before the impact, against the range that the item's parts have."""
+    guide = Guide(specimen.resting.home.world_from_item, "prismatic", -DOWN[None])
+    world = specimen.engine.world(Staging(specimen.assembly.bodies, locked=True, base=guide, floor=Floor()))
+    (joint,) = guide.joints
+    world.set_position(joint, _BOUNCE_M - world.lowest_m())
+    speeds = []
+    for _ in range(world.steps(np.sqrt(2 * _BOUNCE_M / GRAVITY) + _RECOVERY_S)):
+        world.advance(1)
+        speeds.append(world.speed(joint))
+    stated = [contact.restitution for contact in specimen.contacts]
+    limit = (max(stated) - min(stated)) / 2 + specimen.limits.restitution_error
+    return Measure("restitution", max(*speeds, 0.0) / -min(speeds), (max(stated) + min(stated)) / 2, limit)
 
 
 def rest(specimen: Specimen) -> Trial:
     """Loose bodies get a floor under the lowest of them. Bodies that start inside each other are thrown apart."""
-    spec = specimen.spec()
-    add_floor(spec, specimen)
-    rig = AssemblyRig(specimen, spec)
-    if (rig.model.jnt_type == mujoco.mjtJoint.mjJNT_FREE).any():
-        spec.geom(FLOOR).pos[2] = rig.floor_gap_m()
-    else:
-        spec.delete(spec.geom(FLOOR))
-    rig = AssemblyRig(specimen, spec)
+    staging = Staging()
+    if any(roots(specimen.physics.scene, specimen.physics.mechanism).values()):
+        lowest_m = specimen.engine.world(Staging(floor=Floor())).lowest_m()
+        staging = Staging(floor=Floor(height_m=lowest_m))
+    rig = Rig.staged(specimen, staging)
 
-    depth, place = rig.deepest_contact()
+    depth, place = rig.world.deepest_contact()
+    rig.reset()
     rig.run(_REST_S, SAMPLE_S)
     motion = rig.motion()
-    centres = np.einsum("sbij,bj->sbi", motion.poses[..., :3, :3], rig.model.body_ipos) + motion.poses[..., :3, 3]
+    masses = specimen.physics.masses.bodies
+    tracks = [
+        point_track(motion.poses[:, rig.world.bodies.index(name)], exported_inertial(masses, body).centre_m)
+        for body, name in specimen.model.body_names.items()
+    ]
+    centres = np.stack(tracks, axis=1)
     moved = np.linalg.norm(centres - centres[0], axis=2).max(axis=1)
     tolerance = 2 * max(collider.tolerance_m for collider in specimen.physics.colliders.values())
     measures = (

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-import mujoco
 import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_about, transform_points
@@ -11,10 +10,10 @@ from afb_dag.geometry.spatial.stable_poses import DOWN, ROCKING_RAD
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import PushSetup
 from afb_dag.simulation.engine import GRAVITY, combined_friction, contact_settling_s
-from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.rigid.floor import settle
 from afb_dag.simulation.specimen import Specimen
-from afb_dag.simulation.specs import add_floor, jointed_spec
+from afb_dag.simulation.staging import Floor, Guide, Staging
 from afb_dag.simulation.trials import FINE_SAMPLE_S, SAMPLE_S, Trial, point_track, turn_deg
 
 _RESOLUTION = 0.01
@@ -35,31 +34,47 @@ _LEAST_HEIGHT_M = 1e-9
 def slide(specimen: Specimen) -> Trial:
     """Drag the item, kept from turning so that no shape tips or rolls. Its friction is a ratio of two impulses."""
     friction, spread = _friction(specimen)
-    pull = _OVERPULL * (friction + spread) + 2 * _RESOLUTION
-    spec = jointed_spec(specimen, specimen.resting.home.world_from_item, mujoco.mjtJoint.mjJNT_SLIDE, np.eye(3))
-    spec.option.gravity[0] = pull * GRAVITY
-    add_floor(spec, specimen)
-    rig = AssemblyRig(specimen, spec)
-    rig.data.qpos[2] = specimen.runtime.margin_mm / 1e3 - rig.floor_gap_m()
-    rig.run(max(_SLIDE_S, contact_settling_s(specimen.runtime)), FINE_SAMPLE_S)
+    static, static_spread = _friction(specimen, starting=True)
+    pull = _OVERPULL * (static + static_spread) + 2 * _RESOLUTION
+    guide = Guide(specimen.resting.home.world_from_item, "prismatic", np.eye(3))
+    rig = Rig.staged(specimen, Staging(specimen.assembly.bodies, locked=True, base=guide, floor=Floor()))
+    forward, _, upward = guide.joints
+    height = specimen.standoff_m - rig.world.lowest_m()
+    duration = max(_SLIDE_S, contact_settling_s(specimen.runtime))
+
+    def pulled(load: float) -> float:
+        """The acceleration, as a share of gravity."""
+        rig.reset()
+        rig.world.set_position(upward, height)
+        if specimen.other_engine:
+            # Its shapes may have a margin, from which the item must first settle.
+            rig.world.advance(rig.world.steps(duration))
+        with rig.gravity(GRAVITY * np.array([load, 0.0, -1.0])):
+            rig.run(duration, FINE_SAMPLE_S)
+        return rig.world.speed(forward) / (GRAVITY * rig.time_s)
+
+    def judged(quantity: str, measured: float, predicted: float, spread: float) -> Measure:
+        return Measure(quantity, measured, predicted, spread + specimen.limits.friction_error * predicted + _RESOLUTION)
+
+    starting = []
+    if specimen.engine.has_static_friction:
+        least = _least_load(lambda load: pulled(load) > _RESOLUTION / 2, 2 * pull)
+        starting.append(judged("static_friction", least, static, static_spread))
+    measured = (pull - pulled(pull)) / max(1 + rig.world.speed(upward) / (GRAVITY * rig.time_s), _RESOLUTION)
     motion = rig.motion()
-    fall = GRAVITY * motion.times_s[-1]
-    (forward, _, upward) = motion.qvel[-1, :3]
-    measured = (pull * fall - forward) / max(fall + upward, _RESOLUTION * fall)
-    limit = spread + specimen.limits.friction_error * friction + _RESOLUTION
     columns = {
-        "travel_mm": 1e3 * (motion.qpos[:, 0] - motion.qpos[0, 0]),
+        "travel_mm": 1e3 * (motion.poses[:, rig.root, 0, 3] - motion.poses[0, rig.root, 0, 3]),
         "predicted_travel_mm": 1e3 * (pull - friction) * GRAVITY * motion.times_s**2 / 2,
     }
-    return Trial((Measure("friction", measured, friction, limit),), motion, columns)
+    return Trial((judged("friction", measured, friction, spread), *starting), motion, columns)
 
 
-def push(rig: AssemblyRig, setup: PushSetup) -> Trial:
+def push(rig: Rig, setup: PushSetup) -> Trial:
     """The least horizontal force that moves the item, as a share of its weight."""
     pose = rig.specimen.resting.home
     height = pose.height_m if setup.height_mm is None else setup.height_mm / 1e3
     point = rig.specimen.inertial.centre_m + (pose.height_m - height) * pose.down
-    weight = rig.model.body_subtreemass[rig.root] * GRAVITY
+    weight = rig.specimen.inertial.mass_kg * GRAVITY
 
     def hold(load: float, duration_s: float, moved: Callable[[], bool]) -> None:
         def before() -> bool:
@@ -74,7 +89,7 @@ def push(rig: AssemblyRig, setup: PushSetup) -> Trial:
     return replace(trial, measures=(ratio, force))
 
 
-def incline(rig: AssemblyRig) -> Trial:
+def incline(rig: Rig) -> Trial:
     """The least slope that moves the item. Gravity is tilted, and the pictures are turned to match."""
     downhill = rig.specimen.resting.home.weakest[0]
 
@@ -90,13 +105,28 @@ def incline(rig: AssemblyRig) -> Trial:
     return replace(trial, measures=(ratio, Measure("angle_deg", *angles)), motion=motion)
 
 
-def _friction(specimen: Specimen) -> tuple[float, float]:
-    """The middle and half the width of the range that the item's parts have against the floor."""
-    values = [combined_friction(specimen.runtime, own, specimen.runtime.floor_friction) for own in specimen.frictions]
+def _friction(specimen: Specimen, starting: bool = False) -> tuple[float, float]:
+    """The middle and half the width of the range that the item's parts have against the floor, in its engine."""
+    values = specimen.frictions.tolist()
+    if starting and specimen.engine.has_static_friction:
+        values = [contact.static_friction for contact in specimen.contacts]
+    elif not specimen.other_engine:
+        values = [combined_friction(specimen.runtime, own, specimen.runtime.floor_friction) for own in values]
     return (max(values) + min(values)) / 2, (max(values) - min(values)) / 2
 
 
-def _breakaway(rig: AssemblyRig, hold: Callable[[float, float, Callable[[], bool]], None], height_m: float) -> Trial:
+def _least_load(gives_way: Callable[[float], bool], high: float) -> float:
+    low = 0.0
+    while high - low > _RESOLUTION / 4:
+        middle = (low + high) / 2
+        if gives_way(middle):
+            high = middle
+        else:
+            low = middle
+    return high
+
+
+def _breakaway(rig: Rig, hold: Callable[[float, float, Callable[[], bool]], None], height_m: float) -> Trial:
     """Bisect for the ratio of sideways to downward load at which the item slides or tips, whichever comes first."""
     specimen = rig.specimen
     centre = rig.specimen.inertial.centre_m
@@ -117,16 +147,9 @@ def _breakaway(rig: AssemblyRig, hold: Callable[[float, float, Callable[[], bool
         hold(load, duration, moved)
         return moved()
 
-    friction, spread = _friction(specimen)
+    friction, spread = _friction(specimen, starting=True)
     tipping = specimen.resting.home.weakest[1] / max(height_m, _LEAST_HEIGHT_M)
-    low = 0.0
-    high = 2 * (friction + spread) + _EXTRA_LOAD
-    while high - low > _RESOLUTION / 4:
-        middle = (low + high) / 2
-        if gives_way(middle):
-            high = middle
-        else:
-            low = middle
+    high = _least_load(gives_way, 2 * (friction + spread) + _EXTRA_LOAD)
     gives_way(high)
 
     predicted = min(friction, tipping)

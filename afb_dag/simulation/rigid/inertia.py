@@ -1,17 +1,16 @@
 """Wrench and pendulum: the saved model moves as the recorded mass, centre and inertia say that it must."""
 
-import mujoco
 import numpy as np
 
-from afb_dag.geometry.frames import frame, rotation_from_quaternion, transform_points, unit
+from afb_dag.geometry.frames import frame, transform_points, unit
 from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Floats
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import PendulumSetup
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.rig import AssemblyRig
+from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.specimen import Specimen
-from afb_dag.simulation.specs import jointed_spec
+from afb_dag.simulation.staging import Guide, Staging
 from afb_dag.simulation.trials import FINE_SAMPLE_S, Trial, point_track, turn_deg
 
 _WRENCH_S = 0.1
@@ -28,7 +27,7 @@ _MEAN_ITERATIONS = 5
 """The arithmetic-geometric mean doubles its digits with each."""
 
 
-def wrench(rig: AssemblyRig) -> Trial:
+def wrench(rig: Rig) -> Trial:
     """Without gravity or contact, apply three forces at the recorded centre and three torques, each for one step.
 
     The loads are scaled by the root of the recorded mass matrix, so the six responses must form the identity.
@@ -67,19 +66,16 @@ def wrench(rig: AssemblyRig) -> Trial:
     return Trial(measures, motion, columns)
 
 
-def _load_centre(rig: AssemblyRig, force: Floats, torque: Floats) -> None:
+def _load_centre(rig: Rig, force: Floats, torque: Floats) -> None:
     rig.apply(force, transform_points(rig.pose(), rig.specimen.inertial.centre_m), torque)
 
 
-def _acceleration(rig: AssemblyRig, start: Floats, load: Floats) -> Floats:
+def _acceleration(rig: Rig, start: Floats, load: Floats) -> Floats:
     """The linear acceleration of the recorded centre, and the angular one."""
     rig.reset(start)
-    arm = transform_points(start, rig.specimen.inertial.centre_m) - rig.qpos[:3]
-    world_from_root = rotation_from_quaternion(rig.qpos[3:])
-    timestep = rig.model.opt.timestep
+    timestep = rig.world.timestep_s
     rig.run(timestep, timestep, lambda: _load_centre(rig, load[:3], load[3:]))
-    spin = world_from_root @ rig.qvel[3:]
-    return np.asarray(np.concatenate([rig.qvel[:3] + np.cross(spin, arm), spin]) / timestep)
+    return rig.velocity(rig.specimen.inertial.centre_m) / timestep
 
 
 def pendulum(specimen: Specimen, setup: PendulumSetup, duration_s: float | None = None) -> Trial:
@@ -95,12 +91,12 @@ def pendulum(specimen: Specimen, setup: PendulumSetup, duration_s: float | None 
     moment = float(axis @ inertial.inertia_kg_m2 @ axis) + inertial.mass_kg * length**2
     predicted = 2 * np.pi * np.sqrt(moment / (inertial.mass_kg * GRAVITY * length)) * lengthening(amplitude)
 
-    rig = _hung(specimen, pivot, axis, unit(arm))
-    rig.data.qpos[0] = amplitude
+    rig = _hung(specimen, pivot, axis, unit(arm), amplitude)
     rig.run(duration_s or _PERIODS * predicted, predicted / _SAMPLES_PER_PERIOD)
     motion = rig.motion()
     times = motion.times_s
-    angles = motion.qpos[:, 0]
+    turns = rig.world_from_item(motion)
+    angles = np.arctan2(turns[:, 0, 2], turns[:, 0, 0])
     before = np.flatnonzero(angles[:-1] * angles[1:] < 0)
     crossings = times[before] - angles[before] * np.diff(times)[before] / np.diff(angles)[before]
     # Two crossings apart is one period even where a misplaced centre makes the swing lopsided.
@@ -130,10 +126,10 @@ def _hinge(specimen: Specimen, setup: PendulumSetup) -> tuple[Floats, Floats]:
     return specimen.inertial.centre_m + offsets[np.linalg.norm(np.cross(offsets, axis), axis=1).argmax()], axis
 
 
-def _hung(specimen: Specimen, pivot: Floats, axis: Floats, toward_centre: Floats) -> AssemblyRig:
-    """The hinge runs along Y through the world's origin, with the centre of mass under it."""
+def _hung(specimen: Specimen, pivot: Floats, axis: Floats, toward_centre: Floats, angle_rad: float) -> Rig:
+    """The hinge runs along Y through the world's origin, with the centre of mass under it before it is turned."""
     rotation = np.array([np.cross(toward_centre, axis), axis, -toward_centre])
-    return AssemblyRig(
-        specimen,
-        jointed_spec(specimen, frame(rotation, -rotation @ pivot), mujoco.mjtJoint.mjJNT_HINGE, np.eye(3)[1:2]),
-    )
+    guide = Guide(frame(rotation, -rotation @ pivot), "revolute", np.eye(3)[1:2])
+    rig = Rig.staged(specimen, Staging(specimen.assembly.bodies, locked=True, base=guide))
+    rig.world.set_position(guide.joints[0], angle_rad)
+    return rig

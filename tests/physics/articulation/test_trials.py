@@ -8,8 +8,8 @@ from scipy.integrate import solve_ivp
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.dynamics import reduce_to, step_response
 from afb_dag.physics.articulation.linkage import Linkage
+from afb_dag.simulation.engines.in_mujoco import MujocoWorld
 from afb_dag.simulation.joints.trials import joint_trials
-from afb_dag.simulation.rig import Rig
 from tests.physics.articulation.built import masses_of, model_of
 from tests.physics.articulation.furniture import chest, codes, lidded_box, slider_crank
 
@@ -21,7 +21,9 @@ LID = {"friction_nm": 0.02, "damping_nm_s_rad": 0.003, "drive": SERVO, "latches"
 def trials_of(scene, mechanism, model=None):
     linkage = Linkage(scene, mechanism)
     inertials = {name: body.inertial for name, body in masses_of(scene).bodies.items()}
-    return list(joint_trials(Rig(model or model_of(scene, mechanism)), linkage, inertials, linkage.ranges, LIMITS))
+    return list(
+        joint_trials(MujocoWorld(model or model_of(scene, mechanism)), linkage, inertials, linkage.ranges, LIMITS)
+    )
 
 
 @pytest.mark.parametrize(("damping", "stiffness"), [(0, 0), (3, 0), (0, 50), (1, 50), (20, 50), (500, 50), (1, -8)])

@@ -1,0 +1,1 @@
+"""The engine interface, for each engine."""

@@ -1,0 +1,161 @@
+"""PhysX on the CPU, through SAPIEN. It says nothing of Isaac Sim's USD importer, which is other code."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from afb_dag.geometry.frames import frame, rotation_about
+from afb_dag.geometry.spatial.stable_poses import DOWN
+from afb_dag.model.arrays import Floats
+from afb_dag.model.materials import Contact
+from afb_dag.simulation.engine import GRAVITY
+from afb_dag.simulation.engines.rebuilt import RebuiltWorld, RecordedEngine
+
+with warnings.catch_warnings():
+    # It looks for a Vulkan driver as it loads, and nothing here renders.
+    warnings.simplefilter("ignore")
+    import sapien
+    from sapien import physx
+
+    from afb_dag.simulation.loading.physx_scene import add_to_physx, as_pose, material
+
+BOUNCE_THRESHOLD_M_S = 0.2
+"""At SAPIEN's default of 2 m/s, nothing that falls from under 20 cm bounces."""
+
+
+class PhysxWorld(RebuiltWorld):
+    engine_name = "PhysX"
+
+    def yielding_contact(self) -> Contact:
+        """PhysX averages, so these are the middle of the item's own."""
+        contacts = self.contacts()
+        values = np.array([(one.static_friction, one.dynamic_friction, one.restitution) for one in contacts])
+        static, dynamic, restitution = (values.min(axis=0) + values.max(axis=0)) / 2
+        return replace(contacts[0], static_friction=static, dynamic_friction=dynamic, restitution=restitution)
+
+    def _load(self) -> None:
+        # A scene takes its settings from a global, which is left as it was.
+        usual = physx.get_scene_config()
+        physx.set_scene_config(bounce_threshold=BOUNCE_THRESHOLD_M_S, enable_enhanced_determinism=True)
+        self._scene = sapien.Scene([physx.PhysxCpuSystem()])
+        physx.set_scene_config(usual)
+        self._scene.set_timestep(self.timestep_s)
+        self._add_floor()
+        self.joints = {}
+        self._dofs = {}
+        self._moving = []
+        for member in self.members():
+            loaded = add_to_physx(self._scene, member.item, member.world_from_item)
+            self._moving += loaded.bodies.values()
+            self.links |= {index: loaded.bodies[body] for body, index in member.indices.items()}
+            for name, joint in loaded.joints.items():
+                if joint.dof:
+                    articulation = joint.child_link.articulation
+                    self.joints[member.prefix + name] = articulation
+                    self._dofs[member.prefix + name] = articulation.active_joints.index(joint)
+        for body in self._moving:
+            getattr(body, "articulation", body).sleep_threshold = 0.0
+
+    def _add_floor(self) -> None:
+        if floor := self.floor:
+            surface = material(self.yielding_contact())
+            if floor.thickness_m is None:
+                shape = physx.PhysxCollisionShapePlane(surface)
+                shape.local_pose = as_pose(frame(rotation_about((0, 1, 0), -np.pi / 2), (0, 0, floor.height_m)))
+            else:
+                shape = physx.PhysxCollisionShapeBox((floor.half_side_m,) * 2 + (floor.thickness_m / 2,), surface)
+                shape.local_pose = as_pose(frame(position=(0, 0, floor.height_m - floor.thickness_m / 2)))
+            ground = physx.PhysxRigidStaticComponent()
+            ground.attach(shape)
+            self._scene.add_entity(sapien.Entity().add_component(ground))
+
+    def _step(self, steps: int) -> None:
+        """A scene's gravity cannot change, so any other is applied as a force."""
+        usual = np.array_equal(self.gravity, GRAVITY * DOWN)
+        loads = [(self.links[body], *wrench) for body, wrench in self.wrenches.items()]
+        for body in self._moving:
+            body.disable_gravity = not usual
+            if not usual and self.gravity.any():
+                loads.append((body, body.mass * self.gravity, np.zeros(3)))
+        for joint, load in self.pushes.items():
+            self._set(joint, "qf", load)
+        self._scene.set_timestep(self.timestep_s)
+        for _ in range(steps):
+            for body, force, torque in loads:
+                body.add_force_torque(force, torque)
+            self._scene.step()
+
+    def _set(self, joint: str, quantity: str, value: float) -> None:
+        self.require()
+        values = getattr(self.joints[joint], quantity)
+        values[self._dofs[joint]] = value
+        setattr(self.joints[joint], quantity, values)
+
+    def set_gravity(self, vector: Floats) -> None:
+        self.gravity = vector
+
+    def _pose(self, body: int) -> Floats:
+        return np.asarray(self.links[body].pose.to_transformation_matrix(), dtype=np.float64)
+
+    def place(self, root: int, world_from_root: Floats) -> None:
+        self.require()
+        link = self.links[root]
+        if articulation := getattr(link, "articulation", None):
+            articulation.root_pose = as_pose(world_from_root)
+            articulation.root_linear_velocity = articulation.root_angular_velocity = np.zeros(3)
+        else:
+            link.entity.pose = as_pose(world_from_root)
+            link.linear_velocity = link.angular_velocity = np.zeros(3)
+
+    def velocity(self, root: int) -> Floats:
+        rotation = self.pose(root)[:3, :3]
+        link = self.links[root]
+        at_origin = link.linear_velocity - np.cross(link.angular_velocity, rotation @ link.cmass_local_pose.p)
+        return np.concatenate([at_origin, link.angular_velocity])
+
+    def position(self, joint: str) -> float:
+        self.require()
+        return float(self.joints[joint].qpos[self._dofs[joint]])
+
+    def set_position(self, joint: str, position: float) -> None:
+        self._set(joint, "qpos", position)
+
+    def speed(self, joint: str) -> float:
+        self.require()
+        return float(self.joints[joint].qvel[self._dofs[joint]])
+
+    def deepest_contact(self) -> tuple[float, str]:
+        self.advance(1)
+        names = {link: self.bodies[index] for index, link in self.links.items()}
+        found = [
+            (-point.separation, " and ".join(names.get(body, "world") for body in contact.bodies))
+            for contact in self._scene.get_contacts()
+            for point in contact.points
+        ]
+        return max([(0.0, ""), *found])
+
+
+class Physx(RecordedEngine):
+    name = "PhysX"
+    has_static_friction = True
+    has_restitution = True
+    world_type = PhysxWorld
+
+    @property
+    def version(self) -> str:
+        return f"PhysX {physx.version().partition('physx-')[2]} in SAPIEN {sapien.__version__}"
+
+    @property
+    def settings(self) -> Mapping[str, object]:
+        return {
+            "timestep_s": self.timestep_s,
+            "solver": "tgs",
+            "position_iterations": physx.get_body_config().solver_position_iterations,
+            "velocity_iterations": physx.get_body_config().solver_velocity_iterations,
+            "contact_offset_m": round(physx.get_shape_config().contact_offset, 6),
+            "bounce_threshold_m_s": BOUNCE_THRESHOLD_M_S,
+            "sleeping": False,
+            "floor": "the item's own contact values, since PhysX averages the two",
+        }

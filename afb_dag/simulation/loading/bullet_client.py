@@ -1,0 +1,120 @@
+"""An item in a PyBullet client: its URDF, with the flags and the calls that URDF cannot carry."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pybullet
+
+from afb_dag.formats.exported import ExportedItem
+from afb_dag.formats.urdf.write.contacts import is_mesh
+from afb_dag.formats.urdf.write.writer import pieces, urdf_document
+from afb_dag.geometry.convex import convex_mesh
+from afb_dag.geometry.frames import frame, quaternion_from_rotation, rotation_from_quaternion
+from afb_dag.geometry.meshes import area_vectors
+from afb_dag.model.arrays import Floats
+from afb_dag.model.exports import Visual, unpacked
+from afb_dag.model.shapes import Convex, Hull
+from afb_dag.physics.articulation.contact_filter import filtered_pairs
+from afb_dag.simulation.loading.bullet_joints import Link, set_joints, with_rotors
+
+MARGIN_M = 0.001
+"""Bullet pads every hull that it reads by this much, and has no call that changes it."""
+_MOST_INSET = 0.9
+"""Of a hull's depth at its middle, so that a thin one keeps a volume."""
+_MOST_CORNER_MOVE = np.sqrt(3)
+"""In margins: what the corner of a box needs. A sharper one would lose its tip."""
+_NEARLY_FLAT = 0.05
+"""Faces at a corner that differ by less than about this many radians count as one plane."""
+_FLAGS = (
+    pybullet.URDF_USE_INERTIA_FROM_FILE
+    | pybullet.URDF_USE_IMPLICIT_CYLINDER
+    | pybullet.URDF_USE_SELF_COLLISION
+    | pybullet.URDF_USE_SELF_COLLISION_INCLUDE_PARENT
+)
+
+
+class BulletClient:
+    """PyBullet's functions, bound to one client id."""
+
+    def __init__(self, client_id: int) -> None:
+        self._id = client_id
+
+    def __getattr__(self, name: str) -> Any:
+        return partial(getattr(pybullet, name), physicsClientId=self._id)
+
+
+@dataclass(frozen=True)
+class BulletItem:
+    """`handles` has a body id for each piece. The rest go by their names in the records."""
+
+    handles: list[int] = field(default_factory=list)
+    bodies: dict[str, Link] = field(default_factory=dict)
+    joints: dict[str, Link] = field(default_factory=dict)
+
+
+def add_to_bullet(
+    client: Any, item: ExportedItem, world_from_item: Floats, visuals: Sequence[Visual] = (), folder: Path = Path()
+) -> BulletItem:
+    """The visuals' files are in `folder`. Bullet turns forces into impulses at once, so set the timestep first."""
+    shapes = {body: tuple((_inset(shape), contact) for shape, contact in each) for body, each in item.shapes.items()}
+    names = {body.name: item.names.get(body.name, body.name) for body in item.scene.bodies}
+    position, turn = as_position_and_turn(world_from_item)
+    loaded = BulletItem()
+    for piece in pieces(with_rotors(replace(item, shapes=shapes))):
+        text, meshes = urdf_document(piece, names, visuals, str(folder.resolve()))
+        with unpacked({"item.urdf": text, **meshes}) as scratch:
+            handle = client.loadURDF(str(scratch / "item.urdf"), position, turn, flags=_FLAGS)
+        links = {client.getBodyInfo(handle)[0].decode(): -1}
+        links |= {client.getJointInfo(handle, n)[12].decode(): n for n in range(client.getNumJoints(handle))}
+        loaded.handles.append(handle)
+        loaded.bodies.update({body.name: Link(handle, links[names[body.name]]) for body in piece.scene.bodies})
+        client.changeDynamics(handle, -1, linearDamping=0.0, angularDamping=0.0)
+    loaded.joints.update({joint.name: loaded.bodies[joint.child] for joint in item.mechanism.joints})
+    for first, second in filtered_pairs(item.scene, item.mechanism):
+        handles, indices = zip(loaded.bodies[first], loaded.bodies[second], strict=True)
+        client.setCollisionFilterPair(*handles, *indices, False)
+    set_joints(client, item, loaded.joints)
+    for loop in item.mechanism.loops:
+        ends = [loaded.bodies[body] for body in loop.bodies]
+        anchor = world_from_item @ [*loop.anchor_m, 1.0]
+        anchors = [np.linalg.solve(world_from_inertial(client, end), anchor)[:3] for end in ends]
+        client.createConstraint(*ends[0], *ends[1], pybullet.JOINT_POINT2POINT, (0, 0, 0), *anchors)
+    return loaded
+
+
+def world_from_inertial(client: Any, link: Link) -> Floats:
+    """Bullet's frame for a link lies at its centre of mass, along its principal axes."""
+    state = client.getBasePositionAndOrientation(link.handle) if link.index < 0 else client.getLinkState(*link, 0, 1)
+    return as_frame(*state[:2])
+
+
+def as_frame(position: Sequence[float], turn_xyzw: Sequence[float]) -> Floats:
+    return frame(rotation_from_quaternion([turn_xyzw[3], *turn_xyzw[:3]]), position)
+
+
+def as_position_and_turn(pose: Floats) -> tuple[list[float], list[float]]:
+    return pose[:3, 3].tolist(), np.roll(quaternion_from_rotation(pose[:3, :3]), -1).tolist()
+
+
+@lru_cache(maxsize=4096)
+def _inset(shape: Convex) -> Convex:
+    """A hull that, once Bullet has padded it, has its faces where this one's are."""
+    if not is_mesh(shape):
+        return shape
+    mesh = convex_mesh(shape)
+    areas = area_vectors(mesh)
+    normals = areas / np.linalg.norm(areas, axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
+    depths = np.einsum("fi,fi->f", normals, mesh.vertices[mesh.faces[:, 0]] - mesh.vertices.mean(axis=0))
+    inset = min(MARGIN_M, _MOST_INSET * depths[normals.any(axis=1)].min())
+    moves = np.array(
+        [
+            np.linalg.lstsq(around, np.ones(len(around)), rcond=_NEARLY_FLAT)[0]
+            for around in (normals[(mesh.faces == vertex).any(axis=1)] for vertex in range(len(mesh.vertices)))
+        ]
+    )
+    moves /= np.maximum(np.linalg.norm(moves, axis=1, keepdims=True) / _MOST_CORNER_MOVE, 1.0)
+    return Hull(mesh.vertices - inset * moves)

@@ -1,0 +1,109 @@
+"""Joints in Bullet, which has one motor for each, and no friction, armature or mimic."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pybullet
+
+from afb_dag.formats.exported import ExportedItem
+from afb_dag.formats.mimics import with_direct_mimics
+from afb_dag.model.exports import exported_inertial
+from afb_dag.model.joints import Joint
+from afb_dag.model.mass import MassRecord
+
+UNLIMITED = 1e9
+"""A force that no item reaches."""
+_STABLE = 1.0
+"""An explicit damper may remove this share of a joint's speed in a step. At twice that it diverges."""
+_SLOW = 1e-3
+"""A spring with no damper is applied explicitly if it turns by under 0.03 rad in a step."""
+_MIMIC_ERP = 0.5
+"""The share of a mimic's error that is removed in a step."""
+
+
+class Link(NamedTuple):
+    """A link's index is also that of the joint above it. The base is -1."""
+
+    handle: int
+    index: int
+
+
+def bullet_lacks(item: ExportedItem) -> list[str]:
+    mechanism = item.mechanism
+    tendons = [f"the driven tendon {tendon.name}" for tendon in mechanism.tendons if tendon.drive]
+    return tendons + [f"the armature of {j.name}" for j in mechanism.joints if j.kind == "prismatic" and j.armature]
+
+
+def with_rotors(item: ExportedItem) -> ExportedItem:
+    """A revolute joint's armature joins its link's inertia about the axis, which is exact while the parent is still."""
+    masses = dict(item.mass.bodies)
+    for joint in item.mechanism.joints:
+        if joint.kind == "revolute" and joint.armature:
+            axis = joint.child_from_joint[:3, :3] @ joint.axis
+            own = exported_inertial(masses, joint.child)
+            turning = replace(own, inertia_kg_m2=own.inertia_kg_m2 + joint.armature * np.outer(axis, axis))
+            masses[joint.child] = replace(masses.get(joint.child) or next(iter(masses.values())), inertial=turning)
+    return replace(item, mass=MassRecord(masses))
+
+
+def set_joints(client: Any, item: ExportedItem, links: Mapping[str, Link]) -> None:
+    timestep_s = client.getPhysicsEngineParameters()["fixedTimeStep"]
+    held = {latch.joint: latch.position for latch in item.mechanism.latches if latch.engaged}
+    moving = [joint for joint in with_direct_mimics(item.mechanism).joints if joint.kind != "fixed"]
+    inertias = _felt_inertias(client, [links[joint.name] for joint in moving])
+    for joint in moving:
+        link = links[joint.name]
+        _set_drive(client, link, joint, inertias[link], timestep_s)
+        if joint.friction:
+            _add_gear(client, link, link, gearRatio=0.0, maxForce=joint.friction)
+        if mimic := joint.mimic:
+            line = {"gearRatio": -mimic.multiplier, "relativePositionTarget": mimic.offset}
+            _add_gear(client, link, links[mimic.joint], **line, maxForce=UNLIMITED, erp=_MIMIC_ERP)
+        if joint.name in held:
+            ends = {"jointLowerLimit": held[joint.name], "jointUpperLimit": held[joint.name]}
+            client.changeDynamics(*link, **ends)
+        if joint.limits or joint.name in held:
+            client.changeDynamics(*link, jointLimitForce=UNLIMITED)
+
+
+def _set_drive(client: Any, link: Link, joint: Joint, inertia: float, timestep_s: float) -> None:
+    """Bullet applies a damper or a spring explicitly, which diverges where it is stiff for the link and the step.
+
+    Damping is then held to what is stable. A drive becomes a motor, which sets the joint's next velocity, with the
+    gains that make that one implicit step.
+    """
+    client.changeDynamics(*link, jointDamping=min(joint.damping, _STABLE * inertia / timestep_s))
+    client.setJointMotorControl2(*link, pybullet.VELOCITY_CONTROL, force=0.0)
+    drive = joint.drive
+    if drive is None or not (drive.stiffness or drive.damping):
+        return
+    scale = inertia if drive.mode == "acceleration" else 1.0
+    spring = scale * drive.stiffness * timestep_s**2
+    damper = scale * drive.damping * timestep_s
+    law = {"targetPosition": drive.target, "force": min(drive.max_force or UNLIMITED, joint.max_effort or UNLIMITED)}
+    if spring < damper + joint.damping * timestep_s < _STABLE * inertia or spring + damper < _SLOW * inertia:
+        gains = {"positionGain": scale * drive.stiffness, "velocityGain": scale * drive.damping}
+        client.setJointMotorControl2(*link, pybullet.PD_CONTROL, targetVelocity=drive.target_velocity, **law, **gains)
+        return
+    total = inertia + damper + spring
+    gains = {"positionGain": spring / total, "velocityGain": (damper + spring) / total}
+    speed = drive.target_velocity * damper / (damper + spring)
+    client.setJointMotorControl2(*link, pybullet.POSITION_CONTROL, targetVelocity=speed, **law, **gains)
+
+
+def _felt_inertias(client: Any, links: Collection[Link]) -> dict[Link, float]:
+    """The inertia that a load on each of these moving joints meets, with all the others free."""
+    inertias: dict[Link, float] = {}
+    for handle in {link.handle for link in links}:
+        own = sorted(link for link in links if link.handle == handle)
+        mobility = np.diag(np.linalg.inv(client.calculateMassMatrix(handle, [0.0] * len(own))))
+        inertias |= dict(zip(own, (1 / mobility[-len(own) :]).tolist(), strict=True))
+    return inertias
+
+
+def _add_gear(client: Any, follower: Link, leader: Link, **values: float) -> None:
+    """It holds the follower's speed, plus the ratio times the leader's, at zero."""
+    gear = client.createConstraint(*follower, *leader, pybullet.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0))
+    client.changeConstraint(gear, **values)
