@@ -84,7 +84,7 @@ class BulletWorld(RebuiltWorld):
                 client.applyExternalTorque(*link, torque.tolist(), pybullet.WORLD_FRAME)
             for joint, load in self.pushes.items():
                 link = self.joints[joint]
-                client.setJointMotorControlArray(link.handle, [link.index], pybullet.TORQUE_CONTROL, forces=[load])
+                client.setJointMotorControlArray(link.handle, [link.number], pybullet.TORQUE_CONTROL, forces=[load])
             client.stepSimulation()
 
     def set_gravity(self, vector: Floats) -> None:

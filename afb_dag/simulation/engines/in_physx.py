@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class PhysxWorld(RebuiltWorld):
         self._add_floor()
         self.joints = {}
         self._dofs = {}
-        self._moving = []
+        self._moving: list[Any] = []
         for member in self.members():
             loaded = add_to_physx(self._scene, member.item, member.world_from_item)
             self._moving += loaded.bodies.values()

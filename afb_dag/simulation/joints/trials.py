@@ -294,7 +294,7 @@ def _response(
         world.advance(count)
         positions.append(world.position(joint))
     world.timestep_s = saved_timestep
-    return np.arange(1, samples + 1) * count * timestep, np.array(positions)
+    return np.arange(1.0, samples + 1, dtype=np.float64) * (count * timestep), np.array(positions)
 
 
 def _rate(state: Reduced, weights: Mapping[str, float]) -> float:

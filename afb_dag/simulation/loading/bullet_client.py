@@ -17,6 +17,8 @@ from afb_dag.geometry.frames import frame, quaternion_from_rotation, rotation_fr
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import Visual, unpacked
+from afb_dag.model.joints import Joint
+from afb_dag.model.scene import Body
 from afb_dag.model.shapes import Convex, Hull
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.simulation.loading.bullet_joints import Link, set_joints, with_rotors
@@ -29,6 +31,7 @@ _MOST_CORNER_MOVE = np.sqrt(3)
 """In margins: what the corner of a box needs. A sharper one would lose its tip."""
 _NEARLY_FLAT = 0.05
 """Faces at a corner that differ by less than about this many radians count as one plane."""
+_ANCHOR = "world.anchor"
 _FLAGS = (
     pybullet.URDF_USE_INERTIA_FROM_FILE
     | pybullet.URDF_USE_IMPLICIT_CYLINDER
@@ -65,7 +68,7 @@ def add_to_bullet(
     position, turn = as_position_and_turn(world_from_item)
     loaded = BulletItem()
     for piece in pieces(with_rotors(replace(item, shapes=shapes))):
-        text, meshes = urdf_document(piece, names, visuals, str(folder.resolve()))
+        text, meshes = urdf_document(_anchored(piece), names | {_ANCHOR: _ANCHOR}, visuals, str(folder.resolve()))
         with unpacked({"item.urdf": text, **meshes}) as scratch:
             handle = client.loadURDF(str(scratch / "item.urdf"), position, turn, flags=_FLAGS)
         links = {client.getBodyInfo(handle)[0].decode(): -1}
@@ -86,9 +89,19 @@ def add_to_bullet(
     return loaded
 
 
+def _anchored(piece: ExportedItem) -> ExportedItem:
+    """On a fixed base, Bullet takes what is welded to its first link for static, so that link must be static."""
+    joints = piece.mechanism.joints
+    if not joints or joints[0].parent or joints[0].kind == "fixed":
+        return piece
+    weld = Joint(_ANCHOR, "fixed", None, _ANCHOR, np.eye(4), np.eye(4), joints[0].axis)
+    scene = replace(piece.scene, bodies=(Body(_ANCHOR, ()), *piece.scene.bodies))
+    return replace(piece, scene=scene, mechanism=replace(piece.mechanism, joints=(weld, *joints)))
+
+
 def world_from_inertial(client: Any, link: Link) -> Floats:
     """Bullet's frame for a link lies at its centre of mass, along its principal axes."""
-    state = client.getBasePositionAndOrientation(link.handle) if link.index < 0 else client.getLinkState(*link, 0, 1)
+    state = client.getBasePositionAndOrientation(link.handle) if link.number < 0 else client.getLinkState(*link, 0, 1)
     return as_frame(*state[:2])
 
 

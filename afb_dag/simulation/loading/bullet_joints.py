@@ -24,10 +24,10 @@ _MIMIC_ERP = 0.5
 
 
 class Link(NamedTuple):
-    """A link's index is also that of the joint above it. The base is -1."""
+    """A link's number is also that of the joint above it. The base is -1."""
 
     handle: int
-    index: int
+    number: int
 
 
 def bullet_lacks(item: ExportedItem) -> list[str]:
@@ -56,8 +56,6 @@ def set_joints(client: Any, item: ExportedItem, links: Mapping[str, Link]) -> No
     for joint in moving:
         link = links[joint.name]
         _set_drive(client, link, joint, inertias[link], timestep_s)
-        if joint.friction:
-            _add_gear(client, link, link, gearRatio=0.0, maxForce=joint.friction)
         if mimic := joint.mimic:
             line = {"gearRatio": -mimic.multiplier, "relativePositionTarget": mimic.offset}
             _add_gear(client, link, links[mimic.joint], **line, maxForce=UNLIMITED, erp=_MIMIC_ERP)
@@ -71,11 +69,11 @@ def set_joints(client: Any, item: ExportedItem, links: Mapping[str, Link]) -> No
 def _set_drive(client: Any, link: Link, joint: Joint, inertia: float, timestep_s: float) -> None:
     """Bullet applies a damper or a spring explicitly, which diverges where it is stiff for the link and the step.
 
-    Damping is then held to what is stable. A drive becomes a motor, which sets the joint's next velocity, with the
-    gains that make that one implicit step.
+    Damping is then held to what is stable. The joint's motor is its dry friction, but such a drive takes the motor
+    over, with the gains that make the velocity it sets that of one implicit step.
     """
     client.changeDynamics(*link, jointDamping=min(joint.damping, _STABLE * inertia / timestep_s))
-    client.setJointMotorControl2(*link, pybullet.VELOCITY_CONTROL, force=0.0)
+    client.setJointMotorControl2(*link, pybullet.VELOCITY_CONTROL, targetVelocity=0.0, force=joint.friction)
     drive = joint.drive
     if drive is None or not (drive.stiffness or drive.damping):
         return

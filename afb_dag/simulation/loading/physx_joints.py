@@ -35,9 +35,15 @@ def set_motion(native: Any, joint: Joint, in_parent: Any, in_child: Any) -> None
     native.set_drive_velocity_target(drive.target_velocity)
 
 
-def add_passive(parent: Any, child: Any, joint: Joint) -> None:
-    """Friction and damping are constraints beside the joint, so that its own drive is left to the user."""
-    for damping, most in ((STICKING_S_M * joint.friction, joint.friction), (joint.damping, UNLIMITED)):
+def add_passive(parent: Any, child: Any, joint: Joint, timestep_s: float) -> None:
+    """Damping is a constraint beside the joint, and so is the friction of one whose own drive is for its motor."""
+    dampers = [(joint.damping, UNLIMITED)]
+    if joint.drive or joint.max_effort:
+        # Such a constraint's limit is an impulse.
+        dampers.append((STICKING_S_M * joint.friction, joint.friction * timestep_s))
+    elif joint.friction:
+        child.joint.set_drive_properties(0.0, STICKING_S_M * joint.friction, joint.friction)
+    for damping, most in dampers:
         if damping:
             damper = _constraint([parent, child], [child.joint.pose_in_parent, child.joint.pose_in_child])
             along = damper.set_drive_property_twist if joint.kind == "revolute" else damper.set_drive_property_x

@@ -74,7 +74,7 @@ def add_to_physx(
             add_couplings(components, piece.mechanism)
         for entity in entities:
             scene.add_entity(entity)
-        _finish(piece, components)
+        _finish(piece, components, scene.timestep)
         loaded.bodies.update({name: component for name, component in components.items() if name})
         loaded.handles.append(components[top].articulation if piece.mechanism.joints else entities[0])
     poses = {None: np.eye(4)} | {body.name: body.item_from_body for body in item.scene.bodies}
@@ -110,15 +110,18 @@ def _components(piece: ExportedItem) -> dict[str | None, Any]:
     return links
 
 
-def _finish(piece: ExportedItem, components: Mapping[str | None, Any]) -> None:
+def _finish(piece: ExportedItem, components: Mapping[str | None, Any], timestep_s: float) -> None:
     """What can be set only once the links are in a scene."""
     held = {latch.joint: latch.position for latch in piece.mechanism.latches if latch.engaged}
     for joint in piece.mechanism.joints:
         if joint.kind != "fixed":
             link = components[joint.child]
-            add_passive(components[joint.parent], link, joint)
+            add_passive(components[joint.parent], link, joint, timestep_s)
             if joint.name in held:
                 link.joint.limit = [held[joint.name]] * 2
+    if articulation := getattr(next(iter(components.values())), "articulation", None):
+        # Until this or a step, every link but the root reports that it is at the origin.
+        articulation.qpos = articulation.qpos
 
 
 def _set_mass(component: Any, inertial: Inertial) -> None:

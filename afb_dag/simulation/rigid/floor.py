@@ -113,7 +113,7 @@ def drop(rig: Rig, setup: DropSetup, duration_s: float | None = None) -> Trial:
     energy = (heights + np.array(kinetic) / GRAVITY) / height
     rising = np.flatnonzero(np.diff(heights) > 0)
     rebound = max(heights[rising[0] :].max(), 0.0) if len(rising) else 0.0
-    measures = (
+    measures: tuple[Measure, ...] = (
         Measure("energy_gain", max(energy.max() - 1, 0.0), 0.0, specimen.limits.energy_gain),
         Measure("sunk_mm", 1e3 * max(sunk, 0.0), 0.0, 1e3 * (height / 4 + resting_depth_m(specimen.runtime))),
         Measure("rebound_mm", 1e3 * rebound, 1e3 * height * specimen.restitution**2),
