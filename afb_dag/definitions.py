@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
@@ -41,10 +42,9 @@ def library_definitions(
     with suppress(UsageError):  # The UI must load while the library is missing or broken; the sensors say why.
         cron = resource.plan().library.options.schedule
     code = load_code(layout.code_cache)
-    items = item_assets(names, code)
-    both_jobs = [build_job(names, items), report_job(names)]
+    both_jobs: list[Any] = [build_job(names), report_job(names)]
     return dg.Definitions(
-        assets=[items, *input_specs(names, code), *whole_assets(names)],
+        assets=[item_assets(names, code), *input_specs(names, code), *whole_assets(names)],
         jobs=both_jobs,
         sensors=[library_sensor(names, resource, both_jobs, watch), observing_sensor(names, resource)],
         schedules=[rehash_schedule(names, resource, cron, watch)],

@@ -4,7 +4,7 @@ A step or a run for each item would cost seconds of overhead per item. So one st
 them in our worker processes, and yields an event for each partition itself.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Any
 
 import dagster as dg
@@ -21,7 +21,6 @@ from afb_dag.engine.graph import ASSETS
 from afb_dag.engine.selection import checked_assets
 from afb_dag.engine.state import UNUSABLE
 from afb_dag.model.errors import AfbError
-from afb_dag.resources.dagster_internals import AssetJob
 from afb_dag.resources.liveness import heartbeat
 
 _BACKFILL_BATCH = 100
@@ -60,41 +59,56 @@ def item_assets(names: Names, code: Code) -> dg.AssetsDefinition:
     )
     def build_items(context: dg.AssetExecutionContext, config: BuildConfig) -> Iterator[Event]:
         partitioned = context.has_partition_key or context.has_partition_key_range
-        items = context.partition_keys if partitioned else config.names
         keys = context.selected_asset_keys | {check.asset_key for check in context.selected_asset_check_keys}
         # The source files are known only once they have been read.
         selected = [asset for asset in ASSETS if names.key(asset) in keys] or ASSETS[:1]
-        try:
-            assets = checked_assets(config.assets or selected)
-            library = getattr(context.resources, names.library)
-            with heartbeat(context.instance, context.run.run_id), library.build(items, assets, config.rehash) as build:
-                yield from _run(context, Ledger(context.instance, names), build, partitioned)
-            for note in build.notes:
-                context.log.warning(note)
-        except AfbError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
+        items = list(context.partition_keys) if partitioned else config.names
+        chosen = BuildConfig(names=items, assets=config.assets or list(selected), rehash=config.rehash)
+        awaited = {key.path[-1] for key in keys} if partitioned else set()
+        yield from _step(context.op_execution_context, names, chosen, awaited)
 
     return build_items
 
 
-def build_job(names: Names, assets: dg.AssetsDefinition) -> AssetJob:
-    """Its runs evaluate the checks of the items that they build. A check that a run selects and leaves is skipped."""
-    return dg.define_asset_job(
-        names.job,
-        dg.AssetSelection.assets(*assets.keys).without_checks(),
-        description="Brings items up to date. Only what is stale is computed.",
-        executor_def=dg.in_process_executor,
-    )
+def build_job(names: Names) -> dg.JobDefinition:
+    """The same step, for any scattered set of items.
+
+    It is no asset job, since a run of one would mark each check that it had no reason to evaluate as skipped.
+    """
+
+    @dg.op(name=names("afb_chosen_items"), out={}, required_resource_keys={names.library})
+    def chosen_items(context: dg.OpExecutionContext, config: BuildConfig) -> Iterator[Event]:
+        yield from _step(context, names, config, set())
+
+    @dg.job(name=names.job, executor_def=dg.in_process_executor)
+    def build_stale() -> None:
+        """Brings items up to date. Only what is stale is computed, and without `names` that is every stale item."""
+        chosen_items.alias(names.step)()
+
+    return build_stale
 
 
-def _run(context: dg.AssetExecutionContext, ledger: Ledger, build: Build, partitioned: bool) -> Iterator[Event]:
+def _step(context: dg.OpExecutionContext, names: Names, config: BuildConfig, awaited: Set[str]) -> Iterator[Event]:
+    """A backfill waits for an event of each of `awaited` for each of its partitions, cache hits included."""
+    library = getattr(context.resources, names.library)
+    try:
+        assets = checked_assets(config.assets or ())
+        with heartbeat(context.instance, context.run_id), library.build(config.names, assets, config.rehash) as build:
+            yield from _run(context, Ledger(context.instance, names), build, awaited)
+        for note in build.notes:
+            context.log.warning(note)
+    except AfbError as error:
+        raise dg.Failure(str(error), allow_retries=False) from None
+
+
+def _run(context: dg.OpExecutionContext, ledger: Ledger, build: Build, awaited: Set[str]) -> Iterator[Event]:
     plan = build.plan
     context.instance.add_run_tags(context.run.run_id, items_tag(build.names))
     ledger.sync_partitions(plan)
     current = {name: plan.states[name] for name in build.names if name not in build.due}
-    reported = list(current) if partitioned else ledger.unreported(current)
+    reported = list(current) if awaited else ledger.unreported(current)
     covered = {*reported, *build.due}
-    reporter = Reporter(ledger, plan, covered, context)
+    reporter = Reporter(ledger, plan, covered, context, awaited)
     for name in reported:
         yield from reporter.built(name, build.assets)
     for outcome in build.outcomes():

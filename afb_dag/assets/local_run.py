@@ -7,14 +7,13 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 import dagster as dg
 from sqlalchemy.exc import SQLAlchemyError
 
-from afb_dag.assets.items import build_job, item_assets, run_config
+from afb_dag.assets.items import build_job, run_config
 from afb_dag.assets.ledger import Ledger
 from afb_dag.assets.names import Names
 from afb_dag.engine.build import Build
 from afb_dag.engine.catalog import states_version
 from afb_dag.engine.disk import write_json
 from afb_dag.engine.graph import WHOLE_CATALOG, WHOLE_REPORT
-from afb_dag.io_managers.records import RecordIOManager
 from afb_dag.model.errors import UsageError
 from afb_dag.report.site import Site
 from afb_dag.resources.dagster_internals import version_tags
@@ -50,15 +49,14 @@ def _run(build: Build) -> str | None:
         fail_dead_runs(instance, names.built, names.job)
         unknown = set(ledger.unreported(plan.states)).intersection(build.names)
         if build.has_work or unknown:
-            assets = item_assets(names, plan.code)
-            records = RecordIOManager(library=plan.library.root, out=str(plan.layout.out))
-            resources = {names.library: _StartedBuild(build), names.io_manager: records}
-            defs = dg.Definitions([assets], jobs=[build_job(names, assets)], resources=resources)
-            job = defs.resolve_job_def(names.job)
             quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
             config = run_config(names, sorted(build.due | unknown), build.assets) | quiet
-            result = job.execute_in_process(
-                config, instance, raise_on_error=False, tags={"afb/started_by": "afb build"}
+            result = build_job(names).execute_in_process(
+                config,
+                instance,
+                raise_on_error=False,
+                tags={"afb/started_by": "afb build"},
+                resources={names.library: _StartedBuild(build)},
             )
             if problem := _own_failure(result):
                 return problem

@@ -51,13 +51,18 @@ class _Subject:
 
 
 class Reporter:
-    """Reports on `items`, in the run of `context` or outside any run.
+    """Reports on `items`, in the run of `context` or outside any run. The run has planned the assets `awaited`.
 
     Each event must be stored before the next is taken, since a materialization points at those before it.
     """
 
     def __init__(
-        self, ledger: Ledger, plan: Plan, items: Collection[str], context: dg.AssetExecutionContext | None = None
+        self,
+        ledger: Ledger,
+        plan: Plan,
+        items: Collection[str],
+        context: dg.OpExecutionContext | None = None,
+        awaited: Collection[str] = (),
     ) -> None:
         self._ledger = ledger
         self._names = ledger.names
@@ -66,11 +71,7 @@ class Reporter:
         self._context = context
         self._outputs = Outputs(plan.layout.out)
         self._attempts = Attempts(ledger.instance, items)
-        self._awaited = set[str]()
-        """A backfill waits for an event for each of its partitions, cache hits included."""
-        if context and (context.has_partition_key or context.has_partition_key_range):
-            keys = context.selected_asset_keys | {check.asset_key for check in context.selected_asset_check_keys}
-            self._awaited = {key.path[-1] for key in keys}
+        self._awaited = awaited
 
     def built(self, name: str, assets: Collection[str], computed: Collection[str] = ()) -> Iterator[Event]:
         """After a build of the item's `assets`."""

@@ -61,7 +61,7 @@ def _exhibit(item: PageItem, name: str, checksum: str) -> Exhibit:
     try:
         path = item.own_files.require(name)
         if file_sha256(path) != checksum:
-            return Exhibit(name, remark="It has changed since the build.")
+            return Exhibit(name, remark="It has changed since the build, so it is not shown.")
         return _shown(name, path, published_evidence(name, checksum))
     except (AfbError, OSError):
         return Exhibit(name, remark="It can no longer be read.")

@@ -39,7 +39,7 @@ def item_markers(item: PageItem, findings: Sequence[Finding]) -> tuple[list[Mark
     indices: list[int | None] = []
     for finding in findings:
         related = next((one for one in general if _stands_for(one, finding)), None)
-        spot = finding.spot or (Spot(finding.place) if finding.place in bodies else None)
+        spot = finding.spot or (Spot(finding.place) if finding.place in bodies and len(bodies) > 1 else None)
         if spot and (finding.spot or not related) and spot.body in {*bodies, None}:
             markers.append(Marker(finding.message, finding.severity, spot, related.layer if related else ""))
             indices.append(len(markers) - 1)

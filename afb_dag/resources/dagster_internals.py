@@ -54,7 +54,7 @@ def version_tags(
 
 
 def plan_partition(
-    instance: dg.DagsterInstance, context: dg.AssetExecutionContext | None, asset: dg.AssetKey, partition: str
+    instance: dg.DagsterInstance, context: dg.OpExecutionContext | None, asset: dg.AssetKey, partition: str
 ) -> None:
     """A partition turns red when it was planned in a run that then fails without it."""
     job, step, run_id = (context.job_name, context.op_def.name, context.run.run_id) if context else ("", "", "")

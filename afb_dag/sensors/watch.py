@@ -23,7 +23,7 @@ _TICK_S = 15
 
 
 def library_sensor(
-    names: Names, library: LibraryResource, jobs: Sequence[AssetJob], running: bool
+    names: Names, library: LibraryResource, jobs: Sequence[dg.JobDefinition | AssetJob], running: bool
 ) -> dg.SensorDefinition:
     @dg.sensor(
         name=names.sensor,

@@ -82,6 +82,7 @@
         for (const status of statuses) add(cell, "span", { className: `badge ${status}`, textContent: status });
       } else {
         cell.textContent = typeof value !== "number" ? value : Number.isInteger(value) ? value.toLocaleString("en") : value.toPrecision(3);
+        if (key === "mass_kg" && item.mass_guessed) add(cell, "span", { className: "quiet", textContent: " (guess)" });
       }
     }
   }
