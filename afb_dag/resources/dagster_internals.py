@@ -10,6 +10,7 @@ import sqlalchemy
 from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluationTargetMaterializationData
 from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 from dagster._core.events import AssetMaterializationPlannedData
+from dagster._core.launcher import RunLauncher
 from dagster._core.scheduler.instigation import InstigatorStatus
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 
@@ -120,6 +121,11 @@ def forget_toggles(instance: dg.DagsterInstance) -> None:
     """Each sensor and schedule runs or not as its definition says, whatever was last clicked."""
     for state in instance.all_instigator_state():
         instance.update_instigator_state(state.with_status(InstigatorStatus.DECLARED_IN_CODE))
+
+
+def announce_cancellation(launcher: RunLauncher, run_id: str) -> None:
+    if (run := launcher._instance.get_run_by_id(run_id)) and not run.is_finished:
+        launcher._instance.report_run_canceling(run)
 
 
 def was_launched(run: dg.DagsterRun) -> bool:

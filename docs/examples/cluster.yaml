@@ -7,8 +7,8 @@ storage:
     postgres_url:
       env: AFB_POSTGRES_URL
 run_launcher:
-  module: dagster_celery.launcher
-  class: CeleryRunLauncher
+  module: afb_dag.resources.celery_launcher
+  class: CancellingLauncher
   config:
     broker:
       env: AFB_REDIS_URL
@@ -18,7 +18,8 @@ run_launcher:
 concurrency:
   runs:
     max_concurrent_runs: 2  # one for each Celery worker
-run_monitoring:  # fails a run that a worker took and never started, so that the sensor launches its items again
+run_monitoring:  # ends a run that never starts or never stops, so that it blocks no other
   enabled: true
   start_timeout_seconds: 90
+  cancel_timeout_seconds: 90
   poll_interval_seconds: 10

@@ -1,71 +1,48 @@
-import io
+import shlex
 import shutil
-from itertools import pairwise
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import afb_dag
 from afb_dag.engine.plan import Plan
 from afb_dag.report.plots import trajectory_plots
-from afb_dag.report.site import Site, library_files
-from tests.libraries import add_box, edit, write
-from tests.servers import browser_page
-
-EXAMPLES = Path(__file__).parents[2] / "data_catalog"
-MARKUP = "<img src=x onerror=alert(1)>"
-HOSTILE = f"#1 {MARKUP} 50%"
-
-
-def site(library):
-    return Site(Plan(library)).write()
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    root = tmp_path_factory.mktemp("library")
-    for name in ("drawer", "gauge_block"):
-        shutil.copytree(EXAMPLES / name, root / name)
-    shutil.copy(EXAMPLES / "library.yaml", root)
-    add_box(root, HOSTILE, f"notes: '</script>{MARKUP}'\ntags: ['{MARKUP}']\nmass: {{kg: 0.1}}", textured=True)
-    add_box(root, "heavy", "mass: {kg: 200}")
-    write(root, {"junk.stl": "junk"})
-    assert [item.status for item in afb_dag.build(root).items] == ["draft", "draft", "released", "failed", "blocked"]
-    assert len(site(root).written) == 5
-    return root
-
-
-@pytest.fixture(scope="module")
-def page():
-    with browser_page() as opened:
-        opened.on("request", lambda r: r.url.startswith(("file:", "data:")) or opened.errors.append(r.url))
-        yield opened
+from afb_dag.report.site import library_files
+from tests.libraries import add_box, afb, edit, write
+from tests.report.conftest import HOSTILE, MARKUP, address, site
+from tests.report.test_viewer import view
 
 
 def names(page):
-    return page.locator("#items tbody td:nth-child(2) a").all_inner_texts()
+    return page.locator("#items tbody td:nth-child(2) > :first-child").all_inner_texts()
 
 
-def view(page):
-    return np.array(Image.open(io.BytesIO(page.locator("canvas").screenshot())).convert("RGB"), dtype=int)
-
-
-def test_the_library_page_sorts_and_filters(library, page):
-    page.goto((library / "build/report/index.html").as_uri())
+def test_the_library_page_sorts_and_filters_and_back_keeps_both(library, page):
+    page.goto(address(library))
     for _ in ("ascending", "descending"):
         page.get_by_role("button", name="mass (kg)").click()
-    assert (names(page)[0], names(page)[-2:]) == ("heavy", [HOSTILE, "junk"])
-    page.fill("#filter", "mass_kg < 0.2")
-    assert names(page) == ["gauge_block", HOSTILE]
-    page.get_by_role("button", name="1 released").click()
+    assert (names(page)[0], names(page)[-1]) == ("heavy", "junk")
+    for query, found in [
+        ("status=failed mass>100", ["heavy"]),
+        ("mass_kg < 0.163 name!=finger", ["gauge_block", HOSTILE]),
+    ]:
+        page.fill("#filter", query)
+        assert names(page) == found
+    page.get_by_role("button", name="2 released").click()
+    page.get_by_role("link", name="gauge_block").click()
+    page.go_back()
     assert names(page) == ["gauge_block"]
+    assert page.input_value("#filter").startswith("mass_kg")
+    page.fill("#filter", "collider>1")
+    assert "collider_error_mm" in page.inner_text("#complaint")
     assert page.errors == []
 
 
 def test_names_and_notes_stay_text_and_the_viewer_shows_the_texture(library, page):
-    page.goto((library / "build/report/index.html").as_uri())
+    page.goto("about:blank")
+    page.goto(address(library))
     assert page.locator("img[src=x]").count() == 0
     page.get_by_role("link", name=HOSTILE).click()
     assert (page.inner_text("h1"), page.inner_text(".notes")) == (HOSTILE, f"</script>{MARKUP}")
@@ -77,27 +54,43 @@ def test_names_and_notes_stay_text_and_the_viewer_shows_the_texture(library, pag
     assert page.errors == []
 
 
-def test_every_layer_and_slider_changes_the_view(library, page):
-    page.goto((library / "build/report/items/drawer/index.html").as_uri())
-    views = [view(page)]
-    page.locator("#sliders input").fill("60")
-    views.append(view(page))
-    assert page.inner_text("#sliders output") == "220.0 mm"
-    for layer in ("Hulls", "Collider error", "Mass and inertia"):
-        page.get_by_role("button", name=layer).click()
-        views.append(view(page))
-    assert all(np.abs(after - before).mean() > 0.5 for before, after in pairwise(views))
-    assert page.errors == []
-
-
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("drawer", "afb approve /"), ("gauge_block", "every claim"), ("heavy", "kg"), ("junk", "afb build /")],
+    [
+        ("drawer", ["afb approve /", "mass (kg)", "(guess)"]),
+        ("gauge_block", ["every claim", "kitchen scale"]),
+        ("reweighed", ["Changed since the approval", "mass (kg)\t0.162\t0.165"]),
+        ("heavy", ["200 kg"]),
+    ],
 )
-def test_each_status_says_what_release_needs(library, page, name, words):
-    page.goto((library / f"build/report/items/{name}/index.html").as_uri())
-    assert words in page.inner_text("aside")
-    assert page.locator("#needed li").count() > 0 or name == "gauge_block"
+def test_each_status_says_what_release_needs_beside_the_evidence(library, page, name, words):
+    page.goto(address(library, name))
+    assert [word for word in words if word not in page.inner_text("aside")] == []
+
+
+def test_the_photo_of_the_scale_comes_from_the_library(library, page):
+    page.goto(address(library, "holed"))
+    assert page.locator(".card img").evaluate("image => image.naturalWidth") == 40
+    assert not list((library / "build/released/holed").rglob("*scale*"))
+
+
+def test_the_command_shown_runs_from_any_folder(library, page, tmp_path):
+    page.goto(address(library, "junk"))
+    assert "junk" in afb(*shlex.split(page.inner_text("aside pre"))[1:], cwd=tmp_path).stdout
+
+
+def test_every_link_resolves_and_no_page_scrolls_sideways_on_a_phone(library, page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    for file in (library / "build/report").rglob("index.html"):
+        page.goto(file.as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach((one) => { one.open = true; })")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, file
+        for link in map(
+            urlsplit, page.evaluate("[...document.querySelectorAll('[href], [src]')].map(e => e.href || e.src)")
+        ):
+            assert Path(unquote(link.path)).exists(), link
+            assert not link.fragment or page.locator(f"#{link.fragment}").count() == 1
+    page.set_viewport_size({"width": 1400, "height": 900})
 
 
 def test_ten_thousand_items_put_one_page_of_rows_in_the_document(tmp_path, page):
@@ -107,13 +100,23 @@ def test_ten_thousand_items_put_one_page_of_rows_in_the_document(tmp_path, page)
     assert names(page) == [f"item{index}" for index in range(100, 200)]
 
 
-def test_only_the_pages_of_changed_items_are_written_again(library):
+def test_only_changed_pages_are_written_again_and_stale_hides_no_status(library, page, tmp_path):
+    library = shutil.copytree(library, tmp_path / "copy")
+    afb_dag.build(library)
+    site(library)
+    for path in library.rglob("*"):
+        path.chmod(path.stat().st_mode | 0o020)
     assert site(library).written == []
     edit(library / "heavy/item.yaml", "200", "0.2")
     (library / "junk.stl").unlink()
+    add_box(library, "new")
     assert site(library).written == ["heavy"]
     assert "mass.kg changed" in (library / "build/report/items/heavy/index.html").read_text()
     assert not (library / "build/report/items/junk").exists()
+    page.goto(address(library))
+    page.get_by_role("button", name="2 stale").click()
+    assert page.locator("#items .badge").all_inner_texts() == ["failed", "stale", "unbuilt"]
+    assert Plan(library).states["heavy"].first_error in page.inner_text("#items")
 
 
 def test_a_plot_pairs_a_quantity_with_its_prediction():
