@@ -95,9 +95,8 @@ class Dagster:
         return self.ask(f'mutation {{terminateRun(runId: "{run_id}") {{__typename}}}}')["__typename"]
 
     def sensor(self, name, action=None):
-        selector = (
-            f'sensorSelector: {{repositoryLocationName: "afb", repositoryName: "__repository__", sensorName: "{name}"}}'  # noqa: E501
-        )
+        location = 'repositoryLocationName: "afb", repositoryName: "__repository__"'
+        selector = f'sensorSelector: {{{location}, sensorName: "{name}"}}'
         if action:
             self.ask(f"mutation {{{action}({selector}) {{__typename}}}}")
         state = "sensorState {status ticks(limit: 3) {status error {message causes {message}}}}"

@@ -44,9 +44,8 @@ def library(tmp_path_factory):
     root = tmp_path_factory.mktemp("library")
     for name in ("drawer", "gauge_block"):
         shutil.copytree(EXAMPLES / name, root / name)
-    shutil.copytree(EXAMPLES / "gauge_block", root / "reweighed")
-    edit(root / "reweighed/item.yaml", "0.162", "0.165")
-    shutil.copy(EXAMPLES / "library.yaml", root)
+    (root / "gauge_block/approvals.json").unlink()
+    shutil.copytree(root / "gauge_block", root / "reweighed")
     add_box(root, HOSTILE, f"notes: '</script>{MARKUP}'\ntags: ['{MARKUP}']\nmass: {{kg: 0.1}}", textured=True)
     add_box(root, "heavy", f"mass: {{kg: 200}}\n{WIDE_GRASP}", size=(0.2, 0.2, 0.04))
     weighed = "mass: {kg: 0.2, uncertainty_kg: 0.001, method: measured, evidence: scale.png}"
@@ -57,7 +56,8 @@ def library(tmp_path_factory):
     afb_dag.build(root)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
-        run("approve", root, "holed", "--yes", "--reviewer", "example")
+        run("approve", root, "holed", "gauge_block", "reweighed", "--yes", "--reviewer", "example")
+    edit(root / "reweighed/item.yaml", "0.162", "0.165")
     statuses = {item.name: item.status for item in afb_dag.build(root).items}
     assert [statuses[name] for name in ("holed", "heavy", "junk")] == ["released", "failed", "blocked"]
     assert len(site(root).written) == len(statuses)
