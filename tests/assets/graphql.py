@@ -24,10 +24,8 @@ class Dagster:
         return self.ask(f'{{assetNodeOrError(assetKey: {{path: ["{asset}"]}}) {{... on AssetNode {{{fields}}}}}}}')
 
     def unsynced(self, items):
-        nodes = self.ask(
-            f"{{assetNodes {{assetKey {{path}} staleStatusByPartition(partitions: {json.dumps(items)})}}}}"
-        )
-        statuses = {node["assetKey"]["path"][0]: node["staleStatusByPartition"] for node in nodes}
+        fields = f"each: staleStatusByPartition(partitions: {json.dumps(items)})"
+        statuses = {asset: self.node(asset, fields)["each"] for asset in ASSETS}
         return {(a, item) for a in ASSETS for item, status in zip(items, statuses[a], strict=True) if status == "STALE"}
 
     def red(self, asset):

@@ -105,6 +105,27 @@ def test_a_user_s_asset_loads_records_and_packages(library, instance, monkeypatc
     assert result.output_for_node("training_card") == {"geoms": 2, "mass_kg": pytest.approx(0.2)}
 
 
+def test_two_libraries_share_a_deployment_and_hand_on_their_catalogues_and_reports(library, instance, tmp_path):
+    other = shutil.copytree(library, tmp_path / "other", ignore=shutil.ignore_patterns("b", "c", "build"))
+
+    @dg.asset(ins={name: dg.AssetIn(["two", name]) for name in ("library_catalog", "report", "source_files")})
+    def summary(library_catalog, report, source_files):
+        return list(library_catalog.name), report.is_file(), list(source_files["a"])
+
+    both = [afb_dag.library_definitions(root, key_prefix=key) for root, key in ((library, "one"), (other, "two"))]
+    defs = dg.Definitions.merge(*both, dg.Definitions([summary]))
+    dg.Definitions.validate_loadable(defs)
+    assert defs.resolve_job_def("two__afb_build").execute_in_process(instance=instance).success
+    assert instance.get_dynamic_partitions(afb_dag.item_partitions("two").name) == ["a"]
+    assert instance.get_materialized_partitions(dg.AssetKey(["two", "package"])) == {"a"}
+    assert not instance.get_materialized_partitions(dg.AssetKey(["one", "package"]))
+    (other / "build/catalog.parquet").unlink()
+    keys = [dg.AssetKey(["two", "library_catalog"]), dg.AssetKey(["two", "report"]), summary.key]
+    job = defs.get_repository_def().get_job("__ASSET_JOB")
+    result = job.execute_in_process(instance=instance, asset_selection=keys)
+    assert result.output_for_node("summary") == (["a"], True, ["a/box.obj"])
+
+
 def test_a_user_s_asset_gets_nothing_failed_or_stale(library, instance):
     @dg.asset(ins={"package": dg.AssetIn(), "mass_record": dg.AssetIn()})
     def everything(package, mass_record):

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import dagster as dg
 import pytest
@@ -10,7 +11,8 @@ from afb_dag.assets.names import Names
 from afb_dag.engine.disk import stamp
 from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.plan import MAX_ATTEMPTS, Plan
-from afb_dag.resources.liveness import heartbeat
+from afb_dag.report.site import Site
+from afb_dag.resources.liveness import fail_dead_runs, heartbeat
 from tests.assets.views import materialised
 from tests.libraries import add_box, edit, published
 
@@ -26,7 +28,9 @@ class Daemon:
         context = dg.build_sensor_context(self.instance, self.cursor, definitions=self.defs)
         data = self.defs.resolve_sensor_def("afb_library_changes").evaluate_tick(context)
         self.cursor, self.reason, self.requests = data.cursor, data.skip_message, data.run_requests
-        return [request.run_config["ops"]["afb_items"]["config"]["names"] for request in self.requests]
+        return [
+            request.run_config["ops"]["afb_items"]["config"]["names"] for request in self.requests if request.run_config
+        ]
 
     def launch(self):
         results = [
@@ -94,6 +98,26 @@ def test_the_items_of_a_run_are_launched_again_only_once_it_is_dead(
     assert instance.get_run_by_id(run.run_id).is_failure
 
 
+def test_a_re_execution_is_not_judged_by_its_parent_s_heartbeat(instance, daemon, monkeypatch):
+    parent = instance.create_run_for_job(daemon.job, status=dg.DagsterRunStatus.STARTED)
+    with heartbeat(instance, parent.run_id):
+        tags = instance.get_run_by_id(parent.run_id).tags
+        statuses = (dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED)
+        children = [instance.create_run_for_job(daemon.job, tags=tags, status=status) for status in statuses]
+        monkeypatch.setattr("afb_dag.resources.liveness._started", lambda pid: 0.0)
+        fail_dead_runs(instance, Names().built, "afb_build")
+    assert [instance.get_run_by_id(run.run_id).is_failure for run in (parent, *children)] == [True, False, False]
+
+
+def test_the_sensor_keeps_a_report_up_to_date_once_it_exists(library, daemon):
+    Site(Plan(library)).write()
+    assert daemon.tick() == []
+    edit(library / "a/item.yaml", "0.2", "0.3")
+    afb_dag.build(library)
+    daemon.tick()
+    assert [request.job_name for request in daemon.requests] == ["afb_report"]
+
+
 def test_a_run_that_never_gets_anywhere_is_launched_a_bounded_number_of_times(library, daemon):
     edit(library / "a/item.yaml", "0.2", "0.3")
     assert [daemon.tick() for _ in range(MAX_ATTEMPTS + 2)] == [[["a"]]] * MAX_ATTEMPTS + [[], []]
@@ -117,4 +141,8 @@ def test_the_schedule_finds_an_edit_that_left_no_trace_in_size_or_times(library,
     assert schedule.cron_schedule == "30 4 * * 1"
     context = dg.build_schedule_context(instance, repository_def=daemon.defs.get_repository_def())
     daemon.requests = schedule.evaluate_tick(context).run_requests
-    assert {item for _, item in daemon.launch()} == {"c"}
+    outputs = afb_dag.Outputs(library / "build")
+    Path(outputs.store.path("objects", outputs.result("a", "collider").step.record)).write_bytes(b"rot")
+    computed = daemon.launch()
+    assert {item for asset, item in computed if asset == "mass_record"} == {"c"}
+    assert outputs.record("a", "collider")["body"].shapes
