@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from afb_dag.geometry.frames import frame, transform_points
-from afb_dag.geometry.spatial.clipping import clip_to_box, clip_triangles
 from afb_dag.model.arrays import Bools, Floats, Mesh
 from afb_dag.model.shapes import Primitive
 from afb_dag.model.wording import point_text
@@ -96,6 +95,9 @@ def is_free(mesh: Mesh, item_from_blocks: Floats, blocks: Blocks, margin_m: floa
 
 def obstruction(mesh: Mesh, item_from_blocks: Floats, blocks: Blocks) -> Floats | None:
     """The middle of what the mesh has inside the first block that it enters."""
+    # This loads numba, which most items' scenarios can do without.
+    from afb_dag.geometry.spatial.clipping import clip_to_box, clip_triangles
+
     near = triangles_near(mesh, item_from_blocks, blocks.low.min(axis=0), blocks.high.max(axis=0))
     lows, highs = _bounds(near)
     for low, high, is_round in zip(blocks.low, blocks.high, blocks.round, strict=True):

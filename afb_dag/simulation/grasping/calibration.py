@@ -9,7 +9,6 @@ import numpy as np
 from afb_dag.formats.mjcf.load import load_spec
 from afb_dag.geometry.frames import frame, transform_points
 from afb_dag.geometry.meshes import transform_mesh
-from afb_dag.geometry.spatial.clipping import clip_triangles
 from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
 from afb_dag.model.exports import MjcfModel
@@ -160,6 +159,9 @@ def _driven_joints(gripper: Gripper, model: mujoco.MjModel, source: MjcfModel) -
 
 def _fingertips(bodies: list[Floats]) -> tuple[Floats, Floats]:
     """The points of the foremost two tip lengths, for the bodies on either side."""
+    # This loads numba, which most items' scenarios can do without.
+    from afb_dag.geometry.spatial.clipping import clip_triangles
+
     behind = max(body[..., 2].max() for body in bodies) - 2 * TIP_M
     tips = [points for body in bodies if len(points := clip_triangles(body, [[*-_Z, -behind]]).reshape(-1, 3))]
     middles = np.array([(points[:, 1].min() + points[:, 1].max()) / 2 for points in tips])
@@ -181,6 +183,9 @@ def _middle(bodies: list[Floats]) -> float:
 
 def _blocks(gripper: Gripper, bodies: list[Floats]) -> Blocks:
     """Foremost first. An item's links taper, so each is enclosed in three slices."""
+    # This loads numba, which most items' scenarios can do without.
+    from afb_dag.geometry.spatial.clipping import clip_triangles
+
     pieces = []
     for body in bodies[::-1]:
         cuts = np.linspace(

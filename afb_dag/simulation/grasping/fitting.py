@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from afb_dag.geometry.frames import unit
-from afb_dag.geometry.spatial.clipping import clip_triangles
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.simulation.grasping.hands import TIP_M, Hand
 from afb_dag.simulation.swept_volumes import triangles_near
@@ -83,6 +82,9 @@ def _clip_side_by_side(triangles: Floats, low: Floats, high: Floats) -> Floats:
 
     Proposals are ranked by these triangles and signed by rank, so another triangulation would void approvals.
     """
+    # This loads numba, which most items' scenarios can do without.
+    from afb_dag.geometry.spatial.clipping import clip_triangles
+
     for axis, bottom, top in zip(np.eye(3), low, high, strict=True):
         for normal, offset in ((axis, top), (-axis, -bottom)):
             outside = (triangles.reshape(-1, 3) @ normal >= offset).reshape(-1, 3)

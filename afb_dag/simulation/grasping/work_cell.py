@@ -4,7 +4,6 @@ import mujoco
 import numpy as np
 
 from afb_dag.geometry.frames import frame, quaternion_from_rotation
-from afb_dag.geometry.spatial.clipping import clip_to_box
 from afb_dag.geometry.spatial.stable_poses import StablePose
 from afb_dag.model.arrays import Floats
 from afb_dag.simulation.arm import ARM, Arm, add_arm
@@ -107,6 +106,9 @@ class WorkCell:
 
     def _first_touch(self, item_from_grasp: Floats) -> float:
         """Where a cup's lip meets the collider, which may stand proud of the visual surface."""
+        # This loads numba, which most items' scenarios can do without.
+        from afb_dag.geometry.spatial.clipping import clip_to_box
+
         side = self.hand.gripper.cup_diameter_mm / 2e3
         high = np.array([side, side, self.hand.gripper.cup_length_mm / 1e3])
         pieces = clip_to_box(triangles_near(self.rig.collider, item_from_grasp, -high, high), -high, high)
