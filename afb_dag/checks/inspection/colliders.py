@@ -1,6 +1,7 @@
 """The collider checks on someone else's file. It states no tolerance, so only a misplaced collider fails."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,12 +10,14 @@ from afb_dag.checks.inspection.report import Check, counted, judged
 from afb_dag.checks.inspection.sampled_error import Farthest, sampled_errors
 from afb_dag.checks.inspection.turned import turned_collider
 from afb_dag.formats.multibody.names import listing
-from afb_dag.geometry.meshes import body_surface, extent
+from afb_dag.geometry.meshes import body_surface, extent, face_areas
 from afb_dag.model.findings import Finding
 from afb_dag.model.scene import Body
 from afb_dag.model.shapes import Convex, Primitive
 from afb_dag.model.wording import millimetres, vector_text
 from afb_dag.physics.articulation.kinematics import welded_groups
+from afb_dag.physics.collision.features.fidelity import measure_features
+from afb_dag.physics.collision.features.findings import feature_findings
 
 COARSE_SHARE = 0.1
 """An error above this share of the body's longest side is a warning."""
@@ -25,6 +28,7 @@ STRAY_M = 0.05
 """Or when one stands out by more than the longest side, and by more than this."""
 SPECK_SHARE = 0.005
 """Or when they are smaller than this share of it, as when only one of two meshes is scaled from millimetres."""
+_KEEP_FEATURES = "If a robot touches the body there, add shapes, or let `afb build` make its collider."
 _NO_ERROR = Farthest(0.0, np.zeros(3))
 
 
@@ -41,6 +45,7 @@ def check_colliders(loaded: LoadedModel) -> tuple[Check, dict[str, tuple[Farthes
         return Check("colliders", "not_run", "no body has a collider", tuple(findings)), {}
     measured = {}
     flat = []
+    lost: list[Finding] = []
     for body in solid:
         if _shows_its_colliders(body):
             measured[body.name] = (_NO_ERROR, _NO_ERROR)
@@ -57,6 +62,8 @@ def check_colliders(loaded: LoadedModel) -> tuple[Check, dict[str, tuple[Farthes
             size = float(extent(visual_points([body], body)).max())
             measured[body.name] = sampled_errors(body_surface(body), shapes)
             findings += _coarse(body.name, measured[body.name], size)
+            lost += _lost_features(body, shapes, loaded.up)
+    findings += _first_of_each(lost)
     if flat:
         message = (
             f"There are flat collision meshes on {listing(flat)}. MuJoCo refuses them, and PhysX cannot cook them."
@@ -69,6 +76,22 @@ def check_colliders(loaded: LoadedModel) -> tuple[Check, dict[str, tuple[Farthes
     if loaded.not_convex:
         summary += f"; only the placing of {listing(sorted(loaded.not_convex))}, whose shapes the engine makes"
     return judged("colliders", summary, findings), measured
+
+
+def _lost_features(body: Body, shapes: Sequence[Convex], up: Sequence[float]) -> Iterator[Finding]:
+    """The same supports, gaps, walls and round sides that a build measures."""
+    surface = body_surface(body)
+    if face_areas(surface).sum() > 0:
+        fidelity = measure_features(surface, None, shapes, (body.item_from_body[:3, :3].T @ up).tolist())
+        yield from feature_findings(body.name, fidelity, "warning", _KEEP_FEATURES)
+
+
+def _first_of_each(findings: Sequence[Finding]) -> Iterator[Finding]:
+    """A robot's coarse colliders lose something on every link, so each kind is told once, with the other bodies."""
+    for code in dict.fromkeys(finding.code for finding in findings):
+        first, *others = (finding for finding in findings if finding.code == code)
+        bodies = [str(other.spot.body) for other in others if other.spot]
+        yield replace(first, message=f"{first.message} The same holds for {listing(bodies)}.") if bodies else first
 
 
 def _shows_its_colliders(body: Body) -> bool:

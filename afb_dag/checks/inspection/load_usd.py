@@ -27,7 +27,8 @@ _CONVEX = ("convexHull", "boundingCube", "boundingSphere")
 
 def load_usd(path: Path) -> LoadedModel:
     weighing = _Weighing()
-    scene = in_metres(read_usd(path, Files.around(path), {}, weighing.weigh), path.suffix)
+    reading = read_usd(path, Files.around(path), {}, weighing.weigh)
+    scene = in_metres(reading, path.suffix)
     identifiers = renaming(weighing.names)
     findings = []
     if weighing.guessed:
@@ -44,6 +45,7 @@ def load_usd(path: Path) -> LoadedModel:
         colliders=tuple(map(_triangle_collider, weighing.as_triangles)),
         not_convex=not_convex,
         has_two_anchors=True,
+        up=(0.0, 1.0, 0.0) if reading.up_axis == "Y" else (0.0, 0.0, 1.0),
     )
 
 

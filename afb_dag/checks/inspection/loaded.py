@@ -23,6 +23,7 @@ class LoadedModel:
     The bodies in `not_convex` have a collision mesh that the engine follows, so its hull says nothing about them.
     `collides_with_itself` is False where the format leaves that to the loader.
     `has_two_anchors` is True where a joint states its anchor in each body, so that the contract can compare them.
+    `up` is in the file's own axes.
     """
 
     scene: Scene
@@ -33,6 +34,7 @@ class LoadedModel:
     not_convex: frozenset[str] = frozenset()
     collides_with_itself: bool = True
     has_two_anchors: bool = False
+    up: tuple[float, float, float] = (0.0, 0.0, 1.0)
 
 
 def in_metres(reading: Reading, suffix: str) -> Scene:

@@ -66,6 +66,7 @@ class Measurement:
     """`excess` is the deepest free space taken, and `missing` the farthest surface point left uncovered.
 
     `sink_m` is how far the collider's lowest point is above the surface's. `unusable` names hulls that engines refuse.
+    `excess_is_proven` is false where the surface has so many open edges that its inside is estimated.
     """
 
     method: str
@@ -80,10 +81,11 @@ class Measurement:
     regions: tuple[RegionError, ...]
     clearances: tuple[Clearance, ...]
     unusable: tuple[str, ...]
+    excess_is_proven: bool = True
 
 
 def measure_collider(source: Mesh, collider: Collider) -> Measurement:
-    """The maxima are bounds, and the averages are sampled."""
+    """The maxima are bounds, unless the result says otherwise, and the averages are sampled."""
     reference = build_reference(welded(source))
     scaling = reference.scaling
     count = len(collider.regions)
@@ -110,6 +112,7 @@ def measure_collider(source: Mesh, collider: Collider) -> Measurement:
         ),
         tuple(bounds.clearance(*pair, union) for pair in zip(zones[count:], collider.keep_clear, strict=True)),
         tuple(f"hull {number} {fault}" for number, fault in enumerate(faults) if fault),
+        reference.has_proven_inside,
     )
 
 

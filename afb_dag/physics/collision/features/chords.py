@@ -1,9 +1,9 @@
-"""Chords: lines along the normal between two faces that look at each other, across a gap or through a wall.
+"""Chords: lines along the normal from one face to another, across a gap or through a wall.
 
 The winding number tells the two apart, so faces may be wound either way.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,63 +12,102 @@ from afb_dag.model.arrays import Bools, Floats, Ints
 from afb_dag.physics.collision.features.rows import Rows
 from afb_dag.physics.collision.proof.reference import Reference
 from afb_dag.physics.collision.search.growth import GOLDEN_ANGLE
-from afb_dag.physics.collision.search.targets import IN_MATERIAL, scattered, thinned
+from afb_dag.physics.collision.search.targets import scattered, thinned
 
-SKEW_VIEWS = 48
-"""With the six axes, these many directions are tried for a way out. They are about 30 degrees apart."""
+SKEW_VIEWS = 120
+"""With the six axes, so many directions are tried for a way out. They are about 18 degrees apart."""
 SMALL_FACES_APART_M = 0.002
 """Small faces get samples of their own this far apart, so that a bore or a knob is seen on a body of any size."""
+MORE_SAMPLES = 0.3
+PHASE_STEP = 0.137
+"""Each further look takes this share more samples, and others. Any step that does not repeat would serve."""
 OUTSIDE = 0.5
+FACING = 0.8
+"""The cosine from which two faces look at each other."""
+SLANTED = 0.4
+"""The same for the sides of a blade, or of a bar with three sides."""
+MIDDLE_CLEAR = 0.4
+"""A chord's middle is this share of its length from every face, or else it only crosses a corner."""
+
+
+@dataclass(frozen=True)
+class Scrutiny:
+    """How many samples a survey takes, which ones, and by what share it widens each definition.
+
+    The search looks a little beyond the definitions, so that a borderline place is kept whoever measures it. It also
+    takes up to `looks` sets of samples, for as long as they show new gaps.
+    """
+
+    samples: int
+    phase: float
+    margin: float
+    looks: int = 1
+
+    def again(self, look: int) -> "Scrutiny":
+        """With other samples, and more of them."""
+        return replace(
+            self, samples=int(self.samples * (1 + MORE_SAMPLES * look)), phase=self.phase + look * PHASE_STEP
+        )
+
+    def eased(self, least: float) -> float:
+        return least * (1 - self.margin)
+
+
+@dataclass(frozen=True, eq=False)
+class SurfacePoints(Rows):
+    """Points on `faces`. Those that are `even` are spread by area, so their shares are shares of the surface."""
+
+    points: Floats
+    faces: Ints
+    even: Bools
 
 
 @dataclass(frozen=True, eq=False)
 class Chords(Rows):
-    """Each starts on one of `faces`. `windings` are those of the `middles`."""
+    """Each starts on one of `faces`, and ends on a face that it meets at one of the `cosines`."""
 
     middles: Floats
     directions: Floats
     lengths: Floats
-    faces: Ints
+    cosines: Floats
     windings: Floats
-
-    @property
-    def across_gaps(self) -> "Chords":
-        return self[self.windings < OUTSIDE]
-
-    @property
-    def through_walls(self) -> "Chords":
-        return self[self.windings > IN_MATERIAL]
+    faces: Ints
+    even: Bools
 
 
 def even_spacing(areas: Floats, count: int) -> float:
     return float(np.sqrt(areas.sum() / count))
 
 
-def on_small_faces(reference: Reference, count: int) -> tuple[Floats, Ints]:
-    """At most about `count` points, with their faces, where the mesh is finer than so many even samples are."""
-    spacing = even_spacing(reference.areas, count)
+def even_points(reference: Reference, scrutiny: Scrutiny) -> SurfacePoints:
+    points, faces = scattered(reference.tree.triangles, even_spacing(reference.areas, scrutiny.samples), scrutiny.phase)
+    return SurfacePoints(points, faces, np.ones(len(faces), dtype=bool))
+
+
+def surface_points(reference: Reference, scrutiny: Scrutiny) -> SurfacePoints:
+    """Even samples, and up to a quarter more where the mesh is finer than those are."""
+    spacing = even_spacing(reference.areas, scrutiny.samples)
     apart = SMALL_FACES_APART_M / reference.scaling.size
-    faces = np.flatnonzero((reference.areas < spacing**2) & (apart < spacing))
-    points = reference.tree.triangles[faces].mean(axis=1)
-    while len(kept := thinned(points, apart)) > count:
+    small = np.flatnonzero((reference.areas < spacing**2) & (apart < spacing))
+    centres = reference.tree.triangles[small].mean(axis=1)
+    while len(kept := thinned(centres, apart)) > scrutiny.samples / 4:
         apart *= 2
-    return points[kept], faces[kept]
+    return even_points(reference, scrutiny) + SurfacePoints(centres[kept], small[kept], np.zeros(len(kept), dtype=bool))
 
 
-def evenly(reference: Reference, count: int, phase: float) -> tuple[Floats, Ints]:
-    """About `count` points, with their faces."""
-    return scattered(reference.tree.triangles, even_spacing(reference.areas, count), phase)
-
-
-def chords_from(reference: Reference, points: Floats, faces: Ints, facing: float) -> Chords:
-    """The chords to both sides of surface points, where the cosine between the two faces is over `facing`."""
-    normals = reference.normals[faces]
-    starts = np.vstack([points, points])
+def chords_from(reference: Reference, surface: SurfacePoints) -> Chords:
+    """The chords to both sides of the points, without those that only graze the face that they end on."""
+    normals = np.take(reference.normals, surface.faces, axis=0)
     directions = np.vstack([normals, -normals])
-    lengths, met = reference.cast(starts, directions)
-    kept = np.flatnonzero((met >= 0) & (np.abs(np.einsum("nd,nd->n", reference.normals[met], directions)) > facing))
-    middles = starts[kept] + directions[kept] * lengths[kept, None] / 2
-    return Chords(middles, directions[kept], lengths[kept], np.tile(faces, 2)[kept], reference.winding(middles))
+    starts = surface + surface
+    lengths, met = reference.cast(starts.points, directions)
+    cosines = np.abs(np.einsum("nd,nd->n", np.take(reference.normals, met, axis=0), directions))
+    kept = np.flatnonzero((met >= 0) & (cosines > SLANTED))
+    starts = starts[kept]
+    directions = np.take(directions, kept, axis=0)
+    middles = starts.points + directions * lengths[kept, None] / 2
+    windings = reference.winding(middles)
+    return Chords(middles, directions, lengths[kept], cosines[kept], windings, starts.faces, starts.even)
 
 
 def in_view(reference: Reference, points: Floats, likely: Floats) -> Bools:
@@ -80,7 +119,7 @@ def in_view(reference: Reference, points: Floats, likely: Floats) -> Bools:
     for direction in np.vstack([BOX_NORMALS, spread_directions(SKEW_VIEWS)]):
         if len(hidden):
             hidden = hidden[reference.cast(points[hidden], direction)[1] >= 0]
-    return ~np.isin(np.arange(len(points)), hidden)
+    return np.bincount(hidden, minlength=len(points)) == 0
 
 
 def spread_directions(count: int) -> Floats:

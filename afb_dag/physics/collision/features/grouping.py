@@ -4,9 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from afb_dag.geometry.spatial.connectivity import components
-from afb_dag.geometry.topology import groups
 from afb_dag.model.arrays import Floats, Ints
-from afb_dag.physics.collision.features.survey import Gaps, SupportSpots
 
 NEIGHBOURS = 12
 LINK = 3.0
@@ -25,17 +23,3 @@ def linked(points: Floats, reaches: Floats | float, widths: Floats | None = None
     if widths is not None:
         joined &= np.abs(np.log(widths[:, None] / widths[near])) < np.log(LIKE_WIDTH)
     return components(len(points), np.nonzero(joined)[0], near[joined])
-
-
-def support_groups(spots: SupportSpots) -> tuple[Ints, Floats]:
-    """Each spot's support, and the width of each support, as that of a square of its area."""
-    labels = linked(spots.points, LINK * spots.spacing)
-    return labels, np.sqrt(np.bincount(labels)) * spots.spacing
-
-
-def gap_groups(gaps: Gaps, spacing: float) -> tuple[Ints, Floats]:
-    """Each ball's gap, and the width of each gap."""
-    labels = linked(
-        gaps.centres, np.where(gaps.axes.any(axis=1), 2 * gaps.radii, gaps.radii + LINK * spacing), gaps.radii
-    )
-    return labels, np.array([2 * np.median(gaps.radii[members]) for members in groups(labels)])

@@ -1,21 +1,28 @@
 """Solves a body with its features kept: all of them, or the widest that the hulls allow."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from afb_dag.model.colliders import FeatureWish
-from afb_dag.physics.collision.features.carriers import carriers
-from afb_dag.physics.collision.features.demands import Demands
-from afb_dag.physics.collision.features.grouping import gap_groups, support_groups
-from afb_dag.physics.collision.features.needs import gap_demands, support_demands, wall_demands
+from afb_dag.physics.collision.features.carriers import carried
+from afb_dag.physics.collision.features.chords import Scrutiny, chords_from, even_points
+from afb_dag.physics.collision.features.demands import Demands, Lines
+from afb_dag.physics.collision.features.gaps import gap_demands
+from afb_dag.physics.collision.features.grouping import LINK
+from afb_dag.physics.collision.features.level_faces import SupportSpots, find_support_spots, support_demands
 from afb_dag.physics.collision.features.rounds import Roller, find_roller
 from afb_dag.physics.collision.features.slender import without_oblong
-from afb_dag.physics.collision.features.survey import Scrutiny, Survey, survey
+from afb_dag.physics.collision.features.survey import Survey, survey
+from afb_dag.physics.collision.features.walls import find_walls
 from afb_dag.physics.collision.search.pieces import ConvexPiece, PieceBuilder
 from afb_dag.physics.collision.search.solve import simple_pieces, solve
 
-SEARCHING = Scrutiny(samples=8000, phase=0.0, margin=0.04)
+SEARCHING = Scrutiny(samples=8000, phase=0.0, margin=0.04, looks=6)
+REACH = 0.9
+"""The search meets each line through a wall within this share of the length that is checked."""
 MOST_TRIALS = 5
 """Each halves the doubt about how many features fit."""
 
@@ -35,8 +42,8 @@ def keeping_features(builder: PieceBuilder, wish: FeatureWish, max_hulls: int) -
 
 def _widest(builder: PieceBuilder, found: Survey, roller: Roller | None, most: int) -> list[ConvexPiece] | None:
     """Walls come first, since things fall through a lost one. Supports and gaps follow by their width."""
-    supports, support_widths = support_groups(found.supports)
-    gaps, gap_widths = gap_groups(found.gaps, found.spacing)
+    supports, support_widths = found.supports.grouped()
+    gaps, gap_widths = found.gaps.grouped(found.spacing)
     ranks = np.argsort(np.argsort(-np.append(support_widths, gap_widths), kind="stable"))
     best = None
     fits = -1
@@ -62,7 +69,8 @@ def _kept(builder: PieceBuilder, found: Survey, roller: Roller | None, most: int
     builder = replace(builder, requirements=replace(builder.requirements, demands=_demands(builder, found)))
     pieces = simple_pieces(builder, most) if roller else None
     if not (pieces and pieces[0].is_round):
-        pieces = solve(builder, most, carriers(builder, roller) if roller else ())
+        builder, carriers = carried(builder, roller) if roller else (builder, [])
+        pieces = solve(builder, most, carriers)
     return pieces and without_oblong(builder, pieces, most)
 
 
@@ -70,4 +78,20 @@ def _demands(builder: PieceBuilder, found: Survey) -> Demands:
     reference = builder.requirements.reference
     tolerance = builder.requirements.tolerance
     supports = support_demands(reference, found.supports, tolerance)
-    return supports + gap_demands(reference, found.gaps, tolerance) + wall_demands(found.walls)
+    lines = found.walls.lines(reference.scaling.size, REACH)
+    walls = Demands(lines=lines, resampled=partial(_other_lines, builder, found.supports))
+    return supports + gap_demands(reference, found.gaps, tolerance) + walls
+
+
+def _other_lines(builder: PieceBuilder, kept: SupportSpots, number: int) -> Lines:
+    """Other lines through the walls, and through the supports that are kept."""
+    reference = builder.requirements.reference
+    scrutiny = SEARCHING.again(number)
+    surface = even_points(reference, scrutiny)
+    walls = find_walls(reference, builder.solid, surface, chords_from(reference, surface), scrutiny)
+    lines = walls.lines(reference.scaling.size, REACH)
+    if not len(kept.points):
+        return lines
+    spots = find_support_spots(reference, kept.up, scrutiny)
+    spots = spots.only(KDTree(kept.points).query(spots.points)[0] < LINK * kept.spacing)
+    return lines + support_demands(reference, spots, builder.requirements.tolerance).lines

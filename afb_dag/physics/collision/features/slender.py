@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afb_dag.geometry.convex import hull_mesh
+from afb_dag.geometry.convex import convex_points, hull_mesh
 from afb_dag.geometry.spatial.clipping import clip_triangles
 from afb_dag.geometry.spatial.polytope import Polytope, polytope_of
 from afb_dag.model.arrays import Floats
@@ -18,6 +18,8 @@ MOST_HALVINGS = 7
 """The tip of a wedge stays as oblong however often it is halved."""
 THICKENINGS = (2.5, 5.0)
 """A thickened hull gains these multiples of the half-width that it needs. The centre is seldom in the middle."""
+SINKS = (0.001, 0.025)
+"""By these shares of the tolerance a box may lift the body off the floor: at first, and to spare a second halving."""
 RIM_CORNERS = 8
 SEAM = 1e-6
 """Halves overlap by this much, so that rounding opens no slit."""
@@ -36,19 +38,20 @@ def _stout(builder: PieceBuilder, piece: ConvexPiece, halvings: int) -> list[Con
     hull = piece.polytope
     if not isinstance(piece.shape, Hull) or (oblongness(hull) <= OBLONGNESS and not hull_fault(hull.corners)):
         return [piece]
-    if whole := _boxed(builder, hull) or _thickened(builder, hull):
+    if whole := _boxed(builder, hull, SINKS[halvings < MOST_HALVINGS]) or _thickened(builder, hull):
         return [whole]
     if not halvings:
         return [piece]
     return [part for half in _halves(hull) for part in _stout(builder, half, halvings - 1)]
 
 
-def _boxed(builder: PieceBuilder, hull: Polytope) -> ConvexPiece | None:
+def _boxed(builder: PieceBuilder, hull: Polytope, sink: float) -> ConvexPiece | None:
     box = fit_box(hull, hull.corners)
     stands = builder.outline.planes[builder.outline.areas.argsort()[-1:]]
     floors = np.vstack([builder.supports.floor, stands])
-    sinks = (support(box, floors[:, :3]) > _reach(builder, hull, floors)).any()
-    return None if sinks else builder.proven(box)
+    sinks = (support(box, floors[:, :3]) > _reach(hull, floors) + sink * builder.requirements.tolerance).any()
+    corners = convex_points(box)
+    return None if sinks or not np.allclose(builder.envelope(corners), corners) else builder.proven(box)
 
 
 def _thickened(builder: PieceBuilder, hull: Polytope) -> ConvexPiece | None:
@@ -66,19 +69,19 @@ def _thickened(builder: PieceBuilder, hull: Polytope) -> ConvexPiece | None:
     floor = builder.supports.floor[None]
     for amount in THICKENINGS:
         for shifts in (thin, np.vstack([thin, -thin]) / 2, -thin):
-            added = (rim[:, None] + amount * needed * shifts).reshape(-1, 3)
+            added = builder.envelope((rim[:, None] + amount * needed * shifts).reshape(-1, 3))
+            added -= np.outer((added @ floor[0, :3] - _reach(hull, floor)).clip(0), floor[0, :3])
             thick = polytope_of(hull_mesh(np.vstack([hull.corners, added])))
-            sinks = (added @ floor[0, :3]).max() > _reach(builder, hull, floor)[0]
-            usable = not sinks and oblongness(thick) <= OBLONGNESS and not hull_fault(thick.corners)
+            usable = oblongness(thick) <= OBLONGNESS and not hull_fault(thick.corners)
             if usable and builder.requirements.allows(thick):
                 return ConvexPiece(Hull(thick.corners), thick)
     return None
 
 
-def _reach(builder: PieceBuilder, hull: Polytope, floors: Floats) -> Floats:
+def _reach(hull: Polytope, floors: Floats) -> Floats:
     """How far a shape may go towards each floor without lifting the body off it."""
     own = (hull.corners @ floors[:, :3].T).max(axis=0)
-    return np.asarray(np.maximum(own, floors[:, 3]) + builder.requirements.tolerance / 1000)
+    return np.asarray(np.maximum(own, floors[:, 3]))
 
 
 def _halves(hull: Polytope) -> list[ConvexPiece]:

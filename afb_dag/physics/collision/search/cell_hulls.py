@@ -116,7 +116,7 @@ def _proven(
         held = inner[heights(wanted, planes) <= 0]
         if not len(held):
             break
-        points = np.vstack([builder.held_points(planes), held])
+        points = builder.envelope(np.vstack([builder.held_points(planes), held]))
         hull = _reaching_hull(builder, planes, points, to_cover, _inside(planes, holds), _inside(planes, pins))
         if hull is None:
             return planes, None

@@ -147,6 +147,21 @@ class Cover:
                 tried.add(spare)
         self.targets[3] = 1
 
+    def meet_without_more_cells(self, targets: Floats, witnesses: Floats) -> bool:
+        """Add targets and witnesses if the present cells can be regrown to suit them. Otherwise change nothing."""
+        before = {**vars(self), "cells": list(self.cells), "counts": self.counts.copy()}
+        self.add_targets(targets)
+        self.add_witnesses(witnesses)
+        added = cloud(witnesses[:, :3], 0.0, witnesses[:, 3])
+        for cell in [cell for cell in self.cells if (heights(added, cell.planes) <= 0).any()]:
+            self.remove(cell)
+            self.add(self.cell(self.grown(self.uncovered(), cell.planes, restarts=0, passes=0)[0]))
+        met = self._take_over()
+        self.targets[3] = 1
+        if not met:
+            vars(self).update(before)
+        return met
+
     def _take_over(self) -> bool:
         """Regrow cells near the uncovered targets, each of which gains weight until some cell prefers it."""
         fewest = len(self.counts)

@@ -1,5 +1,6 @@
 """Turns a cell into a proven convex shape: the hull, with few corners, of the part of the body that it holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,7 +50,8 @@ class ConvexPiece:
 class PieceBuilder:
     """Makes the pieces of one body, whose convex hull is nearly `outline`.
 
-    `solid` is given where the source is open. `rounded` allows round primitives.
+    `solid` is given where the source is open. `rounded` allows round primitives. `envelope` moves the corners of
+    a cell's hull within the round shapes that carry the body, so that it makes no bump.
     """
 
     requirements: Requirements
@@ -57,6 +59,7 @@ class PieceBuilder:
     supports: Supports
     solid: Reference | None
     rounded: bool
+    envelope: Callable[[Floats], Floats] = np.asarray
 
     def held_points(self, planes: Floats) -> Floats:
         """Points whose hull is that of the part of the body inside the planes."""

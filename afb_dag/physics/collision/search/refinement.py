@@ -51,6 +51,10 @@ MOST_FAILURES = 40
 HOPELESS_WORTH = 8
 DROPPED_WORTH = 0.2
 """A piece whose own lines are worth more hulls than the first is kept. It goes if stretches leave under the second."""
+MOST_LOOKS = 6
+SETTLED_WORTH = 2.5
+FEW_PIECES = 8
+"""The walls are settled once new lines that are missed are worth fewer hulls than this, or a few pieces miss none."""
 CROWD = 3
 """A new piece starts where most missed lines lie within this many sample spacings."""
 ROUNDING = 1e-9
@@ -99,7 +103,8 @@ class Refiner:
                     break
                 to_cover = self._gaps(others, shifted(planes, self.builder.requirements.tolerance))
                 if not len(to_cover.points):
-                    kept = others if self._stretch_to_lines(others, opened).worths.sum() < DROPPED_WORTH else kept
+                    opened = self._stretch_to_lines(others, opened)
+                    kept = others if opened.worths_beside(_polytopes(others)).sum() < DROPPED_WORTH else kept
                     break
         return list(kept.values())
 
@@ -118,19 +123,27 @@ class Refiner:
         return None
 
     def with_lines_met(self, pieces: Sequence[ConvexPiece], most: int) -> list[ConvexPiece] | None:
-        """With pieces stretched, and added while that is worth it. None where that takes more than `most`."""
+        """With pieces stretched, and added while that is worth it. None where that takes more than `most`.
+
+        Hulls that were shaped by some lines miss others more often, so new ones are tried until few are missed.
+        """
         kept = dict(enumerate(pieces))
-        missed = self._stretch_to_lines(kept, self.builder.requirements.demands.lines.missed_by(_polytopes(kept)))
-        while missed.worths.sum() >= 1:
-            if len(kept) >= most:
-                return None
-            crowded = KDTree(missed.points).query_ball_point(
-                missed.points, CROWD * self.cover.spacing, return_length=True
-            )
-            missed = missed[np.argsort(-crowded * missed.worths, kind="stable")]
-            added = patch(self.builder, self.cover, missed.points, ON_PIECE)
-            kept[len(kept)] = added
-            missed = missed[1:].missed_by([added.polytope])
+        demands = self.builder.requirements.demands
+        for look in range(MOST_LOOKS):
+            missed = (demands.resampled(look) if look else demands.lines).missed_by(_polytopes(kept))
+            worth = missed.worths.sum()
+            missed = self._stretch_to_lines(kept, missed)
+            while (worths := missed.worths_beside(_polytopes(kept))).sum() >= 1:
+                if len(kept) >= most:
+                    return None
+                crowds = KDTree(missed.points).query_ball_point(
+                    missed.points, CROWD * self.cover.spacing, return_length=True
+                )
+                missed = missed[np.argsort(-crowds * worths, kind="stable")]
+                kept[len(kept)] = patch(self.builder, self.cover, missed.points, ON_PIECE)
+                missed = missed[1:].missed_by([kept[len(kept) - 1].polytope])
+            if worth < SETTLED_WORTH if look else worth == 0 and len(kept) < FEW_PIECES:
+                break
         return list(kept.values())
 
     def _stretch_to_lines(self, pieces: dict[int, ConvexPiece], missed: Lines) -> Lines:

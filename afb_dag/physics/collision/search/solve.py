@@ -13,22 +13,19 @@ from afb_dag.physics.collision.proof.requirements import Requirements
 from afb_dag.physics.collision.search.cell_hulls import ON_PIECE, cell_pieces
 from afb_dag.physics.collision.search.cells import Cover
 from afb_dag.physics.collision.search.pieces import ConvexPiece, PieceBuilder
-from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, NO_POINTS, few_corner_hull
+from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS
 from afb_dag.physics.collision.search.refinement import REACH, Refiner
 from afb_dag.physics.collision.search.sampling import Samples, sample, tolerances_at
-from afb_dag.physics.collision.search.supports import find_supports
-from afb_dag.physics.collision.search.trimming import snap_to_flats, trim
+from afb_dag.physics.collision.search.supports import body_outline, find_supports
+from afb_dag.physics.collision.search.trimming import keep_flats, snap_to_flats, trim
 
 MOST_SIMPLE_SHELLS = 12
 """A primitive is tried for each shell only up to this many, since each fit costs a proof."""
-OUTLINE_CORNERS = 128
-"""With these, the body's convex hull shows every face that it can stand on."""
 
 
 def piece_builder(requirements: Requirements, solid: Reference | None, rounded: bool) -> PieceBuilder:
     tolerance = requirements.tolerance
-    vertices = requirements.reference.mesh.vertices
-    outline = few_corner_hull(vertices, NO_POINTS, tolerance / 100, min(tolerance, 1.0) / 1000, OUTLINE_CORNERS)
+    outline = body_outline(requirements.reference, tolerance)
     return PieceBuilder(
         requirements, outline, find_supports(requirements.reference, outline, tolerance), solid, rounded
     )
@@ -48,6 +45,7 @@ def solve(builder: PieceBuilder, most: int, given: Sequence[ConvexPiece] = ()) -
     if not cover.fill(before_pruning):
         return None
     cover.thin_out()
+    keep_flats(cover, samples, requirements.reference)
     cover.add_targets(requirements.demands.lines.missed_by(polytopes).points)
     snap_to_flats(cover, samples)
     trim(cover, samples)
@@ -71,7 +69,8 @@ def _empty_cover(builder: PieceBuilder, samples: Samples, given: list[Polytope])
 
 def _is_enough(requirements: Requirements, pieces: Sequence[ConvexPiece]) -> bool:
     polytopes = [piece.polytope for piece in pieces]
-    return requirements.demands.lines.missed_by(polytopes).worths.sum() < 1 and not requirements.gaps(polytopes)
+    missed = requirements.demands.lines.missed_by(polytopes)
+    return missed.worths_beside(polytopes).sum() < 1 and not requirements.gaps(polytopes)
 
 
 def shell_points(mesh: Mesh) -> list[Floats]:

@@ -10,7 +10,10 @@ from afb_dag.geometry.spatial.polytope import Polytope
 from afb_dag.geometry.spatial.stable_poses import ROCKING_RAD, Resting, StablePose
 from afb_dag.model.arrays import Floats
 from afb_dag.physics.collision.proof.reference import Reference
+from afb_dag.physics.collision.search.reduced_hull import NO_POINTS, few_corner_hull
 
+OUTLINE_CORNERS = 128
+"""With these, the body's convex hull shows every face that it can stand on."""
 OTHER_POSES = 5
 """With the upright one, as many as a box has."""
 LEAST_PROBABILITY = 0.03
@@ -32,6 +35,12 @@ class Supports:
     required: Floats
     wanted: Floats
     floor: Floats
+
+
+def body_outline(reference: Reference, tolerance: float) -> Polytope:
+    """The body's convex hull, or nearly so."""
+    thickness = min(tolerance, 1.0) / 1000
+    return few_corner_hull(reference.mesh.vertices, NO_POINTS, tolerance / 100, thickness, OUTLINE_CORNERS)
 
 
 def find_supports(reference: Reference, outline: Polytope, tolerance: float) -> Supports:

@@ -7,9 +7,11 @@ import numpy as np
 
 from afb_dag.geometry.convex import BOX_NORMALS, GRID_DIRECTIONS
 from afb_dag.model.arrays import Floats, Floats32, Ints
+from afb_dag.physics.collision.proof.reference import Reference
 from afb_dag.physics.collision.search.cells import ConvexCell, Cover
 from afb_dag.physics.collision.search.growth import heights
 from afb_dag.physics.collision.search.sampling import Samples, interior_step
+from afb_dag.physics.collision.search.witnesses import CLEARLY_OUTSIDE
 
 MARGIN = 1.0
 """What is kept around a needed target, in sample spacings."""
@@ -24,6 +26,13 @@ SQUARE_COSINE = 1e-5
 """Planes that come from the faces of one panel are opposite or square to within these."""
 PLANE_BINS = 7919.3
 """Planes are equal where they round alike at this scale, which puts no round coordinate on the edge of a bin."""
+MOST_FLATS = 32
+LARGE_FLAT = 25
+"""So many flat faces are kept at most, each with at least so many samples."""
+MOST_FAILURES = 6
+"""The faces are tried all at once, and then in halves, until so many trials have failed."""
+OFF_FLAT = 2e-5
+"""A flat face's own targets and witnesses lie this far from it."""
 FLAT_MARGIN = 3e-7
 """Keeps the targets on a face inside its plane despite float32 rounding."""
 
@@ -67,6 +76,25 @@ def _directions(normals: Floats, points: Floats32) -> Floats:
             return BOX_NORMALS @ np.array([first, second, np.cross(first, second)])
     arms = points - points.mean(axis=1, keepdims=True)
     return np.vstack([-normals, GRID_DIRECTIONS @ np.linalg.eigh(arms @ arms.T)[1].T])
+
+
+def keep_flats(cover: Cover, samples: Samples, reference: Reference) -> None:
+    """Make the cells follow each large flat face exactly, wherever that takes no further cell."""
+    flat_of = _flats(samples)[1]
+    counts = np.bincount(flat_of)
+    largest = np.argsort(-counts, kind="stable")[:MOST_FLATS]
+    pending = [largest[counts[largest] >= LARGE_FLAT]]
+    failures = 0
+    while pending and len(pending[0]) and failures < MOST_FAILURES:
+        chosen = pending.pop(0)
+        on = np.isin(flat_of, chosen)
+        on[on] = reference.winding(samples.surface[on] + OFF_FLAT * samples.normals[on]) < CLEARLY_OUTSIDE
+        points = samples.surface[on]
+        normals = samples.normals[on]
+        witnesses = np.column_stack([points + OFF_FLAT * normals, np.zeros(len(points)), normals])
+        if not cover.meet_without_more_cells(points - OFF_FLAT * normals, witnesses):
+            failures += 1
+            pending += np.array_split(chosen, 2) if len(chosen) > 1 else []
 
 
 def snap_to_flats(cover: Cover, samples: Samples) -> None:
