@@ -58,7 +58,7 @@ def collider_validation(
         files[picture] = memo(draw_collider, mesh.source, shapes)
         findings += judge_collider(body, measured, ratio, collider_limits)
         findings += feature_findings(body, fidelity, "warning" if shapes.features.keep else "info", _remedy(shapes))
-        if mesh.solid and (disagreement := memo(hollow_disagreement, body, mesh.solid, shapes)):
+        if solid and (disagreement := memo(hollow_disagreement, body, solid, shapes)):
             findings.append(disagreement)
     if not evidence:
         return Result(None)
