@@ -160,7 +160,7 @@ def test_a_hull_that_fills_an_opening_and_what_a_urdf_leaves_out(tmp_path):
 
     slot = shape("visual", 0.1, -0.45) + shape("visual", 0.1, 0.45) + shape("collision", 1, 0)
     report = check(urdf(tmp_path, f'<link name="a">{slot}</link>'))
-    assert found(report, "warning") == {"collider_too_fat", "mass_left_to_engine"}
+    assert found(report, "warning") == {"collider_too_fat", "collider_gap_lost", "mass_left_to_engine"}
     assert report.bodies[0].collider_excess_mm == pytest.approx(400, rel=0.05)
     report = check(
         urdf(tmp_path, f'<link name="a">{shape("visual", 1, 0)}<inertial><mass value="9"/></inertial></link>')

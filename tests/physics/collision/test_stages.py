@@ -57,7 +57,8 @@ def validate(scene, colliders, **limits):
 
 
 def codes(result):
-    return [finding.code for finding in result.findings]
+    """Without those of lost features, which go with most planted faults and have tests of their own."""
+    return [one.code for one in result.findings if not one.code.endswith(("_lost", "_oblong"))]
 
 
 def test_the_default_is_two_percent_and_passes_with_evidence_and_a_picture():
@@ -65,7 +66,7 @@ def test_the_default_is_two_percent_and_passes_with_evidence_and_a_picture():
     made = make(scene)
     checked = validate(scene, made.record)
     assert made.record["body"].tolerance_m == pytest.approx(0.00216)
-    assert (made.figures["hulls"], codes(checked)) == (4, [])
+    assert (made.figures["hulls"], checked.findings) == (4, ())
     assert checked.evidence["body"].volume_ratio == pytest.approx(1, abs=1e-3)
     assert Image.open(io.BytesIO(checked.files[checked.evidence["body"].picture])).width == 600
 
