@@ -35,7 +35,7 @@ def catalog_events(ledger: Ledger, plan: Plan) -> list[dg.AssetMaterialization]:
 
 
 def staleness_summary(plan: Plan) -> tuple[bool, str, dict[str, Any]]:
-    """Whether nothing is stale, each cause and its items, and the list that the backfill dialog takes."""
+    """Whether nothing is stale, each cause and its items, and figures."""
     stale = sorted(name for name in plan.stale if not plan.is_current(name))
     by_cause = defaultdict(list)
     for name in stale[:_MAX_LISTED]:
