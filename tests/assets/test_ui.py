@@ -77,7 +77,8 @@ def test_a_texture_and_an_undone_edit_are_observed_without_a_build(ui):
     edit(ui.library / "library.yaml", "tolerance_mm: 1", "tolerance_mm: 2")
     paint(ui.library / "c", "blue")
     stale = ui.agrees_with_status()
-    assert {asset for asset, item in stale if item == "c"} == {"mtl_layer", "package", "catalog"}
+    assert {("mtl_layer", "c"), ("package", "c"), ("collider", "a")} <= stale
+    assert not {("source_geometry", "c"), ("collider", "c")} & stale
     assert len(ui.runs()) == runs
 
 
