@@ -10,7 +10,7 @@ from afb_dag.model.results import Figure, Result
 
 Results = Mapping[str, Result[Any]]
 NOT_RUN = "not_run"
-_UNPROVEN = ("scenario_failed", "grasp_failed", "observation_disagrees", "scenario_not_run")
+_UNPROVEN = ("scenario_failed", "grasp_failed", "observation_disagrees", "scenario_not_run", "servo_failed")
 """A simulated test failed or did not run. As warnings these leave a usable draft, which no approval releases."""
 SIZE_UNCONFIRMED = "size_unconfirmed"
 """The size is implausible and nobody has stated it, so nothing that rests on it is signed or released."""

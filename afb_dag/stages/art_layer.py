@@ -16,13 +16,13 @@ from afb_dag.model.settings.item import Profile
 
 
 def art_layer(
-    source_geometry: Scene, mechanism: Mechanism, review: Review, *, name: str, profile: Profile
+    source_geometry: Scene, drives: Mechanism, review: Review, *, name: str, profile: Profile
 ) -> Result[OwnedLayer]:
     """The USD layer of the joints, drives and constraints that are approved."""
     opinions = Opinions.new(name, review)
     if not has_physics(profile):
         return opinions.result("art")
-    write_articulation(opinions, PrimPaths.of(name, source_geometry), source_geometry, mechanism)
+    write_articulation(opinions, PrimPaths.of(name, source_geometry), source_geometry, drives)
     findings = tuple(
         Finding(
             "tendon_only_in_mjcf",
@@ -31,6 +31,6 @@ def art_layer(
             "To move its joints in USD, give one a `drive` under `joints` in item.yaml.",
             place=tendon.name,
         )
-        for tendon in mechanism.tendons
+        for tendon in drives.tendons
     )
     return replace(opinions.result("art"), findings=findings)

@@ -26,7 +26,7 @@ from afb_dag.physics.materials.assignment import assign_contacts
 def mjcf_model(
     source_geometry: Scene,
     mtl_layer: Sequence[Surface],
-    mechanism: Mechanism,
+    drives: Mechanism,
     collider: Mapping[str, Collider],
     mass_record: MassRecord,
     material_record: MaterialRecord,
@@ -42,7 +42,7 @@ def mjcf_model(
         return Result(None)
     visuals, mesh_files = _visuals(name, source_geometry, mtl_layer, memo)
     shapes = assign_contacts(source_geometry, collider, material_record)
-    item = ExportedItem(name, source_geometry, mechanism, shapes, mass_record)
+    item = ExportedItem(name, source_geometry, drives, shapes, mass_record)
     model, files = model_files(item, simulation, grasps, visuals)
     return Result(model, files=files | {f"mjcf/{path}": data for path, data in mesh_files.items()})
 

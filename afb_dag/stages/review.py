@@ -29,7 +29,7 @@ def review(
     repaired_mesh: Mapping[str, RepairedMesh],
     mass_record: MassRecord,
     material_record: MaterialRecord,
-    mechanism: Mechanism,
+    drives: Mechanism,
     grasps: tuple[Grasp, ...],
     item_files: Files,
     *,
@@ -40,14 +40,14 @@ def review(
 ) -> Result[Review]:
     """Every claim of the item, and whether a trusted reviewer has signed it as it now stands."""
     masses = (mass_record.bodies, *mass_record.configurations.values())
-    whole = (*assembly_claims(source_geometry, mechanism), *tuning_claims(tuning)) if mass_record.bodies else ()
+    whole = (*assembly_claims(source_geometry, drives), *tuning_claims(tuning)) if mass_record.bodies else ()
     claims = (
         *(claim for mesh in repaired_mesh.values() for claim in mesh.claims),
         *(body.claim for bodies in masses for body in bodies.values()),
         *(contact.claim for contact in (*material_record.bodies.values(), *material_record.parts.values())),
         *material_record.nonvisual,
-        *mechanism.claims,
-        *mechanism.motion_claims,
+        *drives.claims,
+        *drives.motion_claims,
         *whole,
         *(grasp.claim for grasp in grasps if grasp.claim),
     )

@@ -17,6 +17,7 @@ from afb_dag.checks.manifest import MANIFEST
 from afb_dag.checks.verdicts import has_error
 from afb_dag.checks.verification.claimed import claimed_item
 from afb_dag.checks.verification.geometry import measure_colliders, pose_faults, surface_faults
+from afb_dag.checks.verification.planning import planning_faults
 from afb_dag.checks.verification.stage import mismatch, opened, stated_status, unreadable_error
 from afb_dag.checks.verification.whole_files import file_faults
 from afb_dag.formats.usd.write.layers import PROPOSALS
@@ -92,7 +93,7 @@ def _verify_content(package: Path, trusted: Collection[str] | None) -> Verificat
             # A failed package says itself that its joints or colliders may be wrong.
             if claimed.item.shapes and status != "failed" and not findings:
                 error_m, findings = measure_colliders(claimed, signed)
-                findings += pose_faults(claimed.item)
+                findings += [*pose_faults(claimed.item), *planning_faults(claimed.item, files)]
         except AfbError as error:
             findings.append(error.finding)
         except _MALFORMED as error:

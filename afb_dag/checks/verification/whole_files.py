@@ -11,6 +11,7 @@ from afb_dag.checks.readback.mjcf_check import visual_differences
 from afb_dag.checks.readback.quantities import EntryDifference, Table, differences
 from afb_dag.checks.verification.claimed import ClaimedItem
 from afb_dag.checks.verification.earlier_formats import PackageFiles, as_format
+from afb_dag.checks.verification.planning import planning_content, stated_planning_files
 from afb_dag.checks.verification.stage import mismatch
 from afb_dag.checks.verification.usd_content import usd_content
 from afb_dag.checks.verification.xml_content import shown_visuals, xml_content
@@ -36,6 +37,7 @@ def file_faults(claimed: ClaimedItem, review: Review, files: Mapping[str, bytes]
         visuals = shown_visuals(files.get(mjcf_path(item.name), b"<mujoco/>"), bodies)
         expected |= model_files(item, claimed.simulation, claimed.grasps, visuals)[1]
     expected = as_format(package_format, expected, claimed)
+    expected |= stated_planning_files(item, files)
     # An evidence file may be of any type, and nothing loads it.
     loaded = {name: data for name, data in files.items() if not name.startswith("evidence/")}
     faults = list(_compare(_content(expected, claimed.reach_m), _content(loaded, claimed.reach_m)))
@@ -63,7 +65,7 @@ def _layers(claimed: ClaimedItem, review: Review) -> PackageFiles:
 
 
 def _content(files: Mapping[str, bytes], reach_m: float) -> dict[str, Table]:
-    return usd_content(files, reach_m) | xml_content(files, reach_m)
+    return usd_content(files, reach_m) | xml_content(files, reach_m) | planning_content(files)
 
 
 def _compare(expected: Mapping[str, Table], found: Mapping[str, Table]) -> Iterator[Finding]:

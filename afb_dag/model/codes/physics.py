@@ -85,6 +85,9 @@ CODES = {
         "joint_limit_yields": "A limit gives way under load.",
         "joint_latch_yields": "A latch gives way under load.",
         "joint_friction_mismatch": "The passive motion differs from its prediction.",
+        "servo_failed": "A proposed servo cannot hold a pose, or rings after a step. The item stays a draft.",
+        "too_few_spheres": "`planning.spheres` is less than the number of bodies.",
+        "spheres_stand_out": "It gives how far the planner's spheres stand out from the bodies.",
         "joint_drive_mismatch": "The drive's response differs from its prediction.",
     },
 }

@@ -6,7 +6,7 @@ from afb_dag.model.settings.about import About
 from afb_dag.model.settings.base import AnyCase, OneOrMore, Positive, Settings, Vector
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
 from afb_dag.model.settings.grasps import GraspSettings
-from afb_dag.model.settings.joints import JointSettings, JointThresholds, LatchSettings
+from afb_dag.model.settings.joints import Drives, JointSettings, JointThresholds, LatchSettings, PlanningSettings
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import ContactSettings, NonvisualSettings, PartSettings
 from afb_dag.model.settings.mesh import MeshLimits, RepairSettings
@@ -94,6 +94,10 @@ class ItemManifest(Settings):
     """New joints, or changes to the source's, by name."""
     latches: dict[str, LatchSettings] = {}
     """States that hold a joint still, by name."""
+    drives: Drives = "source"
+    """`auto` proposes a position servo for each joint that has no drive."""
+    planning: PlanningSettings = PlanningSettings()
+    """Spheres for motion planners."""
     base: Base | None = None
     """Whether the base is fixed to the world. By default, as the source has it."""
     grasps: Grasps = "none"

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from afb_dag.model.settings.base import AnyCase, NonNegative, Positive, Settings, Vector
 from afb_dag.model.settings.review import Names
@@ -23,6 +23,7 @@ def _named_axis(value: Any) -> Any:
 
 JointType = Annotated[Literal["fixed", "revolute", "prismatic", "continuous"], BeforeValidator(_joint_word), AnyCase]
 Axis = Annotated[Vector, BeforeValidator(_named_axis)]
+Drives = Annotated[Literal["source", "auto"], AnyCase]
 
 
 class DriveSettings(Settings):
@@ -147,6 +148,13 @@ class LatchSettings(Settings):
     """The real object has this latch, and the model leaves it out."""
     evidence: Names = ()
     """Files beside item.yaml that support these values."""
+
+
+class PlanningSettings(Settings):
+    """What motion planners get besides the SRDF."""
+
+    spheres: Annotated[int, Field(ge=1, le=2000)] | None = None
+    """At most this many spheres, in all, that enclose the bodies. By default there are none."""
 
 
 class JointThresholds(Settings):

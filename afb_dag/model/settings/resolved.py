@@ -7,7 +7,7 @@ from afb_dag.model.settings.about import About
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
 from afb_dag.model.settings.grasps import GraspSettings, Gripper
 from afb_dag.model.settings.item import Base, Grasps, OnRescale, Profile
-from afb_dag.model.settings.joints import JointSettings, JointThresholds, LatchSettings
+from afb_dag.model.settings.joints import Drives, JointSettings, JointThresholds, LatchSettings, PlanningSettings
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import ContactSettings, MaterialDefinition, NonvisualSettings, PartSettings
 from afb_dag.model.settings.mesh import MeshLimits, RepairSettings
@@ -45,6 +45,8 @@ class ResolvedSettings:
     """Those of the library's own materials that the item names."""
     joints: Mapping[str, JointSettings]
     latches: Mapping[str, LatchSettings]
+    drives: Drives
+    planning: PlanningSettings
     base: Base | None
     grasps: Grasps
     declared_grasps: tuple[GraspSettings, ...]

@@ -1,6 +1,7 @@
 """What a reviewer signs for a mechanism: one claim per joint, latch, loop and tendon."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 from afb_dag.model.bindings import combined_checksum
 from afb_dag.model.claims import Claim
@@ -10,6 +11,8 @@ from afb_dag.model.scene import Scene
 from afb_dag.model.wording import point_text, vector_text
 from afb_dag.physics.articulation.kinematics import joint_line
 from afb_dag.physics.articulation.wording import coordinate_text, range_text
+
+SERVO_METHOD = " + auto_drive"
 
 
 def mechanism_claims(
@@ -49,6 +52,20 @@ def mechanism_claims(
             claim(tendon, f"A tendon couples {' and '.join(names)}.", "source", [joints[name].child for name in names])
         )
     return tuple(claims)
+
+
+def with_servo(claim: Claim, servos: Mapping[str, Joint]) -> Claim:
+    """The claim of a joint that is among the `servos` covers its proposed drive too. Any other stays as it is."""
+    joint = servos.get(claim.subject)
+    if joint is None or joint.drive is None or "axis" not in claim.values:
+        return claim
+    gains = f"a stiffness of {joint.drive.stiffness:g} and a damping of {joint.drive.damping:g}"
+    summary = f"{claim.summary} A servo is proposed, with {gains}, on an armature of {joint.armature:g}."
+    return replace(claim, summary=summary, method=f"{claim.method}{SERVO_METHOD}", values=to_plain(joint))
+
+
+def proposed_servos(mechanism: Mechanism) -> list[str]:
+    return [claim.subject for claim in mechanism.claims if claim.method.endswith(SERVO_METHOD)]
 
 
 def _summary(scene: Scene, joint: Joint) -> str:

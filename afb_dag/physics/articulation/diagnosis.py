@@ -19,7 +19,10 @@ USABLE_SHARE = 0.5
 USABLE_TURN = np.pi / 2
 """A joint that runs clear through this share of its range, or this angle, has limits that are only too wide."""
 BLOCKED_SHARE = 0.25
-"""With less of its range than this, a joint is wrong even where no slip explains it. A robot's covers often overlap."""
+"""With less of its range than this, a joint is wrong even where no slip explains it.
+
+A robot's links often meet early, so no slip is sought in one that has more, and one that has less needs a slip to fail.
+"""
 SHIFTS_M = 1e-3 * np.array([2.0, 3.0, 4.0, 5.0, 7.0, 10.0, 15.0, 20.0, 30.0])
 """The displacements of a hinge that are tried: what a slip of the hand or a forgotten wall thickness gives."""
 ROBOT_SHIFT = 1.5
@@ -63,13 +66,14 @@ def diagnose(sweeper: Sweeper, hit: Collision, clear_range: tuple[float, float])
         return Diagnosis("Its limits look like degrees written as radians.", limits_line(joint, *in_degrees))
     share = np.ptp(clear_range) / np.ptp(linkage.ranges[joint.name])
     overrun = "Its range runs past where the parts meet." if joint.limits else "It has no limits to stop it there."
-    if share >= USABLE_SHARE or (turns and np.ptp(clear_range) >= USABLE_TURN):
+    stock = sweeper.is_robot and joint.origin == "source"
+    if share >= (BLOCKED_SHARE if stock else USABLE_SHARE) or (turns and np.ptp(clear_range) >= USABLE_TURN):
         return Diagnosis(overrun, limits, overruns=True)
     ends = [leg.end, *(other.end for other in linkage.legs(joint.name) if other != leg)]
     if is_clear([2 * rest - end for end in ends]):
         cause = "The opposite direction is clear, so the axis is probably flipped."
         return Diagnosis(cause, f"`axis: {vector_text(unit(-authored_axis))}`")
-    farthest = ROBOT_SHIFT * hit.depth_m if sweeper.is_robot and joint.origin == "source" else np.inf
+    farthest = ROBOT_SHIFT * hit.depth_m if stock else np.inf
     for shift in _shifts(axis, hit.depth_m, farthest) if turns else ():
         if is_clear(ends, Sweeper(_with_hinge_moved(linkage, joint.name, shift), sweeper.surfaces, sweeper.thresholds)):
             cause = f"The hinge is probably displaced: moved by {millimetres(np.linalg.norm(shift))}, it runs clear."

@@ -45,10 +45,8 @@ def reduce_to(
     for name in linkage.carried[driver]:
         before, after = (linkage.pose(leg, 1, name)[-1] for leg in legs)
         body = inertials[name]
-        velocity = (after - before)[:3] @ [*body.centre_m, 1.0] / (2 * DIFFERENCE_STEP)
-        turn = before[:3, :3].T @ after[:3, :3]
-        spin = (turn - turn.T)[[2, 0, 1], [1, 2, 0]] / (4 * DIFFERENCE_STEP)
-        inertia += body.mass_kg * velocity @ velocity + spin @ body.inertia_kg_m2 @ spin
+        velocity, spin = body_velocities(before, after, body.centre_m)
+        inertia += float(body.mass_kg * velocity @ velocity + spin @ body.inertia_kg_m2 @ spin)
         weight -= body.mass_kg * velocity[2]
         greatest_weight += body.mass_kg * float(np.linalg.norm(velocity))
     for name, rate in rates.items():
@@ -59,6 +57,13 @@ def reduce_to(
         friction += abs(rate) * joint.friction
     coordinates = linkage.rest | {name: float(values.mean()) for name, values in q.items()}
     return Reduced(coordinates, rates, float(inertia), damping, friction, float(weight), greatest_weight)
+
+
+def body_velocities(before: Floats, after: Floats, centre: Floats) -> tuple[Floats, Floats]:
+    """The velocity of a body's centre, and its spin in its own frame, from poses a `DIFFERENCE_STEP` to either side."""
+    velocity = (after - before)[..., :3, :] @ [*centre, 1.0] / (2 * DIFFERENCE_STEP)
+    turn = before[..., :3, :3].swapaxes(-1, -2) @ after[..., :3, :3]
+    return velocity, (turn - turn.swapaxes(-1, -2))[..., [2, 0, 1], [1, 2, 0]] / (4 * DIFFERENCE_STEP)
 
 
 def step_response(inertia: float, damping: float, stiffness: float, load: float, times: Floats) -> Floats:

@@ -77,12 +77,14 @@ def rest_zones(
     )
 
 
-def split_triangles(triangles: Floats, longest: float, wanted: Callable[[Floats], Bools]) -> tuple[Floats, Floats]:
+def split_triangles(
+    triangles: Floats, longest: float, wanted: Callable[[Floats], Bools] | None = None
+) -> tuple[Floats, Floats]:
     """Halve the `wanted` triangles until no edge is too long. Returns the unwanted pieces, and the short ones."""
     unwanted = [triangles[:0]]
     short = [triangles[:0]]
     while len(triangles):
-        chosen = wanted(triangles)
+        chosen = wanted(triangles) if wanted else np.ones(len(triangles), dtype=bool)
         unwanted.append(triangles[~chosen])
         triangles = triangles[chosen]
         long = edge_lengths(triangles).max(axis=1, initial=0.0) > longest

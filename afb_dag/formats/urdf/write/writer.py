@@ -58,6 +58,13 @@ def urdf_document(
     item: ExportedItem, names: Mapping[str, str], visuals: Sequence[Visual], visuals_folder: str = VISUALS_FOLDER
 ) -> tuple[bytes, dict[str, bytes]]:
     """The document, with links of these `names`, and its collision meshes by relative path."""
+    robot, meshes = urdf_tree(item, names, visuals, visuals_folder)
+    return ('<?xml version="1.0"?>\n' + document(robot)).encode(), meshes
+
+
+def urdf_tree(
+    item: ExportedItem, names: Mapping[str, str], visuals: Sequence[Visual], visuals_folder: str = VISUALS_FOLDER
+) -> tuple[Element, dict[str, bytes]]:
     robot = Element("robot", DRAKE_NAMESPACE, name=item.model_name)
     link_from_body = link_frames(item)
     meshes: dict[str, bytes] = {}
@@ -82,7 +89,7 @@ def urdf_document(
         if joint.kind != "fixed":
             _add_motion(element, joint)
     add_filters(robot, [(names[a], names[b]) for a, b in filtered_pairs(item.scene, item.mechanism)])
-    return ('<?xml version="1.0"?>\n' + document(robot)).encode(), meshes
+    return robot, meshes
 
 
 def _add_world(

@@ -1,0 +1,1 @@
+"""What a motion planner needs of a mechanism: the pairs that it need not check, and spheres around each link."""

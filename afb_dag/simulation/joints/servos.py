@@ -1,0 +1,96 @@
+"""Proposed servos at work together in the saved MJCF, with the base held and contacts off."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from afb_dag.model.arrays import Floats
+from afb_dag.model.exports import MjcfModel
+from afb_dag.model.findings import Finding
+from afb_dag.model.mass import Inertial
+from afb_dag.model.measure import Measure
+from afb_dag.physics.articulation.linkage import Linkage
+from afb_dag.physics.articulation.servos import ALLOWED_SAG, joint_loads
+from afb_dag.physics.articulation.wording import coordinate_text
+from afb_dag.simulation.engine import GRAVITY
+from afb_dag.simulation.joints.trials import JointTrial
+from afb_dag.simulation.rig import Rig
+from afb_dag.simulation.specs import with_joints_locked
+
+_STEP = {"revolute": 0.2, "prismatic": 0.02}
+RINGING = 0.05
+"""A joint may fall back by this share of its step. Its neighbours' moves jolt it, so it is not nothing."""
+_SETTLING_LAGS = 8
+"""A servo's error falls with its damping over its stiffness, and after so many of those it has arrived."""
+_LOOKS = 80
+_MOST_POSES = 24
+"""So many of the joints' worst poses are held, the most heavily loaded first."""
+
+
+def servo_trials(
+    saved: MjcfModel, linkage: Linkage, inertials: Mapping[str, Inertial], servos: Sequence[str]
+) -> Iterator[JointTrial]:
+    """Each servo holds the poses in which gravity loads the joints most, and follows a step from rest."""
+    bench = _ServoBench(saved, linkage, servos)
+    loads = joint_loads(linkage, inertials, GRAVITY)
+    columns = [linkage.drivers.index(name) for name in servos]
+    weights = np.abs(loads.weights[:, columns])
+    strain = weights.max(axis=0) / [linkage.joints[name].max_effort or np.inf for name in servos]
+    worst = list(dict.fromkeys(weights.argmax(axis=0)[np.argsort(-strain, kind="stable")].tolist()))[:_MOST_POSES]
+    poses = loads.poses[worst][:, columns]
+    errors = np.array([np.abs(bench.follow(pose, pose)[-_LOOKS // 4 :] - pose).max(axis=0) for pose in poses])
+    for name, error in zip(servos, errors.max(axis=0).tolist(), strict=True):
+        joint = linkage.joints[name]
+        text = f"the servo of {name} holds its hardest poses to within {coordinate_text(joint, error, 2)}"
+        yield ServoTrial(name, Measure("hold", error, 0.0, ALLOWED_SAG[joint.kind]), text)
+
+    rest = np.array([linkage.rest[name] for name in servos])
+    steps = np.array([_step(linkage, name) for name in servos])
+    progress = (bench.follow(rest, rest + steps) - rest) / steps
+    for name, track, step in zip(servos, progress.T, np.abs(steps).tolist(), strict=True):
+        # Before it is halfway, a joint may be thrown back by a heavier one that starts with it.
+        later = track[np.argmax(track > track[-1] / 2) :]
+        fallen = step * float((np.maximum.accumulate(later) - later).max())
+        joint = linkage.joints[name]
+        text = (
+            f"after a step of {coordinate_text(joint, step)}, {name} swings back by {coordinate_text(joint, fallen, 2)}"
+        )
+        yield ServoTrial(name, Measure("ringing", fallen, 0.0, RINGING * step), text)
+
+
+class ServoTrial(JointTrial):
+    def finding(self) -> Finding:
+        """The model is still usable, so this only keeps the item a draft."""
+        remedy = f"The effort limit may be too low for the load. Give the `drive` under `joints.{self.subject}`."
+        return self.measure.finding("servo_failed", "warning", f"In MuJoCo, {self.text}.", remedy, self.subject)
+
+
+class _ServoBench:
+    def __init__(self, saved: MjcfModel, linkage: Linkage, servos: Sequence[str]) -> None:
+        whole = Rig(saved)
+        whole.isolate(linkage.rest)
+        free = [name for servo in servos for name in linkage.moved[servo]]
+        self._rig = Rig(with_joints_locked(saved, free, whole.data))
+        self._linkage = linkage
+        self._servos = servos
+        drives = [drive for name in servos if (drive := linkage.joints[name].drive)]
+        self._duration_s = _SETTLING_LAGS * max(drive.damping / drive.stiffness for drive in drives)
+
+    def follow(self, start: Floats, targets: Floats) -> Floats:
+        """The joints' positions at each look."""
+        rig = self._rig
+        solved = self._linkage.solve(dict(zip(self._servos, start, strict=True)))
+        rig.isolate({name: float(q) for name, q in solved.items()}, ["gravity", "actuation"])
+        for name, target in zip(self._servos, targets, strict=True):
+            rig.data.actuator(rig.saved.actuator_names[name]).ctrl = target
+        positions = []
+        for _ in range(_LOOKS):
+            rig.advance(rig.steps(self._duration_s / _LOOKS))
+            positions.append([rig.position(name) for name in self._servos])
+        return np.array(positions)
+
+
+def _step(linkage: Linkage, name: str) -> float:
+    """Towards the farther end of the range, and at most halfway there."""
+    room = max((end - linkage.rest[name] for end in linkage.ranges[name]), key=abs)
+    return float(np.sign(room) * min(_STEP[linkage.joints[name].kind], abs(room) / 2))
