@@ -14,7 +14,8 @@ from afb_dag.model.settings.grasps import GraspSettings, named_grasps
 from afb_dag.model.settings.item import Profile
 from afb_dag.model.shapes import Hull
 from afb_dag.model.solids import RepairedMesh
-from afb_dag.physics.articulation.links import link_settings
+from afb_dag.physics.articulation.kinematics import is_robot
+from afb_dag.physics.articulation.links import link_settings, with_few_features
 from afb_dag.physics.collision.build import build_collider
 from afb_dag.physics.collision.requests import body_request, unused_volumes
 
@@ -49,6 +50,8 @@ def collider(
         )
         for body in bodies
     }
+    if is_robot(source_geometry, mechanism):
+        requests = {name: with_few_features(request, settings[name]) for name, request in requests.items()}
     for name, request in requests.items():
         if request.method == "source" and not request.source_colliders:
             message = f"The method source is set, but the file gives the body '{name}' no collider."

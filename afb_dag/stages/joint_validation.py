@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from afb_dag.model.colliders import Collider
@@ -13,6 +14,7 @@ from afb_dag.model.scene import Scene
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.settings.runtime import Tuning
 from afb_dag.model.solids import RepairedMesh
+from afb_dag.physics.articulation.claims import proposed_servos
 from afb_dag.physics.articulation.contract import check_contract
 from afb_dag.physics.articulation.kinematics import moving_joints
 
@@ -36,7 +38,7 @@ class JointEvidence:
 def joint_validation(
     source_geometry: Scene,
     repaired_mesh: Mapping[str, RepairedMesh],
-    mechanism: Mechanism,
+    drives: Mechanism,
     collider: Mapping[str, Collider],
     mass_record: MassRecord,
     mjcf_model: MjcfModel | None,
@@ -52,8 +54,8 @@ def joint_validation(
     """The joint contract, a continuous sweep of every range, the saved USD's and MJCF's kinematics against the
     source's, and each joint's limits, friction and drive in MuJoCo.
     """
-    contract = tuple(check_contract(source_geometry, mechanism, joint_limits))
-    if mjcf_model is None or not moving_joints(mechanism) or any(fault.severity == "error" for fault in contract):
+    contract = tuple(check_contract(source_geometry, drives, joint_limits))
+    if mjcf_model is None or not moving_joints(drives) or any(fault.severity == "error" for fault in contract):
         return Result(None, contract)
     # Imported here because they load USD, MuJoCo and numba, none of which a rigid item needs at this stage.
     from afb_dag.checks.readback.kinematics import mjcf_agreement, usd_agreement
@@ -65,19 +67,21 @@ def joint_validation(
     from afb_dag.simulation.engine import ENGINE
     from afb_dag.simulation.engines.in_mujoco import MujocoWorld
     from afb_dag.simulation.joints.picture import sweep_picture
+    from afb_dag.simulation.joints.servos import servo_trials
     from afb_dag.simulation.joints.trials import joint_trials, judge_trials
 
     scene = source_geometry
     surfaces = {body: repaired.source for body, repaired in repaired_mesh.items()}
     shapes = {body: made.shapes for body, made in collider.items()}
-    sweep = prove_sweep(scene, mechanism, joint_limits, shapes, surfaces, memo)
+    sweep = prove_sweep(scene, drives, joint_limits, shapes, surfaces, memo)
     world = MujocoWorld(mjcf_model)
     with open_stage(name, physics_files(name, geo_layer, phy_layer, art_layer)) as stage:
-        usd = usd_agreement(stage, PrimPaths.of(name, scene), scene, mechanism, joint_limits)
-    mjcf = mjcf_agreement(mjcf_model, scene, mechanism, joint_limits)
-    linkage = Linkage(scene, mechanism)
+        usd = usd_agreement(stage, PrimPaths.of(name, scene), scene, drives, joint_limits)
+    mjcf = mjcf_agreement(mjcf_model, scene, drives, joint_limits)
+    linkage = Linkage(scene, drives)
     inertials = {body.name: exported_inertial(mass_record.bodies, body.name) for body in scene.bodies}
-    trials, failures = judge_trials(joint_trials(world, linkage, inertials, sweep.clear_ranges, joint_limits, tuning))
+    pending = joint_trials(world, linkage, inertials, sweep.clear_ranges, joint_limits, tuning)
+    trials, failures = judge_trials(chain(pending, servo_trials(world, linkage, inertials, proposed_servos(drives))))
     return Result(
         None,
         (*contract, *sweep.findings, *usd.findings, *mjcf.findings, *failures),

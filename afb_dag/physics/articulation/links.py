@@ -5,8 +5,10 @@ each of their hulls slows every step, since they nest closely.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from afb_dag.geometry.meshes import body_surface, extent
+from afb_dag.model.colliders import ColliderRequest
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.collider import ColliderSettings
@@ -14,6 +16,8 @@ from afb_dag.physics.articulation.kinematics import is_robot, moving_joints, wel
 
 INNER_TOLERANCE = 0.05
 """As a share of the link's longest side. It leaves about a third of the hulls that the default does."""
+END_LINK_HULLS = 24
+"""Pads and treads fit in so many. The screw holes and vents of a foot or a head would take a hundred."""
 
 
 def link_settings(
@@ -34,6 +38,13 @@ def link_settings(
             defaults["tolerance_mm"] = 1000 * INNER_TOLERANCE * float(extent(body_surface(body).vertices).max())
         changed[body.name] = own.model_copy(update=defaults)
     return changed
+
+
+def with_few_features(request: ColliderRequest, settings: ColliderSettings) -> ColliderRequest:
+    """A robot's request, with a bound on what its features may spend unless the user asked for them."""
+    if "keep_features" in settings.model_fields_set:
+        return request
+    return replace(request, features=replace(request.features, most_hulls=END_LINK_HULLS))
 
 
 def links_beyond(scene: Scene, mechanism: Mechanism) -> dict[str, int]:

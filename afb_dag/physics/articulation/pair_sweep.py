@@ -152,7 +152,12 @@ class SurfacePair:
         on_still, on_moving = (
             evenly_spaced(surface.mesh.vertices, REST_PROBES) for surface in (self._still, self._moving)
         )
-        return _deeper(self._step(pose, pose, self._touch), self._buried(pose, pose, on_still, on_moving, self._touch))
+        found = _deeper(self._step(pose, pose, self._touch), self._buried(pose, pose, on_still, on_moving, self._touch))
+        # Two equal shapes in one place neither cross nor bury a vertex, but they share their middle.
+        middle = self._moving.mesh.vertices.mean(axis=0, keepdims=True)
+        placed = transform_points(pose, middle)
+        depth = float(min(self._moving.depths(middle)[0], self._still.depths(placed)[0]))
+        return _deeper(found, Overlap(depth, 0.0, placed[0]) if depth > self._allowance else None)
 
     def _leave_out_zone(self, at_rest: Floats) -> Overlap | None:
         still = self._still

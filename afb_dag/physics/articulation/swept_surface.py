@@ -24,6 +24,9 @@ THIN = 2.0
 
 _searches: WeakKeyDictionary[Mesh, tuple[TriangleTree, MeshQueries, Reference]] = WeakKeyDictionary()
 """A body is in many pairs, and its search trees are the same in each."""
+_thin_trees: WeakKeyDictionary[Mesh, dict[float, TriangleTree]] = WeakKeyDictionary()
+PROBE_CELL = 0.5
+"""As a share of a probe's distance from its face. Such a cell never reaches back across that face."""
 PAST_SURFACE = (1.5, 4.0)
 """How far beyond the surface a moving point is tried, in allowances: just past the limit, and well past it."""
 PROBED_PLACES = 50
@@ -90,13 +93,24 @@ class SweptSurface:
 
     def thin_faces(self, allowed_m: float) -> TriangleTree:
         """The faces of sheets, and of walls and wires that are too thin for an overlap to get deeper than allowed."""
+        # Rounding up only makes more faces thin, and lets the pairs that share this body share the answer.
+        step = float(2 ** (np.ceil(2 * np.log2(THIN * allowed_m)) / 2))
+        known = {} if self._zone else _thin_trees.setdefault(self.mesh, {})
+        if step not in known:
+            known[step] = triangle_tree(self.tree.triangles[self._thinner_than(step)])
+        return known[step]
+
+    def _thinner_than(self, step_m: float) -> Bools:
+        """Fine faces are many, so those whose probes share a small cell are decided together."""
         surface = loose_mesh(self.tree.triangles)
         middles = centres(surface)
-        steps = THIN * allowed_m * normalised(area_vectors(surface))
+        steps = step_m * normalised(area_vectors(surface))
         thin = np.ones(len(middles), dtype=bool)
         for probes in (middles - steps, middles + steps):
-            thin[thin] = ~self._in_material(probes[thin])
-        return triangle_tree(self.tree.triangles[thin])
+            cells = np.floor(probes[thin] / (PROBE_CELL * step_m)).astype(np.int64)
+            _, first, cell = np.unique(cells, axis=0, return_index=True, return_inverse=True)
+            thin[thin] = ~self._in_material(probes[thin][first])[cell]
+        return thin
 
     @property
     def is_coarse(self) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from afb_dag.model.arrays import Floats
-from afb_dag.model.exports import MjcfModel
 from afb_dag.model.findings import Finding
 from afb_dag.model.mass import Inertial
 from afb_dag.model.measure import Measure
@@ -13,9 +12,8 @@ from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.physics.articulation.servos import ALLOWED_SAG, joint_loads
 from afb_dag.physics.articulation.wording import coordinate_text
 from afb_dag.simulation.engine import GRAVITY
+from afb_dag.simulation.engines.in_mujoco import MujocoWorld
 from afb_dag.simulation.joints.trials import JointTrial
-from afb_dag.simulation.rig import Rig
-from afb_dag.simulation.specs import with_joints_locked
 
 _STEP = {"revolute": 0.2, "prismatic": 0.02}
 RINGING = 0.05
@@ -28,10 +26,12 @@ _MOST_POSES = 24
 
 
 def servo_trials(
-    saved: MjcfModel, linkage: Linkage, inertials: Mapping[str, Inertial], servos: Sequence[str]
+    world: MujocoWorld, linkage: Linkage, inertials: Mapping[str, Inertial], servos: Sequence[str]
 ) -> Iterator[JointTrial]:
     """Each servo holds the poses in which gravity loads the joints most, and follows a step from rest."""
-    bench = _ServoBench(saved, linkage, servos)
+    if not servos:
+        return
+    bench = _ServoBench(world, linkage, servos)
     loads = joint_loads(linkage, inertials, GRAVITY)
     columns = [linkage.drivers.index(name) for name in servos]
     weights = np.abs(loads.weights[:, columns])
@@ -66,11 +66,9 @@ class ServoTrial(JointTrial):
 
 
 class _ServoBench:
-    def __init__(self, saved: MjcfModel, linkage: Linkage, servos: Sequence[str]) -> None:
-        whole = Rig(saved)
-        whole.isolate(linkage.rest)
-        free = [name for servo in servos for name in linkage.moved[servo]]
-        self._rig = Rig(with_joints_locked(saved, free, whole.data))
+    def __init__(self, world: MujocoWorld, linkage: Linkage, servos: Sequence[str]) -> None:
+        world.isolate(linkage.rest)
+        self._world = world.locked_but([name for servo in servos for name in linkage.moved[servo]])
         self._linkage = linkage
         self._servos = servos
         drives = [drive for name in servos if (drive := linkage.joints[name].drive)]
@@ -78,15 +76,15 @@ class _ServoBench:
 
     def follow(self, start: Floats, targets: Floats) -> Floats:
         """The joints' positions at each look."""
-        rig = self._rig
+        world = self._world
         solved = self._linkage.solve(dict(zip(self._servos, start, strict=True)))
-        rig.isolate({name: float(q) for name, q in solved.items()}, ["gravity", "actuation"])
+        world.isolate({name: float(q) for name, q in solved.items()}, ["gravity", "actuation"])
         for name, target in zip(self._servos, targets, strict=True):
-            rig.data.actuator(rig.saved.actuator_names[name]).ctrl = target
+            world.data.actuator(world.saved.actuator_names[name]).ctrl = target
         positions = []
         for _ in range(_LOOKS):
-            rig.advance(rig.steps(self._duration_s / _LOOKS))
-            positions.append([rig.position(name) for name in self._servos])
+            world.advance(world.steps(self._duration_s / _LOOKS))
+            positions.append([world.position(name) for name in self._servos])
         return np.array(positions)
 
 
