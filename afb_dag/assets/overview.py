@@ -62,7 +62,7 @@ def _report_up_to_date(
 ) -> None:
     check = dg.AssetCheckKey(ledger.names.key(WHOLE_CATALOG), UP_TO_DATE)
     catalog = latest_record(ledger.instance, check.asset_key, None)
-    token = digest(description, catalog and catalog.storage_id)
+    token = digest(description, catalog.storage_id if catalog else None)
     if ledger.read("library", [UP_TO_DATE]).get(UP_TO_DATE) != token:
         evaluation = check_evaluation(ledger.instance, check, None, passed, severity, description, metadata)
         ledger.instance.report_runless_asset_event(evaluation)

@@ -1,4 +1,4 @@
-"""Loads the records and packages that the workers stored."""
+"""Loads the records and packages that the workers stored, and writes the catalogue and the report."""
 
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from afb_dag.engine.outputs import Outputs
 from afb_dag.engine.plan import Plan
 from afb_dag.engine.state import UNUSABLE, load_assets
 from afb_dag.report.site import Site
+from afb_dag.resources.dagster_internals import instance_of
 from afb_dag.resources.liveness import heartbeat
 
 
@@ -50,7 +51,7 @@ class RecordIOManager(dg.ConfigurableIOManager):
     def handle_output(self, context: dg.OutputContext, obj: object) -> None:
         asset = context.asset_key.path[-1]
         if isinstance(obj, Site):
-            with heartbeat(context.step_context.instance, context.run_id):
+            with heartbeat(instance_of(context), context.run_id):
                 for note in obj.write().notes:
                     context.log.warning(note)
         elif asset == WHOLE_CATALOG and isinstance(obj, dict):

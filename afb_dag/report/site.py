@@ -110,7 +110,7 @@ class Site:
                 entry.version,
                 stages[asset].records,
                 {path: checksum for path, checksum in entry.files.items() if checksum != MISSING},
-                is_published=bool(package and (package / "evidence" / f"{asset}.json").is_file()),
+                is_published=package is not None and (package / "evidence" / f"{asset}.json").is_file(),
             )
             for asset, entry in load_assets(self.layout, name).items()
             if asset in stages and asset != "catalog"

@@ -100,10 +100,11 @@ def check_evaluation(
     metadata: Mapping[str, Any],
 ) -> dg.AssetCheckEvaluation:
     """Dagster calls a partition's check missing unless it names the partition's last materialization."""
-    record = latest_record(instance, check.asset_key, partition)
-    target = record and AssetCheckEvaluationTargetMaterializationData(
-        storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp
-    )
+    target = None
+    if record := latest_record(instance, check.asset_key, partition):
+        target = AssetCheckEvaluationTargetMaterializationData(
+            storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp
+        )
     return dg.AssetCheckEvaluation(
         check.asset_key, check.name, passed, metadata, target, severity, description, partition=partition
     )
@@ -126,6 +127,10 @@ def forget_toggles(instance: dg.DagsterInstance) -> None:
 def announce_cancellation(launcher: RunLauncher, run_id: str) -> None:
     if (run := launcher._instance.get_run_by_id(run_id)) and not run.is_finished:
         launcher._instance.report_run_canceling(run)
+
+
+def instance_of(context: dg.OutputContext) -> dg.DagsterInstance:
+    return context.step_context.instance
 
 
 def was_launched(run: dg.DagsterRun) -> bool:
