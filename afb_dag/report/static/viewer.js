@@ -138,7 +138,9 @@
     chosen.overlays.add("places").add(marker.layer in OVERLAYS ? marker.layer : "places");
     const target = marker.pin.getWorldPosition(new THREE.Vector3());
     const sides = [1, -1].flatMap((z) => [-1, 1].flatMap((y) => [1, -1].map((x) => new THREE.Vector3(0.55 * x, 0.68 * y, 0.48 * z))));
-    const axes = [[0, -0.2, 1], [0, -0.2, -1], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]].map((axis) => new THREE.Vector3(...axis));
+    // Steep views see the inner wall of a vessel.
+    const steep = [1, -1].flatMap((z) => [0.5, 0.15].flatMap((lean) => [[0, -lean, z], [lean, 0, z], [0, lean, z], [-lean, 0, z]]));
+    const axes = [...steep, [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]].map((axis) => new THREE.Vector3(...axis));
     const outwards = target.clone().sub(center).addScaledVector(sides[0], radius / 4);
     const views = [outwards, ...sides, ...axes].map((view) => view.normalize());
     const clear = views.find((view) => !new THREE.Raycaster(target, view, radius / 100).intersectObjects(layers[chosen.mode]).length);
