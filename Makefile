@@ -18,7 +18,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Outside validators, each in an environment of its own. OUT is the output folder of a build.
+# Outside validators and engines, each in an environment of its own. OUT is the output folder of a build.
 OUT ?= data_catalog/build
 judges: $(VENV)/.afb
 	$(BIN)/python benchmarks/judges.py $(OUT)
@@ -40,5 +40,5 @@ $(VENV)/.afb: pyproject.toml constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[dev,cluster,s3]'
+	$(INSTALL) '.[dev,cluster,s3,physx,bullet]'
 	touch $@ $(VENV)/.afb

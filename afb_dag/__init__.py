@@ -16,6 +16,7 @@ _HOMES = {
     "joint_from_meshes": "physics.articulation.from_motion",
     "joint_from_poses": "physics.articulation.from_motion",
     "library_definitions": "definitions",
+    "load": "simulation.loading.load",
     "load_catalog": "engine.catalog",
     "sample": "randomisation",
     "verify_package": "checks.verification.verify",

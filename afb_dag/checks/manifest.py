@@ -19,7 +19,6 @@ from afb_dag.model.settings.runtime import Runtime, Tuning, tuned_runtime
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.materials.contact import guessed_coefficients
 
-MANIFEST = "evidence/physics-articulation.json"
 FORMAT_VERSION = 1
 Json = dict[str, object]
 

@@ -61,6 +61,8 @@ DECLARATIONS = (
     Declaration("planning", "layers"),
     Declaration("joint_validation", "behaviour", gate=True),
     Declaration("scenarios", "behaviour", gate=True),
+    Declaration("physx_trials", "behaviour"),
+    Declaration("bullet_trials", "behaviour"),
     Declaration("package", "release", gate=True),
     Declaration("catalog", "release"),
 )

@@ -12,6 +12,7 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.mass import BodyMass, Inertial
 from afb_dag.model.shapes import Convex, Hull
 
+MANIFEST = "evidence/physics-articulation.json"
 OUR_FAULT = "If the item has no other error, this is a fault in afb: please report it."
 TOKEN_INERTIAL = Inertial(1e-6, np.zeros(3), 1e-9 * np.eye(3))
 """What a massless body gets. MuJoCo refuses to move one, and USD reads a mass of zero as "work it out"."""

@@ -29,7 +29,12 @@ class Rig:
     def __init__(self, specimen: Specimen, world: World) -> None:
         self.specimen = specimen
         self.world = world
-        self.bodies = {name: world.bodies.index(specimen.model.body_names[name]) for name in specimen.assembly.bodies}
+        # An engine may have merged the bodies of a locked assembly into its first.
+        indices = {name: index for index, name in enumerate(world.bodies)}
+        names = [specimen.model.body_names[body] for body in specimen.assembly.bodies]
+        self.bodies = dict(
+            zip(specimen.assembly.bodies, (indices.get(n, indices[names[0]]) for n in names), strict=True)
+        )
         self.root = world.root(self.bodies[specimen.assembly.name])
         self._item_from_body = world.poses()
         self._root_from_item = np.linalg.inv(self._item_from_body[self.root])
@@ -129,6 +134,7 @@ class MujocoRig(Rig):
         return motion.qpos[:, self.model.joint(joint).qposadr[0]]
 
 
-def floor_rig(specimen: Specimen, thickness_m: float | None = None) -> Rig:
+def floor_rig(specimen: Specimen, thickness_m: float | None = None, breakaway: bool = False) -> Rig:
     """The locked assembly, free above a floor."""
-    return Rig.staged(specimen, Staging(specimen.assembly.bodies, locked=True, floor=specimen.floor(thickness_m)))
+    floor = specimen.floor(thickness_m)
+    return Rig.staged(specimen, Staging(specimen.assembly.bodies, locked=True, floor=floor, breakaway=breakaway))

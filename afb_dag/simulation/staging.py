@@ -72,6 +72,8 @@ class Staging:
     base: Literal["free", "held"] | Guide = "free"
     floor: Floor | None = None
     added: Sequence[Added] = ()
+    breakaway: bool = False
+    """Whether the load at which a contact starts to slide is measured, for which an engine may need another solver."""
 
 
 def prop(label: str, shape: Convex, inertial: Inertial, world_from_prop: Floats | None = None) -> Added:

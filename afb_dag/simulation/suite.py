@@ -9,7 +9,7 @@ from afb_dag.model.grasps import Grasp
 from afb_dag.model.names import identifier
 from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.settings.grasps import GraspSettings
-from afb_dag.model.settings.runtime import SimulationSettings
+from afb_dag.model.settings.runtime import Runtime, SimulationSettings
 from afb_dag.model.settings.tasks import (
     ContainmentSetup,
     DropSetup,
@@ -30,6 +30,7 @@ from afb_dag.simulation.rigid.inertia import pendulum, wrench
 from afb_dag.simulation.specimen import Assembly, Specimen, assemblies, write_model
 from afb_dag.simulation.task_targets import leading_joints, task_assembly, task_gripper
 from afb_dag.simulation.trials import FIXED, Trial
+from afb_dag.simulation.world import Engine
 
 DEFAULT_SET = ("placement", "drop", "slide", "wrench")
 MOST_TESTED_ASSEMBLIES = 50
@@ -56,9 +57,11 @@ class SuiteInputs:
     task_settings: TaskSettings
     simulation: SimulationSettings
     limits: ScenarioLimits
-    hand: Callable[[str], Hand]
-    declared_grasps: Sequence[GraspSettings]
-    grasps: Sequence[Grasp]
+    hand: Callable[[str], Hand] | None = None
+    declared_grasps: Sequence[GraspSettings] = ()
+    grasps: Sequence[Grasp] = ()
+    other_engine: Callable[[Runtime], Engine] | None = None
+    """The item in an engine other than MuJoCo. Without a `hand`, the scenarios that need a gripper are left out."""
 
 
 class Suite:
@@ -105,10 +108,13 @@ class Suite:
         simulation = self.inputs.simulation
         runtime = simulation.tuned(context)
         replaced = context != simulation.runtime
-        return Specimen(self.model, context, runtime, assembly, self.physics, self.inputs.limits, replaced)
+        other = self.inputs.other_engine(runtime) if self.inputs.other_engine else None
+        return Specimen(self.model, context, runtime, assembly, self.physics, self.inputs.limits, replaced, other)
 
     def _setups(self, name: str, task_name: str, task: Task, assembly: Assembly) -> Iterator[Hashable]:
         if name in ("grasp", "pick_and_place", "open"):
+            if self.inputs.hand is None:
+                return
             gripper = task_gripper(task_name, task, self.inputs.declared_grasps, self.inputs.task_settings.gripper)
             joints = [joint.name for joint in leading_joints(assembly, task.joint)] if name == "open" else []
             if name == "open" and task.grasp is not None:
@@ -137,7 +143,7 @@ class Suite:
             case DropSetup(table_thickness_mm=thickness):
                 return drop(self._rig(specimen) if thickness is None else floor_rig(specimen, thickness / 1e3), setup)
             case PushSetup():
-                return push(self._rig(specimen), setup)
+                return push(self._rig(specimen, breakaway=True), setup)
             case PendulumSetup():
                 return pendulum(specimen, setup)
             case ContainmentSetup():
@@ -146,7 +152,9 @@ class Suite:
                 return insertion(specimen, setup)
         if name in ("rest", "slide"):
             return {"rest": rest, "slide": slide}[name](specimen)
-        return {"placement": placement, "wrench": wrench, "incline": incline}[name](self._rig(specimen))
+        if name == "incline":
+            return incline(self._rig(specimen, breakaway=True))
+        return {"placement": placement, "wrench": wrench}[name](self._rig(specimen))
 
     def _replay(self, name: str, specimen: Specimen, grip: "_Grip") -> Trial:
         if name == "open" and grip.joint is None:
@@ -163,6 +171,7 @@ class Suite:
             which = f"The grasp '{grip.grasp}' did not pass" if grip.grasp else "No grasp passed"
             purpose = f"moving '{grip.joint}'" if grip.joint else "lifting the item"
             return Trial(fault=f"{which} for {purpose} with the gripper '{grip.gripper}'; see evidence/grasps.json.")
+        assert self.inputs.hand is not None
         return replay(name, specimen, self.inputs.hand(grip.gripper), usable)
 
 

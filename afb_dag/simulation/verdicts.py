@@ -10,13 +10,16 @@ from afb_dag.simulation.suite import ScenarioRun
 from afb_dag.simulation.trials import Trial, shortfall
 
 _FAULTS_OF_THE_PACKAGE = ("drop", "wrench")
+OTHER_ENGINE_REMEDY = (
+    "Compare it with the run in MuJoCo. Record a shorter timestep under `tuning`, or shorten `engines`."
+)
 _GRASP = "See evidence/grasps.png. Declare another grasp, or use a stronger, wider or thinner gripper."
 _FRICTION = "Check the collider's underside, and use a runtime with an elliptic cone and an `impratio` of 10 or more."
 _MASS = "The saved model does not move as the mass record says. Check the mass and the hinge."
 _REMEDIES = {
     "rest": "Move the bodies apart, join them, or lower `collider.tolerance_mm`.",
     "placement": "Lower `collider.tolerance_mm`, so that the collider's underside follows the visual surface.",
-    "drop": "Use a runtime with speculative contacts, a shorter timestep and a damping ratio near 1.",
+    "drop": "Use a runtime with a shorter timestep, a damping ratio near 1 or, in MuJoCo 4, speculative contacts.",
     "slide": _FRICTION,
     "push": _FRICTION,
     "incline": _FRICTION,
@@ -31,7 +34,8 @@ _REMEDIES = {
 
 
 def judge(run: ScenarioRun, trial: Trial, repeatable: bool | None) -> list[Finding]:
-    what = f"{run.name} scenario (runtime '{run.specimen.context}')"
+    other = run.specimen.other_engine
+    what = f"{run.name} scenario {f'in {other.name} ' if other else ''}(runtime '{run.specimen.context}')"
     place = trial.place or run.specimen.assembly.name
     findings = []
     if repeatable is False:
@@ -43,14 +47,14 @@ def judge(run: ScenarioRun, trial: Trial, repeatable: bool | None) -> list[Findi
     expected = "" if worst is None else f"{worst.quantity} = {worst.allowed}"
     actual = "" if worst is None else f"{worst.measured:.4g}"
     why = f"{what}. {shortfall(trial)}"
-    remedy = _REMEDIES[run.name]
-    if trial.engine_failed:
+    remedy = OTHER_ENGINE_REMEDY if other else _REMEDIES[run.name]
+    if trial.engine_failed and not other:
         findings.append(Finding("engine_warning", "error", f"The item failed the {why}", ENGINE_REMEDY, place=place))
     elif run.tasks:
         message = f"The item is not fit for {' or '.join(map(repr, run.tasks))}: it failed the {why}"
         findings.append(Finding("task_failed", "error", message, remedy, expected, actual, place))
     else:
-        fatal = run.name in _FAULTS_OF_THE_PACKAGE or trial.breaks_stated(run.specimen.limits)
+        fatal = (run.name in _FAULTS_OF_THE_PACKAGE and not other) or trial.breaks_stated(run.specimen.limits)
         severity: Severity = "error" if fatal else "warning"
         findings.append(
             Finding("scenario_failed", severity, f"The item failed the {why}", remedy, expected, actual, place)

@@ -50,9 +50,11 @@ def joint_validation(
     name: str,
     joint_limits: JointThresholds,
     tuning: Sequence[Tuning],
-) -> Result[None]:
+) -> Result[Mapping[str, tuple[float, float]] | None]:
     """The joint contract, a continuous sweep of every range, the saved USD's and MJCF's kinematics against the
     source's, and each joint's limits, friction and drive in MuJoCo.
+
+    The record is how far each joint can travel, for the trials in other engines.
     """
     contract = tuple(check_contract(source_geometry, drives, joint_limits))
     if mjcf_model is None or not moving_joints(drives) or any(fault.severity == "error" for fault in contract):
@@ -83,7 +85,7 @@ def joint_validation(
     pending = joint_trials(world, linkage, inertials, sweep.clear_ranges, joint_limits, tuning)
     trials, failures = judge_trials(chain(pending, servo_trials(world, linkage, inertials, proposed_servos(drives))))
     return Result(
-        None,
+        sweep.clear_ranges,
         (*contract, *sweep.findings, *usd.findings, *mjcf.findings, *failures),
         {"joint_trials": len(trials)},
         JointEvidence(joint_limits, replace(sweep, findings=()), usd.error_m, mjcf.error_m, ENGINE, trials),

@@ -8,8 +8,11 @@ from afb_dag.formats.mjcf.naming import Names
 from afb_dag.formats.mjcf.write.copies import repeated_parts
 from afb_dag.formats.mjcf.write.meshes import visual_files
 from afb_dag.formats.model_files import model_files
+from afb_dag.formats.usd.write.light import light_files
+from afb_dag.geometry.decimation import measured_decimation, triangle_count
 from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import MjcfModel, Visual
+from afb_dag.model.findings import Finding
 from afb_dag.model.grasps import Grasp
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.look import Surface
@@ -36,15 +39,31 @@ def mjcf_model(
     name: str,
     profile: Profile,
     simulation: SimulationSettings,
+    max_triangles: int | None = None,
 ) -> Result[MjcfModel | None]:
     """The MuJoCo model, one more for each configuration of contents, and a URDF for planners."""
+    light = _lightened(name, source_geometry, mtl_layer, max_triangles, memo)
     if not has_physics(profile):
-        return Result(None)
-    visuals, mesh_files = _visuals(name, source_geometry, mtl_layer, memo)
+        return Result(None, light.findings, light.figures, files=light.files)
+    visuals, mesh_files = _visuals(name, light.record, mtl_layer, memo)
     shapes = assign_contacts(source_geometry, collider, material_record)
     item = ExportedItem(name, source_geometry, drives, shapes, mass_record)
     model, files = model_files(item, simulation, grasps, visuals)
-    return Result(model, files=files | {f"mjcf/{path}": data for path, data in mesh_files.items()})
+    files |= {f"mjcf/{path}": data for path, data in mesh_files.items()}
+    return Result(model, light.findings, light.figures, files={**files, **light.files})
+
+
+def _lightened(name: str, scene: Scene, surfaces: Sequence[Surface], most: int | None, memo: Memo) -> Result[Scene]:
+    if most is None:
+        return Result(scene)
+    light, deviation_m = memo(measured_decimation, scene, most)
+    count = triangle_count(light)
+    findings = []
+    if count > most:
+        message = f"The visuals keep {count} triangles, since every part keeps its outline and its materials."
+        findings.append(Finding("visual_over_limit", "warning", message, "Raise `visual.max_triangles`.", f"<= {most}"))
+    figures = {"visual_triangles": count, "visual_deviation_mm": round(1e3 * deviation_m, 4)}
+    return Result(light, tuple(findings), figures, files=light_files(name, light, surfaces))
 
 
 def _visuals(item: str, scene: Scene, surfaces: Sequence[Surface], memo: Memo) -> tuple[list[Visual], dict[str, bytes]]:

@@ -13,10 +13,11 @@ from afb_dag.model.settings.item import Profile
 from afb_dag.physics.materials.looks import plan_looks, surface_indices
 from afb_dag.physics.materials.materialx import materialx_document
 from afb_dag.physics.materials.textures import TextureShelf
+from afb_dag.physics.materials.textures_images import shrunk
 
 
 def mtl_layer(
-    source_geometry: Scene, source_files: Files, *, name: str, profile: Profile
+    source_geometry: Scene, source_files: Files, *, name: str, profile: Profile, max_texture_px: int | None = None
 ) -> Result[tuple[Surface, ...]]:
     """The optical materials, as UsdPreviewSurface and as MaterialX Standard Surface, with their images."""
     shelf = TextureShelf(source_files)
@@ -30,6 +31,8 @@ def mtl_layer(
     }
     if has_physics(profile):
         files |= shelf.mujoco_files(surfaces)
+    if max_texture_px:
+        files |= {path: shrunk(data, max_texture_px) for path, data in files.items() if "textures/" in path}
     unmapped = [
         Finding(
             "texture_without_uvs",

@@ -1,7 +1,7 @@
 """The stage that completes, checks and seals a package."""
 
 from afb_dag.approval.seal import checksum_files
-from afb_dag.checks.manifest import MANIFEST, physics_manifest, simulation_manifest, validation_manifest
+from afb_dag.checks.manifest import physics_manifest, simulation_manifest, validation_manifest
 from afb_dag.checks.readback.mjcf_check import check_mjcf
 from afb_dag.checks.readback.urdf_check import check_urdf
 from afb_dag.checks.readback.usd_check import check_usd
@@ -10,7 +10,7 @@ from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.usd.write.opinions import proposals_file
 from afb_dag.formats.usd.write.root import root_file, simready_metadata
 from afb_dag.model.claims import Review
-from afb_dag.model.exports import OwnedLayer
+from afb_dag.model.exports import MANIFEST, OwnedLayer
 from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.plain import to_json
 from afb_dag.model.profiles import has_physics

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from afb_dag.checks.manifest import MANIFEST
+from afb_dag.model.exports import MANIFEST
 from tests.checks.forging import RELEASED, faults, forge, reseal, usd_edits, xml_edits
 
 EDITS = {".xml": xml_edits, ".urdf": xml_edits, ".usda": usd_edits, ".usdc": usd_edits}

@@ -13,7 +13,6 @@ from pydantic import TypeAdapter, ValidationError
 from afb_dag.approval.approvals import PUBLISHED_APPROVALS, Approval, Statement, read_approvals
 from afb_dag.approval.keys import fingerprint
 from afb_dag.approval.seal import RESTORE, check_seal, package_format
-from afb_dag.checks.manifest import MANIFEST
 from afb_dag.checks.verdicts import has_error
 from afb_dag.checks.verification.claimed import claimed_item
 from afb_dag.checks.verification.geometry import measure_colliders, pose_faults, surface_faults
@@ -26,6 +25,7 @@ from afb_dag.model.claim_values import AssemblyValues, MassValues, values_of
 from afb_dag.model.claims import Claim, Review
 from afb_dag.model.digests import sha256
 from afb_dag.model.errors import AfbError, InputError, UsageError
+from afb_dag.model.exports import MANIFEST
 from afb_dag.model.findings import Finding
 from afb_dag.physics.mass.amounts import ACCEPTED_METHODS
 

@@ -20,6 +20,7 @@ from afb_dag.formats.usd.write.articulation import write_articulation
 from afb_dag.formats.usd.write.colliders import write_colliders
 from afb_dag.formats.usd.write.geometry import bodies_layer
 from afb_dag.formats.usd.write.layers import layer_bytes, layer_files, new_layer, root_layer
+from afb_dag.formats.usd.write.light import LIGHT_LAYER, light_root
 from afb_dag.formats.usd.write.masses import write_masses
 from afb_dag.formats.usd.write.opinions import Opinions, proposals_file
 from afb_dag.formats.usd.write.semantics import write_grasps
@@ -38,6 +39,8 @@ def file_faults(claimed: ClaimedItem, review: Review, files: Mapping[str, bytes]
         expected |= model_files(item, claimed.simulation, claimed.grasps, visuals)[1]
     expected = as_format(package_format, expected, claimed)
     expected |= stated_planning_files(item, files)
+    if LIGHT_LAYER in files:
+        expected |= light_root(item.name, new_layer(item.name))
     # An evidence file may be of any type, and nothing loads it.
     loaded = {name: data for name, data in files.items() if not name.startswith("evidence/")}
     faults = list(_compare(_content(expected, claimed.reach_m), _content(loaded, claimed.reach_m)))

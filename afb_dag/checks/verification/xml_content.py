@@ -9,9 +9,9 @@ import numpy as np
 
 from afb_dag.checks.readback.quantities import Numbers, Table, Value
 from afb_dag.checks.verification.content import HullPoints, hull_content, inertia_content, rotation_content
-from afb_dag.geometry.frames import frame, rotation_from_quaternion
+from afb_dag.formats.mjcf.load import saved_visuals
 from afb_dag.model.arrays import Floats, Mesh
-from afb_dag.model.exports import Finish, Visual
+from afb_dag.model.exports import Visual
 
 _LOOK_ATTRIBUTES = {
     "material": ("rgba", "metallic", "roughness", "specular", "shininess"),
@@ -39,23 +39,8 @@ def xml_content(files: Mapping[str, bytes], reach_m: float) -> dict[str, Table]:
 
 
 def shown_visuals(mjcf: bytes, bodies: Mapping[str, str]) -> list[Visual]:
-    """The meshes and materials that a model shows, for the writers to put back. `bodies` are the records' names."""
-    root = _parsed(mjcf)
-    files = {(asset.tag, asset.get("name")): asset.get("file") for asset in root.iterfind("asset/*")}
-    visuals = []
-    for name, body in bodies.items():
-        for geom in root.iterfind(f".//body[@name='{name}']/geom[@material]"):
-            material = geom.attrib["material"]
-            finish = Finish(material.partition(".")[2], (0.0,) * 4, 0.0, 0.0, files.get(("texture", material)))
-            file = files.get(("mesh", geom.get("mesh"))) or ""
-            visuals.append(Visual(body, file, re.sub(r"\.msh$", ".stl", file), finish, _placed(geom)))
-    return visuals
-
-
-def _placed(geom: Element) -> Floats | None:
-    if "pos" not in geom.attrib:
-        return None
-    return frame(rotation_from_quaternion(_numbers(geom.attrib["quat"])), _numbers(geom.attrib["pos"]))
+    """For the writers to put back."""
+    return saved_visuals(_parsed(mjcf), bodies)
 
 
 def _parsed(data: bytes) -> Element:

@@ -1,14 +1,17 @@
 """The saved XML, loaded for simulation."""
 
+import re
+from collections.abc import Mapping
 from xml.etree.ElementTree import Element, fromstring, tostring
 
 import mujoco
 import numpy as np
 
 from afb_dag.formats.mjcf.write.runtime import set_runtime
+from afb_dag.geometry.frames import frame, rotation_from_quaternion
 from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import CheckError
-from afb_dag.model.exports import OUR_FAULT, MjcfModel
+from afb_dag.model.exports import OUR_FAULT, Finish, MjcfModel, Visual
 from afb_dag.model.settings.runtime import Runtime
 
 
@@ -41,6 +44,33 @@ def visual_xml(xml: str) -> str:
         body[:] = [child for child in body if child.tag == "body" or _is_visual(child)]
         body.attrib = {"name": body.attrib["name"]}
     return tostring(root, encoding="unicode")
+
+
+def saved_visuals(root: Element, bodies: Mapping[str, str]) -> list[Visual]:
+    """The meshes and materials that a saved model shows. `bodies` are the records' names, by those in the XML."""
+    assets = {(asset.tag, asset.get("name")): asset.attrib for asset in root.iterfind("asset/*")}
+    visuals = []
+    for name, body in bodies.items():
+        for geom in root.iterfind(f".//body[@name='{name}']/geom[@material]"):
+            material = geom.attrib["material"]
+            look = assets.get(("material", material), {})
+            finish = Finish(
+                material.partition(".")[2],
+                tuple(map(float, look.get("rgba", "").split())),
+                float(look.get("roughness", 0)),
+                float(look.get("metallic", 0)),
+                assets.get(("texture", material), {}).get("file"),
+            )
+            file = assets.get(("mesh", geom.get("mesh")), {}).get("file", "")
+            visuals.append(Visual(body, file, re.sub(r"\.msh$", ".stl", file), finish, _placed(geom)))
+    return visuals
+
+
+def _placed(geom: Element) -> Floats | None:
+    if "pos" not in geom.attrib:
+        return None
+    turn, position = (np.array(geom.attrib[key].split(), float) for key in ("quat", "pos"))
+    return frame(rotation_from_quaternion(turn), position)
 
 
 def load_failure(file: str, error: ValueError) -> CheckError:

@@ -14,6 +14,14 @@ CODES = {
         "tuning_harmful": "A scenario passes only without the tuning.",
         "tuning_not_needed": "No outcome depends on the tuning.",
     },
+    "Engines": {
+        "engine_missing": "`engines` lists one whose extra is not installed.",
+        "engine_lacks": "The item needs more than the engine has.",
+        "load_target": "`afb_dag.load` was given no MuJoCo spec, SAPIEN scene or connected PyBullet client.",
+        "load_pose": "`afb_dag.load` was given no valid position or quaternion.",
+        "no_physics": "An `appearance_mesh` has nothing for `afb_dag.load` to add.",
+        "visual_over_limit": "The item has too many parts to keep to `visual.max_triangles`.",
+    },
     "Grasps": {
         "grasp_failed": "A declared grasp did not pass.",
         "grasp_collider_fault": "An approach is free on only one of the surface and the collider.",

@@ -10,9 +10,10 @@ from afb_dag.model.settings.joints import Drives, JointSettings, JointThresholds
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import ContactSettings, NonvisualSettings, PartSettings
 from afb_dag.model.settings.mesh import MeshLimits, RepairSettings
-from afb_dag.model.settings.runtime import Tuning
+from afb_dag.model.settings.runtime import EngineName, Tuning
 from afb_dag.model.settings.source import Origin, Scale, Unit, UpAxis
 from afb_dag.model.settings.tasks import Observation, ScenarioLimits, Task
+from afb_dag.model.settings.visual import VisualSettings
 
 Profile = Annotated[Literal["simulation_closed_surface", "appearance_mesh"], AnyCase]
 OnRescale = Annotated[Literal["keep_density", "keep_mass"], AnyCase]
@@ -106,6 +107,10 @@ class ItemManifest(Settings):
     """A name under `grippers` in library.yaml."""
     runtime: str = "default"
     """A name under `runtimes` in library.yaml."""
+    engines: Annotated[tuple[EngineName, ...], OneOrMore] = ("mujoco",)
+    """Where the scenarios and joint trials run. They always run in MuJoCo, which checks the saved MJCF."""
+    visual: VisualSettings = VisualSettings()
+    """Limits on the visual triangles and the textures."""
     tasks: dict[str, Task] = {}
     """The tasks that the item must be fit for, by name."""
     observations: tuple[Observation, ...] = ()

@@ -56,6 +56,10 @@ class ResolvedSettings:
     runtime: str
     runtimes: Mapping[str, Runtime]
     """Those of the library's runtimes that the item names."""
+    in_physx: bool
+    in_bullet: bool
+    max_triangles: int | None
+    max_texture_px: int | None
     tasks: Mapping[str, Task]
     observations: tuple[Observation, ...]
     tuning: tuple[Tuning, ...]

@@ -11,6 +11,7 @@ from afb_dag.model.settings.base import AnyCase, NonNegative, OneOrMore, Positiv
 Timestep = Annotated[float, Field(ge=1e-5, le=0.05)]
 Integrator = Annotated[Literal["euler", "rk4", "implicit", "implicitfast"], AnyCase]
 Solver = Annotated[Literal["newton", "cg", "pgs"], AnyCase]
+EngineName = Annotated[Literal["mujoco", "physx", "bullet"], AnyCase]
 Cone = Annotated[Literal["elliptic", "pyramidal"], AnyCase]
 
 

@@ -12,6 +12,7 @@ from PIL import Image, UnidentifiedImageError
 from afb_dag.model.errors import InputError
 
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF", "GIF", "DDS", "PPM", "TGA")
+_JPEG_QUALITY = 90
 MUJOCO_SIDE = 2048
 """MuJoCo reads only PNG, which is slow to write, so its copy of a JPEG is halved until it is no larger than this."""
 
@@ -71,6 +72,22 @@ def open_picture(data: bytes, name: str) -> Picture:
         elif isinstance(error, UnidentifiedImageError):
             cause = f"it is none of {', '.join(FORMATS)}"
         raise InputError("texture_unreadable", f"The texture {name} is left out: {cause}.", remedy) from error
+
+
+def shrunk(data: bytes, side_px: int) -> bytes:
+    """A PNG or JPEG in its own format, with no side longer than this."""
+    image = _open(data)
+    if max(image.size) <= side_px:
+        return data
+    is_png = image.format == "PNG"
+    if image.mode in ("P", "1"):
+        image = image.convert("RGBA")
+    image.thumbnail((side_px, side_px), reducing_gap=None)
+    if is_png:
+        return _png(image)
+    stream = io.BytesIO()
+    image.save(stream, "JPEG", quality=_JPEG_QUALITY)
+    return stream.getvalue()
 
 
 def _open(data: bytes) -> Image.Image:

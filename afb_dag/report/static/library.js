@@ -7,6 +7,9 @@
     ["hulls", "hulls"], ["collider_error_mm", "collider error (mm)"], ["triangles", "triangles"], ["joints", "joints"],
     ["warnings", "warnings"], ["material", "material"], ["tags", "tags"],
   ];
+  const ENGINES = [["engine_mujoco", "MuJoCo"], ["engine_physx", "PhysX"], ["engine_bullet", "Bullet"]];
+  const tried = ENGINES.filter(([key]) => window.afb_items.some((item) => item[key]));
+  if (tried.length > 1) COLUMNS.splice(2, 0, ...tried);
   const COMPARE = { "<": (a, b) => a < b, ">": (a, b) => a > b, "<=": (a, b) => a <= b, ">=": (a, b) => a >= b, "=": (a, b) => a === b, "==": (a, b) => a === b, "!=": (a, b) => a !== b };
   const UNIT = /_(kg|mm|m|s|deg)$/;
   const items = window.afb_items;
@@ -80,6 +83,8 @@
       } else if (key === "status") {
         const statuses = new Set(item.stale && value !== "unbuilt" ? [value, "stale"] : [value]);
         for (const status of statuses) add(cell, "span", { className: `badge ${status}`, textContent: status });
+      } else if (key.startsWith("engine_") && value) {
+        add(cell, "span", { className: `badge ${value}`, textContent: value });
       } else {
         cell.textContent = typeof value !== "number" ? value : Number.isInteger(value) ? value.toLocaleString("en") : value.toPrecision(3);
         if (key === "mass_kg" && item.mass_guessed) add(cell, "span", { className: "quiet", textContent: " (guess)" });

@@ -12,7 +12,10 @@ from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Floats
 from afb_dag.model.materials import Contact
 from afb_dag.simulation.engine import GRAVITY
-from afb_dag.simulation.engines.rebuilt import RebuiltWorld, RecordedEngine
+from afb_dag.simulation.engines.rebuilt import RebuiltWorld, RecordedEngine, staged_item
+from afb_dag.simulation.engines.variants import steadied
+from afb_dag.simulation.staging import Guide, Staging
+from afb_dag.simulation.world import World
 
 with warnings.catch_warnings():
     # It looks for a Vulkan driver as it loads, and nothing here renders.
@@ -39,7 +42,8 @@ class PhysxWorld(RebuiltWorld):
     def _load(self) -> None:
         # A scene takes its settings from a global, which is left as it was.
         usual = physx.get_scene_config()
-        physx.set_scene_config(bounce_threshold=BOUNCE_THRESHOLD_M_S, enable_enhanced_determinism=True)
+        # Under the default solver, TGS, a contact breaks away little above its dynamic friction.
+        physx.set_scene_config(bounce_threshold=BOUNCE_THRESHOLD_M_S, enable_tgs=not self.breakaway)
         self._scene = sapien.Scene([physx.PhysxCpuSystem()])
         physx.set_scene_config(usual)
         self._scene.set_timestep(self.timestep_s)
@@ -98,7 +102,7 @@ class PhysxWorld(RebuiltWorld):
         self.gravity = vector
 
     def _pose(self, body: int) -> Floats:
-        return np.asarray(self.links[body].pose.to_transformation_matrix(), dtype=np.float64)
+        return np.asarray(self.links[body].entity_pose.to_transformation_matrix(), dtype=np.float64)
 
     def place(self, root: int, world_from_root: Floats) -> None:
         self.require()
@@ -138,11 +142,35 @@ class PhysxWorld(RebuiltWorld):
         return max([(0.0, ""), *found])
 
 
+class _SlidingWorld(PhysxWorld):
+    """A guide along X, Y and Z, as a free body that does not turn. PhysX overstates the friction of a guided link."""
+
+    _BODY = 1
+
+    def set_position(self, joint: str, position: float) -> None:
+        self.place(self._BODY, frame(position=position * _axis(joint)) @ self.pose(self._BODY))
+
+    def speed(self, joint: str) -> float:
+        self.require()
+        return float(self.links[self._BODY].linear_velocity @ _axis(joint))
+
+
+def _axis(guide_joint: str) -> Floats:
+    return np.asarray(np.eye(3)[int(guide_joint[-1])])
+
+
 class Physx(RecordedEngine):
     name = "PhysX"
     has_static_friction = True
     has_restitution = True
     world_type = PhysxWorld
+
+    def world(self, staging: Staging) -> World:
+        guide = staging.base
+        if isinstance(guide, Guide) and guide.kind == "prismatic" and np.array_equal(guide.axes, np.eye(3)):
+            item = steadied(staged_item(self.item, replace(staging, base="free")), guide.world_from_item)
+            return _SlidingWorld(item, self.item.names, self.timestep_s, staging)
+        return super().world(staging)
 
     @property
     def version(self) -> str:
@@ -152,7 +180,7 @@ class Physx(RecordedEngine):
     def settings(self) -> Mapping[str, object]:
         return {
             "timestep_s": self.timestep_s,
-            "solver": "tgs",
+            "solver": "TGS, but PGS where static friction is measured",
             "position_iterations": physx.get_body_config().solver_position_iterations,
             "velocity_iterations": physx.get_body_config().solver_velocity_iterations,
             "contact_offset_m": round(physx.get_shape_config().contact_offset, 6),

@@ -61,6 +61,7 @@ class RebuiltWorld(World):
         self.floor: Floor | None = staging.floor if staging else None
         self.floor_m = self.floor.height_m if self.floor else None
         self._added: Collection[Added] = staging.added if staging else ()
+        self.breakaway = bool(staging and staging.breakaway)
         self.gravity = GRAVITY * DOWN
         self.bodies = ["world", *(names[body.name] for body in item.scene.bodies if body.name in names)]
         self.bodies += [added.named(name) for added in self._added for name in added.item.names.values()]

@@ -6,17 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from afb_dag.formats.exported import ExportedItem
+from afb_dag.geometry.convex import transform_convex
 from afb_dag.geometry.frames import transform_points
+from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import exported_inertial
-from afb_dag.model.joints import Drive, Joint
+from afb_dag.model.joints import Drive, Joint, Mechanism
 from afb_dag.model.mass import Inertial, MassRecord
 from afb_dag.model.scene import Body
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.physics.articulation.kinematics import body_poses, joint_motion
+from afb_dag.physics.mass.inertia import combine, transform_inertial
 from afb_dag.simulation.staging import ADDED, Guide
 
 _CARRIAGE_SHARE = 1e-4
 """Of the heaviest body's mass and inertia, for a guide's links: too little to measure, and enough for float32."""
+_STEADYING = 1e5
 _X = np.array([1.0, 0.0, 0.0])
 
 
@@ -98,3 +102,21 @@ def with_drives(item: ExportedItem, change: Callable[[str, Drive], Drive | None]
     item = with_joints(item, lambda joint: replace(joint, drive=joint.drive and change(joint.name, joint.drive)))
     tendons = tuple(replace(one, drive=one.drive and change(one.name, one.drive)) for one in item.mechanism.tendons)
     return replace(item, mechanism=replace(item.mechanism, tendons=tendons))
+
+
+def steadied(item: ExportedItem, world_from_item: Floats) -> ExportedItem:
+    """A locked item as one free body in that pose, with so much inertia that it does not turn."""
+    top = next(body for body in item.scene.bodies if body.name not in {joint.child for joint in item.mechanism.joints})
+    moves = {body.name: np.linalg.solve(top.item_from_body, body.item_from_body) for body in item.scene.bodies}
+    shapes = [
+        (transform_convex(moves[b], shape), contact) for b, each in item.shapes.items() for shape, contact in each
+    ]
+    whole = combine([transform_inertial(move, exported_inertial(item.mass.bodies, b)) for b, move in moves.items()])
+    heavy = replace(whole, inertia_kg_m2=_STEADYING * np.trace(whole.inertia_kg_m2) * np.eye(3))
+    return replace(
+        item,
+        scene=replace(item.scene, bodies=(replace(top, item_from_body=world_from_item @ top.item_from_body),)),
+        mechanism=Mechanism(),
+        shapes={top.name: tuple(shapes)},
+        mass=MassRecord({top.name: replace(next(iter(item.mass.bodies.values())), inertial=heavy)}),
+    )

@@ -76,6 +76,9 @@ def add_to_bullet(
         loaded.handles.append(handle)
         loaded.bodies.update({body.name: Link(handle, links[names[body.name]]) for body in piece.scene.bodies})
         client.changeDynamics(handle, -1, linearDamping=0.0, angularDamping=0.0)
+        for number in links.values():
+            # Otherwise a contact slows a body before it touches, and most of the rebound is lost.
+            client.changeDynamics(handle, number, contactProcessingThreshold=0.0)
     loaded.joints.update({joint.name: loaded.bodies[joint.child] for joint in item.mechanism.joints})
     for first, second in filtered_pairs(item.scene, item.mechanism):
         handles, indices = zip(loaded.bodies[first], loaded.bodies[second], strict=True)

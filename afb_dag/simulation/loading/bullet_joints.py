@@ -1,6 +1,6 @@
 """Joints in Bullet, which has one motor for each, and no friction, armature or mimic."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ from afb_dag.formats.mimics import with_direct_mimics
 from afb_dag.model.exports import exported_inertial
 from afb_dag.model.joints import Joint
 from afb_dag.model.mass import MassRecord
+from afb_dag.physics.articulation.kinematics import ancestry, joint_line
+from afb_dag.physics.mass.inertia import transform_inertial
 
 UNLIMITED = 1e9
 """A force that no item reaches."""
@@ -52,10 +54,10 @@ def set_joints(client: Any, item: ExportedItem, links: Mapping[str, Link]) -> No
     timestep_s = client.getPhysicsEngineParameters()["fixedTimeStep"]
     held = {latch.joint: latch.position for latch in item.mechanism.latches if latch.engaged}
     moving = [joint for joint in with_direct_mimics(item.mechanism).joints if joint.kind != "fixed"]
-    inertias = _felt_inertias(client, [links[joint.name] for joint in moving])
+    inertias = _felt_inertias(item)
     for joint in moving:
         link = links[joint.name]
-        _set_drive(client, link, joint, inertias[link], timestep_s)
+        _set_drive(client, link, joint, inertias[joint.name], timestep_s)
         if mimic := joint.mimic:
             line = {"gearRatio": -mimic.multiplier, "relativePositionTarget": mimic.offset}
             _add_gear(client, link, links[mimic.joint], **line, maxForce=UNLIMITED, erp=_MIMIC_ERP)
@@ -91,14 +93,34 @@ def _set_drive(client: Any, link: Link, joint: Joint, inertia: float, timestep_s
     client.setJointMotorControl2(*link, pybullet.POSITION_CONTROL, targetVelocity=speed, **law, **gains)
 
 
-def _felt_inertias(client: Any, links: Collection[Link]) -> dict[Link, float]:
-    """The inertia that a load on each of these moving joints meets, with all the others free."""
-    inertias: dict[Link, float] = {}
-    for handle in {link.handle for link in links}:
-        own = sorted(link for link in links if link.handle == handle)
-        mobility = np.diag(np.linalg.inv(client.calculateMassMatrix(handle, [0.0] * len(own))))
-        inertias |= dict(zip(own, (1 / mobility[-len(own) :]).tolist(), strict=True))
-    return inertias
+def _felt_inertias(item: ExportedItem) -> dict[str, float]:
+    """The inertia that a load on each moving joint meets in the reference pose, with all else free.
+
+    Bullet's own `calculateMassMatrix` fails on a tensor that rounding has left a hair from symmetric.
+    """
+    moving = {joint.name: joint for joint in item.mechanism.joints if joint.kind != "fixed"}
+    if not moving:
+        return {}
+    chains = ancestry(item.scene, item.mechanism)
+    tops = {name: chain[0].parent if chain else name for name, chain in chains.items()}
+    floating = {top: len(moving) + 6 * n for n, top in enumerate(dict.fromkeys(filter(None, tops.values())))}
+    columns = {name: n for n, name in enumerate(moving)}
+    lines = {name: joint_line(item.scene, joint) for name, joint in moving.items()}
+    matrix = np.zeros((len(moving) + 6 * len(floating),) * 2)
+    for body in item.scene.bodies:
+        mass = transform_inertial(body.item_from_body, exported_inertial(item.mass.bodies, body.name))
+        linear, angular = np.zeros((2, 3, len(matrix)))
+        for joint in (joint for joint in chains[body.name] if joint.name in moving):
+            anchor, axis = lines[joint.name]
+            turns = joint.kind == "revolute"
+            linear[:, columns[joint.name]] = np.cross(axis, mass.centre_m - anchor) if turns else axis
+            angular[:, columns[joint.name]] = axis * turns
+        if top := tops[body.name]:
+            base = slice(floating[top], floating[top] + 6)
+            linear[:, base] = np.hstack([np.eye(3), np.cross(np.eye(3), mass.centre_m).T])
+            angular[:, base] = np.eye(3, 6, 3)
+        matrix += mass.mass_kg * linear.T @ linear + angular.T @ mass.inertia_kg_m2 @ angular
+    return dict(zip(moving, (1 / np.diag(np.linalg.inv(matrix))).tolist(), strict=False))
 
 
 def _add_gear(client: Any, follower: Link, leader: Link, **values: float) -> None:

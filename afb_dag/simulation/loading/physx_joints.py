@@ -1,19 +1,24 @@
 """Joints in SAPIEN, whose own joint has one drive, and a friction that is a coefficient and not a force."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sapien import physx
 
 from afb_dag.formats.mimics import with_direct_mimics
+from afb_dag.model.arrays import Floats
 from afb_dag.model.joints import Drive, Joint, Mechanism
+from afb_dag.model.scene import Scene
+from afb_dag.physics.articulation.kinematics import joint_line
 
 UNLIMITED = float(np.finfo(np.float32).max)
 STICKING_S_M = 1e6
 """Dry friction is a damper that saturates. It does so at the inverse of this speed, in metres or radians a second."""
-MIMIC_STIFFNESS = 1e6
-"""PhysX 5.3 has no mimic joint, so a stiff tendon stands for one."""
+MIMIC_STIFFNESS = 1e5
+"""PhysX 5.3 has no mimic joint, so a stiff tendon stands for one. A stiffer one drags on the joints."""
 
 
 def set_motion(native: Any, joint: Joint, in_parent: Any, in_child: Any) -> None:
@@ -56,34 +61,66 @@ def add_loop(bodies: Sequence[Any], anchors: Sequence[Any]) -> None:
         lock(0.0, 0.0)
 
 
-def add_couplings(links: Mapping[str | None, Any], mechanism: Mechanism) -> None:
+def with_tendon_paths(mechanism: Mechanism) -> Mechanism:
+    """A tendon cannot cross a fixed joint, so one on its path becomes a slide with no travel."""
+    crossed = {joint.name for weights, _ in _couplings(mechanism) for joint in _path(mechanism, weights)}
+    joints = [
+        replace(joint, kind="prismatic", limits=(0.0, 0.0))
+        if joint.kind == "fixed" and joint.name in crossed
+        else joint
+        for joint in mechanism.joints
+    ]
+    return replace(mechanism, joints=tuple(joints))
+
+
+def add_couplings(links: Mapping[str | None, Any], scene: Scene, mechanism: Mechanism) -> None:
     """Mimic joints and driven tendons. A tendon in PhysX has no force limit."""
+    for weights, drive in _couplings(mechanism):
+        path = _path(mechanism, weights)
+        chain = [links[path[0].parent], *(links[joint.child] for joint in path)]
+        shares = [0.0, *(weights.get(joint.name, 0.0) for joint in path)]
+        chain[0].articulation.create_fixed_tendon(
+            chain,
+            shares,
+            [0.0, *_torque_shares(scene, path, weights)],
+            rest_length=drive.target,
+            stiffness=drive.stiffness,
+            damping=drive.damping,
+        )
+
+
+def _torque_shares(scene: Scene, path: Sequence[Joint], weights: Mapping[str, float]) -> list[float]:
+    """PhysX puts a tendon's reaction on its root, so a joint also feels what acts below it. That is taken off here."""
+    axes = {joint.name: joint_line(scene, joint)[1] for joint in path}
+    below: dict[tuple[str | None, str], Floats] = defaultdict(lambda: np.zeros(3))
+    shares = []
+    for joint in reversed(path):
+        shares.append(weights.get(joint.name, 0.0) - float(axes[joint.name] @ below[joint.child, joint.kind]))
+        for kind in ("revolute", "prismatic"):
+            below[joint.parent, kind] += below[joint.child, kind] + shares[-1] * axes[joint.name] * (kind == joint.kind)
+    return shares[::-1]
+
+
+def _couplings(mechanism: Mechanism) -> Iterator[tuple[dict[str, float], Drive]]:
+    """The weights of some joints' coordinates, and the drive on their sum."""
     for joint in with_direct_mimics(mechanism).joints:
         if mimic := joint.mimic:
-            weights = {joint.name: 1.0, mimic.joint: -mimic.multiplier}
-            _add_tendon(links, mechanism, weights, Drive(MIMIC_STIFFNESS, 0.0, mimic.offset))
+            yield {joint.name: 1.0, mimic.joint: -mimic.multiplier}, Drive(MIMIC_STIFFNESS, 0.0, mimic.offset)
     for tendon in mechanism.tendons:
         if tendon.drive:
-            _add_tendon(links, mechanism, dict(tendon.joints), tendon.drive)
+            yield dict(tendon.joints), tendon.drive
 
 
-def _add_tendon(
-    links: Mapping[str | None, Any], mechanism: Mechanism, weights: Mapping[str, float], drive: Drive
-) -> None:
-    """It runs through every link from the root to its joints."""
+def _path(mechanism: Mechanism, joints: Collection[str]) -> list[Joint]:
+    """These joints, and those between them and the lowest link that they all hang on, parents first."""
     above = {joint.child: joint for joint in mechanism.joints}
-    needed = set()
-    for joint in (joint for joint in mechanism.joints if joint.name in weights):
-        body: str | None = joint.child
-        while body in above:
-            needed.add(body)
-            body = above[body].parent
-    path = [joint for joint in mechanism.joints if joint.child in needed]
-    chain = [links[path[0].parent], *(links[joint.child] for joint in path)]
-    shares = [0.0, *(weights.get(joint.name, 0.0) for joint in path)]
-    chain[0].articulation.create_fixed_tendon(
-        chain, shares, shares, rest_length=drive.target, stiffness=drive.stiffness, damping=drive.damping
-    )
+    chains = []
+    for joint in (joint for joint in mechanism.joints if joint.name in joints):
+        chains.append([joint])
+        while (parent := chains[-1][-1].parent) in above:
+            chains[-1].append(above[parent])
+    shared = set.intersection(*(set(chain[1:]) for chain in chains))
+    return [joint for joint in mechanism.joints if joint not in shared and any(joint in chain for chain in chains)]
 
 
 def _constraint(bodies: Sequence[Any], poses: Sequence[Any]) -> Any:

@@ -1,7 +1,7 @@
 """An item in a SAPIEN scene, built from its records. SAPIEN's URDF loader drops friction and misreads some mimics."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from afb_dag.model.materials import Contact
 from afb_dag.model.shapes import Convex, Hull
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.physics.mass.inertia import principal_axes
-from afb_dag.simulation.loading.physx_joints import add_couplings, add_loop, add_passive, set_motion
+from afb_dag.simulation.loading.physx_joints import add_couplings, add_loop, add_passive, set_motion, with_tendon_paths
 
 _X_TO_Z = frame(np.array([[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]))
 """PhysX's cylinders, capsules and joints lie along X."""
@@ -49,7 +49,7 @@ def add_to_physx(
     loaded = PhysxItem()
     groups = _ignore_groups(item)
     filter_id = next(_FILTER_IDS) % 0xFFFF + 1
-    for piece in pieces(item):
+    for piece in (replace(piece, mechanism=with_tendon_paths(piece.mechanism)) for piece in pieces(item)):
         components = _components(piece)
         top = next(iter(components))
         poses = {None: np.eye(4)} | {body.name: body.item_from_body for body in piece.scene.bodies}
@@ -71,7 +71,7 @@ def add_to_physx(
             set_motion(loaded.joints[joint.name], joint, *map(as_pose, joint_frames_along_x(joint)))
         entities[0].pose = as_pose(world_from_item @ poses[top])
         if piece.mechanism.joints:
-            add_couplings(components, piece.mechanism)
+            add_couplings(components, piece.scene, piece.mechanism)
         for entity in entities:
             scene.add_entity(entity)
         _finish(piece, components, scene.timestep)
@@ -82,6 +82,14 @@ def add_to_physx(
         anchors = [as_pose(np.linalg.inv(poses[body]) @ frame(position=loop.anchor_m)) for body in loop.bodies]
         add_loop([loaded.bodies[body] for body in loop.bodies], anchors)
     return loaded
+
+
+def renders(scene: Any) -> bool:
+    """A scene for a machine without a Vulkan device has no render system, and SAPIEN says so only by raising."""
+    try:
+        return scene.render_system is not None
+    except RuntimeError:
+        return False
 
 
 def as_pose(matrix: Floats) -> Any:

@@ -37,12 +37,13 @@ def slide(specimen: Specimen) -> Trial:
     static, static_spread = _friction(specimen, starting=True)
     pull = _OVERPULL * (static + static_spread) + 2 * _RESOLUTION
     guide = Guide(specimen.resting.home.world_from_item, "prismatic", np.eye(3))
-    rig = Rig.staged(specimen, Staging(specimen.assembly.bodies, locked=True, base=guide, floor=Floor()))
+    staging = Staging(specimen.assembly.bodies, locked=True, base=guide, floor=Floor())
+    rig = Rig.staged(specimen, staging)
     forward, _, upward = guide.joints
     height = specimen.standoff_m - rig.world.lowest_m()
     duration = max(_SLIDE_S, contact_settling_s(specimen.runtime))
 
-    def pulled(load: float) -> float:
+    def pulled(rig: Rig, load: float) -> float:
         """The acceleration, as a share of gravity."""
         rig.reset()
         rig.world.set_position(upward, height)
@@ -58,9 +59,10 @@ def slide(specimen: Specimen) -> Trial:
 
     starting = []
     if specimen.engine.has_static_friction:
-        least = _least_load(lambda load: pulled(load) > _RESOLUTION / 2, 2 * pull)
+        sticking = Rig.staged(specimen, replace(staging, breakaway=True))
+        least = _least_load(lambda load: pulled(sticking, load) > _RESOLUTION / 2, 2 * pull)
         starting.append(judged("static_friction", least, static, static_spread))
-    measured = (pull - pulled(pull)) / max(1 + rig.world.speed(upward) / (GRAVITY * rig.time_s), _RESOLUTION)
+    measured = (pull - pulled(rig, pull)) / max(1 + rig.world.speed(upward) / (GRAVITY * rig.time_s), _RESOLUTION)
     motion = rig.motion()
     columns = {
         "travel_mm": 1e3 * (motion.poses[:, rig.root, 0, 3] - motion.poses[0, rig.root, 0, 3]),

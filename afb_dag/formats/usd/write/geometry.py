@@ -25,11 +25,11 @@ def geometry_files(item: str, scene: Scene) -> dict[str, bytes]:
     layer = bodies_layer(item, scene)
     for body in scene.bodies:
         for part in body.parts:
-            _put_part(define_in_scope(layer, paths.part(body.name, part.name), "Mesh"), part)
+            put_part(define_in_scope(layer, paths.part(body.name, part.name), "Mesh"), part)
     return layer_files("geo", layer)
 
 
-def _put_part(spec: Sdf.PrimSpec, part: Part) -> None:
+def put_part(spec: Sdf.PrimSpec, part: Part) -> None:
     put_triangles(spec, part.mesh)
     _put_primvar(spec, "normals", TYPES.Normal3fArray, corner_normals(part))
     if part.uvs is not None:
