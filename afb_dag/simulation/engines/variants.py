@@ -14,7 +14,7 @@ from afb_dag.model.joints import Drive, Joint, Mechanism
 from afb_dag.model.mass import Inertial, MassRecord
 from afb_dag.model.scene import Body
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
-from afb_dag.physics.articulation.kinematics import body_poses, joint_motion
+from afb_dag.physics.articulation.kinematics import body_poses, inverse, joint_motion
 from afb_dag.physics.mass.inertia import combine, transform_inertial
 from afb_dag.simulation.staging import ADDED, Guide
 
@@ -107,7 +107,7 @@ def with_drives(item: ExportedItem, change: Callable[[str, Drive], Drive | None]
 def steadied(item: ExportedItem, world_from_item: Floats) -> ExportedItem:
     """A locked item as one free body in that pose, with so much inertia that it does not turn."""
     top = next(body for body in item.scene.bodies if body.name not in {joint.child for joint in item.mechanism.joints})
-    moves = {body.name: np.linalg.solve(top.item_from_body, body.item_from_body) for body in item.scene.bodies}
+    moves = {body.name: inverse(top.item_from_body) @ body.item_from_body for body in item.scene.bodies}
     shapes = [
         (transform_convex(moves[b], shape), contact) for b, each in item.shapes.items() for shape, contact in each
     ]

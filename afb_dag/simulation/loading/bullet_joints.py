@@ -45,7 +45,9 @@ def with_rotors(item: ExportedItem) -> ExportedItem:
         if joint.kind == "revolute" and joint.armature:
             axis = joint.child_from_joint[:3, :3] @ joint.axis
             own = exported_inertial(masses, joint.child)
-            turning = replace(own, inertia_kg_m2=own.inertia_kg_m2 + joint.armature * np.outer(axis, axis))
+            # Bullet drops a tensor that no body can have, so the rotor is a disc.
+            disc = joint.armature * (np.eye(3) + np.outer(axis, axis)) / 2
+            turning = replace(own, inertia_kg_m2=own.inertia_kg_m2 + disc)
             masses[joint.child] = replace(masses.get(joint.child) or next(iter(masses.values())), inertial=turning)
     return replace(item, mass=MassRecord(masses))
 
