@@ -1,7 +1,8 @@
-"""Progress on standard error: a live bar in a terminal, and a line for each item in a log."""
+"""Progress on standard error: a live bar in a terminal, and in a log a line for each item, and more for a slow one."""
 
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 from afb_dag.engine.batch import Listener
 
 _BAR_WIDTH = 24
+QUIET_S = 5.0
+"""A log says what is at work once it has said nothing for so long."""
 
 
 class _Progress:
@@ -18,6 +21,8 @@ class _Progress:
         self._total = 0
         self._done = 0
         self._active: dict[str, str] = {}
+        self._stages: dict[str, str] = {}
+        self._printed = time.monotonic()
         self._bar: Any = None
 
     def on_event(self, name: str, event: str, asset: str) -> None:
@@ -28,12 +33,20 @@ class _Progress:
             if event == "finished":
                 self._done += 1
                 self._active.pop(name, None)
+            elif event == "working":
+                self._active[name] = f"{self._stages.get(name, '')} ({asset})"
             else:
-                self._active[name] = asset
+                self._active[name] = self._stages[name] = asset
             if sys.stderr.isatty():
                 self._draw()
             elif event == "finished":
-                print(f"[{self._done}/{self._total}] {name}", file=sys.stderr)
+                self._log(name)
+            elif time.monotonic() - self._printed >= QUIET_S:
+                self._log(f"{name}: {self._active[name]}")
+
+    def _log(self, text: str) -> None:
+        self._printed = time.monotonic()
+        print(f"[{self._done}/{self._total}] {text}", file=sys.stderr)
 
     def _draw(self) -> None:
         if self._bar is None:

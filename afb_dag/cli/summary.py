@@ -13,7 +13,7 @@ from afb_dag.cli.tables import count, print_table, status_text
 from afb_dag.engine.reports import BuildReport, ItemReport
 
 _MAX_ROWS = 60
-_MAX_FINDINGS = 4
+_MAX_WARNINGS = 4
 _COLUMNS = {"size_m": "size (m)", "mass_kg": "mass (kg)", "hulls": "hulls", "collider_error_mm": "error (mm)"}
 
 
@@ -28,7 +28,7 @@ def print_summary(report: BuildReport, library: Path, out: Path | None, require:
     print_table(["item", "status", *_COLUMNS.values(), "computed"], [_row(item) for item in shown])
     if len(shown) < len(report.items):
         print(f"{count(len(report.items) - len(shown), 'item')} not listed; see catalog.parquet or --json.")
-    _print_findings(shown)
+    _print_findings([*shown, *(item for item in report.items if item.errors and item not in shown)])
     _print_draft_reasons(report.items, require)
     if report.removed:
         print(f"\nWithdrawn, since they left the library: {', '.join(report.removed)}")
@@ -63,8 +63,10 @@ def _print_findings(items: list[ItemReport]) -> None:
     for item in items:
         warnings = [finding for finding in item.findings if finding.severity == "warning" and item.computed]
         warnings = [finding for finding in warnings if finding not in release_blockers(warnings)]
+        # What a reviewer has to decide about a joint comes before remarks on the source.
+        warnings.sort(key=lambda finding: finding.code not in ("joint_collision", "joint_gap"))
         first_of_each = list({finding.code: finding for finding in reversed(warnings)}.values())[::-1]
-        for finding in (item.errors or first_of_each)[:_MAX_FINDINGS]:
+        for finding in item.errors or first_of_each[:_MAX_WARNINGS]:
             names.setdefault((finding.severity, f"{finding.message} {finding.remedy}"), []).append(item.name)
     for (severity, text), sharing in sorted(names.items(), key=lambda entry: entry[0][0] == "error"):
         others = f" and {len(sharing) - 3} more" if len(sharing) > 3 else ""
@@ -78,7 +80,7 @@ def _print_draft_reasons(items: Sequence[ItemReport], require: str) -> None:
     drafts = [item for item in items if item.status == "draft" and select(item.findings)]
     for item in drafts[:_MAX_ROWS]:
         typer.echo(f"\n{typer.style('not released', fg='yellow')}: {item.name}")
-        for finding in select(item.findings)[:_MAX_FINDINGS]:
+        for finding in select(item.findings):
             typer.echo(textwrap.indent(f"{finding.message} {finding.remedy}".strip(), "  "))
 
 

@@ -16,7 +16,10 @@ from afb_dag.engine.supervisor import Supervisor
 from afb_dag.model.errors import AfbError, InputError
 
 Listener = Callable[[str, str, str], None]
-"""Takes an item's name, an event (`queued`, `started`, `publishing` or `finished`) and the asset, from any thread."""
+"""Takes an item's name, an event (`queued`, `started`, `publishing` or `finished`) and the asset, from any thread.
+
+The event `working` comes with the body or joint at work in place of the asset.
+"""
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,8 @@ class Batch:
 
         def on_event(event: WorkerEvent, asset: str) -> None:
             nonlocal current_asset
-            current_asset = asset
+            if event != "working":
+                current_asset = asset
             if event == "started" and asset not in computed:
                 computed.append(asset)
             self._listener(name, event, asset)

@@ -17,6 +17,7 @@ from afb_dag.engine.store import DamagedCacheError, Store
 from afb_dag.model.errors import AfbError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
+from afb_dag.model.progress import observed_by
 
 _TRIES = 3
 """A source that changes during each of these is still being written."""
@@ -31,7 +32,8 @@ def build_item(job: ItemJob, code: Code, emit: Callable[[WorkerEvent, str], None
                 job, job.item, store, code, verify=job.verify or attempt > 0, on_start=partial(emit, "started")
             )
             try:
-                run.evaluate(job.assets)
+                with observed_by(partial(emit, "working")):
+                    run.evaluate(job.assets)
                 emit("publishing", "package")
                 _conclude(job, run, store, code)
                 return

@@ -9,8 +9,8 @@ from afb_dag.engine.layout import OutputLayout
 from afb_dag.library.items import Item
 from afb_dag.model.files import Files
 
-WorkerEvent = Literal["started", "publishing"]
-"""A stage's function begins to run; the stages are done."""
+WorkerEvent = Literal["started", "working", "publishing"]
+"""A stage's function begins to run; it turns to a body or a joint, which the event names; the stages are done."""
 
 
 @dataclass(frozen=True)

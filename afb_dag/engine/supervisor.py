@@ -47,8 +47,11 @@ class Supervisor:
             with suppress(BrokenPipeError):
                 process.stdin.write(job.to_line())
                 process.stdin.flush()
+            began = time.monotonic()
             while True:
-                event, detail = json.loads(self._read_line(process, job))
+                event, detail = json.loads(self._read_line(process, job, began + job.step_timeout_s))
+                if event != "working":
+                    began = time.monotonic()
                 if event == "done":
                     return TransientError(detail["code"], detail["message"], detail["remedy"]) if detail else None
                 on_event(event, detail)
@@ -90,9 +93,8 @@ class Supervisor:
                 | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             )
 
-    def _read_line(self, process: subprocess.Popen[bytes], job: ItemJob) -> bytes:
+    def _read_line(self, process: subprocess.Popen[bytes], job: ItemJob, deadline: float) -> bytes:
         assert process.stdout is not None
-        deadline = time.monotonic() + job.step_timeout_s
         while b"\n" not in self._unread:
             if select.select([process.stdout], [], [], _POLL_S)[0]:
                 data = os.read(process.stdout.fileno(), _READ_BYTES)

@@ -96,7 +96,10 @@ class Shells:
             if parent >= 0 and faces_out[parent]:
                 faces_out[shell] = self.volumes[shell] > 0 and not wrong[parent]
             wrong[shell] = faces_out[shell] != (self.volumes[shell] > 0)
-            parents[self._enclosed_by(shell, solid)] = shell
+            # An outward shell fares the same in a sound parent as in none, which spares most tests of an assembly.
+            sound = faces_out & ~wrong
+            unaffected = sound[shell] & (self.volumes > 0) & ((parents < 0) | sound[parents])
+            parents[self._enclosed_by(shell, solid & ~unaffected)] = shell
         return wrong
 
     def winding_on(self, faces: Ints, points: Floats) -> Floats:

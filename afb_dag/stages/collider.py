@@ -7,6 +7,7 @@ from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.profiles import has_physics
+from afb_dag.model.progress import announced
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.collider import ColliderSettings
@@ -57,7 +58,7 @@ def collider(
             message = f"The method source is set, but the file gives the body '{name}' no collider."
             raise InputError("collider_none_in_source", message, "Use the method auto for that body or for the item.")
     # Each body is decomposed alone, so an edit to one leaves the others' colliders in the cache.
-    colliders = {name: memo(build_collider, request) for name, request in requests.items()}
+    colliders = {name: memo(build_collider, requests[name]) for name in announced(requests)}
     if mechanism.passages:
         from afb_dag.physics.articulation.clearance import clear_passages  # A rigid item has no use for it.
 

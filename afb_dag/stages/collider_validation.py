@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from afb_dag.model.colliders import Collider
 from afb_dag.model.findings import Finding
+from afb_dag.model.progress import announced
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.settings.collider import ColliderLimits
 from afb_dag.model.solids import RepairedMesh
@@ -46,7 +47,8 @@ def collider_validation(
     evidence = {}
     files: dict[str, bytes] = {}
     findings: list[Finding] = []
-    for body, shapes in collider.items():
+    for body in announced(collider):
+        shapes = collider[body]
         mesh = repaired_mesh[body]
         measured = memo(measure_collider, mesh.source, shapes)
         ratio = measured.volume_m3 / integrate(mesh.solid).mass_kg if mesh.solid else None

@@ -14,6 +14,7 @@ from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
 from afb_dag.model.names import unique_identifiers
 from afb_dag.model.profiles import has_physics
+from afb_dag.model.progress import announced
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
@@ -40,7 +41,7 @@ def repaired_mesh(
     """
     bodies: dict[str, RepairedMesh] = {}
     findings: list[Finding] = []
-    for body in source_geometry.bodies:
+    for body in announced(source_geometry.bodies, lambda body: body.name):
         if not body.parts:
             continue
         source = canonical(body_surface(body))

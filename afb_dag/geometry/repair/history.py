@@ -65,7 +65,11 @@ def lost_faces(before: Mesh, solid: Mesh, limit: float) -> Mesh:
     """Every face that reaches farther than `limit` outside the solid that replaces it."""
     faces = before.faces[_changed_faces(before, solid)[0]]
     points, index = np.unique(_spots(*before.vertices[faces.T]), axis=0, return_inverse=True)
-    outside = (MeshQueries(solid).outside_by(points) > limit)[index].reshape(-1, len(faces))
+    queries = MeshQueries(solid)
+    # Most points lie on the solid, where a winding number is slowest and is not needed.
+    beyond = queries.distance(points) > limit
+    beyond[beyond] = ~queries.contains(points[beyond])
+    outside = beyond[index].reshape(-1, len(faces))
     return compact(Mesh(before.vertices, faces[outside.any(axis=0)]))
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby, product
+from itertools import groupby
 
 from afb_dag.geometry.meshes import box_corners
 from afb_dag.model.arrays import Floats
 from afb_dag.model.colliders import Collider, ColliderRequest
 from afb_dag.model.errors import CheckError
 from afb_dag.model.joints import Mechanism
+from afb_dag.model.progress import announced
 from afb_dag.model.results import Memo
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.collider import ColliderLimits
@@ -90,7 +91,7 @@ def _pair_paths(linkage: Linkage, requests: Mapping[str, ColliderRequest]) -> Pa
 
 def _cleared(bodies: dict[str, BodyCollider], pair_paths: PairPaths, memo: Memo) -> dict[str, BodyCollider]:
     done: dict[tuple[str, str], list[BodyCollider]] = {}
-    for _, pair in product(range(ROUNDS), pair_paths):
+    for pair in announced([*pair_paths] * ROUNDS, " and ".join):
         if done.get(pair) != [bodies[name] for name in pair]:
             for name, shapes in zip(
                 pair, memo(clear_pair, bodies[pair[0]], bodies[pair[1]], *pair_paths[pair]), strict=True

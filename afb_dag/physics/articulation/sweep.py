@@ -15,6 +15,7 @@ from afb_dag.geometry.frames import transform_points
 from afb_dag.geometry.meshes import box_corners, extent
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.joints import Passage
+from afb_dag.model.progress import announced
 from afb_dag.model.results import Memo, uncached
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.broad_phase import BroadPhase
@@ -152,7 +153,7 @@ class Sweeper:
         stops: dict[Leg, Leg] = {}
         swept = {}
         # Neighbours come first, since they are the likeliest to stop a joint and so to spare the others.
-        for pair in sorted(pairs, key=lambda pair: len(self.linkage.joints_between(*pair))):
+        for pair in announced(sorted(pairs, key=lambda pair: len(self.linkage.joints_between(*pair))), " and ".join):
             swept[pair] = self._pair_from_rest(pair, stops)
         passages = [passage for pair in pairs for passage in swept[pair].passages]
         return RestSweep(

@@ -11,6 +11,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Latch
 from afb_dag.model.mass import Inertial
 from afb_dag.model.measure import Measure
+from afb_dag.model.progress import announced
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.settings.runtime import Tuning
 from afb_dag.model.wording import millimetres
@@ -94,7 +95,7 @@ def joint_trials(
     depth, bodies = world.deepest_contact()
     text = f"the colliders of {bodies} start {millimetres(depth)} deep" if depth else "nothing starts in penetration"
     yield JointTrial(bodies, Measure("start", depth, 0.0, limits.start_penetration_mm * 1e-3), text)
-    for name in linkage.drivers:
+    for name in announced(linkage.drivers):
         if not linkage.legs(name):
             continue
         trials = _JointTrials(world, linkage, name, inertials, limits, tuning)

@@ -19,6 +19,8 @@ from afb_dag.model.joints import Drive, Joint
 
 UNBOUNDED = 1e30
 """Omniverse writes the largest float32 for "no limit"."""
+_UNTURNED = 1e-5
+"""In radians: what float32 quaternions leave of no turn."""
 _GENERIC_AXES = ("transX", "transY", "transZ", "rotX", "rotY", "rotZ")
 
 
@@ -52,6 +54,8 @@ def twist(joint: Joint, rotation: Floats) -> float:
     """The turn about the joint's axis, give or take a full turn so as to lie nearest its range."""
     quaternion = quaternion_from_rotation(rotation)
     angle = 2 * math.atan2(quaternion[1:] @ joint.axis, quaternion[0])
+    if abs(angle) < _UNTURNED:
+        return angle  # Many robots are authored at zero although their limits exclude it.
     low, high = sorted(joint.limits or (-math.inf, math.inf))
     return min((angle, angle + math.tau, angle - math.tau), key=lambda value: max(low - value, value - high, 0.0))
 
