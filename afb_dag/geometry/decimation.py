@@ -66,29 +66,34 @@ def _decimated(part: Part, share: float) -> Part:
     uvs = [] if part.uvs is None else [part.uvs.reshape(-1, 2)]
     first, indices = distinct_rows(local, surfaces[:, None].astype(np.float32), *uvs)
     extremes = np.concatenate([points.argmin(axis=0), points.argmax(axis=0)])
-    corners = first[_simplified(local[first], indices, indices[extremes], target)]
-    # What the simplification dropped all the same comes back as one of the source's triangles.
-    lost = [corner for corner in extremes if not (points[corners.ravel()] == points[corner]).all(axis=1).any()]
+    corners = first[_simplified(local[first], indices, target)]
+    # The nearest point that is left moves to each extreme. One that is still lost comes back with its triangle.
+    moved = points.copy()
+    for extreme in points[extremes] if len(corners) else ():
+        left = moved[corners.ravel()]
+        nearest = left[np.linalg.norm(left - extreme, axis=1).argmin()]
+        moved[corners.ravel()[(left == nearest).all(axis=1)]] = extreme
+    lost = [corner for corner in extremes if not (moved[corners.ravel()] == points[corner]).all(axis=1).any()]
     lost += [np.argmax(surfaces == surface) for surface in np.setdiff1d(surfaces, surfaces[corners[:, 0]])]
-    corners = np.vstack([corners, 3 * np.unique(np.array(lost, int) // 3)[:, None] + np.arange(3)])
-    welded, faces = distinct_rows(local[corners.ravel()])
+    restored = 3 * np.unique(np.array(lost, int) // 3)[:, None] + np.arange(3)
+    vertices, faces = np.unique(
+        np.vstack([moved[corners], points[restored]]).reshape(-1, 3), axis=0, return_inverse=True
+    )
+    corners = np.vstack([corners, restored])
     return Part(
         part.name,
-        Mesh(points[corners.ravel()[welded]], faces.reshape(-1, 3)),
+        Mesh(vertices, faces.reshape(-1, 3)),
         uvs=None if part.uvs is None else part.uvs.reshape(-1, 2)[corners],
         colours=None if part.colours is None else part.colours.reshape(-1, 4)[corners],
         face_surfaces=None if part.face_surfaces is None else surfaces[corners[:, 0]],
     )
 
 
-def _simplified(points: Floats32, indices: Ints, locked: Ints, target: int) -> Ints:
+def _simplified(points: Floats32, indices: Ints, target: int) -> Ints:
     """By collapsing edges. Where seams and borders stop that short of the target, by merging nearby points."""
     kept = np.empty(len(indices), dtype=np.uint32)
-    locks = np.zeros(len(points), dtype=np.uint8)
-    locks[locked] = 1
     goal = {"target_index_count": 3 * target, "target_error": _ANY_ERROR}
-    nothing = np.zeros((len(points), 1), dtype=np.float32)
-    length = meshoptimizer.simplify_with_attributes(kept, indices, points, nothing, [0.0], vertex_lock=locks, **goal)
+    length = meshoptimizer.simplify(kept, indices, points, **goal)
     if length > 3 * target:
         length = meshoptimizer.simplify_sloppy(kept, indices, points, **goal)
     return kept[:length].astype(np.int64).reshape(-1, 3)

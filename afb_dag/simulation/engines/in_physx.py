@@ -25,6 +25,8 @@ with warnings.catch_warnings():
 
     from afb_dag.simulation.loading.physx_scene import add_to_physx, as_pose, material
 
+BREAKAWAY_ITERATIONS = 100
+"""With fewer, one of several contacts breaks loose before the others have taken their share of the load."""
 BOUNCE_THRESHOLD_M_S = 0.2
 """At SAPIEN's default of 2 m/s, nothing that falls from under 20 cm bounces."""
 
@@ -61,7 +63,10 @@ class PhysxWorld(RebuiltWorld):
                     self.joints[member.prefix + name] = articulation
                     self._dofs[member.prefix + name] = articulation.active_joints.index(joint)
         for body in self._moving:
-            getattr(body, "articulation", body).sleep_threshold = 0.0
+            island = getattr(body, "articulation", body)
+            island.sleep_threshold = 0.0
+            if self.breakaway:
+                island.solver_position_iterations = BREAKAWAY_ITERATIONS
 
     def _add_floor(self) -> None:
         if floor := self.floor:
@@ -180,7 +185,7 @@ class Physx(RecordedEngine):
     def settings(self) -> Mapping[str, object]:
         return {
             "timestep_s": self.timestep_s,
-            "solver": "TGS, but PGS where static friction is measured",
+            "solver": f"TGS, but PGS with {BREAKAWAY_ITERATIONS} iterations where static friction is measured",
             "position_iterations": physx.get_body_config().solver_position_iterations,
             "velocity_iterations": physx.get_body_config().solver_velocity_iterations,
             "contact_offset_m": round(physx.get_shape_config().contact_offset, 6),

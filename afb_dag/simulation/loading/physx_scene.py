@@ -142,10 +142,13 @@ def _set_mass(component: Any, inertial: Inertial) -> None:
 
 def _collider(shape: Convex, contact: Contact) -> Any:
     if isinstance(shape, Hull):
-        # Cooking is in single precision, so the points are given about their own middle.
+        # Cooking merges points within about a millimetre of a face, so the hull is cooked at unit size and scaled back.
         middle = shape.vertices.mean(axis=0)
-        collider = physx.PhysxCollisionShapeConvexMesh(shape.vertices - middle, (1, 1, 1), material(contact))
-        collider.local_pose = as_pose(frame(position=middle))
+        _, axes = principal_axes(np.cov(shape.vertices.T))
+        points = (shape.vertices - middle) @ axes
+        sides = np.ptp(points, axis=0)
+        collider = physx.PhysxCollisionShapeConvexMesh(points / sides, sides, material(contact))
+        collider.local_pose = as_pose(frame(axes, middle))
         return collider
     kind = getattr(physx, f"PhysxCollisionShape{shape.kind.title()}")
     collider = kind(shape.size_m, material(contact)) if shape.kind == "box" else kind(*shape.size_m, material(contact))
