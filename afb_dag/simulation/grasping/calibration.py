@@ -5,11 +5,12 @@ from itertools import compress
 
 import mujoco
 import numpy as np
+from numpy.typing import ArrayLike
 
 from afb_dag.formats.mjcf.load import load_spec
 from afb_dag.geometry.frames import frame, transform_points
 from afb_dag.geometry.meshes import transform_mesh
-from afb_dag.model.arrays import Floats
+from afb_dag.model.arrays import Floats, Ints
 from afb_dag.model.errors import InputError
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.results import Memo
@@ -19,6 +20,7 @@ from afb_dag.simulation.engine import body_meshes, compile_spec
 from afb_dag.simulation.engines.in_mujoco import MujocoWorld
 from afb_dag.simulation.grasping.fitting import grasp_rotation
 from afb_dag.simulation.grasping.hands import TIP_M, Hand, Posture, parallel_model, suction_hand
+from afb_dag.simulation.grasping.robot_hands import centred, finger_axes, without_arm
 from afb_dag.simulation.swept_volumes import Blocks
 
 _Z = np.array([0.0, 0.0, 1.0])
@@ -33,6 +35,8 @@ _STEPS_PER_MOVE = 8
 """A stroke is made in small moves, with time for loops and mimic joints to follow each."""
 _LINKAGE_POSTURES = 9
 """A linkage moves its fingers on arcs, which eight chords follow closely."""
+_JAW_STATIONS = 65
+"""Where a single jaw is tried, to find the part of its range in which it grips."""
 _REOPENING_M = 1e-4
 """The gap may grow by this much while the fingers close, as the solver's error."""
 _ASYMMETRY = 0.05
@@ -66,9 +70,22 @@ def passive_spec(model: MjcfModel, finger_mass_kg: float) -> mujoco.MjSpec:
     return spec
 
 
-def calibrate(gripper: Gripper, model: MjcfModel) -> Hand:
+def calibrate(gripper: Gripper, whole: MjcfModel) -> Hand:
+    """`whole` may be an arm. Its hand, like one with a single joint, shows its own axes unless they are given."""
+    model = without_arm(whole, gripper.joints) if gripper.item else whole
     driven = _driven_joints(gripper, compile_spec(load_spec(model)), model)
-    linkage = _Linkage(gripper, model, driven)
+    one_jaw = gripper.item is not None and len(model.joint_names) == 1
+    axes: tuple[ArrayLike, ArrayLike] = (gripper.approach, gripper.closing) if gripper.item else (_Z, (0.0, 1.0, 0.0))
+    if (one_jaw or model is not whole) and not {"approach", "closing"} & gripper.model_fields_set:
+        axes = finger_axes(model, driven[0])
+    turn = frame(grasp_rotation(*axes).T)
+    if one_jaw:
+        model = centred(model, driven[0], turn[1, :3], *_jaw_stroke(gripper, _Linkage(model, driven, turn)))
+    return _measured(gripper, _Linkage(model, driven, turn), driven)
+
+
+def _measured(gripper: Gripper, linkage: "_Linkage", driven: tuple[str, ...]) -> Hand:
+    model = linkage.saved
     opened, closed = linkage.limit_positions()
     shares = np.linspace(0, 1, 2 if gripper.item is None else _LINKAGE_POSTURES)
     states: list[tuple[list[Floats], Floats]] = []
@@ -98,21 +115,20 @@ def calibrate(gripper: Gripper, model: MjcfModel) -> Hand:
 class _Linkage(MujocoWorld):
     """Sets the driven joints, and lets the mimic joints and loops follow."""
 
-    def __init__(self, gripper: Gripper, source: MjcfModel, driven: tuple[str, ...]) -> None:
+    def __init__(self, source: MjcfModel, driven: tuple[str, ...], turn: Floats) -> None:
         spec = passive_spec(source, 1.0)
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT | mujoco.mjtDisableBit.mjDSBL_GRAVITY
         for name in driven:
             spec.joint(name).armature *= _DRIVEN_ARMATURE
         super().__init__(source, spec)
-        self._limits = np.array([self.model.joint(name).range for name in driven])
-        axes = (gripper.approach, gripper.closing) if gripper.item else (_Z, (0.0, 1.0, 0.0))
-        self.turn = frame(grasp_rotation(*axes).T)
+        self.limits = np.array([self.model.joint(name).range for name in driven])
+        self.turn = turn
         self._driven = [self.model.joint(name).qposadr[0] for name in driven]
         self._meshes = body_meshes(self.model, range(1, self.model.nbody))
 
     def limit_positions(self) -> tuple[Floats, Floats]:
         """The driven joints' limits when open and when closed, found by trying each joint at both."""
-        closed, opened = self._limits.T.copy()
+        closed, opened = self.limits.T.copy()
         widest = _gap(self.move(opened))
         for index in range(len(opened)):
             other = opened.copy()
@@ -137,6 +153,36 @@ class _Linkage(MujocoWorld):
             for body, mesh in self._meshes.items()
         ]
         return [transform_points(self.turn, mesh.vertices)[mesh.faces] for mesh in placed]
+
+
+def _jaw_stroke(gripper: Gripper, linkage: _Linkage) -> tuple[Floats, Floats]:
+    """The positions of a single jaw from shut to its widest, and the middle between the jaws at each.
+
+    A jaw that turns draws back as it opens, and is of use only while its tip still reaches the grasp's origin.
+    """
+    positions = np.linspace(*linkage.limits[0], _JAW_STATIONS)
+    gaps = np.full(_JAW_STATIONS, np.nan)
+    middles = gaps.copy()
+    for index, position in enumerate(positions):
+        bodies = linkage.move(np.array([position]))
+        left, right = _fingertips(bodies)
+        if abs(left[:, 2].max() - right[:, 2].max()) <= TIP_M:
+            gaps[index] = _gap(bodies)
+            middles[index] = _middle(bodies)
+    stations = np.flatnonzero(np.isfinite(gaps))
+    if len(stations):
+        widest = stations[np.argmax(gaps[stations])]
+        # A jaw that has swung through the other opens a gap again, so the stroke ends where it first shuts.
+        runs = [_closing_run(gaps, np.arange(widest, end, step)) for end, step in ((-1, -1), (len(gaps), 1))]
+        stations = max(runs, key=len)
+    if len(stations) < 2:
+        raise _unusable(gripper, "moving its one joint does not open and close two fingers")
+    return positions[stations], middles[stations]
+
+
+def _closing_run(gaps: Floats, stations: Ints) -> Ints:
+    closing = (np.diff(gaps[stations]) < 0) & (gaps[stations[:-1]] > 0)
+    return stations[: 1 + int(np.cumprod(closing).sum())]
 
 
 def _driven_joints(gripper: Gripper, model: mujoco.MjModel, source: MjcfModel) -> tuple[str, ...]:
