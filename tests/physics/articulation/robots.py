@@ -59,7 +59,7 @@ def arm_urdf(shoulder_effort=20):
         link("jaw", box((0.02, 0.01, 0.06), (0, 0, 0.03))),
         joint("pan", "revolute", "base", "turret", (0, 0, 0.04), (0, 0, 1), (-3, 3)),
         joint("shoulder", "revolute", "turret", "upper", (0, 0, 0.08), (0, 1, 0), (-1.5, 1.5), shoulder_effort),
-        joint("elbow", "revolute", "upper", "fore", (0, 0, 0.2), (0, 1, 0), (-2.9, 2.9)),
+        joint("elbow", "revolute", "upper", "fore", (0, 0, 0.2), (0, 1, 0), (-3.1, 3.1)),
         joint("wrist", "revolute", "fore", "palm", (0, 0, 0.185), (0, 0, 1), (-3, 3), 2),
         joint("grip", "revolute", "palm", "jaw", (0, 0.015, 0.03), (-1, 0, 0), (-0.3, 0.8), 2),
     )

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -79,6 +80,25 @@ def test_a_pin_in_its_knuckle_is_reported_and_excuses_nothing_else():
     (remark,) = prove_sweep(*pinned_box(), LIMITS).findings
     assert (remark.code, remark.severity) == ("rest_overlap", "info")
     assert "joint_collision" in codes(prove_sweep(*pinned_box(anchor_m=(0, 0.065, 0.08)), LIMITS).findings, "error")
+
+
+def test_two_equal_shapes_in_one_place_overlap_at_rest():
+    scene = scene_of(carcass=Manifold.sphere(10, 64), drawer=Manifold.sphere(10, 64))
+    (overlap,) = prove_sweep(scene, jointed(scene, slide=SLIDE), LIMITS).rest_overlaps
+    assert overlap.depth_m == pytest.approx(0.01, rel=0.05)
+
+
+@pytest.mark.parametrize(("axis", "errors"), [("-x", []), ("x", ["joint_collision"])])
+def test_a_flipped_axis_fails_on_a_robot_too(axis, errors):
+    scene = scene_of(base=block((-9, -9, -60), (9, 9, -40)), turret=block((-9, -9, -30), (9, 9, -9)), **box_solids())
+    turning = {"type": "revolute", "anchor_m": (0, 0, 0), "axis": "z", "limits_deg": (-90, 90)}
+    joints = {
+        "pan": turning | {"parent": "base", "child": "turret"},
+        "roll": turning | {"parent": "turret", "child": "box"},
+    }
+    mechanism = jointed(scene, **joints, hinge=HINGE | {"axis": axis})
+    stock = replace(mechanism, joints=tuple(replace(joint, origin="source") for joint in mechanism.joints))
+    assert codes(prove_sweep(scene, stock, LIMITS).findings, "error") == errors
 
 
 def test_a_slider_on_a_rail_that_runs_through_it_adds_no_overlap():
