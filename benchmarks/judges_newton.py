@@ -11,7 +11,8 @@ from pathlib import Path
 import newton
 import numpy as np
 
-STEPS = 100
+STEPS = 1000
+"""Newton's constraints are soft, so the joints get the time to reach their limits and settle."""
 TIMESTEP_S = 0.002
 PUSH_M_S2 = 0.02
 CONSTRAINT_SLACK = 0.005

@@ -24,5 +24,5 @@ def test_a_stage_depends_on_what_is_behind_its_groups_and_on_no_more():
     stages = {stage.name: stage for stage in read_stages()}
     physics = {"source_geometry", "repaired_mesh", "drives", "collider", "mass_record", "material_record"}
     assert set(stages["grasps"].records) == physics
-    assert set(stages["mjcf_model"].settings) == {"name", "profile", "runtime", "runtimes", "tuning"}
+    assert set(stages["mjcf_model"].settings) == {"name", "profile", "runtime", "runtimes", "tuning", "max_triangles"}
     assert "collider" not in stages["review"].records and "material_record" not in stages["joint_validation"].records

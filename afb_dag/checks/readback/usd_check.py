@@ -10,6 +10,7 @@ from afb_dag.checks.verdicts import has_error
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mimics import with_direct_mimics
 from afb_dag.formats.usd.read.reader import read_stage
+from afb_dag.formats.usd.write.geometry import saved_mesh
 from afb_dag.formats.usd.write.layers import open_stage
 from afb_dag.formats.usd.write.masses import VARIANT_SET, variant_names
 from afb_dag.model.exports import shape_name
@@ -59,11 +60,12 @@ def _surfaces(stage: Usd.Stage, item: ExportedItem) -> tuple[Table, Table]:
         for part in body.parts:
             label = f"the mesh {part.name}"
             mesh = UsdGeom.Mesh.Get(stage, paths.part(body.name, part.name))
+            saved = saved_mesh(part.mesh)
             expected[label] = PRESENT
             if (
                 mesh
-                and np.array_equal(mesh.GetPointsAttr().Get(), part.mesh.vertices.astype(np.float32))
-                and np.array_equal(mesh.GetFaceVertexIndicesAttr().Get(), part.mesh.faces.ravel())
+                and np.array_equal(mesh.GetPointsAttr().Get(), saved.vertices.astype(np.float32))
+                and np.array_equal(mesh.GetFaceVertexIndicesAttr().Get(), saved.faces.ravel())
             ):
                 found[label] = PRESENT
     return expected, found

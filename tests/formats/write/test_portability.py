@@ -8,7 +8,7 @@ import pytest
 
 from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.frames import frame, rotation_about, transform_points
-from afb_dag.geometry.meshes import transform_mesh
+from afb_dag.geometry.meshes import loose_mesh, transform_mesh
 from afb_dag.model.colliders import Collider
 from afb_dag.model.joints import Mechanism, Mimic
 from afb_dag.model.scene import Body, Part
@@ -101,6 +101,17 @@ def test_copies_of_a_part_share_one_binary_file(build):
     assert files == ["servos.b2.visual.0.stl", "servos.shared_0.0.stl"]
     model = built.model()
     assert model.geom("servos.b1.visual_0").pos == pytest.approx(transform_points(moves[1], (0, 0, 0)), abs=1e-4)
+
+
+def test_loose_triangles_share_their_corners_in_the_usd(build):
+    mesh = convex_mesh(Primitive("box", (0.05, 0.03, 0.02), np.eye(4)))
+    built = build(item_of("soup", [Body("body", (Part("skin", loose_mesh(mesh.vertices[mesh.faces])),))]))
+    assert built.findings == ()
+    stage = built.stage()
+    skin = stage.GetPrimAtPath("/soup/Bodies/soup/Visuals/skin")
+    points, indices = (np.array(skin.GetAttribute(name).Get()) for name in ("points", "faceVertexIndices"))
+    assert len(points) == 8
+    assert points[indices] == pytest.approx(mesh.vertices[mesh.faces.ravel()])
 
 
 def test_the_usd_states_mimics_and_efforts_as_newton_and_physx_need_them(build):

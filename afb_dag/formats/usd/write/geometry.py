@@ -7,7 +7,7 @@ from afb_dag.formats.usd.write.layers import layer_files, new_layer
 from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.formats.usd.write.specs import TYPES, define, define_in_scope, place, put_triangles, put_typed
 from afb_dag.geometry.shading import corner_normals, indexed
-from afb_dag.model.arrays import Floats32
+from afb_dag.model.arrays import Floats32, Mesh
 from afb_dag.model.scene import Part, Scene
 
 
@@ -29,8 +29,16 @@ def geometry_files(item: str, scene: Scene) -> dict[str, bytes]:
     return layer_files("geo", layer)
 
 
+def saved_mesh(mesh: Mesh) -> Mesh:
+    """Loose triangles, as an STL has them, share their equal corners, which makes them a sixth of the size."""
+    if len(mesh.vertices) < mesh.faces.size:
+        return mesh
+    points, indices = indexed(mesh.vertices.astype(np.float32))
+    return Mesh(points.astype(np.float64), indices[mesh.faces])
+
+
 def put_part(spec: Sdf.PrimSpec, part: Part) -> None:
-    put_triangles(spec, part.mesh)
+    put_triangles(spec, saved_mesh(part.mesh))
     _put_primvar(spec, "normals", TYPES.Normal3fArray, corner_normals(part))
     if part.uvs is not None:
         _put_primvar(spec, "st", TYPES.TexCoord2fArray, part.uvs)
