@@ -14,7 +14,7 @@ ASSEMBLY = "assembly:item"
 
 def assembly_claims(scene: Scene, mechanism: Mechanism) -> Iterator[Claim]:
     """Which bodies and joints there are. Without it, one could be cut from a package together with its approval."""
-    if len(scene.bodies) > 1 or mechanism.joints:
+    if len(scene.bodies) > 1 or mechanism.claims:
         bodies = tuple(body.name for body in scene.bodies)
         values = AssemblyValues(bodies, tuple(claim.id for claim in mechanism.claims), mechanism.filtered_pairs)
         summary = f"Bodies: {len(scene.bodies)}. Joints and constraints: {len(mechanism.claims)}."

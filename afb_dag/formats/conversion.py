@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from afb_dag.formats.absent_meshes import without_absent_meshes
+from afb_dag.formats.conversion_fittings import convert_fittings
 from afb_dag.formats.conversion_joints import convert_mechanism
+from afb_dag.formats.frame_masses import with_frame_masses
+from afb_dag.formats.mimic_offsets import with_mimics_met
 from afb_dag.formats.partition import partition
 from afb_dag.formats.screening import screened
 from afb_dag.formats.sizes import size_findings
@@ -51,6 +54,7 @@ def convert(reading: Reading, settings: SourceSettings) -> Scene:
         item_from_authored=item_from_authored,
         findings=findings + size_findings(transform_points(item_from_authored, authored_bounds), conversion),
     )
+    scene = with_frame_masses(with_mimics_met(convert_fittings(stored, scene, item_from_stored, turn)))
     names = unique_identifiers(part.name or "mesh" for body in bodies for part in body.parts)
     return partition(_with_part_names(scene, names), settings.body_parts, _part_names(scene))
 

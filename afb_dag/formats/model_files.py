@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from afb_dag.formats.exported import ExportedItem
+from afb_dag.formats.mjcf.write.fittings import with_fittings
 from afb_dag.formats.mjcf.write.writer import write_mjcf
 from afb_dag.formats.urdf.write.writer import write_urdf
 from afb_dag.model.exports import MjcfModel, Visual, mjcf_path
@@ -13,10 +14,13 @@ from afb_dag.model.settings.runtime import SimulationSettings
 def model_files(
     item: ExportedItem, simulation: SimulationSettings, grasps: Sequence[Grasp], visuals: Sequence[Visual]
 ) -> tuple[MjcfModel, dict[str, bytes]]:
-    """The model without contents, and the files of it, of each configuration's model and of the URDF."""
+    """The model that the scenarios command, and the files of it, of each configuration's model and of the URDF.
+
+    Only the files have the source's fittings. The model has the drives that stand for them, and no contents.
+    """
     model = write_mjcf(item, simulation, grasps, visuals)
-    files = {mjcf_path(item.name): model.xml.encode()}
+    files = {mjcf_path(item.name): with_fittings(model.xml, item, simulation.tuned()).encode()}
     for configuration in item.mass.configurations:
         filled = write_mjcf(item.configured(configuration), simulation, grasps, visuals)
-        files[mjcf_path(item.name, configuration)] = filled.xml.encode()
+        files[mjcf_path(item.name, configuration)] = with_fittings(filled.xml, item, simulation.tuned()).encode()
     return model, files | {f"urdf/{path}": data for path, data in write_urdf(item, visuals).items()}

@@ -9,12 +9,13 @@ import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
 from afb_dag.model.claims import Claim
+from afb_dag.model.fittings import Fittings
 from afb_dag.model.joints import Joint, Latch, Loop, Tendon
 from afb_dag.model.mass import Inertial
 
 Values = TypeVar("Values")
 Triple = tuple[float, float, float]
-MechanismMember = Joint | Loop | Tendon | Latch
+MechanismMember = Joint | Loop | Tendon | Latch | Fittings
 _ARRAY_FIELDS = ("parent_from_joint", "child_from_joint", "axis", "anchor_m")
 
 
@@ -123,7 +124,7 @@ def values_of(claim: Claim, record: type[Values]) -> Values:
 
 
 def member_of(claim: Claim) -> MechanismMember:
-    """The record of a claim of the kind `joint`. The signed JSON names no type, and fits exactly one of the four."""
+    """The record of one of a mechanism's claims. The signed JSON names no type, and fits exactly one."""
     arrays = {key: np.array(claim.values[key], float) for key in _ARRAY_FIELDS if key in claim.values}
     member: MechanismMember = _member_adapter().validate_python({**claim.values, **arrays})
     return member

@@ -5,6 +5,7 @@ from typing import Literal
 
 from afb_dag.model.arrays import Floats
 from afb_dag.model.claims import Claim
+from afb_dag.model.fittings import Fittings
 
 JointKind = Literal["fixed", "revolute", "prismatic"]
 
@@ -113,3 +114,4 @@ class Mechanism:
     claims: tuple[Claim, ...] = ()
     passages: tuple[Passage, ...] = ()
     motion_claims: tuple[Claim, ...] = ()
+    fittings: Fittings | None = None

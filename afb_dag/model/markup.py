@@ -4,6 +4,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
+from afb_dag.model.arrays import Floats
+
 DIGITS = 12
 """Enough that a thin plate's moments still meet the triangle inequality when read back; MuJoCo's own six are not."""
 
@@ -11,6 +13,10 @@ DIGITS = 12
 def numbers(values: object, digits: int = DIGITS) -> str:
     flat = (np.asarray(values, dtype=np.float64).ravel() + 0.0).tolist()
     return " ".join([f"%.{digits}g"] * len(flat)) % tuple(flat)
+
+
+def floats(text: str) -> Floats:
+    return np.array(text.split(), np.float64)
 
 
 def set_attributes(element: Element, /, **attributes: object) -> Element:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from afb_dag.formats.settled_fittings import with_settled_fittings
 from afb_dag.model.bindings import bind_evidence
 from afb_dag.model.errors import CheckError
 from afb_dag.model.files import Files
@@ -60,6 +61,8 @@ def mechanism(
         joints, proposals = with_proposals(scene, joints, item_files, memo)
     built = with_latches(scene, with_base(scene, with_joints(scene, joints), base), latches)
     built, findings = with_free_followers(built)
+    built, losses = with_settled_fittings(scene, built)
+    findings += losses
     faults = [finding for finding in check_contract(scene, built, joint_limits) if finding.severity == "error"]
     if unwritable := next((fault for fault in faults if fault.code in _UNWRITABLE), None):
         raise CheckError(unwritable.code, unwritable.message, unwritable.remedy)
@@ -106,6 +109,8 @@ def _frictionless(built: Mechanism) -> list[Finding]:
     """A linkage is left out, since one joint's friction or drive holds all of it."""
     coupled = {name for joint in built.joints if joint.mimic for name in (joint.name, joint.mimic.joint)}
     coupled |= {name for tendon in built.tendons for name, _ in tendon.joints}
+    for actuator in built.fittings.of("actuator") if built.fittings else ():
+        coupled |= {name for _, name in actuator.references()}
     return [
         Finding(
             "joint_frictionless",

@@ -14,6 +14,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.results import Figure, Result
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.source import SourceSettings
+from afb_dag.physics.articulation.kinematics import inverse
 
 
 def source_geometry(source_files: Files, *, source: SourceSettings) -> Result[Scene]:
@@ -50,7 +51,7 @@ def _size_doubts(scene: Scene, bounds_m: Floats) -> tuple[Finding, ...]:
     stored_origin = scene.item_from_authored[:3, 3]
     squares = []
     for body in scene.bodies:
-        origin = transform_points(np.linalg.inv(body.item_from_body), stored_origin)
+        origin = transform_points(inverse(body.item_from_body), stored_origin)
         offsets = (part.mesh.vertices - origin if origin.any() else part.mesh.vertices for part in body.parts)
         squares += [np.einsum("nd,nd->n", each, each).max() for each in offsets]
     return unstated_size_findings(bounds_m - stored_origin, float(np.sqrt(max(squares))), scene.conversion)

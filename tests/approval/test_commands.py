@@ -9,7 +9,7 @@ import pytest
 
 import afb_dag
 from afb_dag.approval.keys import create_key
-from afb_dag.formats.mjcf.read.reader import engine_inertial
+from afb_dag.formats.mjcf.read.inertials import engine_inertial
 from afb_dag.model.errors import UsageError
 from tests.approval.commands import run
 from tests.libraries import edit, published

@@ -9,8 +9,9 @@ import numpy as np
 
 from afb_dag.checks.inspection.loaded import LoadedModel, in_metres
 from afb_dag.formats.mjcf.read.geoms import collides, pose
-from afb_dag.formats.mjcf.read.reader import body_names, engine_inertial, read_mjcf
-from afb_dag.formats.mjcf.read.spec import infers_inertial, one_line, quiet_mujoco, weighed_geoms
+from afb_dag.formats.mjcf.read.inertials import engine_inertial, infers_inertial, weighed_geoms
+from afb_dag.formats.mjcf.read.reader import body_names, read_mjcf
+from afb_dag.formats.mjcf.read.spec import one_line, quiet_mujoco
 from afb_dag.formats.multibody.names import listing, renaming
 from afb_dag.geometry.frames import transform_points
 from afb_dag.model.arrays import Floats

@@ -13,10 +13,12 @@ from afb_dag.formats.mjcf.naming import Names
 from afb_dag.formats.mjcf.read.reader import read_model
 from afb_dag.formats.mjcf.write.contacts import as_faceted, bodies_with_faceted_cylinders, sliding_friction
 from afb_dag.formats.mjcf.write.joints import as_force_drive
+from afb_dag.formats.mjcf.write.source_contacts import source_contacts
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import mjcf_path, shape_name, unpacked
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Joint, Mechanism
+from afb_dag.model.markup import floats
 from afb_dag.model.names import identifier
 from afb_dag.model.results import Memo
 from afb_dag.model.settings.runtime import Tuning, added_to_joint
@@ -100,11 +102,15 @@ def _physics(
     excluded = [(model.body(both >> 16).name, model.body(both & 0xFFFF).name) for both in model.exclude_signature]
     expected |= filters(item.filtered)
     found |= filters(excluded)
+    contacts = source_contacts(item)
     for body, shapes in item.shapes.items():
         for index, (shape, contact) in enumerate(shapes):
             geom = names.in_body(body, shape_name(index, shape))
             expected[f"the friction of {geom}"] = Numbers(sliding_friction(contact))
-    found |= {f"the friction of {model.geom(i).name}": Numbers(model.geom_friction[i, 0]) for i in range(model.ngeom)}
+            if stated := contacts.get(geom, {}).get("friction"):
+                expected[f"the friction of {geom}"] = Numbers(floats(stated)[0])
+    solid = np.flatnonzero(model.geom_contype)
+    found |= {f"the friction of {model.geom(i).name}": Numbers(model.geom_friction[i, 0]) for i in solid}
     return expected, found
 
 

@@ -23,6 +23,7 @@ from afb_dag.model.claim_values import AssemblyValues, ContactValues, GraspValue
 from afb_dag.model.claims import Claim, ClaimKind
 from afb_dag.model.errors import InputError
 from afb_dag.model.exports import shape_name
+from afb_dag.model.fittings import Fittings
 from afb_dag.model.grasps import Grasp
 from afb_dag.model.joints import Joint, Latch, Loop, Mechanism, Tendon
 from afb_dag.model.mass import BodyMass, MassRecord
@@ -134,6 +135,7 @@ def _mechanism(assembly: AssemblyValues, claims: Claims) -> Mechanism:
         tuple(member for member in members if isinstance(member, Latch)),
         assembly.filtered_pairs,
         stated,
+        fittings=next((member for member in members if isinstance(member, Fittings)), None),
     )
 
 

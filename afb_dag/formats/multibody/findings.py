@@ -16,7 +16,7 @@ def scene_left_out(names: Iterable[str]) -> list[Finding]:
 
 
 def contact_not_carried(what: str) -> Finding:
-    message = f"The source's {what} are not carried over, since contact values need their own evidence."
+    message = f"The source's {what} are not carried over. Its dynamic friction stands for both frictions."
     return Finding("contact_not_carried", "info", message, "State them under `contact` in item.yaml.")
 
 

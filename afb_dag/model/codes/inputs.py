@@ -68,7 +68,7 @@ CODES = {
         "usd_composition": "A reference to a look or a prim does not resolve.",
         "scene_left_out": "Parts of a scene or a controller are left out.",
         "base_fixed": "An MJCF has no joint at all, so the item is fixed to the world.",
-        "contact_not_carried": "The source's friction values are not used.",
+        "contact_not_carried": "A USD material's static friction and restitution are not used.",
         "mass_partly_stated": "A USD body states a centre or an inertia but not both.",
         "names_changed": "Names were made valid for USD.",
         "mesh_found_elsewhere": "A mesh was found at another place than its name says.",

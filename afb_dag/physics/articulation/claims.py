@@ -1,4 +1,4 @@
-"""What a reviewer signs for a mechanism: one claim per joint, latch, loop and tendon."""
+"""What a reviewer signs for a mechanism: one claim per joint, latch, loop and tendon, and one for its fittings."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -13,6 +13,8 @@ from afb_dag.physics.articulation.kinematics import joint_line
 from afb_dag.physics.articulation.wording import coordinate_text, range_text
 
 SERVO_METHOD = " + auto_drive"
+FITTINGS = "source/fittings"
+"""The subject of their claim, which no joint can share."""
 
 
 def mechanism_claims(
@@ -51,6 +53,8 @@ def mechanism_claims(
         claims.append(
             claim(tendon, f"A tendon couples {' and '.join(names)}.", "source", [joints[name].child for name in names])
         )
+    if fittings := mechanism.fittings:
+        claims.append(Claim("assembly", FITTINGS, fittings.summary(), "source", to_plain(fittings), ""))
     return tuple(claims)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from afb_dag.formats.mjcf.read.joints import Actuators, rest_position
 from afb_dag.formats.multibody.bodies import fresh_name
-from afb_dag.formats.multibody.findings import not_represented
 from afb_dag.formats.multibody.joints import open_loop
 from afb_dag.geometry.frames import transform_points
 from afb_dag.model.arrays import Floats
@@ -29,7 +28,9 @@ class ItemIds:
 
 def read_constraints(
     model: mujoco.MjModel, layout: ItemIds, joints: Sequence[Joint], actuators: Actuators, findings: list[Finding]
-) -> Mechanism:
+) -> tuple[Mechanism, dict[int, dict[str, str]]]:
+    """The mechanism, and by the id of each equality constraint that is in it, the joints or bodies that it ties."""
+    couplings = {}
     by_name = {joint.name: joint for joint in joints}
     loops = []
     latches = []
@@ -43,16 +44,15 @@ def read_constraints(
         active = bool(model.eq_active0[index])
         if kind == _Equality.mjEQ_JOINT and first and not second:
             latches.append(Latch(name, first, float(data[0]), active))
+            couplings[index] = {"joint1": first}
         elif kind == _Equality.mjEQ_JOINT and first and second and active and not by_name[first].mimic:
             by_name[first] = replace(by_name[first], mimic=Mimic(second, float(data[1]), float(data[0])))
-            if data[2:5].any():
-                findings.append(not_represented("the non-linear part of a joint's coupling", first))
+            couplings[index] = {"joint1": first, "joint2": second}
         elif kind == _Equality.mjEQ_CONNECT and active and (loop := _loop(model, index, name, layout, findings)):
             loops.append(loop)
-        else:
-            findings.append(not_represented(f"{'a' if active else 'an inactive'} {word} constraint", name))
-    tendons = [_tendon(model, index, layout, actuators, findings) for index in range(model.ntendon)]
-    return Mechanism(tuple(by_name.values()), tuple(loops), tuple(filter(None, tendons)), tuple(latches))
+            couplings[index] = {"body1": loop.bodies[0], "body2": loop.bodies[1]}
+    tendons = [_tendon(model, index, layout, actuators) for index in range(model.ntendon)]
+    return Mechanism(tuple(by_name.values()), tuple(loops), tuple(filter(None, tendons)), tuple(latches)), couplings
 
 
 class Contacts:
@@ -111,20 +111,11 @@ def _loop(model: mujoco.MjModel, index: int, name: str, layout: ItemIds, finding
     return Loop(name, (layout.bodies[owners[0]], layout.bodies[owners[1]]), first)
 
 
-def _tendon(
-    model: mujoco.MjModel, index: int, layout: ItemIds, actuators: Actuators, findings: list[Finding]
-) -> Tendon | None:
+def _tendon(model: mujoco.MjModel, index: int, layout: ItemIds, actuators: Actuators) -> Tendon | None:
     name = model.tendon(index).name or f"tendon_{index}"
     wraps = slice(model.tendon_adr[index], model.tendon_adr[index] + model.tendon_num[index])
     if (model.wrap_type[wraps] != int(mujoco.mjtWrap.mjWRAP_JOINT)).any():
-        findings.append(not_represented("a spatial tendon, with any actuator on it", name))
         return None
     terms = list(zip(model.wrap_objid[wraps].tolist(), model.wrap_prm[wraps].tolist(), strict=True))
     drive = actuators.drive(actuators.on_tendon[index], sum(rest_position(model, j) * weight for j, weight in terms))
-    passive = ("limited", "stiffness", "damping", "frictionloss", "armature")
-    if lost := [word.replace("limited", "range") for word in passive if getattr(model, f"tendon_{word}")[index]]:
-        findings.append(not_represented(f"a tendon's {', '.join(lost)}", name))
-    if not drive:
-        for motor in actuators.on_tendon[index]:
-            actuators.report(motor, "a motor that pulls a tendon")
     return Tendon(name, tuple((layout.joints[joint], weight) for joint, weight in terms), drive)

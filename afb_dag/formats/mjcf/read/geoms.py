@@ -8,15 +8,16 @@ import numpy as np
 
 from afb_dag.formats.conversion import transform_part
 from afb_dag.formats.mjcf.read.spec import Originals
-from afb_dag.formats.multibody.bodies import Palette, ellipsoid_part, primitive_part
+from afb_dag.formats.multibody.bodies import Palette, ellipsoid_part, make_body, primitive_part
 from afb_dag.formats.multibody.meshes import display_surface
 from afb_dag.geometry.frames import frame, rotation_from_quaternion
 from afb_dag.geometry.meshes import concatenate, extent
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.findings import Finding
 from afb_dag.model.look import MapKind, Surface, Texture
-from afb_dag.model.scene import Part
-from afb_dag.model.shapes import PrimitiveKind
+from afb_dag.model.mass import Inertial
+from afb_dag.model.scene import Body, Part
+from afb_dag.model.shapes import Convex, PrimitiveKind
 
 _Geom = mujoco.mjtGeom
 _Role = mujoco.mjtTextureRole
@@ -38,6 +39,7 @@ _MAPS: dict[int, dict[MapKind, str]] = {
     int(_Role.mjTEXROLE_ORM): {"occlusion": "r", "roughness": "g", "metallic": "b"},
 }
 _UNSET_RGBA = (0.5, 0.5, 0.5, 1.0)
+_UNSET_FRICTION = 1.0
 _LAST_SHOWN_GROUP = 2
 
 
@@ -60,15 +62,19 @@ class Geoms:
     def __init__(self, model: mujoco.MjModel, originals: Originals) -> None:
         self.palette = Palette()
         self.findings: list[Finding] = []
+        self.colliders: dict[int, Convex] = {}
         self._model = model
         self._originals = originals
 
-    def read(self, geoms: Sequence[int], body: str) -> tuple[list[Part], list[Part]]:
-        """A body's visual parts, and one part for each of its colliders."""
-        parts = {geom: self._parts(geom, body) for geom in geoms}
+    def body(self, name: str, item_from_body: Floats, geoms: Sequence[int], inertial: Inertial | None) -> Body:
+        """Where its colliders state several frictions, the body's is the highest, since that is a pad's."""
+        parts = {geom: self._parts(geom, name) for geom in geoms}
         solid = [geom for geom in geoms if collides(self._model, geom)]
         visuals = [self._painted(geom, part) for geom in self._visual(parts, solid) for part in parts[geom]]
-        return visuals, [_whole(parts[geom]) for geom in solid]
+        body = make_body(name, item_from_body, visuals, [_whole(parts[geom]) for geom in solid], inertial)
+        self.colliders |= zip(solid, body.colliders, strict=True)
+        frictions = self._model.geom_friction[solid, 0]
+        return replace(body, friction=float(frictions.max())) if (frictions != _UNSET_FRICTION).any() else body
 
     def _visual(self, parts: dict[int, list[Part]], solid: list[int]) -> list[int]:
         """MJCF has no mark for the visual surface, and many models draw their colliders over it.

@@ -6,7 +6,6 @@ from dataclasses import replace
 import mujoco
 import numpy as np
 
-from afb_dag.formats.multibody.findings import not_represented
 from afb_dag.formats.multibody.joints import gimbal, split_finding
 from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats
@@ -17,32 +16,31 @@ _Joint = mujoco.mjtJoint
 _Transmission = mujoco.mjtTrn
 _ON_JOINT = (int(_Transmission.mjTRN_JOINT), int(_Transmission.mjTRN_JOINTINPARENT))
 _ONE_COORDINATE = (int(_Joint.mjJNT_HINGE), int(_Joint.mjJNT_SLIDE))
+_PLAIN_GAINS = (int(mujoco.mjtGain.mjGAIN_FIXED), int(mujoco.mjtGain.mjGAIN_PID))
 
 
 class Actuators:
-    """Each joint's and tendon's actuators. A servo is a drive, at a control of zero; a motor is a force limit."""
+    """What the other formats can hold of each joint's and tendon's actuators, which the MJCF keeps as fittings.
+
+    A servo is a drive, at a control of zero, and a motor is a force limit.
+    """
 
     def __init__(self, model: mujoco.MjModel) -> None:
-        self.findings: list[Finding] = []
+        self.armature = np.zeros(model.njnt)
+        self.damping = np.zeros(model.njnt)
         self._model = model
         self.on_joint: dict[int, list[int]] = defaultdict(list)
         self.on_tendon: dict[int, list[int]] = defaultdict(list)
         for index, (kind, (target, _)) in enumerate(zip(model.actuator_trntype, model.actuator_trnid, strict=True)):
             affine = model.actuator_biastype[index] <= int(mujoco.mjtBias.mjBIAS_AFFINE)
-            plain = affine and model.actuator_gaintype[index] == int(mujoco.mjtGain.mjGAIN_FIXED)
+            plain = affine and model.actuator_gaintype[index] in _PLAIN_GAINS
             plain = plain and model.actuator_plugin[index] < 0
-            if plain and kind in _ON_JOINT and model.jnt_type[target] in _ONE_COORDINATE:
-                self.on_joint[int(target)].append(index)
+            if kind in _ON_JOINT and has_one_coordinate(model, target):
+                self.armature[target] += model.actuator_armature[index] * self._gear(index) ** 2
+                self.damping[target] += model.actuator_damping[index] * self._gear(index) ** 2
+                self.on_joint[int(target)] += [index] * bool(plain)
             elif plain and kind == int(_Transmission.mjTRN_TENDON):
                 self.on_tendon[int(target)].append(index)
-            else:
-                self.report(index, "an actuator that is no motor or servo on a hinge, slide or tendon")
-            if plain and model.actuator_dyntype[index] != int(mujoco.mjtDyn.mjDYN_NONE):
-                self.report(index, "an actuator's activation state")
-
-    def report(self, actuator: int, what: str) -> None:
-        name = mujoco.mj_id2name(self._model, mujoco.mjtObj.mjOBJ_ACTUATOR, actuator) or f"number {actuator}"
-        self.findings.append(not_represented(what, name))
 
     def drive(self, actuators: list[int], rest: float) -> Drive | None:
         """The servos' summed law, for a coordinate that is zero where MuJoCo's is `rest`."""
@@ -88,6 +86,10 @@ class Actuators:
         return abs(self._gear(actuator)) * float(np.abs(self._model.actuator_forcerange[actuator]).max())
 
 
+def has_one_coordinate(model: mujoco.MjModel, joint: int) -> bool:
+    return model.jnt_type[joint] in _ONE_COORDINATE
+
+
 def rest_position(model: mujoco.MjModel, joint: int) -> float:
     return float(model.qpos0[model.jnt_qposadr[joint]])
 
@@ -106,12 +108,10 @@ def read_joint(
         child_from_joint=at,
         axis=model.jnt_axis[index].copy(),
         friction=float(model.dof_frictionloss[dof]),
-        damping=float(model.dof_damping[dof]),
-        armature=float(model.dof_armature[dof]),
+        damping=float(model.dof_damping[dof] + actuators.damping[index]),
+        armature=float(model.dof_armature[dof] + actuators.armature[index]),
         max_effort=_finite(min(effort, actuators.motor_effort(actuators.on_joint[index]))),
     )
-    if model.dof_dampingpoly[dof].any() or model.jnt_stiffnesspoly[index].any():
-        findings.append(not_represented("a joint's non-linear damping or stiffness", joint.name))
     stiffness = float(model.jnt_stiffness[index])
     if model.jnt_type[index] == int(_Joint.mjJNT_BALL):
         cone = float(model.jnt_range[index, 1])
@@ -121,9 +121,9 @@ def read_joint(
         return joints
     rest = rest_position(model, index)
     drive = actuators.drive(actuators.on_joint[index], rest)
-    if stiffness and drive:
-        findings.append(not_represented("the spring of a joint that also has a servo", joint.name))
-    elif stiffness:
+    if stiffness and not drive:
+        # An effort limit would clamp the drive that stands for the spring.
+        joint = replace(joint, max_effort=None)
         drive = Drive(stiffness, 0.0, target=float(model.qpos_spring[model.jnt_qposadr[index]]) - rest)
     limits = _limits(model.jnt_range[index] - rest, backwards) if model.jnt_limited[index] else None
     return [replace(joint, limits=limits, drive=drive)]

@@ -7,34 +7,30 @@ import mujoco
 import numpy as np
 
 from afb_dag.formats.mjcf.read.constraints import Contacts, ItemIds, read_constraints
-from afb_dag.formats.mjcf.read.geoms import Geoms, collides, is_terrain, pose
+from afb_dag.formats.mjcf.read.fittings import FittingReader
+from afb_dag.formats.mjcf.read.geoms import Geoms, is_terrain, pose
+from afb_dag.formats.mjcf.read.inertials import engine_inertial
 from afb_dag.formats.mjcf.read.joints import Actuators, read_joint
-from afb_dag.formats.mjcf.read.spec import Originals, compile_for_reading
-from afb_dag.formats.multibody.bodies import GROUND, fresh_name, make_body, make_scene
-from afb_dag.formats.multibody.findings import contact_not_carried, not_represented, scene_left_out
+from afb_dag.formats.mjcf.read.spec import Originals, compile_for_reading, quiet_mujoco
+from afb_dag.formats.multibody.bodies import GROUND, fresh_name, make_scene
+from afb_dag.formats.multibody.findings import scene_left_out
 from afb_dag.formats.multibody.joints import in_series
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint
-from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body, Reading
 
 
 def read_mjcf(path: Path, files: Files) -> Reading:
     """The file as it is written, defects included, with only the masses that it states."""
-    return _read(*compile_for_reading(path, files))
+    with quiet_mujoco():
+        return _read(*compile_for_reading(path, files))
 
 
 def read_model(model: mujoco.MjModel) -> Reading:
     """A compiled model as the engine has it: its masses, however it came by them, and its float32 meshes."""
     inertials = {body: engine_inertial(model, body) for body in range(1, model.nbody) if model.body_mass[body]}
     return _read(model, Originals(inertials=inertials))
-
-
-def engine_inertial(model: mujoco.MjModel, body: int) -> Inertial:
-    placed = pose(model.body_ipos[body], model.body_iquat[body])
-    tensor = placed[:3, :3] * model.body_inertia[body] @ placed[:3, :3].T
-    return Inertial(float(model.body_mass[body]), placed[:3, 3].copy(), tensor)
 
 
 def body_names(model: mujoco.MjModel) -> list[str]:
@@ -49,22 +45,22 @@ def _read(model: mujoco.MjModel, originals: Originals) -> Reading:
     geoms = Geoms(model, originals)
     findings = [*originals.findings, *scene_left_out(scenery)]
     bodies = [
-        make_body(name, layout.poses[index], *geoms.read(members[index], name), originals.inertials.get(index))
+        geoms.body(name, layout.poses[index], members[index], originals.inertials.get(index))
         for index, name in layout.bodies.items()
     ]
     actuators = Actuators(model)
     contacts = Contacts(model)
     joints, frames = _joints(model, layout, originals, actuators, contacts, findings)
-    mechanism = read_constraints(model, layout, joints, actuators, findings)
+    mechanism, couplings = read_constraints(model, layout, joints, actuators, findings)
     mechanism = replace(mechanism, filtered_pairs=contacts.filtered_pairs(layout.bodies))
     if not model.njnt:
         message = "The model has no joint, not even a free one, so the item is fixed to the world."
         findings.append(Finding("base_fixed", "info", message, "For a loose object, set `base: floating`."))
-    if model.body_gravcomp.any():
-        findings.append(not_represented("gravity compensation"))
-    if any(model.geom_friction[geom, 0] != 1 for held in members.values() for geom in held if collides(model, geom)):
-        findings.append(contact_not_carried("friction coefficients"))
-    findings += geoms.findings + actuators.findings
+    if originals.spec:
+        fittings = FittingReader(originals.spec, model, layout, geoms.colliders)
+        mechanism = replace(mechanism, fittings=fittings.read(couplings))
+        findings += fittings.findings
+    findings += geoms.findings
     return Reading(make_scene(bodies + frames, mechanism, geoms.palette, findings), 1.0, "Z")
 
 

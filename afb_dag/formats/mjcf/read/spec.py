@@ -20,12 +20,11 @@ from afb_dag.formats.conversion import transform_part
 from afb_dag.formats.faults import malformed
 from afb_dag.formats.limits import check_depth, check_nodes
 from afb_dag.formats.mjcf.read.files import Document, expanded_size, load_document
-from afb_dag.formats.multibody.bodies import mass_only
+from afb_dag.formats.mjcf.read.inertials import engine_inertial, keeps_inferred, set_inertial_aside, weighs_meshes
 from afb_dag.formats.multibody.findings import not_represented, scene_left_out
 from afb_dag.formats.multibody.meshes import MeshFiles
 from afb_dag.formats.screening import LARGEST_COORDINATE
 from afb_dag.geometry.frames import frame, rotation_from_quaternion
-from afb_dag.model.arrays import Floats
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
@@ -35,12 +34,9 @@ from afb_dag.model.scene import Part
 
 _NEUTRAL_COMPILER = (
     '<compiler strippath="false" discardvisual="false" fusestatic="false" alignfree="false" balanceinertia="true" '
-    'boundmass="1e-9" boundinertia="1e-12"><lengthrange mode="none"/></compiler>'
+    'boundmass="1e-9" boundinertia="1e-12"><lengthrange timestep="0.01" inttotal="10"/></compiler>'
 )
 _STAND_IN_MESH = ((2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1) * [0.01, 0.02, 0.03]).ravel()
-_LEAST_MOMENT_KG_M2 = 1e-14
-"""Ten times the least that MuJoCo accepts."""
-_STAND_IN_MOMENT_KG_M2 = 1e-12
 _DEFORMABLE = "//flexcomp | //deformable | //skin | equality/*[starts-with(name(), 'flex')]"
 
 
@@ -53,6 +49,7 @@ class Originals:
     inertials: dict[int, Inertial] = field(default_factory=dict)
     reversed_joints: set[int] = field(default_factory=set)
     findings: list[Finding] = field(default_factory=list)
+    spec: mujoco.MjSpec | None = None
 
 
 @contextmanager
@@ -132,13 +129,14 @@ def _self_contained(
         terrain.set("name", terrain.get("name") or Path(terrain.get("file", "")).stem)
         etree.strip_attributes(terrain, "file", "content_type", "elevation")
         terrain.attrib.update({"nrow": "2", "ncol": "2"})
-    if root.xpath(_DEFORMABLE):
-        findings.append(not_represented("flex and skin geometry", remedy="Only rigid bodies are packaged."))
-    findings += scene_left_out(
-        f"<{element.tag}>" for element in root.xpath("sensor[*] | keyframe[*] | //light | //camera")
-    )
-    for element in root.xpath(f"{_DEFORMABLE} | sensor | keyframe"):
-        element.getparent().remove(element)
+    if deformable := root.xpath(_DEFORMABLE):
+        what = "flex and skin geometry, with the model's sensors and keyframes"
+        findings.append(not_represented(what, remedy="Only rigid bodies are packaged."))
+        for element in deformable + root.xpath("sensor | keyframe"):
+            element.getparent().remove(element)
+    bounds = root.xpath("compiler/@boundmass[. != 0] | compiler/@boundinertia[. != 0]")
+    findings += [not_represented(f"the compiler's `{bound.attrname}`") for bound in bounds]
+    findings += scene_left_out("<light>" for _ in root.iterfind(".//light"))
     size = expanded_size(root, dict(submodel_sizes)) + sum(size for _, size in submodel_sizes)
     root.append(etree.fromstring(_NEUTRAL_COMPILER))
     # With one element on each line, MuJoCo's line numbers lead back to the user's files.
@@ -159,7 +157,7 @@ def _explain(error: ValueError, document: Document, xml: bytes, files: Files) ->
 def _compile(spec: mujoco.MjSpec, files: Files, images: Mapping[str, Texture], originals: Originals) -> mujoco.MjModel:
     textures = _set_textures_aside(spec, images)
     meshes = _set_meshes_aside(spec, MeshFiles(files, originals.findings))
-    stated = [(body, _set_inertial_aside(body)) for body in spec.bodies[1:]]
+    stated = [(body, set_inertial_aside(body)) for body in spec.bodies[1:]]
     backwards = [joint for joint in spec.joints if joint.range[0] > joint.range[1] and joint.limited]
     for joint in backwards:
         joint.range = joint.range[::-1].copy()
@@ -173,15 +171,16 @@ def _compile(spec: mujoco.MjSpec, files: Files, images: Mapping[str, Texture], o
     originals.meshes = {mesh.id: parts for mesh, parts in meshes}
     originals.reversed_joints = {joint.id for joint in backwards}
     for body, values in stated:
-        if values:
+        if values and spec.compiler.settotalmass <= 0:
             turn = rotation_from_quaternion(model.body_iquat[body.id]) if values[2] else np.eye(3)
             inertial = Inertial(values[0], model.body_ipos[body.id].copy(), turn @ values[1] @ turn.T)
+        elif values or keeps_inferred(spec, body):
+            inertial = engine_inertial(model, body.id)
         else:
-            inertial = mass_only(_geom_masses(body))
+            continue
         if inertial.mass_kg:
             originals.inertials[body.id] = inertial
-    if spec.compiler.settotalmass > 0:
-        originals.findings.append(not_represented("`settotalmass`", remedy="State the total as `mass` in item.yaml."))
+    originals.spec = spec
     return model
 
 
@@ -209,10 +208,7 @@ def _set_textures_aside(
 def _set_meshes_aside(spec: mujoco.MjSpec, mesh_files: MeshFiles) -> list[tuple[mujoco.MjsMesh, list[Part]]]:
     used = {geom.meshname for geom in spec.geoms}
     fitted = {geom.meshname for geom in spec.geoms if geom.type != mujoco.mjtGeom.mjGEOM_MESH}
-    # `dampratio`, stored as a positive damping bias, and `springdamper` are worked out from the real masses.
-    needs_masses = any(actuator.biasprm[2] > 0 for actuator in spec.actuators) or any(
-        joint.springdamper.any() for joint in spec.joints
-    )
+    needs_masses = weighs_meshes(spec)
     aside = []
     for mesh in spec.meshes:
         if not mesh.file or mesh.file.lower().endswith(".msh") or mesh.name in fitted:
@@ -231,42 +227,3 @@ def _set_meshes_aside(spec: mujoco.MjSpec, mesh_files: MeshFiles) -> list[tuple[
             mesh.refpos = [0, 0, 0]
             mesh.refquat = [1, 0, 0, 0]
     return aside
-
-
-def _set_inertial_aside(body: mujoco.MjsBody) -> tuple[float, Floats, bool] | None:
-    """The stated mass and tensor, and whether the tensor is in the inertial frame. None where MuJoCo infers them."""
-    stated = None
-    if body.explicitinertial:
-        diagonal = bool(np.isnan(body.fullinertia[0]))
-        tensor = np.diag(body.inertia) if diagonal else body.fullinertia[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]]
-        stated = (float(body.mass), tensor, diagonal)
-        if not (body.mass >= 0 and np.isfinite(tensor).all() and np.linalg.eigvalsh(tensor)[0] > _LEAST_MOMENT_KG_M2):
-            body.mass = abs(body.mass)
-            body.inertia = [_STAND_IN_MOMENT_KG_M2] * 3
-            body.fullinertia = [np.nan, 0, 0, 0, 0, 0]
-    return None if infers_inertial(body) else stated
-
-
-def infers_inertial(body: mujoco.MjsBody) -> bool:
-    """Whether MuJoCo takes the body's mass properties from its geoms, even over an <inertial>."""
-    rule = body.compiler.inertiafromgeom
-    automatic = rule == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO and not body.explicitinertial
-    return bool((automatic or rule == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE) and weighed_geoms(body))
-
-
-def weighed_geoms(body: mujoco.MjsBody) -> list[mujoco.MjsGeom]:
-    """The geoms that MuJoCo would take the body's mass from."""
-    low, high = body.compiler.inertiagrouprange
-    return [
-        geom for geom in body.geoms if low <= geom.group <= high and (geom.density if _no_mass(geom) else geom.mass)
-    ]
-
-
-def _no_mass(geom: mujoco.MjsGeom) -> bool:
-    return bool(np.isnan(geom.mass))
-
-
-def _geom_masses(body: mujoco.MjsBody) -> float:
-    """The body's mass where every geom that counts states its own, and otherwise zero."""
-    geoms = weighed_geoms(body) if infers_inertial(body) else []
-    return 0.0 if any(map(_no_mass, geoms)) else float(sum(geom.mass for geom in geoms))

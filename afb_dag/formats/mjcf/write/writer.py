@@ -60,7 +60,8 @@ def _start(names: Names, item: ExportedItem) -> Element:
         add(root, "compiler", angle="radian")
     add(root, "option")
     stated = any(not contact.friction_is_prior for shapes in item.shapes.values() for _, contact in shapes)
-    add_defaults(root, names, stated_friction=stated, jointed=bool(item.mechanism.joints or item.mechanism.loops))
+    jointed = bool(item.mechanism.joints or item.mechanism.loops or item.mechanism.fittings)
+    add_defaults(root, names, stated_friction=stated, jointed=jointed)
     return root
 
 

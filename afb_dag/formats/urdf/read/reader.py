@@ -3,36 +3,24 @@
 yourdfpy is not used, since its errors name no line and it opens meshes behind the back of the cache key.
 """
 
-import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from afb_dag.formats.multibody.bodies import fresh_name, make_body, make_scene, mass_only
 from afb_dag.formats.multibody.documents import parse_xml
-from afb_dag.formats.multibody.findings import contact_not_carried, not_represented, scene_left_out
-from afb_dag.formats.multibody.names import listing
+from afb_dag.formats.urdf.read.extensions import link_frictions, transmissions, unread_findings, with_rotor_inertias
 from afb_dag.formats.urdf.read.joints import WORLD, filtered_pairs, read_tree
 from afb_dag.formats.urdf.read.shapes import LinkShapes
 from afb_dag.formats.urdf.read.templates import expand, is_template
 from afb_dag.formats.urdf.read.values import Element, invalid, number, origin, tag, text
 from afb_dag.model.arrays import Floats
 from afb_dag.model.files import Files
-from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body, Reading
-
-_READ = {
-    "robot": {"link", "joint", "material", "drake:collision_filter_group"},
-    "inertial": {"origin", "mass", "inertia"},
-    "link": {"inertial", "visual", "collision"},
-    "joint": {"parent", "child", "origin", "axis", "limit", "dynamics", "mimic"},
-    "collision": {"origin", "geometry", "material"},
-}
-_CONSTRAINT = re.compile(r"joint\b|constraint|loop|bushing|spring|deformable")
-_CONTACT = re.compile(r"contact|proximity")
 
 
 def read_urdf(path: Path, files: Files, xacro_args: Mapping[str, str] | None = None) -> Reading:
@@ -44,16 +32,19 @@ def read_urdf(path: Path, files: Files, xacro_args: Mapping[str, str] | None = N
     links = _links(robot)
     tree = read_tree(robot, links)
     shapes = LinkShapes(robot, files.relative(path.parent), files)
-    bodies = [link_body(link, tree.poses[name], shapes) for name, link in links.items()]
-    joints = tree.joints
+    frictions = link_frictions(robot)
+    bodies = [
+        replace(link_body(link, tree.poses[name], shapes), friction=frictions.get(name)) for name, link in links.items()
+    ]
+    joints = with_rotor_inertias(robot, tree.joints)
     if WORLD in links and all(joint.child != WORLD for joint in joints):
         world = bodies.pop(list(links).index(WORLD))
         if world.parts:
             bodies.insert(0, world)
             name = fresh_name("world_fixed", {joint.name for joint in joints})
             joints.insert(0, Joint(name, "fixed", None, WORLD, np.eye(4), np.eye(4), np.eye(3)[0]))
-    mechanism = Mechanism(tuple(joints), filtered_pairs=filtered_pairs(robot, links))
-    findings = [*tree.findings, *shapes.findings, *_unread(robot)]
+    mechanism = Mechanism(tuple(joints), filtered_pairs=filtered_pairs(robot, links), fittings=transmissions(robot))
+    findings = [*tree.findings, *shapes.findings, *unread_findings(robot)]
     return Reading(make_scene(bodies + tree.frames, mechanism, shapes.palette, findings), 1.0, "Z")
 
 
@@ -83,16 +74,3 @@ def _inertial(link: Element) -> Inertial | None:
     )
     placed = origin(inertial)
     return Inertial(mass, placed[:3, 3].copy(), placed[:3, :3] @ tensor @ placed[:3, :3].T)
-
-
-def _unread(robot: Element) -> list[Finding]:
-    """Extensions. Those that constrain the bodies are warnings."""
-    owners = [robot, *robot.xpath("link | joint | link/collision | link/inertial")]
-    unread = [f"<{tag(element)}>" for owner in owners for element in owner if tag(element) not in _READ[owner.tag]]
-    unread += ["<gazebo><joint>" for _ in robot.xpath("gazebo/joint")]
-    findings = scene_left_out(name for name in unread if not _CONSTRAINT.search(name) and not _CONTACT.search(name))
-    if contacts := listing(filter(_CONTACT.search, unread)):
-        findings.append(contact_not_carried(f"values in {contacts}"))
-    if constraints := listing(filter(_CONSTRAINT.search, unread)):
-        findings.append(not_represented("an extension that constrains the links", constraints))
-    return findings

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from afb_dag.formats.exported import ExportedItem
+from afb_dag.formats.fitting_elements import fitting_element
 from afb_dag.formats.urdf.write.contacts import (
     DRAKE_NAMESPACE,
     add_collisions,
@@ -88,6 +89,9 @@ def urdf_tree(
         element = _add_link_joint(robot, joint.name, kind, parent, names[joint.child], origin)
         if joint.kind != "fixed":
             _add_motion(element, joint)
+    joints = [joint.name for joint in item.mechanism.joints]
+    if item.mechanism.fittings:
+        robot.extend(map(fitting_element, item.mechanism.fittings.resolved((), joints)[0].of("urdf")))
     add_filters(robot, [(names[a], names[b]) for a, b in filtered_pairs(item.scene, item.mechanism)])
     return robot, meshes
 

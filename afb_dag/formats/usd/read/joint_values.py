@@ -66,7 +66,8 @@ def _axis_index(prim: Usd.Prim) -> int:
 
 def _spherical(prim: Usd.Prim, weld: Joint) -> list[Joint]:
     joints = gimbal(weld)
-    for step, name in ((1, "physics:coneAngle0Limit"), (2, "physics:coneAngle1Limit")):
+    # The first limit is on the lean towards the next axis, which is a turn about the one after it.
+    for step, name in ((2, "physics:coneAngle0Limit"), (1, "physics:coneAngle1Limit")):
         if (cone := math.radians(authored(prim, name) or 0.0)) >= 0:
             index = (_axis_index(prim) + step) % 3
             joints[index] = replace(joints[index], limits=(-cone, cone))

@@ -9,20 +9,21 @@ from pxr import Usd, UsdGeom, UsdPhysics
 
 from afb_dag.formats.conversion import transform_part
 from afb_dag.formats.faults import no_surface
-from afb_dag.formats.multibody.bodies import make_body, make_scene, mass_only, primitive_part
+from afb_dag.formats.multibody.bodies import make_body, make_scene, primitive_part
 from afb_dag.formats.multibody.findings import contact_not_carried, not_represented, scene_left_out
-from afb_dag.formats.usd.read.bodies import Owner, Owners, stated_mass
+from afb_dag.formats.usd.read.bodies import Owner, Owners
 from afb_dag.formats.usd.read.joints import read_joints
-from afb_dag.formats.usd.read.prims import PlacedPrim, apply_skinning, survey_stage
+from afb_dag.formats.usd.read.masses import approximation, physics_material, stated_inertial
+from afb_dag.formats.usd.read.prims import PlacedPrim, apply_skinning, authored, survey_stage
 from afb_dag.formats.usd.read.shapes import PrimShapes
 from afb_dag.formats.usd.read.stage import admit_used_layers, open_stage, usd_errors
+from afb_dag.formats.usd.read.unread import unread_findings
 from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import extent
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body, Part, Reading
-from afb_dag.physics.mass.inertia import combine
 
 Weigh = Callable[[Owner, Mapping[PlacedPrim, Part], list[Finding]], Inertial | None]
 """Gives a body's inertial from the body and its colliders, and may add findings."""
@@ -51,16 +52,17 @@ def read_stage(
     fallbacks = _fallbacks(stage)
     findings = fallbacks + scene_left_out(owners.scenery + ["the animation after its start"] * survey.animated)
     if any(placed.prim.HasAPI(UsdPhysics.MaterialAPI) for placed in survey.by_path.values()):
-        findings.append(contact_not_carried("physics materials"))
+        findings.append(contact_not_carried("static friction and restitution"))
     # A proxy stands in for render geometry, so it counts only where there is none.
     rendered = any(shape.visible and shape.purpose in ("default", "render") for shape in survey.shapes)
     purposes = () if not visuals else ("default", "render") if rendered else ("proxy",)
-    bodies = [_body(owner, shapes, purposes, weigh or _stated_inertial, findings) for owner in owners.bodies]
+    bodies = [_body(owner, shapes, purposes, weigh or stated_inertial, findings) for owner in owners.bodies]
     clouds = [UsdGeom.Points(shape.prim) for shape in survey.shapes if shape.prim.IsA(UsdGeom.Points)]
     if clouds and not any(body.parts for body in bodies):
         raise no_surface(sum(len(cloud.GetPointsAttr().Get(survey.time) or ()) for cloud in clouds))
     mechanism, frames = read_joints(survey, owners, findings)
-    mechanism = replace(mechanism, filtered_pairs=tuple(sorted(owners.filtered_pairs(stage))))
+    mechanism = replace(mechanism, filtered_pairs=tuple(sorted(owners.filtered_pairs(stage, findings))))
+    findings += unread_findings(survey) if files else []
     scene = make_scene(bodies + frames, mechanism, shapes.palette, findings + shapes.findings)
     unstated = tuple(finding.place for finding in fallbacks)
     return Reading(scene, UsdGeom.GetStageMetersPerUnit(stage), str(UsdGeom.GetStageUpAxis(stage)), unstated)
@@ -100,13 +102,10 @@ def _body(owner: Owner, shapes: PrimShapes, purposes: Sequence[str], weigh: Weig
             colliders[shape] = transform_part(owner.local(shape), bounds) if bounds and rank == 3 else placed
         if any("Deformable" in name for name in shape.prim.GetPrimTypeInfo().GetAppliedAPISchemas()):
             findings.append(not_represented("deformable physics", owner.name, "The mesh is packaged as rigid."))
-    return make_body(owner.name, owner.pose, visuals, list(colliders.values()), weigh(owner, colliders, findings))
-
-
-def approximation(prim: Usd.Prim) -> str:
-    """How a collision mesh asks to be collided."""
-    api = UsdPhysics.MeshCollisionAPI(prim)
-    return str(api.GetApproximationAttr().Get()) if api else "none"
+    body = make_body(owner.name, owner.pose, visuals, list(colliders.values()), weigh(owner, colliders, findings))
+    materials = filter(None, (physics_material(shape.prim) for shape in colliders))
+    frictions = [authored(material, "physics:dynamicFriction") for material in materials]
+    return replace(body, friction=max(filter(None, frictions), default=None))
 
 
 def _bounding_shape(prim: Usd.Prim, part: Part) -> Part | None:
@@ -118,25 +117,3 @@ def _bounding_shape(prim: Usd.Prim, part: Part) -> Part | None:
     if kind == "boundingCube":
         return primitive_part(part.name, "box", sides / 2, frame(position=centre)) if sides.all() else None
     return primitive_part(part.name, "sphere", [np.linalg.norm(points - centre, axis=1).max()], frame(position=centre))
-
-
-def _stated_inertial(owner: Owner, colliders: Mapping[PlacedPrim, Part], findings: list[Finding]) -> Inertial | None:
-    """The body's own values, or else the sum of its colliders', if each states a mass. A density states none."""
-    pieces = [stated_mass(owner, owner.placed, findings)]
-    if pieces[0].mass is None:
-        pieces = [stated_mass(owner, shape, findings) for shape in colliders]
-    masses = [piece.mass for piece in pieces if piece.mass]
-    if not masses or len(masses) < len(pieces):
-        return None
-    whole = [
-        Inertial(piece.mass, piece.centre, piece.tensor)
-        for piece in pieces
-        if piece.mass and piece.centre is not None and piece.tensor is not None
-    ]
-    if len(whole) == len(pieces):
-        return whole[0] if len(whole) == 1 else combine(whole)
-    if any(piece.centre is not None or piece.tensor is not None for piece in pieces):
-        message = f"The body {owner.name} states only one of its centre of mass and inertia, so only its mass is kept."
-        remedy = "Author centerOfMass, diagonalInertia and principalAxes together."
-        findings.append(Finding("mass_partly_stated", "info", message, remedy, place=owner.name))
-    return mass_only(sum(masses))

@@ -1,0 +1,55 @@
+"""A source's fittings once item.yaml has changed its joints."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from afb_dag.formats.multibody.findings import merged, not_represented
+from afb_dag.model.findings import Finding
+from afb_dag.model.fittings import OWN_DRIVE, Fitting
+from afb_dag.model.joints import Mechanism
+from afb_dag.model.scene import Scene
+
+_SPRING = ("stiffness", "springref", "springyield")
+_ATTRIBUTES_ONLY = ("body", "joint", "freejoint", "contact", "coupling")
+
+
+def with_settled_fittings(scene: Scene, mechanism: Mechanism) -> tuple[Mechanism, tuple[Finding, ...]]:
+    """A drive or mimic that differs from the source's wins. What refers to something that is gone is left out."""
+    if not mechanism.fittings:
+        return mechanism, ()
+    source = {joint.name: joint for joint in scene.mechanism.joints}
+    kept = [joint for joint in mechanism.joints if joint.name in source and joint.kind == source[joint.name].kind]
+    driven = {joint.name for joint in kept if joint.drive != source[joint.name].drive}
+    recoupled = {joint.name for joint in kept if joint.mimic != source[joint.name].mimic}
+    elements = [one for one in mechanism.fittings.elements if one.section != "coupling" or _first(one) not in recoupled]
+    changed = replace(mechanism.fittings, elements=tuple(_under_own_drives(elements, driven)))
+    fittings, lost = changed.resolved((body.name for body in scene.bodies), (joint.name for joint in kept))
+    findings = merged(
+        not_represented("what refers to a body, joint, mesh or plugin that the package does not have", str(one))
+        for one in lost
+        if one.section not in _ATTRIBUTES_ONLY
+    )
+    return replace(mechanism, fittings=fittings if fittings.elements else None), findings
+
+
+def _first(coupling: Fitting) -> str | None:
+    return coupling.attributes.get("joint1")
+
+
+def _under_own_drives(elements: list[Fitting], driven: set[str]) -> Iterator[Fitting]:
+    """The new drive replaces the joint's actuators, and its spring too where the old drive stood for that."""
+    servos = {one.joint for one in elements if one.section == "actuator" and "biastype" in one.attributes}
+    replaced = {one.name for one in elements if one.section == "actuator" and one.joint in driven}
+    waiting = set(driven)
+    for one in elements:
+        joint = one.joint
+        if one.section == "keyframe":
+            entries = (entry for entry in one.children if entry.attributes.get("actuator") not in replaced)
+            yield replace(one, children=tuple(entries))
+        elif one.section == "joint" and joint in driven - servos:
+            yield replace(one, attributes={key: text for key, text in one.attributes.items() if key not in _SPRING})
+        elif one.section != "actuator" or joint not in driven:
+            yield one
+        elif joint in waiting:
+            waiting.remove(joint)
+            yield Fitting("actuator", OWN_DRIVE, {"name": one.name, "joint": joint})
