@@ -52,6 +52,7 @@ def convert(reading: Reading, settings: SourceSettings) -> Scene:
         mechanism=convert_mechanism(stored, bodies, item_from_stored, conversion),
         conversion=conversion,
         item_from_authored=item_from_authored,
+        source_model=stored.source_model if np.array_equal(item_from_stored, np.eye(4)) else b"",
         findings=findings + size_findings(transform_points(item_from_authored, authored_bounds), conversion),
     )
     scene = with_frame_masses(with_mimics_met(convert_fittings(stored, scene, item_from_stored, turn)))

@@ -1,6 +1,7 @@
 """The MJCF and URDF documents of a package."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.write.fittings import with_fittings
@@ -19,7 +20,8 @@ def model_files(
     Only the files have the source's fittings. The model has the drives that stand for them, and no contents.
     """
     model = write_mjcf(item, simulation, grasps, visuals)
-    files = {mjcf_path(item.name): with_fittings(model.xml, item, simulation.tuned()).encode()}
+    model = replace(model, fitted_xml=with_fittings(model.xml, item, simulation.tuned()))
+    files = {mjcf_path(item.name): model.fitted_xml.encode()}
     for configuration in item.mass.configurations:
         filled = write_mjcf(item.configured(configuration), simulation, grasps, visuals)
         files[mjcf_path(item.name, configuration)] = with_fittings(filled.xml, item, simulation.tuned()).encode()

@@ -13,11 +13,13 @@ _SPRING = ("stiffness", "springref", "springyield")
 _ATTRIBUTES_ONLY = ("body", "joint", "freejoint", "contact", "coupling")
 
 
-def with_settled_fittings(scene: Scene, mechanism: Mechanism) -> tuple[Mechanism, tuple[Finding, ...]]:
-    """A drive or mimic that differs from the source's wins. What refers to something that is gone is left out."""
+def with_settled_fittings(
+    scene: Scene, before: Mechanism, mechanism: Mechanism
+) -> tuple[Mechanism, tuple[Finding, ...]]:
+    """A drive or mimic that has changed since `before` wins. What refers to something that is gone is left out."""
     if not mechanism.fittings:
         return mechanism, ()
-    source = {joint.name: joint for joint in scene.mechanism.joints}
+    source = {joint.name: joint for joint in before.joints}
     kept = [joint for joint in mechanism.joints if joint.name in source and joint.kind == source[joint.name].kind]
     driven = {joint.name for joint in kept if joint.drive != source[joint.name].drive}
     recoupled = {joint.name for joint in kept if joint.mimic != source[joint.name].mimic}

@@ -20,7 +20,7 @@ TOKEN_INERTIAL = Inertial(1e-6, np.zeros(3), 1e-9 * np.eye(3))
 
 @dataclass(frozen=True)
 class MjcfModel:
-    """The published XML. Its hulls are inline, so it needs no file once its visual geoms are dropped.
+    """The published XML, but for a source's fittings. Its hulls are inline, so only its visual geoms need files.
 
     `body_names` and `joint_names` map the names in the records to those in the XML.
     """
@@ -32,6 +32,8 @@ class MjcfModel:
     """By the name of the driven joint or tendon."""
     latch_names: Mapping[str, str] = field(default_factory=dict)
     """The equality constraint of each latch."""
+    fitted_xml: str = ""
+    """The published XML, whole."""
 
 
 @dataclass(frozen=True)

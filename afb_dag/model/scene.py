@@ -64,6 +64,7 @@ class Scene:
 
     Users give points in item.yaml in the authored frame: metres and Z up, before `scale` and `origin`.
     `item_from_authored` carries them along, and may scale. `findings` are the reader's.
+    `source_model` is an MJCF mechanism as MuJoCo compiled it, unless it has been moved or scaled since.
     """
 
     bodies: tuple[Body, ...]
@@ -72,6 +73,7 @@ class Scene:
     conversion: Conversion | None = None
     item_from_authored: Floats = field(default_factory=lambda: np.eye(4))
     findings: tuple[Finding, ...] = ()
+    source_model: bytes = b""
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,7 @@ from afb_dag.model.settings.tasks import (
     Task,
     TaskSettings,
 )
+from afb_dag.simulation.agreement import agreement, twins
 from afb_dag.simulation.grasping.episodes import replay
 from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.rig import floor_rig
@@ -80,6 +81,10 @@ class Suite:
         context = self.inputs.simulation.runtime
         for name in self._whole_model_set():
             self._add(name, self.specimen(self.assemblies[0], context), None, "")
+        whole = self.specimen(self.assemblies[0], context)
+        if not self.inputs.other_engine and (pair := twins(whole, self.inputs.simulation)):
+            simulate = partial(agreement, pair, self.inputs.limits)
+            self._runs["agreement"] = ScenarioRun("agreement", whole, simulate, "agreement", by_default=True)
         for assembly in [one for one in self.assemblies if not one.fixed][:MOST_TESTED_ASSEMBLIES]:
             for name in DEFAULT_SET:
                 self._add(name, self.specimen(assembly, context), DropSetup() if name == "drop" else None, "")

@@ -18,6 +18,7 @@ _FRICTION = "Check the collider's underside, and use a runtime with an elliptic 
 _MASS = "The saved model does not move as the mass record says. Check the mass and the hinge."
 _REMEDIES = {
     "rest": "Move the bodies apart, join them, or lower `collider.tolerance_mm`.",
+    "agreement": "See what the warnings leave out. To accept it, raise `acceptance.scenarios.agreement_deg` and `_mm`.",
     "placement": "Lower `collider.tolerance_mm`, so that the collider's underside follows the visual surface.",
     "drop": "Use a runtime with a shorter timestep, a damping ratio near 1 or, in MuJoCo 4, speculative contacts.",
     "slide": _FRICTION,

@@ -61,7 +61,7 @@ def mechanism(
         joints, proposals = with_proposals(scene, joints, item_files, memo)
     built = with_latches(scene, with_base(scene, with_joints(scene, joints), base), latches)
     built, findings = with_free_followers(built)
-    built, losses = with_settled_fittings(scene, built)
+    built, losses = with_settled_fittings(scene, scene.mechanism, built)
     findings += losses
     faults = [finding for finding in check_contract(scene, built, joint_limits) if finding.severity == "error"]
     if unwritable := next((fault for fault in faults if fault.code in _UNWRITABLE), None):

@@ -53,11 +53,11 @@ def _as_saved(shape: Convex) -> Convex:
 def _as_stated(joint: Joint) -> Joint:
     """With only what URDF has."""
     endless = (-UNSTATED_LIMIT, UNSTATED_LIMIT) if joint.kind == "prismatic" else None
-    return replace(joint, armature=0.0, drive=None, limits=joint.limits or endless)
+    return replace(joint, drive=None, limits=joint.limits or endless)
 
 
 def _table(bodies: Sequence[Body], joints: Sequence[Joint], reach_m: float) -> Table:
-    """All in the item's frame, since a link's frame is not its body's."""
+    """All in the item's frame, since a link's frame is not its body's. Only a transmission could state an armature."""
     poses = {None: np.eye(4)} | {body.name: body.item_from_body for body in bodies}
     placed = [
         Body(
@@ -72,6 +72,7 @@ def _table(bodies: Sequence[Body], joints: Sequence[Joint], reach_m: float) -> T
     moved = tuple(
         replace(
             joint,
+            armature=0.0,
             parent_from_joint=poses[joint.parent] @ joint.parent_from_joint,
             child_from_joint=poses[joint.child] @ joint.child_from_joint,
         )

@@ -197,6 +197,10 @@ class ScenarioLimits(Settings):
     """The relative error of the response to a wrench, and of a pendulum's period."""
     energy_gain: Positive = 0.05
     """The energy that a drop may gain, as a share of that of the fall."""
+    agreement_deg: Positive = 0.5
+    """How far a hinge of an MJCF source and of its package may drift apart in 50 ms under the same controls."""
+    agreement_mm: Positive = 2.0
+    """The same for the position of a body or a site."""
     slip_mm: Positive = 10.0
     """How far the grasped point may move between the pads."""
     turn_deg: Positive = 20.0

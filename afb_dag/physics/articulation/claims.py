@@ -53,9 +53,12 @@ def mechanism_claims(
         claims.append(
             claim(tendon, f"A tendon couples {' and '.join(names)}.", "source", [joints[name].child for name in names])
         )
-    if fittings := mechanism.fittings:
-        claims.append(Claim("assembly", FITTINGS, fittings.summary(), "source", to_plain(fittings), ""))
-    return tuple(claims)
+    return (*claims, *fitting_claims(mechanism))
+
+
+def fitting_claims(mechanism: Mechanism) -> list[Claim]:
+    fittings = mechanism.fittings
+    return [Claim("assembly", FITTINGS, fittings.summary(), "source", to_plain(fittings), "")] if fittings else []
 
 
 def with_servo(claim: Claim, servos: Mapping[str, Joint]) -> Claim:

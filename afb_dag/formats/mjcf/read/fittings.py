@@ -106,7 +106,11 @@ class FittingReader:
 
     def _actuator(self, stated: Attributes) -> Attributes:
         """On a hinge or slide, its armature and linear damping are in the joint's record."""
-        index = self._source.specs["actuator", stated["name"]].id
+        source = self._source.specs["actuator", stated["name"]]
+        index = source.id
+        if not source.ctrlspec:
+            # MuJoCo cannot write that an actuator has gone back from its class's inputs to those of its kind.
+            stated.pop("input", None)
         if "biasprm" in stated:
             stated["biasprm"] = numbers(self._model.actuator_biasprm[index, : len(stated["biasprm"].split())])
         stated.pop("inheritrange", None)

@@ -11,6 +11,7 @@ from afb_dag.formats.mjcf.read.fittings import FittingReader
 from afb_dag.formats.mjcf.read.geoms import Geoms, is_terrain, pose
 from afb_dag.formats.mjcf.read.inertials import engine_inertial
 from afb_dag.formats.mjcf.read.joints import Actuators, read_joint
+from afb_dag.formats.mjcf.read.source_model import saved_model
 from afb_dag.formats.mjcf.read.spec import Originals, compile_for_reading, quiet_mujoco
 from afb_dag.formats.multibody.bodies import GROUND, fresh_name, make_scene
 from afb_dag.formats.multibody.findings import scene_left_out
@@ -19,6 +20,7 @@ from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint
 from afb_dag.model.scene import Body, Reading
+from afb_dag.physics.articulation.kinematics import moving_joints
 
 
 def read_mjcf(path: Path, files: Files) -> Reading:
@@ -61,7 +63,10 @@ def _read(model: mujoco.MjModel, originals: Originals) -> Reading:
         mechanism = replace(mechanism, fittings=fittings.read(couplings))
         findings += fittings.findings
     findings += geoms.findings
-    return Reading(make_scene(bodies + frames, mechanism, geoms.palette, findings), 1.0, "Z")
+    scene = make_scene(bodies + frames, mechanism, geoms.palette, findings)
+    if originals.spec and (model.nu or moving_joints(mechanism)):
+        scene = replace(scene, source_model=saved_model(model))
+    return Reading(scene, 1.0, "Z")
 
 
 def _item_geoms(model: mujoco.MjModel) -> tuple[dict[int, list[int]], list[str]]:
