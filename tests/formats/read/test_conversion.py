@@ -147,14 +147,14 @@ def test_efforts_follow_the_unit_and_not_the_scale():
     }
     frames = (np.eye(4), np.eye(4), np.array([0.0, 0.0, 1.0]))
     hinge = Joint("hinge", "revolute", None, "a", *frames, **values)
-    slide = Joint("slide", "prismatic", "a", "b", *frames, **values, mimic=Mimic("hinge", 1, 1))
+    slide = Joint("slide", "prismatic", "a", "b", *frames, **values, mimic=Mimic("hinge", 1))
     stored = Scene((Body("a", (TETRA,)), Body("b", (TETRA,))), mechanism=Mechanism((hinge, slide)))
     hinge, slide = converted(stored, 0.1, scale=3).mechanism.joints
     for joint, travel, effort, gain in ((hinge, 1, 0.01, 0.01), (slide, 0.3, 0.1, 1)):
         assert (joint.limits[1], joint.drive.target) == pytest.approx([travel] * 2)
         assert (joint.friction, joint.max_effort, joint.drive.max_force) == pytest.approx([effort] * 3)
         assert (joint.damping, joint.drive.stiffness, joint.drive.damping) == pytest.approx([gain] * 3)
-    assert (slide.mimic.multiplier, slide.mimic.offset) == pytest.approx((0.3, 0.3))
+    assert slide.mimic.multiplier == pytest.approx(0.3)
 
 
 def shared_out(**body_parts):

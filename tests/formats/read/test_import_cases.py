@@ -60,7 +60,7 @@ def test_the_arm_is_whole(built):
     model = loaded(built, "mjcf-arm")[0]
     assert (model.nu, model.nsite, model.nsensor, model.ncam, model.opt.timestep) == (2, 1, 3, 1, 0.001)
     assert model.key("home").ctrl.tolist() == [0.3, 0]
-    assert model.body("l2").gravcomp == 1
+    assert model.body_gravcomp[model.body("l2").id] == 1
     assert [1.5, 0.05, 0.001] in model.geom_friction.tolist()
 
 

@@ -117,7 +117,7 @@ def test_only_stated_masses_are_kept_even_impossible_ones(tmp_path):
     <body name="negative">{BALL}<joint/><inertial pos="0 0 0" mass="-1" fullinertia="1 1 1 5 0 0"/></body>"""
     found = {name: body.inertial for name, body in bodies(read(mjcf(tmp_path, world))).items()}
     assert found["inferred"] is None
-    assert found["geoms"].mass_kg == 5 and not found["geoms"].inertia_kg_m2.any()
+    assert_allclose([found["geoms"].mass_kg, *np.diag(found["geoms"].inertia_kg_m2)], [5, 2, 2, 2])
     assert_allclose(found["turned"].inertia_kg_m2, np.diag([2, 1, 9]), atol=1e-12)
     assert (found["negative"].mass_kg, found["negative"].inertia_kg_m2[0, 1]) == (-1, 5)
     overruled = bodies(read(mjcf(tmp_path, world, '<compiler inertiafromgeom="true"/>')))
@@ -148,10 +148,10 @@ def test_a_motor_is_an_effort_limit_and_a_spring_is_a_drive(tmp_path):
     world = (
         f'<body>{BALL}<joint name="p" stiffness="4" springref="90" damping="2" frictionloss="3" armature="1"/></body>'
     )
-    joint = joints(read(mjcf(tmp_path, world, '<actuator><motor joint="p" gear="50" ctrlrange="-2 1"/></actuator>')))[
-        "p"
-    ]
-    assert (joint.max_effort, joint.damping, joint.friction, joint.armature) == (100, 2, 3, 1)
+    motor = '<actuator><motor joint="p" gear="50" ctrlrange="-2 1"/></actuator>'
+    assert joints(read(mjcf(tmp_path, world.replace('stiffness="4"', ""), motor)))["p"].max_effort == 100
+    joint = joints(read(mjcf(tmp_path, world, motor)))["p"]
+    assert (joint.max_effort, joint.damping, joint.friction, joint.armature) == (None, 2, 3, 1)
     assert (joint.drive.stiffness, joint.drive.target) == pytest.approx((4, np.pi / 2))
 
 
@@ -176,15 +176,13 @@ def test_constraints_and_tendons(tmp_path):
 @pytest.mark.parametrize(
     ("rest", "words"),
     [
-        ('<equality><weld name="glue" body1="a" body2="c"/></equality>', "weld constraint (glue)"),
-        ('<equality><joint joint1="r" joint2="p" polycoef="0 1 1 0 0"/></equality>', "non-linear"),
+        ('<equality><weld name="glue" body1="a" body2="c"/></equality>', "equality glue"),
+        ('<equality><joint joint1="r" joint2="p" polycoef="0 1 1 0 0"/></equality>', "coupling"),
         ('<equality><connect site1="s" site2="t"/></equality>', "100 mm apart"),
-        ('<tendon><spatial name="rope"><site site="s"/><site site="t"/></spatial></tendon>', "spatial tendon"),
-        ('<tendon><fixed range="0 1"><joint joint="r" coef="1"/></fixed></tendon>', "tendon's range"),
-        ('<actuator><motor name="m" site="s"/><motor name="n" site="t"/></actuator>', "(m, n)"),
+        ('<tendon><spatial name="rope" damping="1"><site site="s"/><site site="t"/></spatial></tendon>', "rope"),
+        ('<tendon><fixed range="0 1"><joint joint="r" coef="1"/></fixed></tendon>', "tendon 0"),
         ('<worldbody><flexcomp name="f" type="grid" count="2 2 1" dim="2"/></worldbody>', "flex"),
-        ('<compiler settotalmass="3"/>', "settotalmass"),
-        ('<default><geom friction="0.3"/></default>', "friction"),
+        ('<compiler boundmass="3"/>', "boundmass"),
     ],
 )
 def test_what_cannot_be_represented_is_reported(tmp_path, monkeypatch, capfd, rest, words):

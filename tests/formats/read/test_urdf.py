@@ -227,7 +227,7 @@ def test_a_material_is_found_by_its_name_wherever_it_is_defined(tmp_path):
 def test_extensions_are_read_or_reported(tmp_path):
     group = """<drake:collision_filter_group name="g"><drake:member link="a"/><drake:member link="b"/>
     <drake:ignored_collision_filter_group name="g"/></drake:collision_filter_group>"""
-    scene = read(urdf(tmp_path, pair("fixed") + group + "<drake:ball_constraint/><gazebo/>"))
+    scene = read(urdf(tmp_path, pair("fixed") + group + "<drake:ball_constraint/><gazebo><plugin/></gazebo>"))
     assert scene.mechanism.filtered_pairs == (("a", "b"),)
     assert codes(scene) == {"not_represented", "scene_left_out"} and "drake:ball_constraint" in said(scene)
 

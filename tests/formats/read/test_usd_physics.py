@@ -182,12 +182,12 @@ def test_scale_moves_the_centre_and_leaves_the_stated_inertia(stage):
     assert_allclose([*body.colliders[0].size_m, np.linalg.det(body.item_from_body)], [2, 3, 4, 1])
 
 
-def test_a_mass_alone_is_kept_and_a_density_is_not(stage):
+def test_a_mass_alone_is_kept_and_so_is_a_density(stage):
     UsdPhysics.MassAPI.Apply(add_body(stage, "a")).CreateMassAttr(3)
     UsdPhysics.MassAPI.Apply(add_body(stage, "b")).CreateDensityAttr(500)
     found = bodies(scene_of(stage))
     assert found["a"].inertial.mass_kg == 3 and not found["a"].inertial.inertia_kg_m2.any()
-    assert found["b"].inertial is None
+    assert found["b"].inertial.mass_kg == pytest.approx(4000)
 
 
 def test_static_geometry_is_a_fixed_body_and_the_ground_is_left_out(stage):

@@ -11,6 +11,7 @@ from afb_dag.formats.mjcf.read.constraints import ItemIds
 from afb_dag.formats.mjcf.read.joints import has_one_coordinate
 from afb_dag.formats.mjcf.read.keyframes import read_keyframes
 from afb_dag.formats.multibody.findings import not_represented
+from afb_dag.formats.multibody.names import listing
 from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import quaternion_from_rotation
 from afb_dag.model.findings import Finding
@@ -64,6 +65,9 @@ class FittingReader:
         if not any(one.section == "contact" and _CONTACT & one.attributes.keys() for one in in_bodies):
             in_bodies = [one for one in in_bodies if one.section != "contact"]
         elements = [one.renamed(self._record_name) for one in (*self._option(), *in_bodies, *listed)] + keyframes
+        if only_here := listing(str(one) for one in elements if _moves_bodies(one)):
+            message = f"Only the MJCF can hold these, so the USD and the URDF move without them: {only_here}."
+            self.findings.append(Finding("kept_in_mjcf_only", "warning", message, "If they matter, use the MJCF."))
         return Fittings(tuple(elements)) if elements else None
 
     def _record_name(self, kind: str, name: str) -> str:
@@ -203,6 +207,13 @@ class FittingReader:
 
     def _report(self, what: str, keys: set[str], place: str) -> None:
         self.findings += [not_represented(f"a {what}'s `{key}`", place) for key in sorted(keys)]
+
+
+def _moves_bodies(fitting: Fitting) -> bool:
+    """Whether it exerts a force at a control of zero for which no drive or coupling stands."""
+    if fitting.section == "tendon":
+        return bool(fitting.attributes.keys() & {"range", "stiffness", "damping", "frictionloss", "armature"})
+    return fitting.section == "equality" or bool(fitting.attributes.keys() & {"gravcomp", "polycoef", "springyield"})
 
 
 def _with_limits(stated: Attributes) -> Attributes:
