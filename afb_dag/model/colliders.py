@@ -62,10 +62,16 @@ class ColliderRequest:
     time_limit_s: float = COACD_TIME_LIMIT_S
     features: FeatureWish = NO_FEATURES
 
+    def met_by(self, shapes: tuple[Convex, ...]) -> "Collider":
+        return Collider(shapes, self.method, self.tolerance_m, self.regions, self.keep_clear, self.features)
+
 
 @dataclass(frozen=True, eq=False)
 class Collider:
-    """Convex shapes, with the demands that they were made for."""
+    """Convex shapes, with the demands that they were made for.
+
+    `keeps_every_feature` is true where the search was asked to keep features, and had to give up none.
+    """
 
     shapes: tuple[Convex, ...]
     method: ColliderMethod
@@ -73,6 +79,7 @@ class Collider:
     regions: tuple[Region, ...] = ()
     keep_clear: tuple[KeepClear, ...] = ()
     features: FeatureWish = NO_FEATURES
+    keeps_every_feature: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from afb_dag.model.colliders import Collider, ColliderRequest
 from afb_dag.model.errors import CheckError
 from afb_dag.model.shapes import Convex, Hull
 from afb_dag.physics.collision.coacd_method import coacd_shapes
-from afb_dag.physics.collision.decompose import auto_shapes, in_body_frame
+from afb_dag.physics.collision.decompose import auto_collider, in_body_frame
 from afb_dag.physics.collision.engine_limits import usable_hull
 from afb_dag.physics.collision.proof.reference import Scaling
 from afb_dag.physics.collision.search.fitting import fit_box, fit_round, looseness
@@ -17,7 +17,9 @@ from afb_dag.physics.collision.search.solve import shell_points
 
 def build_collider(request: ColliderRequest) -> Collider:
     """Only `auto` is sure to meet the requirements. The others are made as asked, and then measured like it."""
-    methods = {"auto": auto_shapes, "coacd": coacd_shapes, "hull": _hull, "primitives": _primitives, "source": _source}
+    if request.method == "auto":
+        return auto_collider(request)
+    methods = {"coacd": coacd_shapes, "hull": _hull, "primitives": _primitives, "source": _source}
     shapes = methods[request.method](request)
     if len(shapes) > request.max_hulls:
         raise CheckError(
@@ -25,7 +27,7 @@ def build_collider(request: ColliderRequest) -> Collider:
             f"The method {request.method} gives {len(shapes)} shapes, and the limit is {request.max_hulls}.",
             "Raise max_hulls, or use the method auto.",
         )
-    return Collider(shapes, request.method, request.tolerance_m, request.regions, request.keep_clear, request.features)
+    return request.met_by(shapes)
 
 
 def _hull(request: ColliderRequest) -> tuple[Convex, ...]:

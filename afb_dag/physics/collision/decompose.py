@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats, Mesh
-from afb_dag.model.colliders import MAX_HULLS, NO_FEATURES, ColliderRequest
+from afb_dag.model.colliders import MAX_HULLS, NO_FEATURES, Collider, ColliderRequest
 from afb_dag.model.errors import CheckError, InputError
 from afb_dag.model.shapes import Convex, Hull, Primitive
-from afb_dag.physics.collision.features.keeping import keeping_features
+from afb_dag.physics.collision.features.keeping import Solution, keeping_features
 from afb_dag.physics.collision.proof.reference import Reference, Scaling, build_reference, welded
 from afb_dag.physics.collision.proof.requirements import Requirements
 from afb_dag.physics.collision.search.pieces import ConvexPiece
@@ -39,20 +39,21 @@ def decompose(vertices: ArrayLike, faces: ArrayLike, tolerance: float, max_hulls
     if not 0 < tolerance < np.inf:
         raise InputError("collider_bad_input", f"The tolerance must be a positive number, not {tolerance}.")
     request = ColliderRequest(welded(_checked(vertices, faces)), None, float(tolerance), max_hulls=max_hulls)
-    return [convex_points(shape) for shape in auto_shapes(request, rounded=False)]
+    return [convex_points(shape) for shape in auto_collider(request, rounded=False).shapes]
 
 
-def auto_shapes(request: ColliderRequest, rounded: bool = True) -> tuple[Convex, ...]:
-    """The shapes of the method `auto`. Without `rounded`, they are all polytopes, and the mesh's unit is unknown."""
+def auto_collider(request: ColliderRequest, rounded: bool = True) -> Collider:
+    """The method `auto`. Without `rounded`, its shapes are all polytopes, and the mesh's unit is unknown."""
     reference = build_reference(request.source)
     solid = build_reference(request.solid.mesh, reference.scaling) if request.solid and reference.is_open else None
-    pieces = _attempt(request, reference, solid, rounded)
+    solution = _attempt(request, reference, solid, rounded)
     required = replace(request, keep_clear=tuple(volume for volume in request.keep_clear if volume.required))
-    if pieces is None and len(required.keep_clear) < len(request.keep_clear):
-        pieces = _attempt(required, reference, solid, rounded)
-    if pieces is None:
+    if solution is None and len(required.keep_clear) < len(request.keep_clear):
+        solution = _attempt(required, reference, solid, rounded)
+    if solution is None:
         raise _too_many(replace(required, features=NO_FEATURES), reference, solid, rounded)
-    return tuple(in_body_frame(piece.shape, reference.scaling) for piece in pieces)
+    shapes = tuple(in_body_frame(piece.shape, reference.scaling) for piece in solution.pieces)
+    return replace(request.met_by(shapes), keeps_every_feature=solution.keeps_every_feature)
 
 
 def in_body_frame(shape: Convex, scaling: Scaling) -> Convex:
@@ -64,7 +65,7 @@ def in_body_frame(shape: Convex, scaling: Scaling) -> Convex:
 
 def _attempt(
     request: ColliderRequest, reference: Reference, solid: Reference | None, rounded: bool
-) -> Sequence[ConvexPiece] | None:
+) -> Solution | None:
     size = reference.scaling.size
     if _tightest(request) < FINEST * size:
         return None
@@ -72,7 +73,8 @@ def _attempt(
     builder = piece_builder(requirements, solid, rounded)
     if request.features.keep:
         return keeping_features(builder, request.features, request.max_hulls)
-    return solve(builder, request.max_hulls)
+    pieces = solve(builder, request.max_hulls)
+    return Solution(pieces) if pieces else None
 
 
 def _tightest(request: ColliderRequest) -> float:
@@ -91,8 +93,9 @@ def _too_many(request: ColliderRequest, reference: Reference, solid: Reference |
     while (tolerance := float(f"{tolerance / 2:.2g}")) > asked:
         regions = tuple(replace(one, tolerance_m=max(one.tolerance_m, tolerance)) for one in request.regions)
         eased = replace(request, tolerance_m=max(request.tolerance_m, tolerance), regions=regions)
-        if (pieces := _attempt(eased, reference, solid, rounded)) is None:
+        if (solution := _attempt(eased, reference, solid, rounded)) is None:
             break
+        pieces = solution.pieces
         attained = f"{tolerance * scale:.3g}{unit} is attainable, with {len(pieces)}."
         if len(pieces) > min(ADVICE_SHARE * request.max_hulls, ADVICE_HULLS) or tolerance < FINEST_ADVICE * size:
             break

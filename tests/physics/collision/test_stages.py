@@ -98,7 +98,7 @@ def test_the_sources_own_colliders_are_cut_to_the_engines_limit_and_measured():
     scene = scene_of(CUBE, colliders=(Hull(mesh_of(Manifold.sphere(0.5, 32)).vertices),))
     made = make(scene, method="source").record
     assert len(made["body"].shapes[0].vertices) <= 64
-    assert codes(validate(scene, made)) == ["collider_missing"]
+    assert codes(validate(scene, made)) == ["collider_missing", "hollow_disagreement"]
     with pytest.raises(InputError, match="no collider"):
         make(scene_of(CUBE), method="source")
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -13,7 +14,7 @@ from afb_dag.physics.collision.features.demands import Demands, Lines
 from afb_dag.physics.collision.features.gaps import gap_demands
 from afb_dag.physics.collision.features.grouping import LINK
 from afb_dag.physics.collision.features.level_faces import SupportSpots, find_support_spots, support_demands
-from afb_dag.physics.collision.features.rounds import Roller, find_roller
+from afb_dag.physics.collision.features.rounds import HOLDING_SLOPE_RAD, Roller, find_roller, holding_slope_rad
 from afb_dag.physics.collision.features.slender import without_oblong
 from afb_dag.physics.collision.features.survey import Survey, survey
 from afb_dag.physics.collision.features.walls import find_walls
@@ -27,17 +28,23 @@ MOST_TRIALS = 5
 """Each halves the doubt about how many features fit."""
 
 
-def keeping_features(builder: PieceBuilder, wish: FeatureWish, max_hulls: int) -> list[ConvexPiece] | None:
+class Solution(NamedTuple):
+    pieces: list[ConvexPiece]
+    keeps_every_feature: bool = False
+
+
+def keeping_features(builder: PieceBuilder, wish: FeatureWish, max_hulls: int) -> Solution | None:
     """None only where the tolerance alone takes more than `max_hulls`."""
     reference = builder.requirements.reference
     found = survey(reference, builder.solid, np.array(wish.up), SEARCHING)
     roller = find_roller(reference, builder.outline)
     most = min(max_hulls, wish.most_hulls or max_hulls)
     if pieces := _kept(builder, found, roller, most):
-        return pieces
+        return Solution(pieces, not roller or holding_slope_rad(roller, [one.shape for one in pieces]) <= HOLDING_SLOPE_RAD)
     if (plain := solve(builder, max_hulls)) is None:
         return None
-    return _widest(builder, found, roller, most) or without_oblong(builder, plain, most)
+    widest = _widest(builder, found, roller, most) if len(plain) <= most else None
+    return Solution(widest or without_oblong(builder, plain, most))
 
 
 def _widest(builder: PieceBuilder, found: Survey, roller: Roller | None, most: int) -> list[ConvexPiece] | None:
