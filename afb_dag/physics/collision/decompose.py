@@ -1,6 +1,5 @@
 """Approximate convex decomposition of any triangle mesh, with a proven error."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +14,6 @@ from afb_dag.model.shapes import Convex, Hull, Primitive
 from afb_dag.physics.collision.features.keeping import Solution, keeping_features
 from afb_dag.physics.collision.proof.reference import Reference, Scaling, build_reference, welded
 from afb_dag.physics.collision.proof.requirements import Requirements
-from afb_dag.physics.collision.search.pieces import ConvexPiece
 from afb_dag.physics.collision.search.solve import piece_builder, solve
 
 ADVICE_HULLS = 48
@@ -63,9 +61,7 @@ def in_body_frame(shape: Convex, scaling: Scaling) -> Convex:
     return Primitive(shape.kind, tuple(side * scaling.size for side in shape.size_m), placed)
 
 
-def _attempt(
-    request: ColliderRequest, reference: Reference, solid: Reference | None, rounded: bool
-) -> Solution | None:
+def _attempt(request: ColliderRequest, reference: Reference, solid: Reference | None, rounded: bool) -> Solution | None:
     size = reference.scaling.size
     if _tightest(request) < FINEST * size:
         return None

@@ -94,7 +94,7 @@ def _proud_m(rig: Rig, points: Floats) -> Floats:
 
 
 def _spots_of(body: str, assembly: Assembly, colliders: Mapping[str, Collider]) -> Iterator[tuple[float, ProbeSpot]]:
-    """Each support's width, and its spot nearest to the middle on which the whole probe stands, clear of other bodies."""
+    """Each support's width, and its middlemost spot on which the whole probe stands, clear of other bodies."""
     reference = build_reference(welded(assembly.surfaces[body]))
     spots = find_support_spots(reference, -DOWN, _LOOKING)
     uneven = _unevenness_m(reference, spots.points)
@@ -102,7 +102,9 @@ def _spots_of(body: str, assembly: Assembly, colliders: Mapping[str, Collider]) 
     usable = uneven < np.where(spots.flat, FLAT_M, UNEVEN_ERROR_M)
     for other, surface in assembly.surfaces.items():
         reach = CUBE_M + colliders[other].tolerance_m
-        near = usable & ((points > surface.vertices.min(axis=0) - reach) & (points < surface.vertices.max(axis=0) + reach)).all(axis=1)
+        near = usable & (
+            (points > surface.vertices.min(axis=0) - reach) & (points < surface.vertices.max(axis=0) + reach)
+        ).all(axis=1)
         if other != body and near.any():
             usable[near] = MeshQueries(surface).outside_by(points[near]) > reach
     labels, widths = spots.grouped()

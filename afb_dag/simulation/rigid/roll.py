@@ -56,7 +56,9 @@ def roll(rig: Rig, roller: Roller) -> Trial:
     predicted = acceleration * motion.times_s**2 / 2
 
     note = ""
-    if np.linalg.norm(offset) > BALANCE * roller.radius or not (roller.is_ball or roller.ends[0] < along < roller.ends[1]):
+    if np.linalg.norm(offset) > BALANCE * roller.radius or not (
+        roller.is_ball or roller.ends[0] < along < roller.ends[1]
+    ):
         note = "Its centre of mass is off its middle, so the travel is not judged."
     elif not all(specimen.physics.colliders[body].keeps_every_feature for body in specimen.assembly.surfaces):
         note = "The collider was not made to roll, so the travel is not judged."

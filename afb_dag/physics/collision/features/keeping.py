@@ -40,7 +40,9 @@ def keeping_features(builder: PieceBuilder, wish: FeatureWish, max_hulls: int) -
     roller = find_roller(reference, builder.outline)
     most = min(max_hulls, wish.most_hulls or max_hulls)
     if pieces := _kept(builder, found, roller, most):
-        return Solution(pieces, not roller or holding_slope_rad(roller, [one.shape for one in pieces]) <= HOLDING_SLOPE_RAD)
+        return Solution(
+            pieces, not roller or holding_slope_rad(roller, [one.shape for one in pieces]) <= HOLDING_SLOPE_RAD
+        )
     if (plain := solve(builder, max_hulls)) is None:
         return None
     widest = _widest(builder, found, roller, most) if len(plain) <= most else None
