@@ -1,6 +1,7 @@
 """Approximate convex decomposition of any triangle mesh, with a proven error."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,23 +10,18 @@ from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.colliders import MAX_HULLS, NO_FEATURES, Collider, ColliderRequest
-from afb_dag.model.errors import CheckError, InputError
+from afb_dag.model.errors import InputError
 from afb_dag.model.shapes import Convex, Hull, Primitive
 from afb_dag.physics.collision.features.keeping import Solution, keeping_features
+from afb_dag.physics.collision.ladder import Ladder
 from afb_dag.physics.collision.proof.reference import Reference, Scaling, build_reference, welded
 from afb_dag.physics.collision.proof.requirements import Requirements
 from afb_dag.physics.collision.search.solve import piece_builder, solve
 
-ADVICE_HULLS = 48
-"""The search for an attainable tolerance stops above this many hulls, so that a failure stays quick."""
 FINEST = 1e-5
 """The smallest tolerance, as a share of the longest side. Below it, float32 files could not hold the result."""
-COARSEST_ADVICE = 0.64
-"""Halved, this share of the size is the first tolerance that is tried for advice."""
-FINEST_ADVICE = 0.007
-"""Below this share of the size, one more attempt would take seconds."""
-ADVICE_SHARE = 0.7
-"""A result with this share of `max_hulls` leaves no room for half the tolerance."""
+VERY_FINE = 0.0015
+"""Below this share of the size, a search takes seconds, so coarser ones first show whether it can succeed."""
 
 
 def decompose(vertices: ArrayLike, faces: ArrayLike, tolerance: float, max_hulls: int = MAX_HULLS) -> list[Floats]:
@@ -42,16 +38,30 @@ def decompose(vertices: ArrayLike, faces: ArrayLike, tolerance: float, max_hulls
 
 def auto_collider(request: ColliderRequest, rounded: bool = True) -> Collider:
     """The method `auto`. Without `rounded`, its shapes are all polytopes, and the mesh's unit is unknown."""
-    reference = build_reference(request.source)
-    solid = build_reference(request.solid.mesh, reference.scaling) if request.solid and reference.is_open else None
-    solution = _attempt(request, reference, solid, rounded)
+    reference, solid = references_of(request)
     required = replace(request, keep_clear=tuple(volume for volume in request.keep_clear if volume.required))
+    ladder = Ladder(
+        partial(_hull_count, required, reference, solid, rounded), reference.scaling.size, request.max_hulls
+    )
+    if request.tolerance_m < VERY_FINE * reference.scaling.size and ladder.is_hopeless(
+        request.tolerance_m, len(reference.mesh.faces)
+    ):
+        raise ladder.refusal(_tightest(request), rounded)
+    solution = _attempt(request, reference, solid, rounded)
     if solution is None and len(required.keep_clear) < len(request.keep_clear):
         solution = _attempt(required, reference, solid, rounded)
     if solution is None:
-        raise _too_many(replace(required, features=NO_FEATURES), reference, solid, rounded)
+        raise ladder.refusal(_tightest(request), rounded)
     shapes = tuple(in_body_frame(piece.shape, reference.scaling) for piece in solution.pieces)
     return replace(request.met_by(shapes), keeps_every_feature=solution.keeps_every_feature)
+
+
+def references_of(request: ColliderRequest) -> tuple[Reference, Reference | None]:
+    """The source, and the repaired solid where the source is open."""
+    reference = build_reference(request.source)
+    return reference, build_reference(
+        request.solid.mesh, reference.scaling
+    ) if request.solid and reference.is_open else None
 
 
 def in_body_frame(shape: Convex, scaling: Scaling) -> Convex:
@@ -77,29 +87,14 @@ def _tightest(request: ColliderRequest) -> float:
     return min([request.tolerance_m, *(region.tolerance_m for region in request.regions)])
 
 
-def _too_many(request: ColliderRequest, reference: Reference, solid: Reference | None, rounded: bool) -> CheckError:
-    """Finds a tolerance that can be met by meeting it, so that the advice is sure to work."""
-    size = reference.scaling.size
-    asked = _tightest(request)
-    scale, unit = (1000, " mm") if rounded else (1, "")
-    message = f"A tolerance of {asked * scale:.3g}{unit} needs more hulls than the limit of {request.max_hulls}."
-    tolerance = COARSEST_ADVICE * size
-    attained = ""
-    # From coarse to fine, because a coarse attempt is quick, and one that succeeds is quicker than one that fails.
-    while (tolerance := float(f"{tolerance / 2:.2g}")) > asked:
-        regions = tuple(replace(one, tolerance_m=max(one.tolerance_m, tolerance)) for one in request.regions)
-        eased = replace(request, tolerance_m=max(request.tolerance_m, tolerance), regions=regions)
-        if (solution := _attempt(eased, reference, solid, rounded)) is None:
-            break
-        pieces = solution.pieces
-        attained = f"{tolerance * scale:.3g}{unit} is attainable, with {len(pieces)}."
-        if len(pieces) > min(ADVICE_SHARE * request.max_hulls, ADVICE_HULLS) or tolerance < FINEST_ADVICE * size:
-            break
-    if attained:
-        remedy = "Raise the tolerance or max_hulls, or ask for the tight tolerance only in a small region."
-        return CheckError("collider_too_many_hulls", f"{message} {attained}", remedy)
-    remedy = "Raise max_hulls, or shrink the keep-clear volumes so that they do not overlap the body."
-    return CheckError("collider_too_many_hulls", f"{message} No larger tolerance helps.", remedy)
+def _hull_count(
+    request: ColliderRequest, reference: Reference, solid: Reference | None, rounded: bool, tolerance_m: float
+) -> int | None:
+    """What the request takes without its features, once none of its tolerances is finer than this one."""
+    regions = tuple(replace(one, tolerance_m=max(one.tolerance_m, tolerance_m)) for one in request.regions)
+    eased = replace(request, tolerance_m=max(request.tolerance_m, tolerance_m), regions=regions, features=NO_FEATURES)
+    solution = _attempt(eased, reference, solid, rounded)
+    return len(solution.pieces) if solution else None
 
 
 def _checked(vertices: ArrayLike, faces: ArrayLike) -> Mesh:

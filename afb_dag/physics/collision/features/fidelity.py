@@ -27,6 +27,8 @@ BULK = 95
 """The percentile at which a figure is taken. The rest are the very edges of features."""
 ONE_FEATURE = 75
 """A single feature is lost where this percentile of its own samples fails."""
+SHEET_RIM_M = 2.5e-4
+"""A sheet has no middle that keeps its lines off its rim, so a shape this near to one of them counts as meeting it."""
 FEWEST_SAMPLES = 5
 """Fewer samples than this are a corner of the surface, and no feature."""
 
@@ -131,6 +133,8 @@ def _walls(reference: Reference, found: Survey, polytopes: Sequence[Polytope]) -
         return None, []
     lines = walls.lines(size)
     missed = ~lines.met_by(polytopes)
+    rims = np.flatnonzero(missed & (walls.thicknesses == 0))
+    missed[rims] = polytope_distances(pack(polytopes), lines.points[rims], 0.0)[0] * size > SHEET_RIM_M
     share = float(missed[walls.even].mean())
     lines = lines[missed]
     distances = polytope_distances(pack(polytopes), lines.points, 0.0)[0]

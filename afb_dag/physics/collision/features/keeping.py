@@ -49,6 +49,10 @@ def keeping_features(builder: PieceBuilder, wish: FeatureWish, max_hulls: int) -
     return Solution(widest or without_oblong(builder, plain, most))
 
 
+def with_every_demand(builder: PieceBuilder, wish: FeatureWish) -> PieceBuilder:
+    return _demanding(builder, survey(builder.requirements.reference, builder.solid, np.array(wish.up), SEARCHING))
+
+
 def _widest(builder: PieceBuilder, found: Survey, roller: Roller | None, most: int) -> list[ConvexPiece] | None:
     """Walls come first, since things fall through a lost one. Supports and gaps follow by their width."""
     supports, support_widths = found.supports.grouped()
@@ -75,7 +79,7 @@ def _widest(builder: PieceBuilder, found: Survey, roller: Roller | None, most: i
 
 
 def _kept(builder: PieceBuilder, found: Survey, roller: Roller | None, most: int) -> list[ConvexPiece] | None:
-    builder = replace(builder, requirements=replace(builder.requirements, demands=_demands(builder, found)))
+    builder = _demanding(builder, found)
     pieces = simple_pieces(builder, most) if roller else None
     if not (pieces and pieces[0].is_round):
         builder, carriers = carried(builder, roller) if roller else (builder, [])
@@ -83,13 +87,14 @@ def _kept(builder: PieceBuilder, found: Survey, roller: Roller | None, most: int
     return pieces and without_oblong(builder, pieces, most)
 
 
-def _demands(builder: PieceBuilder, found: Survey) -> Demands:
+def _demanding(builder: PieceBuilder, found: Survey) -> PieceBuilder:
     reference = builder.requirements.reference
     tolerance = builder.requirements.tolerance
     supports = support_demands(reference, found.supports, tolerance)
     lines = found.walls.lines(reference.scaling.size, REACH)
     walls = Demands(lines=lines, resampled=partial(_other_lines, builder, found.supports))
-    return supports + gap_demands(reference, found.gaps, tolerance) + walls
+    demands = supports + gap_demands(reference, found.gaps, tolerance) + walls
+    return replace(builder, requirements=replace(builder.requirements, demands=demands))
 
 
 def _other_lines(builder: PieceBuilder, kept: SupportSpots, number: int) -> Lines:
