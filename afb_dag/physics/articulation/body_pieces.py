@@ -34,13 +34,17 @@ SLIVER_AREA = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class BodyCollider:
-    """One body of a pair. With a tolerance of zero its shapes stay as they are."""
+    """One body of a pair. With a tolerance of zero its shapes stay as they are.
+
+    `up` is given where its level faces are to be spared.
+    """
 
     shapes: tuple[Convex, ...]
     source: Mesh
     solid: Solid | None
     tolerance_m: float
     max_hulls: int
+    up: tuple[float, ...] | None = None
 
 
 class BodyPieces:

@@ -19,6 +19,7 @@ from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.physics.articulation.linkage import Leg, Linkage
 from afb_dag.physics.articulation.pair_clearance import clear_pair
 from afb_dag.physics.collision.build import build_collider
+from afb_dag.physics.collision.features.mending import mended
 from afb_dag.physics.collision.measure import measure_collider
 from afb_dag.physics.collision.verdicts import judge_collider
 
@@ -50,6 +51,7 @@ def clear_passages(
                 request.solid,
                 request.tolerance_m if name in yielding else 0.0,
                 request.max_hulls,
+                request.features.up if request.features.keep else None,
             )
             for name, request in requests.items()
         }
@@ -66,7 +68,8 @@ def clear_passages(
         ]
         broken = [name for name in broken if _within_bounds(requests[name], colliders[name], memo)]
         if not broken:
-            return {**colliders, **changed}
+            kept = [name for name in changed if requests[name].method == "auto" and requests[name].features.keep]
+            return {**colliders, **changed, **{name: memo(mended, requests[name], changed[name]) for name in kept}}
         for name in broken:
             starts[name] = colliders[name]
             if name not in may_be_remade:

@@ -19,6 +19,8 @@ SHAVED_SHARE = 0.4
 """No point of a hull is moved by more than this share of its body's tolerance."""
 EMPTY_SHARE = 0.1
 """A hull is split only where at least this share of the contested space is free of its body."""
+LEVEL_COSINE = 0.999
+"""A side that faces up to within this is level."""
 MOST_CHANGES = 800
 """Ends the work on a pair whose hulls keep meeting. The sweep of the colliders then reports what is left."""
 MOST_FILTERED_SPLITS = 16
@@ -46,7 +48,7 @@ def clear_pair(
         if conflict is None:
             continue
         split = partial(_split, bodies, pieces, conflict)
-        shave = partial(_shave, budgets, pieces, conflict, play)
+        shave = partial(_shave, bodies, budgets, pieces, conflict, play)
         first, second = (split, shave) if conflict.depth_m > overlap_m + SHAVED_M else (shave, split)
         if change := first() or second():
             side, replacements = change
@@ -88,9 +90,20 @@ def _split(bodies: Sequence[BodyPieces], pieces: Sequence[ColliderPiece], confli
     return None
 
 
-def _shave(budgets: Sequence[float], pieces: Sequence[ColliderPiece], conflict: Conflict, play: float) -> Change | None:
-    """The piece that needs the smaller shave gives way, and the larger body where they need the same."""
-    for side in sorted((0, 1), key=lambda side: round(conflict.cuts[side][1] / play)):
+def _shave(
+    bodies: Sequence[BodyPieces],
+    budgets: Sequence[float],
+    pieces: Sequence[ColliderPiece],
+    conflict: Conflict,
+    play: float,
+) -> Change | None:
+    """The piece that needs the smaller shave gives way, and the larger body where they need the same.
+
+    A level face gives way last, since things stand on it.
+    """
+    ups = [body.collider.up for body in bodies]
+    level = [up is not None and normal @ up > LEVEL_COSINE for up, (normal, _) in zip(ups, conflict.cuts, strict=True)]
+    for side in sorted((0, 1), key=lambda side: (level[side], round(conflict.cuts[side][1] / play))):
         normal, depth = conflict.cuts[side]
         if depth + play <= sum(budgets) and (shaved := pieces[side].shave(normal, depth + 2 * play, budgets[side])):
             return side, [shaved]
