@@ -101,12 +101,12 @@ def _spots_of(body: str, assembly: Assembly, colliders: Mapping[str, Collider]) 
     points = reference.scaling.body(spots.points)
     usable = uneven < np.where(spots.flat, FLAT_M, UNEVEN_ERROR_M)
     for other, surface in assembly.surfaces.items():
-        reach = CUBE_M + colliders[other].tolerance_m
+        reach = _SIDE_M + colliders[other].tolerance_m
         near = usable & (
             (points > surface.vertices.min(axis=0) - reach) & (points < surface.vertices.max(axis=0) + reach)
         ).all(axis=1)
         if other != body and near.any():
-            usable[near] = MeshQueries(surface).outside_by(points[near]) > reach
+            usable[near] = MeshQueries(surface).outside_by(points[near] - _SIDE_M / 2 * DOWN) > reach
     labels, widths = spots.grouped()
     for label in np.flatnonzero(np.bincount(labels[usable]) >= _FEWEST_SPOTS):
         own = np.flatnonzero(usable & (labels == label))

@@ -18,9 +18,8 @@ from afb_dag.simulation.trials import SAMPLE_S, Trial, point_track
 SLOPE_RAD = np.radians(3.0)
 LEAST_TRAVEL = 0.7
 """The share of the true shape's travel that the collider must make."""
-_TURNS = 1.0
-_DURATION_S = (0.5, 2.0)
-"""The true shape gets the time for so many turns, within these bounds, so that every side of the collider touches."""
+_DURATION_S = 2.0
+"""A collider with corners starts as briskly as the true shape, and falls behind within this time."""
 _DOWNHILL = np.array([1.0, 0.0, 0.0])
 
 
@@ -49,7 +48,7 @@ def roll(rig: Rig, roller: Roller) -> Trial:
 
     rig.put_down(_lying(roller.centre, axis, offset))
     with rig.gravity(GRAVITY * (np.cos(SLOPE_RAD) * DOWN + np.sin(SLOPE_RAD) * _DOWNHILL)):
-        rig.run(float(np.clip(np.sqrt(4 * np.pi * _TURNS * roller.radius / acceleration), *_DURATION_S)), SAMPLE_S)
+        rig.run(_DURATION_S, SAMPLE_S)
     motion = rig.motion()
     track = point_track(rig.world_from_item(motion), roller.centre)
     travel = np.linalg.norm(track[:, :2] - track[0, :2], axis=1)

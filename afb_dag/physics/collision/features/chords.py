@@ -12,12 +12,13 @@ from afb_dag.model.arrays import Bools, Floats, Ints
 from afb_dag.physics.collision.features.rows import Rows
 from afb_dag.physics.collision.proof.reference import Reference
 from afb_dag.physics.collision.search.growth import GOLDEN_ANGLE
-from afb_dag.physics.collision.search.targets import scattered, thinned
+from afb_dag.physics.collision.search.targets import scattered
 
 SKEW_VIEWS = 120
 """With the six axes, so many directions are tried for a way out. They are about 18 degrees apart."""
-SMALL_FACES_APART_M = 0.002
-"""Small faces get samples of their own this far apart, so that a bore or a knob is seen on a body of any size."""
+FEW_SAMPLES = 8
+SMALL_FACES_APART_M = 0.001
+"""A face with fewer even samples gets its own, this far apart, so that a bore or a knob is seen on any body."""
 MORE_SAMPLES = 0.3
 PHASE_STEP = 0.137
 """Each further look takes this share more samples, and others. Any step that does not repeat would serve."""
@@ -85,14 +86,13 @@ def even_points(reference: Reference, scrutiny: Scrutiny) -> SurfacePoints:
 
 
 def surface_points(reference: Reference, scrutiny: Scrutiny) -> SurfacePoints:
-    """Even samples, and up to a quarter more where the mesh is finer than those are."""
+    """Even samples, and up to a quarter more on the faces that get few of those, in equal shares."""
     spacing = even_spacing(reference.areas, scrutiny.samples)
-    apart = SMALL_FACES_APART_M / reference.scaling.size
-    small = np.flatnonzero((reference.areas < spacing**2) & (apart < spacing))
-    centres = reference.tree.triangles[small].mean(axis=1)
-    while len(kept := thinned(centres, apart)) > scrutiny.samples / 4:
-        apart *= 2
-    return even_points(reference, scrutiny) + SurfacePoints(centres[kept], small[kept], np.zeros(len(kept), dtype=bool))
+    finest = SMALL_FACES_APART_M / reference.scaling.size
+    small = np.flatnonzero((reference.areas < FEW_SAMPLES * spacing**2) & (2 * finest < spacing))
+    fair = np.sqrt(reference.areas[small] * len(small) / (scrutiny.samples / 4))
+    points, chosen = scattered(reference.tree.triangles[small], np.maximum(fair, finest), scrutiny.phase)
+    return even_points(reference, scrutiny) + SurfacePoints(points, small[chosen], np.zeros(len(points), dtype=bool))
 
 
 def chords_from(reference: Reference, surface: SurfacePoints) -> Chords:

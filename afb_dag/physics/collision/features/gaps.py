@@ -71,7 +71,7 @@ class Gaps(Rows):
     def grouped(self, spacing: float) -> tuple[Ints, Floats]:
         """Each ball's gap, and the width of each gap. The even samples lie `spacing` apart."""
         labels = linked(self.centres, self.radii + np.where(self.in_bore, 0, LINK * spacing), self.radii)
-        return labels, np.array([2 * np.median(self.radii[members]) for members in groups(labels)])
+        return labels, np.array([2 * np.percentile(self.radii[members], 90) for members in groups(labels)])
 
 
 def find_gaps(reference: Reference, chords: Chords, scrutiny: Scrutiny) -> Gaps:
@@ -95,6 +95,7 @@ def _gaps_of(reference: Reference, chords: Chords, scrutiny: Scrutiny) -> Gaps:
     kept = np.flatnonzero(radii > scrutiny.eased(MIDDLE_CLEAR) * chords.lengths)
     chords = chords[kept]
     gaps = Gaps(chords.middles, radii[kept], chords.directions, _bore_axes(crossing, chords, scrutiny))
+    gaps = gaps[~gaps.in_bore] + _centred(reference, gaps[gaps.in_bore])
     return gaps[in_view(reference, gaps.centres, np.where(gaps.in_bore[:, None], gaps.axes, [0.0, 0.0, 1.0]))]
 
 
@@ -138,6 +139,17 @@ def _bore_axes(crossing: Chords, chords: Chords, scrutiny: Scrutiny) -> Floats:
     ease = 1 + 25 * scrutiny.margin
     is_bore = (ease * spreads[:, 1] > ROUND_SPREAD * spreads[:, 2]) & (spreads[:, 0] < ease * SQUARE * spreads[:, 1])
     return np.asarray(axes[:, :, 0] * is_bore[:, None])
+
+
+def _centred(reference: Reference, bores: Gaps) -> Gaps:
+    """The chords of a bore with flat sides pass beside its axis. Halving a chord across them leads onto it."""
+    across = normalised(np.cross(bores.axes, bores.directions))
+    ahead, behind = (reference.cast(bores.centres, sign * across)[0] for sign in (1, -1))
+    shifts = np.where(np.abs(ahead - behind) < bores.radii, (ahead - behind) / 2, 0.0)
+    centres = bores.centres + shifts[:, None] * across
+    radii = reference.clearances(centres, bores.radii + np.abs(shifts))
+    centres = np.where((radii > bores.radii)[:, None], centres, bores.centres)
+    return Gaps(centres, np.maximum(radii, bores.radii), bores.directions, bores.axes)
 
 
 def _on_floors(reference: Reference, bores: Gaps) -> Floats:
