@@ -19,7 +19,7 @@ SKEW_VIEWS = 120
 FEW_SAMPLES = 8
 SMALL_FACES_APART_M = 0.001
 """A face with fewer even samples gets its own, this far apart, so that a bore or a knob is seen on any body."""
-MORE_SAMPLES = 0.3
+MORE_SAMPLES = 0.6
 PHASE_STEP = 0.137
 """Each further look takes this share more samples, and others. Any step that does not repeat would serve."""
 OUTSIDE = 0.5

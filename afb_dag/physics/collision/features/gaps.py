@@ -43,7 +43,7 @@ NEIGHBOURS = 12
 ROUND_SPREAD = 0.2
 SQUARE = 0.02
 """A gap is a bore where the chords that cross at one place spread so much in a second direction, and not in a third."""
-FLOOR_POINTS = 12
+FLOOR_POINTS = 24
 """So many balls stand around the floor of a blind bore, where the edge of a pin's end goes."""
 FLOOR_BALL = 0.15
 """Their radius, as a share of the bore's."""

@@ -21,7 +21,7 @@ from afb_dag.physics.collision.features.walls import find_walls
 from afb_dag.physics.collision.search.pieces import ConvexPiece, PieceBuilder
 from afb_dag.physics.collision.search.solve import simple_pieces, solve
 
-SEARCHING = Scrutiny(samples=8000, phase=0.0, margin=0.04, looks=6)
+SEARCHING = Scrutiny(samples=5000, phase=0.0, margin=0.04, looks=6)
 REACH = 0.9
 """The search meets each line through a wall within this share of the length that is checked."""
 MOST_TRIALS = 5
@@ -83,7 +83,7 @@ def _kept(builder: PieceBuilder, found: Survey, roller: Roller | None, most: int
     pieces = simple_pieces(builder, most) if roller else None
     if not (pieces and pieces[0].is_round):
         builder, carriers = carried(builder, roller) if roller else (builder, [])
-        pieces = solve(builder, most, carriers)
+        pieces = solve(builder, most, carriers, flat_faces=True)
     return pieces and without_oblong(builder, pieces, most)
 
 

@@ -156,13 +156,13 @@ class Cover:
         for cell in [cell for cell in self.cells if (heights(added, cell.planes) <= 0).any()]:
             self.remove(cell)
             self.add(self.cell(self.grown(self.uncovered(), cell.planes, restarts=0, passes=0)[0]))
-        met = self._take_over()
+        met = self._take_over(PATIENCE // 2)
         self.targets[3] = 1
         if not met:
             vars(self).update(before)
         return met
 
-    def _take_over(self) -> bool:
+    def _take_over(self, patience: int = PATIENCE) -> bool:
         """Regrow cells near the uncovered targets, each of which gains weight until some cell prefers it."""
         fewest = len(self.counts)
         idle = 0
@@ -172,7 +172,7 @@ class Cover:
             if len(uncovered) < PROGRESS * fewest:
                 fewest = len(uncovered)
                 idle = 0
-            if idle > PATIENCE:
+            if idle > patience:
                 return False
             self.targets[3, uncovered] += 1.0
             point = np.append(self.targets[:3, self._random.choice(uncovered)], -1.0)

@@ -31,8 +31,13 @@ def piece_builder(requirements: Requirements, solid: Reference | None, rounded: 
     )
 
 
-def solve(builder: PieceBuilder, most: int, given: Sequence[ConvexPiece] = ()) -> list[ConvexPiece] | None:
-    """Pieces that meet the requirements, with those that are `given`, or None where that takes more than `most`."""
+def solve(
+    builder: PieceBuilder, most: int, given: Sequence[ConvexPiece] = (), flat_faces: bool = False
+) -> list[ConvexPiece] | None:
+    """Pieces that meet the requirements, with those that are `given`, or None where that takes more than `most`.
+
+    With `flat_faces`, those are followed exactly wherever that takes no further piece.
+    """
     requirements = builder.requirements
     if given and _is_enough(requirements, given):
         return list(given) if len(given) <= most else None
@@ -45,7 +50,8 @@ def solve(builder: PieceBuilder, most: int, given: Sequence[ConvexPiece] = ()) -
     if not cover.fill(before_pruning):
         return None
     cover.thin_out()
-    keep_flats(cover, samples, requirements.reference)
+    if flat_faces:
+        keep_flats(cover, samples, requirements.reference)
     cover.add_targets(requirements.demands.lines.missed_by(polytopes).points)
     snap_to_flats(cover, samples)
     trim(cover, samples)

@@ -29,7 +29,7 @@ PLANE_BINS = 7919.3
 MOST_FLATS = 32
 LARGE_FLAT = 25
 """So many flat faces are kept at most, each with at least so many samples."""
-MOST_FAILURES = 6
+MOST_FAILURES = 4
 """The faces are tried all at once, and then in halves, until so many trials have failed."""
 OFF_FLAT = 2e-5
 """A flat face's own targets and witnesses lie this far from it."""
