@@ -20,6 +20,9 @@ MOST_SAMPLES = 30_000
 """Per body, and a quarter of it per region. Where this makes samples sparse, the proofs supply the missing ones."""
 WIDEST_SPACING = 0.03
 """Under a coarse tolerance, samples this share of the size apart still show the body's shape."""
+DENSELY_SAMPLED = 0.02
+SPARSEST = 1.8
+"""Under a finer tolerance than the first, a hull spans more of them, so samples lie up to so many tolerances apart."""
 FINEST_SPACING = 1e-3
 """Finer samples of a small region cost more than the proofs that supply the missing ones."""
 OVERSAMPLING = 0.6
@@ -48,7 +51,8 @@ class Samples:
 def sample(requirements: Requirements, outline: Floats, solid: Reference | None) -> Samples:
     """`outline` holds planes around the body. What a `solid` leaves empty is kept out too, as in a one-sheet cup."""
     reference = requirements.reference
-    spacing = _spacing(requirements.zones[0], MOST_SAMPLES)
+    sparser = float(np.clip(np.sqrt(DENSELY_SAMPLED / requirements.tolerance), 1.0, SPARSEST))
+    spacing = _spacing(requirements.zones[0], MOST_SAMPLES, sparser)
     by_zone = []
     witnesses = []
     for zone in requirements.binding:
@@ -94,10 +98,10 @@ def _forbidden(requirements: Requirements, zone: Zone) -> tuple[Floats, float]:
     return shifted(zone.planes, ZONE_GROWTH * max(tightest, zone.tolerance)), WITNESS_LEVEL * zone.tolerance
 
 
-def _spacing(zone: Zone, most: int) -> float:
+def _spacing(zone: Zone, most: int, sparser: float = 1.0) -> float:
     assert zone.surface is not None
     area = triangle_areas(zone.surface).sum()
-    return max(min(zone.tolerance, WIDEST_SPACING), float(np.sqrt(area / most)), FINEST_SPACING)
+    return max(min(sparser * zone.tolerance, WIDEST_SPACING), float(np.sqrt(area / most)), FINEST_SPACING)
 
 
 def _targets_under(requirements: Requirements, surface: Floats, spacing: float) -> tuple[Floats, Floats, Floats]:
