@@ -1,8 +1,9 @@
-"""Our decomposition against CoACD, miniacd and V-HACD, each at the error that the peer reaches at its defaults.
+"""`decompose` against CoACD at equal contact error, and how its time grows with the tolerance and the triangles.
 
     OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 python -m benchmarks.colliders CORPUS CACHE [--stored-only] [--parts ...]
 
-The peers need about an hour of CPU time. Their results are kept in CACHE, so a run can be stopped and resumed.
+Each peer runs at its defaults. We take the coarsest tolerance at which our contact error is no larger than the peer's.
+CoACD needs about half an hour of CPU time. Its results are kept in CACHE, so a run can be stopped and resumed.
 """
 
 import argparse
@@ -11,26 +12,35 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 import manifold3d
 import numpy as np
 
 from afb_dag.model.arrays import Mesh
-from afb_dag.model.shapes import Hull
+from afb_dag.model.errors import CheckError
 from afb_dag.physics.collision.decompose import decompose
-from afb_dag.physics.collision.measure import largest_errors
 from afb_dag.physics.collision.requests import DEFAULT_TOLERANCE
+from benchmarks.collider_contact import Approaches
 from benchmarks.collider_peers import PEERS, CorpusObject, Run, corpus_objects, run_peer, stored_run
-from benchmarks.collider_pile import pile_step_ms
 
-PILE_SEEDS = 6
+FIRST_TOLERANCE = 7.0
+"""In the peer's contact errors. Ours is about a third of the tolerance, so the search starts well above a match."""
+STEPS = (0.7, 0.92)
+"""Each tolerance is between these shares of the last, and nearer to it as the errors come near."""
+FINEST = 0.002
+"""An object that is not matched at this share of its size is reported, and counts with that tolerance's figures."""
+SLOW_PEER_S = 3.0
+FINE = 0.005
+FAR_TOO_FINE = 2e-5
+EVERY = 3
+"""The two costly parts take one object in so many."""
 
 
 @dataclass(frozen=True)
 class Match:
     item: CorpusObject
-    error: float
+    tolerance: float
     theirs: Run
     ours: Run
 
@@ -41,10 +51,6 @@ class Match:
     @property
     def hulls(self) -> float:
         return len(self.ours.hulls) / len(self.theirs.hulls)
-
-    @property
-    def vertices(self) -> float:
-        return sum(map(len, self.ours.hulls)) / sum(map(len, self.theirs.hulls))
 
 
 def run_ours(vertices: np.ndarray, faces: np.ndarray, tolerance: float) -> Run:
@@ -57,69 +63,68 @@ def longest_side(item: CorpusObject) -> float:
     return float(np.ptp(item.vertices, axis=0).max())
 
 
-def errors_of(item: CorpusObject, run: Run, resolution: float) -> tuple[float, float]:
-    """The largest error that was found, and its bound."""
-    errors = largest_errors(Mesh(item.vertices, item.faces), [Hull(hull) for hull in run.hulls], resolution)
-    return max(error.found_m for error in errors), max(error.bound_m for error in errors)
+def matched(item: CorpusObject, theirs: Run) -> Match:
+    approaches = Approaches(Mesh(item.vertices, item.faces))
+    goal = approaches.rms(theirs.hulls)
+    finest = FINEST * longest_side(item)
+    tolerance = max(FIRST_TOLERANCE * goal, finest)
+    while (error := approaches.rms((ours := run_ours(item.vertices, item.faces, tolerance)).hulls)) > goal:
+        if tolerance <= finest:
+            print(f"{item.name} is not matched: {1e3 * error:.3g} mm against {1e3 * goal:.3g} mm.")
+            break
+        tolerance *= np.clip(np.sqrt(goal / error), *STEPS)
+    return Match(item, tolerance, theirs, ours)
 
 
-def matches(peer: str, items: Sequence[CorpusObject], cache: Path) -> list[Match]:
+def print_peer(peer: str, items: Sequence[CorpusObject], cache: Path) -> None:
     found = []
     for item in items:
-        if (theirs := stored_run(peer, item.name, cache)) is None:
-            continue
-        if not theirs.hulls:
+        if (theirs := stored_run(peer, item.name, cache)) and theirs.hulls:
+            found.append(one := matched(item, theirs))
+            print(
+                f"{item.name:22} {'held out' if item.held_out else 'tuning':8} at {one.tolerance / longest_side(item):.2%}:",
+                f"{one.ours.cpu_s:.2f} s against {theirs.cpu_s:.1f}, {len(one.ours.hulls)} hulls against {len(theirs.hulls)}",
+                flush=True,
+            )
+        elif theirs:
             print(f"{peer} crashed or ran out of time on {item.name}.")
-            continue
-        measured = cache / f"{item.name}.{peer}.error"
-        if not measured.exists():
-            measured.write_text(repr(errors_of(item, theirs, 0.03 * longest_side(item))[0]))
-        error = float(measured.read_text())
-        found.append(Match(item, error, theirs, run_ours(item.vertices, item.faces, error)))
-    return found
+    for label, halves in (("tuning half", [False]), ("other half", [True]), ("all", [False, True])):
+        if half := [one for one in found if one.item.held_out in halves]:
+            least = min((one.speed for one in half if one.theirs.cpu_s > SLOW_PEER_S), default=np.nan)
+            print(
+                f"{peer}, {label} ({len(half)}): {geometric_mean(one.speed for one in half):.0f}x as fast (target 250x),",
+                f"{least:.0f}x at worst where it takes over {SLOW_PEER_S:g} s (target 60x),",
+                f"{geometric_mean(one.hulls for one in half):.2f}x the hulls (target 0.4x).",
+            )
 
 
-def print_objects(found: Sequence[Match]) -> None:
-    print("\n| Object | Half | Error, mm | CoACD, s | Ours, s | CoACD's hulls | Ours |\n|---|---|---|---|---|---|---|")
-    for one in found:
-        cells = [one.item.name, "held out" if one.item.held_out else "tuning", f"{one.error * 1000:.3g}"]
-        cells += [f"{one.theirs.cpu_s:.1f}", f"{one.ours.cpu_s:.2f}", len(one.theirs.hulls), len(one.ours.hulls)]
-        print("|", " | ".join(map(str, cells)), "|")
+def print_fine(items: Sequence[CorpusObject]) -> None:
+    ratios = []
+    for item in items[::EVERY]:
+        fine, default = (
+            run_ours(item.vertices, item.faces, share * longest_side(item)) for share in (FINE, DEFAULT_TOLERANCE)
+        )
+        ratios.append(fine.cpu_s / default.cpu_s)
+    print(
+        f"{FINE:.1%} takes {geometric_mean(ratios):.1f} times as long as {DEFAULT_TOLERANCE:.0%} (target 5),", end=" "
+    )
+    print(f"from {min(ratios):.1f} to {max(ratios):.1f}, on {len(ratios)} objects.")
 
 
-def print_summary(by_peer: dict[str, list[Match]]) -> None:
-    print("\n| Peer | Half | Objects | Speed | Least speed | Hulls | Most hulls | Vertices |\n" + "|---" * 8 + "|")
-    for peer, found in by_peer.items():
-        for held_out in (False, True):
-            if half := [one for one in found if one.item.held_out == held_out]:
-                speeds = [one.speed for one in half]
-                hulls = [one.hulls for one in half]
-                ratios = [geometric_mean(hulls), max(hulls), geometric_mean(one.vertices for one in half)]
-                cells = [peer, "held out" if held_out else "tuning", str(len(half))]
-                cells += [f"{geometric_mean(speeds):.0f}x", f"{min(speeds):.1f}x", *(f"{r:.2f}x" for r in ratios)]
-                print("|", " | ".join(cells), "|")
-
-
-def print_pile(found: Sequence[Match]) -> None:
-    """The two piles take turns, so that a change in the machine's load hits both."""
-    theirs, ours = ([(one.item.vertices, getattr(one, side).hulls) for one in found] for side in ("theirs", "ours"))
-    steps = np.mean([[pile_step_ms(theirs, seed), pile_step_ms(ours, seed)] for seed in range(PILE_SEEDS)], axis=0)
-    print(f"\nA pile of {len(found)}: {steps[1, 0]:.2f} ms a step against CoACD's {steps[0, 0]:.2f} ms", end=" ")
-    print(f"({steps[1, 0] / steps[0, 0]:.2f}x), with {steps[1, 1]:.0f} contacts against {steps[0, 1]:.0f}.")
-
-
-def print_defaults(items: Sequence[CorpusObject]) -> None:
-    runs = []
-    shares = []
-    for item in items:
-        tolerance = DEFAULT_TOLERANCE * longest_side(item)
-        runs.append(run_ours(item.vertices, item.faces, tolerance))
-        shares.append(errors_of(item, runs[-1], tolerance)[1] / tolerance)
-    times = [run.cpu_s for run in runs]
-    hulls = [len(run.hulls) for run in runs]
-    print(f"\nAt the default tolerance, {len(runs)} objects: {geometric_mean(times):.2f} s", end=" ")
-    print(f"(mean {np.mean(times):.2f}, most {max(times):.2f}),", end=" ")
-    print(f"{geometric_mean(hulls):.1f} hulls (most {max(hulls)}), errors up to {max(shares):.3f} of it.")
+def print_refusals(items: Sequence[CorpusObject]) -> None:
+    times = {}
+    for item in items[1::EVERY]:
+        start = time.process_time()
+        try:
+            decompose(item.vertices, item.faces, FAR_TOO_FINE * longest_side(item))
+        except CheckError:
+            times[item.name] = time.process_time() - start
+    slow = {name: round(spent, 1) for name, spent in times.items() if spent > 3}
+    print(f"A tolerance of {FAR_TOO_FINE:.3%} fails on {len(times)} objects,", end=" ")
+    print(
+        f"in a median of {median(times.values()):.1f} s and at most {max(times.values()):.1f} s (target 3 s).",
+        slow or "",
+    )
 
 
 def print_growth(item: CorpusObject) -> None:
@@ -134,31 +139,27 @@ def print_growth(item: CorpusObject) -> None:
 
 
 def main() -> None:
-    parts = ("growth", "defaults", "peers", "pile")
+    parts = ("growth", "fine", "refusals", *PEERS)
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("cache", type=Path)
     parser.add_argument("--stored-only", action="store_true", help="compare with stored runs, and start no peer")
-    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=("growth", "fine", "refusals", "coacd"))
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)
-    items = {item.name: item for item in corpus_objects(args.corpus)}
-    warm_up = items["art_utah_teapot"]
-    errors_of(warm_up, run_ours(warm_up.vertices, warm_up.faces, 0.001), 0.001)
-    if "growth" in args.parts:
-        print_growth(items["cad_so101_moving_jaw"])
-    if "defaults" in args.parts:
-        print_defaults(list(items.values()))
-    peers = PEERS if "peers" in args.parts else PEERS[:1] if "pile" in args.parts else ()
-    for item in () if args.stored_only else items.values():
-        for peer in peers:
+    by_name = {item.name: item for item in corpus_objects(args.corpus)}
+    items = list(by_name.values())
+    run_ours(by_name["art_utah_teapot"].vertices, by_name["art_utah_teapot"].faces, 0.001)
+    for peer in (part for part in args.parts if part in PEERS):
+        for item in () if args.stored_only else items:
             run_peer(peer, item, args.cache)
-    by_peer = {peer: matches(peer, list(items.values()), args.cache) for peer in peers}
-    if "peers" in args.parts:
-        print_objects(by_peer["coacd"])
-        print_summary(by_peer)
-    if "pile" in args.parts:
-        print_pile(by_peer["coacd"])
+        print_peer(peer, items, args.cache)
+    if "fine" in args.parts:
+        print_fine(items)
+    if "refusals" in args.parts:
+        print_refusals(items)
+    if "growth" in args.parts:
+        print_growth(by_name["cad_so101_moving_jaw"])
 
 
 if __name__ == "__main__":

@@ -76,8 +76,8 @@ def test_every_shelf_is_level_to_a_tenth_of_a_millimetre():
     shapes = kept(bookcase())
     spots = np.random.default_rng(0).uniform((0.03, 0.016, 0), (0.77, 0.288, 0), (300, 3))
     for height in (0.018, 0.346, 0.674, 1.002):
-        assert not covered(spots + (0, 0, height + 1e-4), shapes).any()
-        assert covered(spots + (0, 0, height - 1e-4), shapes).mean() > 0.98
+        assert not covered(spots + np.multiply(UP, height + 1e-4), shapes).any()
+        assert covered(spots + np.multiply(UP, height - 1e-4), shapes).mean() > 0.98
     assert len(shapes) <= 8
 
 
