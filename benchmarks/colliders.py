@@ -82,8 +82,9 @@ def print_peer(peer: str, items: Sequence[CorpusObject], cache: Path) -> None:
         if (theirs := stored_run(peer, item.name, cache)) and theirs.hulls:
             found.append(one := matched(item, theirs))
             print(
-                f"{item.name:22} {'held out' if item.held_out else 'tuning':8} at {one.tolerance / longest_side(item):.2%}:",
-                f"{one.ours.cpu_s:.2f} s against {theirs.cpu_s:.1f}, {len(one.ours.hulls)} hulls against {len(theirs.hulls)}",
+                f"{item.name:22} at {one.tolerance / longest_side(item):.2%}:",
+                f"{one.ours.cpu_s:.2f} s against {theirs.cpu_s:.1f},",
+                f"{len(one.ours.hulls)} hulls against {len(theirs.hulls)}",
                 flush=True,
             )
         elif theirs:
