@@ -93,7 +93,8 @@ def print_peer(peer: str, items: Sequence[CorpusObject], cache: Path) -> None:
         if half := [one for one in found if one.item.held_out in halves]:
             least = min((one.speed for one in half if one.theirs.cpu_s > SLOW_PEER_S), default=np.nan)
             print(
-                f"{peer}, {label} ({len(half)}): {geometric_mean(one.speed for one in half):.0f}x as fast (target 250x),",
+                f"{peer}, {label} ({len(half)}):",
+                f"{geometric_mean(one.speed for one in half):.0f}x as fast (target 250x),",
                 f"{least:.0f}x at worst where it takes over {SLOW_PEER_S:g} s (target 60x),",
                 f"{geometric_mean(one.hulls for one in half):.2f}x the hulls (target 0.4x).",
             )
