@@ -35,6 +35,8 @@ from afb_dag.simulation.staging import Staging
 from benchmarks.corpus import make_library
 
 ENGINES = ("mujoco", "physx", "bullet")
+GRIPPERS = ("franka_hand", "robotiq_2f_85", "xarm7_gripper")
+"""Articulated, but not furniture. They are left out unless named."""
 VESSELS = ("mug", "bowl", "cups", "pot", "bin", "pitcher", "holder")
 ONE_BALL = ContainmentSetup(count=1, diameter_mm=20)
 EXAMPLE_FRICTION = {"revolute": 0.2, "prismatic": 2.5}
@@ -139,7 +141,7 @@ def main() -> None:
     corpus, work = map(Path, sys.argv[1:3])
     library = work / "library"
     names = make_library(corpus, library, ["objects", "articulated"])
-    names = sys.argv[3:] or names
+    names = sys.argv[3:] or [name for name in names if name not in GRIPPERS]
     (library / "library.yaml").write_text(f"defaults: {{engines: [{', '.join(ENGINES)}]}}\n")
     afb_dag.build(library, out=work / "out", only=names, jobs=1)
     outputs = Outputs(work / "out")

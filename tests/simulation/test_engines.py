@@ -111,7 +111,7 @@ def test_free_space_is_judged(engine):
 @pytest.mark.parametrize("kind", ["prismatic", "revolute"])
 @pytest.mark.parametrize("drive", [None, Drive(20.0, 4.0)], ids=["passive", "driven"])
 def test_joints_pass_their_trials_and_lost_friction_fails(engine, kind, drive):
-    values = {"damping": 0.2, "drive": drive, "latches": [Latch("catch", "opening")]}
+    values = {"damping": 0.2, "armature": 0.3, "drive": drive, "latches": [Latch("catch", "opening")]}
     item = cupboard(kind, friction=2.5, **values)
     assert joint_failures(engine, item) == set()
     assert joint_failures(engine, item, cupboard(kind, friction=1.5, **values)) == {"passive"}

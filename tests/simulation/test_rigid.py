@@ -150,6 +150,12 @@ def test_containment_catches_a_collider_that_loses_the_contents(collider):
     assert failed(containment(specimen(records(tray(), colliders=collider)), setup)) == ["balls_inside"]
 
 
+def test_a_ball_that_is_wedged_in_the_collider_is_not_contained():
+    halves = [box((0.05, 0.1, 0.06), (side * 0.025, 0, 0.03)) for side in (-1, 1)]
+    trial = containment(specimen(records(tray(), colliders=[*tray(), *halves])), ContainmentSetup(count=1))
+    assert "collider fills" in trial.fault
+
+
 def test_contents_must_fit_where_they_are_put():
     assert "does not fit" in containment(specimen(records(tray())), ContainmentSetup(diameter_mm=95)).fault
 

@@ -27,6 +27,8 @@ with warnings.catch_warnings():
 
 BREAKAWAY_ITERATIONS = 100
 """With fewer, one of several contacts breaks loose before the others have taken their share of the load."""
+BREAKAWAY_OFFSET_M = 0.001
+"""At the default of 10 mm, hulls that are clear of the floor make contacts too, which lowers the load further."""
 BOUNCE_THRESHOLD_M_S = 0.2
 """At SAPIEN's default of 2 m/s, nothing that falls from under 20 cm bounces."""
 
@@ -67,6 +69,8 @@ class PhysxWorld(RebuiltWorld):
             island.sleep_threshold = 0.0
             if self.breakaway:
                 island.solver_position_iterations = BREAKAWAY_ITERATIONS
+                for shape in body.collision_shapes:
+                    shape.contact_offset = BREAKAWAY_OFFSET_M
 
     def _add_floor(self) -> None:
         if floor := self.floor:
@@ -77,6 +81,8 @@ class PhysxWorld(RebuiltWorld):
             else:
                 shape = physx.PhysxCollisionShapeBox((floor.half_side_m,) * 2 + (floor.thickness_m / 2,), surface)
                 shape.local_pose = as_pose(frame(position=(0, 0, floor.height_m - floor.thickness_m / 2)))
+            if self.breakaway:
+                shape.contact_offset = BREAKAWAY_OFFSET_M
             ground = physx.PhysxRigidStaticComponent()
             ground.attach(shape)
             self._scene.add_entity(sapien.Entity().add_component(ground))
@@ -185,7 +191,8 @@ class Physx(RecordedEngine):
     def settings(self) -> Mapping[str, object]:
         return {
             "timestep_s": self.timestep_s,
-            "solver": f"TGS, but PGS with {BREAKAWAY_ITERATIONS} iterations where static friction is measured",
+            "solver": "TGS",
+            "for_static_friction": f"PGS, {BREAKAWAY_ITERATIONS} iterations, a contact offset of {BREAKAWAY_OFFSET_M} m",
             "position_iterations": physx.get_body_config().solver_position_iterations,
             "velocity_iterations": physx.get_body_config().solver_velocity_iterations,
             "contact_offset_m": round(physx.get_shape_config().contact_offset, 6),

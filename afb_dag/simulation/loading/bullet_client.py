@@ -64,10 +64,12 @@ def add_to_bullet(
 ) -> BulletItem:
     """The visuals' files are in `folder`. Bullet turns forces into impulses at once, so set the timestep first."""
     shapes = {body: tuple((_inset(shape), contact) for shape, contact in each) for body, each in item.shapes.items()}
-    names = {body.name: item.names.get(body.name, body.name) for body in item.scene.bodies}
+    shown = item.names
+    item = with_rotors(replace(item, shapes=shapes))
+    names = {body.name: shown.get(body.name, body.name) for body in item.scene.bodies}
     position, turn = as_position_and_turn(world_from_item)
     loaded = BulletItem()
-    for piece in pieces(with_rotors(replace(item, shapes=shapes))):
+    for piece in pieces(item):
         text, meshes = urdf_document(_anchored(piece), names | {_ANCHOR: _ANCHOR}, visuals, str(folder.resolve()))
         with unpacked({"item.urdf": text, **meshes}) as scratch:
             handle = client.loadURDF(str(scratch / "item.urdf"), position, turn, flags=_FLAGS)

@@ -9,9 +9,10 @@ import pybullet
 
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mimics import with_direct_mimics
-from afb_dag.model.exports import exported_inertial
+from afb_dag.model.exports import TOKEN_INERTIAL, exported_inertial
 from afb_dag.model.joints import Joint
 from afb_dag.model.mass import MassRecord
+from afb_dag.model.scene import Body
 from afb_dag.physics.articulation.kinematics import ancestry, joint_line
 from afb_dag.physics.mass.inertia import transform_inertial
 
@@ -21,6 +22,9 @@ _STABLE = 1.0
 """An explicit damper may remove this share of a joint's speed in a step. At twice that it diverges."""
 _SLOW = 1e-3
 """A spring with no damper is applied explicitly if it turns by under 0.03 rad in a step."""
+_ROTOR = ".rotor"
+_ROTOR_RADIUS_M = 0.05
+"""Bullet holds a joint under 100 rad/s, which is then 5 m/s. A larger rotor would turn its parent more."""
 _MIMIC_ERP = 0.5
 """The share of a mimic's error that is removed in a step."""
 
@@ -33,13 +37,17 @@ class Link(NamedTuple):
 
 
 def bullet_lacks(item: ExportedItem) -> list[str]:
-    mechanism = item.mechanism
-    tendons = [f"the driven tendon {tendon.name}" for tendon in mechanism.tendons if tendon.drive]
-    return tendons + [f"the armature of {j.name}" for j in mechanism.joints if j.kind == "prismatic" and j.armature]
+    return [f"the driven tendon {tendon.name}" for tendon in item.mechanism.tendons if tendon.drive]
 
 
 def with_rotors(item: ExportedItem) -> ExportedItem:
-    """A revolute joint's armature joins its link's inertia about the axis, which is exact while the parent is still."""
+    """A revolute joint's armature joins its link's inertia about the axis, which is exact while the parent is still.
+
+    That of a slide is a further link, which `set_joints` gears to it.
+    """
+    poses = {None: np.eye(4)} | {body.name: body.item_from_body for body in item.scene.bodies}
+    bodies = list(item.scene.bodies)
+    joints = list(item.mechanism.joints)
     masses = dict(item.mass.bodies)
     for joint in item.mechanism.joints:
         if joint.kind == "revolute" and joint.armature:
@@ -49,7 +57,14 @@ def with_rotors(item: ExportedItem) -> ExportedItem:
             disc = joint.armature * (np.eye(3) + np.outer(axis, axis)) / 2
             turning = replace(own, inertia_kg_m2=own.inertia_kg_m2 + disc)
             masses[joint.child] = replace(masses.get(joint.child) or next(iter(masses.values())), inertial=turning)
-    return replace(item, mass=MassRecord(masses))
+        elif joint.kind == "prismatic" and joint.armature:
+            name = joint.name + _ROTOR
+            bodies.append(Body(name, (), poses[joint.parent] @ joint.parent_from_joint))
+            joints.append(Joint(name, "revolute", joint.parent, name, joint.parent_from_joint, np.eye(4), joint.axis))
+            turning = replace(TOKEN_INERTIAL, inertia_kg_m2=joint.armature * _ROTOR_RADIUS_M**2 * np.eye(3))
+            masses[name] = replace(next(iter(masses.values())), inertial=turning)
+    scene = replace(item.scene, bodies=tuple(bodies))
+    return replace(item, scene=scene, mechanism=replace(item.mechanism, joints=tuple(joints)), mass=MassRecord(masses))
 
 
 def set_joints(client: Any, item: ExportedItem, links: Mapping[str, Link]) -> None:
@@ -60,6 +75,8 @@ def set_joints(client: Any, item: ExportedItem, links: Mapping[str, Link]) -> No
     for joint in moving:
         link = links[joint.name]
         _set_drive(client, link, joint, inertias[joint.name], timestep_s)
+        if rotor := links.get(joint.name + _ROTOR):
+            _add_gear(client, rotor, link, gearRatio=-1 / _ROTOR_RADIUS_M, maxForce=UNLIMITED)
         if mimic := joint.mimic:
             line = {"gearRatio": -mimic.multiplier, "relativePositionTarget": mimic.offset}
             _add_gear(client, link, links[mimic.joint], **line, maxForce=UNLIMITED, erp=_MIMIC_ERP)

@@ -71,6 +71,14 @@ def containment(specimen: Specimen, setup: ContainmentSetup) -> Trial:
     rig = Rig.staged(specimen, Staging(specimen.assembly.bodies, locked=True, base="held", added=balls))
     bodies = [rig.world.bodies.index(ball.root) for ball in balls]
     jitter = np.random.default_rng(0).uniform(-_JITTER, _JITTER, (setup.count, 3)) * radius
+    rig.world.place(bodies[0], pose)
+    # A ball that starts in the collider may stay wedged between two hulls, which is no containment.
+    fault = (
+        "The collider fills the place where the balls are let go."
+        if rig.world.deepest_contact()[0] > radius / 2
+        else ""
+    )
+    rig.reset()
     for index, body in enumerate(bodies):
         for waiting, ball in zip(bodies[index:], balls[index:], strict=True):
             rig.world.place(waiting, ball.world_from_item)
@@ -101,6 +109,7 @@ def containment(specimen: Specimen, setup: ContainmentSetup) -> Trial:
         ),
         motion,
         {"balls_inside": inside},
+        fault=fault,
         camera_direction=_FROM_ABOVE,
     )
 
