@@ -8,8 +8,6 @@ from afb_dag.formats.mjcf.naming import Names
 from afb_dag.formats.mjcf.write.copies import repeated_parts
 from afb_dag.formats.mjcf.write.meshes import visual_files
 from afb_dag.formats.model_files import model_files
-from afb_dag.formats.usd.write.light import light_files
-from afb_dag.geometry.decimation import measured_decimation, triangle_count
 from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import MjcfModel, Visual
 from afb_dag.model.findings import Finding
@@ -56,6 +54,10 @@ def mjcf_model(
 def _lightened(name: str, scene: Scene, surfaces: Sequence[Surface], most: int | None, memo: Memo) -> Result[Scene]:
     if most is None:
         return Result(scene)
+    # Imported here because they load libigl, scipy and USD, which the models do not need otherwise.
+    from afb_dag.formats.usd.write.light import light_files
+    from afb_dag.geometry.decimation import measured_decimation, triangle_count
+
     light, deviation_m = memo(measured_decimation, scene, most)
     count = triangle_count(light)
     findings = []

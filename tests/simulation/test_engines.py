@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from afb_dag.formats.exported import ExportedItem
+from afb_dag.geometry.frames import frame
 from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Drive, Latch, Mimic
 from afb_dag.model.materials import MaterialRecord
@@ -125,9 +125,11 @@ def test_a_follower_follows_and_loads_its_leader(engine):
     assert world.position("follow") == pytest.approx(-world.position("lead") / 2, rel=0.02)
 
 
-def test_a_second_jointed_item_shares_the_world(engine):
-    hand = Added("hand", ExportedItem.of("hand", cupboard()))
-    world = engine(BRICK).world(Staging(base="held", added=[replace(hand, world_from_item=np.eye(4) + np.eye(4, k=3))]))
+@pytest.mark.parametrize("kind", [None, Physx, Bullet])
+def test_a_second_jointed_item_shares_the_world(kind):
+    engine = kind(ExportedItem.of("item", BRICK), TIMESTEP_S) if kind else specimen(BRICK).engine
+    hand = Added("hand", ExportedItem.of("hand", cupboard()), frame(position=(1, 0, 0)))
+    world = engine.world(Staging(base="held", added=[hand]))
     world.push(hand.named("opening"), 1.0)
     world.advance(100)
     assert world.poses()[world.bodies.index(hand.named("front")), 0, 3] == pytest.approx(1.02, abs=1e-3)

@@ -192,7 +192,7 @@ class Physx(RecordedEngine):
         return {
             "timestep_s": self.timestep_s,
             "solver": "TGS",
-            "for_static_friction": f"PGS, {BREAKAWAY_ITERATIONS} iterations, a contact offset of {BREAKAWAY_OFFSET_M} m",
+            "for_static_friction": f"PGS, {BREAKAWAY_ITERATIONS} iterations, contact offset {BREAKAWAY_OFFSET_M} m",
             "position_iterations": physx.get_body_config().solver_position_iterations,
             "velocity_iterations": physx.get_body_config().solver_velocity_iterations,
             "contact_offset_m": round(physx.get_shape_config().contact_offset, 6),

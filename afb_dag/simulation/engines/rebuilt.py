@@ -52,16 +52,14 @@ class RebuiltWorld(World):
 
     engine_name: str
 
-    def __init__(
-        self, item: ExportedItem, names: Mapping[str, str], timestep_s: float, staging: Staging | None = None
-    ) -> None:
+    def __init__(self, item: ExportedItem, names: Mapping[str, str], timestep_s: float, staging: Staging) -> None:
         self._saved = self._item = item
         self._names = names
         self.timestep_s = timestep_s
-        self.floor: Floor | None = staging.floor if staging else None
+        self.floor: Floor | None = staging.floor
         self.floor_m = self.floor.height_m if self.floor else None
-        self._added: Collection[Added] = staging.added if staging else ()
-        self.breakaway = bool(staging and staging.breakaway)
+        self._added: Collection[Added] = staging.added
+        self.breakaway = staging.breakaway
         self.gravity = GRAVITY * DOWN
         self.bodies = ["world", *(names[body.name] for body in item.scene.bodies if body.name in names)]
         self.bodies += [added.named(name) for added in self._added for name in added.item.names.values()]
@@ -163,7 +161,7 @@ class RebuiltWorld(World):
         self.pushes[joint] = load
 
     def locked_but(self, joints: Collection[str]) -> Self:
-        return type(self)(held(welded(self._saved, joints, self._coordinates)), self._names, self.timestep_s)
+        return type(self)(held(welded(self._saved, joints, self._coordinates)), self._names, self.timestep_s, Staging())
 
     def isolate(self, coordinates: Mapping[str, float], enable: Collection[str] = ()) -> None:
         self.reset()

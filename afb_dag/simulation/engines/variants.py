@@ -99,8 +99,8 @@ def with_latches(item: ExportedItem, engaged: Collection[str]) -> ExportedItem:
 
 def with_drives(item: ExportedItem, change: Callable[[str, Drive], Drive | None]) -> ExportedItem:
     """`change` takes the name of a driven joint or tendon, and its drive."""
-    item = with_joints(item, lambda joint: replace(joint, drive=joint.drive and change(joint.name, joint.drive)))
-    tendons = tuple(replace(one, drive=one.drive and change(one.name, one.drive)) for one in item.mechanism.tendons)
+    item = with_joints(item, lambda one: replace(one, drive=change(one.name, one.drive)) if one.drive else one)
+    tendons = tuple(replace(t, drive=change(t.name, t.drive)) if t.drive else t for t in item.mechanism.tendons)
     return replace(item, mechanism=replace(item.mechanism, tendons=tendons))
 
 

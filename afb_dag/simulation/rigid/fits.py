@@ -24,6 +24,7 @@ SHAKE_G = 0.5
 _SHAKE_HZ = 3.0
 _SHAKE_S = 1.0
 """About what a vessel meets when it is carried briskly."""
+_FILLED = "The collider fills the place where the balls are let go."
 _JITTER = 0.05
 """Of a radius. Balls let go at exactly one point would balance on each other."""
 _BALL_KG_M3 = 1000.0
