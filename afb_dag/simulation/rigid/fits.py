@@ -74,11 +74,7 @@ def containment(specimen: Specimen, setup: ContainmentSetup) -> Trial:
     jitter = np.random.default_rng(0).uniform(-_JITTER, _JITTER, (setup.count, 3)) * radius
     rig.world.place(bodies[0], pose)
     # A ball that starts in the collider may stay wedged between two hulls, which is no containment.
-    fault = (
-        "The collider fills the place where the balls are let go."
-        if rig.world.deepest_contact()[0] > radius / 2
-        else ""
-    )
+    fault = _FILLED if rig.world.deepest_contact()[0] > radius / 2 else ""
     rig.reset()
     for index, body in enumerate(bodies):
         for waiting, ball in zip(bodies[index:], balls[index:], strict=True):
