@@ -98,6 +98,15 @@ def test_source_and_package_move_and_sense_alike_from_a_keyframe(tmp_path, sourc
     assert verify_package(package_of(tmp_path)).passed
 
 
+def test_a_body_with_two_joints_swims_as_its_source_does(tmp_path):
+    twice = FIXED.replace('<joint name="elbow"', '<joint name="twist" axis="0 0 1"/><joint name="elbow"')
+    source = twice.replace("<option ", '<option density="4000" viscosity="1" ').replace(".3 .2 .01", ".3 0 .2 .01")
+    build(tmp_path, source)
+    original, package = models(tmp_path, source)
+    assert package.nbody == original.nbody
+    assert agreement(tmp_path)["measured"] < 1e-3
+
+
 def test_an_edited_fitting_does_not_verify(tmp_path):
     build(tmp_path, FIXED)
     path = package_of(tmp_path) / "mjcf/rig.xml"

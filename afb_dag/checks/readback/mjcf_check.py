@@ -10,12 +10,12 @@ from afb_dag.checks.readback.quantities import EntryDifference, Numbers, Table, 
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.load import load_failure, mesh_points, physical_xml, visual_xml
 from afb_dag.formats.mjcf.naming import Names
-from afb_dag.formats.mjcf.read.reader import read_model
+from afb_dag.formats.mjcf.read.reader import body_names, read_model
 from afb_dag.formats.mjcf.write.contacts import as_faceted, bodies_with_faceted_cylinders, sliding_friction
 from afb_dag.formats.mjcf.write.joints import as_force_drive
 from afb_dag.formats.mjcf.write.source_contacts import source_contacts
 from afb_dag.model.arrays import Floats
-from afb_dag.model.exports import mjcf_path, shape_name, unpacked
+from afb_dag.model.exports import TOKEN_INERTIAL, mjcf_path, shape_name, unpacked
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Joint, Mechanism
 from afb_dag.model.markup import floats
@@ -89,7 +89,10 @@ def _physics(
     # A carrier has no mass, and the body that is welded to it stands for both.
     massless = {body.name for body in scene.bodies if not body.inertial}
     carriers = {identifier(names.carrier(body)) for body in names.bodies} & massless
-    bodies = [body for body in scene.bodies if body.name not in carriers]
+    # The reader splits a body that has several joints again, into frames without a mass.
+    split = massless - {identifier(name) for name in body_names(model)}
+    bodies = [replace(body, inertial=TOKEN_INERTIAL) if body.name in split else body for body in scene.bodies]
+    bodies = [body for body in bodies if body.name not in carriers]
     joints = tuple(joint for joint in scene.mechanism.joints if joint.parent not in carriers)
     found = tabulate(bodies, replace(scene.mechanism, joints=joints), item.reach_m)
     faceted = {item.names[body] for body in bodies_with_faceted_cylinders(item)}

@@ -182,7 +182,7 @@ def test_constraints_and_tendons(tmp_path):
         ('<tendon><spatial name="rope" damping="1"><site site="s"/><site site="t"/></spatial></tendon>', "rope"),
         ('<tendon><fixed range="0 1"><joint joint="r" coef="1"/></fixed></tendon>', "tendon 0"),
         ('<worldbody><flexcomp name="f" type="grid" count="2 2 1" dim="2"/></worldbody>', "flex"),
-        ('<compiler boundmass="3"/>', "boundmass"),
+        ('<compiler settotalmass="1" boundmass="3"/>', "boundmass"),
     ],
 )
 def test_what_cannot_be_represented_is_reported(tmp_path, monkeypatch, capfd, rest, words):

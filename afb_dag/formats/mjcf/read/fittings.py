@@ -30,6 +30,7 @@ _IN_RECORDS = {
     "pair": {"name", "geom1", "geom2"},
 }
 """The attributes that the other readers consume, or that only show an element."""
+_NOT_OF_A_FREE_JOINT = {"type", "axis", "group", "limited", "range", *_PLACING}
 _CONTACT = {"friction", "condim", "priority", "solmix", "solref", "solimp", "margin", "gap", "adhesion", "surfacevel"}
 _READ_ELSEWHERE = {"compiler", "default", "asset", "worldbody", "inertial", "keyframe", "contact"}
 _NOT_PHYSICAL = {"visual", "statistic", "size", "light"}
@@ -99,7 +100,8 @@ class FittingReader:
 
     def _listed(self, section: Section, element: Element) -> Fitting:
         stated = element.attrib if section == "custom" else self._source.attributes(section, element)
-        stated = _with_limits({key: text for key, text in stated.items() if key != "material"})
+        looks = ("material", "width", "rgba") if element.tag == "fixed" else ("material",)
+        stated = _with_limits({key: text for key, text in stated.items() if key not in looks})
         children = [Fitting(section, child.tag, child.attrib) for child in element]
         if section == "actuator":
             stated = self._actuator(stated)
@@ -167,7 +169,7 @@ class FittingReader:
     def _joint(self, body: str, index: int, stated: Attributes, rest: Attributes) -> Iterator[Fitting]:
         model = self._model
         if model.jnt_type[index] == int(mujoco.mjtJoint.mjJNT_FREE):
-            kept = {key: text for key, text in stated.items() if key not in ("type", "axis", "group", *_PLACING)}
+            kept = {key: text for key, text in stated.items() if key not in _NOT_OF_A_FREE_JOINT}
             if len(kept) > 1 or model.joint(index).name:
                 yield Fitting("freejoint", "joint", {"body": body, **kept})
         elif not has_one_coordinate(model, index):

@@ -37,7 +37,7 @@ _NEUTRAL_COMPILER = (
     'boundmass="1e-9" boundinertia="1e-12"><lengthrange timestep="0.01" inttotal="10"/></compiler>'
 )
 _STAND_IN_MESH = ((2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1) * [0.01, 0.02, 0.03]).ravel()
-_DEFORMABLE = "//flexcomp | //deformable | //skin | equality/*[starts-with(name(), 'flex')]"
+_DEFORMABLE = "//flexcomp | //deformable/flex | equality/*[starts-with(name(), 'flex')]"
 
 
 @dataclass
@@ -85,10 +85,16 @@ def compile_for_reading(path: Path, files: Files) -> tuple[mujoco.MjModel, Origi
     try:
         with quiet_mujoco():
             spec = mujoco.MjSpec.from_string(xml.decode(), include=submodels)
-            return _compile(spec, files, images, originals), originals
+            model = _compile(spec, files, images, originals)
     except ValueError as error:
         message = f"MuJoCo refuses the model: {_explain(error, document, xml, files)}."
         raise InputError("invalid_mjcf", message, "Correct it until MuJoCo loads it.") from None
+    for key, values in (("boundmass", model.body_mass), ("boundinertia", model.body_inertia.min(axis=1))):
+        # The last compiler element is ours.
+        stated = document.root.xpath(f"compiler[position() < last()]/@{key}")
+        if stated and (values[list(originals.inertials)] < float(stated[-1])).any():
+            originals.findings.append(not_represented(f"the compiler's `{key}`, which raises a body's own value"))
+    return model, originals
 
 
 def _self_contained(
@@ -130,13 +136,12 @@ def _self_contained(
         etree.strip_attributes(terrain, "file", "content_type", "elevation")
         terrain.attrib.update({"nrow": "2", "ncol": "2"})
     if deformable := root.xpath(_DEFORMABLE):
-        what = "flex and skin geometry, with the model's sensors and keyframes"
+        what = "flex geometry, with the model's sensors and keyframes"
         findings.append(not_represented(what, remedy="Only rigid bodies are packaged."))
         for element in deformable + root.xpath("sensor | keyframe"):
             element.getparent().remove(element)
-    bounds = root.xpath("compiler/@boundmass[. != 0] | compiler/@boundinertia[. != 0]")
-    findings += [not_represented(f"the compiler's `{bound.attrname}`") for bound in bounds]
-    findings += scene_left_out("<light>" for _ in root.iterfind(".//light"))
+    findings += scene_left_out(f"<{element.tag}>" for element in root.xpath("//light | //skin"))
+    etree.strip_elements(root, "skin")
     size = expanded_size(root, dict(submodel_sizes)) + sum(size for _, size in submodel_sizes)
     root.append(etree.fromstring(_NEUTRAL_COMPILER))
     # With one element on each line, MuJoCo's line numbers lead back to the user's files.

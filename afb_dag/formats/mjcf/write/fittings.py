@@ -39,6 +39,8 @@ def with_fittings(xml: str, item: ExportedItem, runtime: Runtime) -> str:
     _add_actuators(root, fittings, references, style)
     for fitting in fittings.of("equality", "sensor", "custom"):
         _section(root, fitting.section).append(fitting_element(fitting, style if fitting.section == "equality" else {}))
+    if fittings.of("option"):
+        _rejoin_series(root)
     add_keyframes(root, fittings.of("keyframe"))
     for element in root.iter():
         if element.get("name", "").startswith(UNNAMED):
@@ -101,6 +103,18 @@ def _set_joints(root: Element, fittings: Fittings) -> dict[str, float]:
         if stated.keys() & {"ref", "springref"} and root.find("compiler") is None:
             root.insert(0, Element("compiler", angle="radian"))
     return references
+
+
+def _rejoin_series(root: Element) -> None:
+    """Gives a body back all its joints. The bare frames between them would weigh a little, and drag in a fluid."""
+    for frame in reversed(list(root.iter("body"))):
+        if [child.tag for child in frame] != ["inertial", "joint", "body"]:
+            continue
+        _, joint, body = frame
+        coincide = np.allclose(floats(f"{body.get('pos')} {body.get('quat')}"), [0, 0, 0, 1, 0, 0, 0], atol=1e-10)
+        if coincide and frame.get("name") == f"{joint.get('name')}_frame" and body.find("joint") is not None:
+            frame.attrib = body.attrib | {key: frame.attrib[key] for key in ("pos", "quat")}
+            frame[:] = [joint, *body]
 
 
 def _set_couplings(root: Element, fittings: Fittings) -> None:
