@@ -20,6 +20,7 @@ from afb_dag.model.settings.tasks import (
     Task,
     TaskSettings,
 )
+from afb_dag.physics.collision.features.rounds import Roller
 from afb_dag.simulation.agreement import agreement, twins
 from afb_dag.simulation.grasping.episodes import replay
 from afb_dag.simulation.grasping.hands import Hand
@@ -28,6 +29,8 @@ from afb_dag.simulation.rigid.fits import containment, insertion
 from afb_dag.simulation.rigid.floor import drop, placement, rest
 from afb_dag.simulation.rigid.friction import incline, push, slide
 from afb_dag.simulation.rigid.inertia import pendulum, wrench
+from afb_dag.simulation.rigid.probe import probe, probe_spots
+from afb_dag.simulation.rigid.roll import assembly_roller, roll
 from afb_dag.simulation.specimen import Assembly, Specimen, assemblies, write_model
 from afb_dag.simulation.task_targets import leading_joints, task_assembly, task_gripper
 from afb_dag.simulation.trials import FIXED, Trial
@@ -88,6 +91,11 @@ class Suite:
         for assembly in [one for one in self.assemblies if not one.fixed][:MOST_TESTED_ASSEMBLIES]:
             for name in DEFAULT_SET:
                 self._add(name, self.specimen(assembly, context), DropSetup() if name == "drop" else None, "")
+        for assembly in self.assemblies[:MOST_TESTED_ASSEMBLIES]:
+            if spots := probe_spots(assembly, self.physics.colliders):
+                self._add("probe", self.specimen(assembly, context), spots, "")
+            if roller := assembly_roller(assembly):
+                self._add("roll", self.specimen(assembly, context), roller, "")
         for task_name, task in self.inputs.task_settings.tasks.items():
             assembly = task_assembly(task_name, task, self.assemblies)
             own = task.runtime or context
@@ -147,6 +155,10 @@ class Suite:
                 return self._replay(name, specimen, setup)
             case DropSetup(table_thickness_mm=thickness):
                 return drop(self._rig(specimen) if thickness is None else floor_rig(specimen, thickness / 1e3), setup)
+            case tuple():
+                return probe(specimen, setup)
+            case Roller():
+                return roll(self._rig(specimen), setup)
             case PushSetup():
                 return push(self._rig(specimen, breakaway=True), setup)
             case PendulumSetup():

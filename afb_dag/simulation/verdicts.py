@@ -22,6 +22,8 @@ _REMEDIES = {
     "placement": "Lower `collider.tolerance_mm`, so that the collider's underside follows the visual surface.",
     "drop": "Use a runtime with a shorter timestep, a damping ratio near 1 or, in MuJoCo 4, speculative contacts.",
     "slide": _FRICTION,
+    "probe": "Lower `collider.tolerance_mm`, or set `keep_features: false` if nothing is ever put there.",
+    "roll": "Lower `collider.tolerance_mm`, or set `keep_features: false` if the item need not roll.",
     "push": _FRICTION,
     "incline": _FRICTION,
     "wrench": _MASS,

@@ -26,12 +26,12 @@ PERIOD_S = 2 * np.pi * np.sqrt(((0.1**2 + 0.04**2) / 12 + 0.05**2) / (9.81 * 0.0
 def test_every_item_gets_the_default_set_with_a_trajectory_a_filmstrip_and_a_context():
     result = Stages(BRICK).scenarios()
     assert not result.findings
-    assert [entry.name for entry in result.evidence.scenarios] == ["placement", "drop", "slide", "wrench"]
+    assert [entry.name for entry in result.evidence.scenarios] == ["placement", "drop", "slide", "wrench", "probe"]
     for entry in result.evidence.scenarios:
         rows = list(csv.DictReader(result.files[entry.trajectory].decode().splitlines()))
         assert float(rows[0]["time_s"]) == 0 < float(rows[-1]["time_s"])
         assert np.ptp(np.asarray(Image.open(io.BytesIO(result.files[entry.filmstrip])))) > 100
-        assert entry.initial_pose[2] >= 0.02 and entry.initial_pose[3:] == (1, 0, 0, 0)
+        assert (entry.initial_pose[2] >= 0.02 or entry.name == "probe") and entry.initial_pose[3:] == (1, 0, 0, 0)
         assert result.evidence.contexts[entry.context].engine.startswith("MuJoCo")
     assert sum(pose.probability for pose in result.evidence.stable_poses["body"]) == pytest.approx(1, abs=1e-3)
     assert result.figures["task_fitness"] == "not_declared"
@@ -40,7 +40,7 @@ def test_every_item_gets_the_default_set_with_a_trajectory_a_filmstrip_and_a_con
 def test_two_builds_give_the_same_bytes():
     first, second = (Stages(BRICK, tasks={"swing": {"scenarios": "pendulum"}}).scenarios() for _ in range(2))
     assert first.files == second.files and to_json(first.evidence) == to_json(second.evidence)
-    assert all(entry.repeatable for entry in first.evidence.scenarios)
+    assert all(entry.repeatable for entry in first.evidence.scenarios if entry.name != "probe")
 
 
 def test_a_poor_placement_is_a_warning_until_a_task_rests_on_it():
@@ -105,7 +105,7 @@ def test_a_part_too_small_for_the_engine_is_named_with_its_size():
 
 
 def test_a_fixed_item_only_rests_and_cannot_be_pushed():
-    assert [entry.name for entry in Stages(cupboard()).scenarios().evidence.scenarios] == ["rest"]
+    assert [entry.name for entry in Stages(cupboard()).scenarios().evidence.scenarios] == ["rest", "probe"]
     (finding,) = Stages(cupboard(), tasks={"move": {"scenarios": "push"}}).scenarios().findings
     assert "fixed to the world" in finding.message
 

@@ -20,6 +20,8 @@ LEAST_TRAVEL = 0.7
 """The share of the true shape's travel that the collider must make."""
 _DURATION_S = 2.0
 """A collider with corners starts as briskly as the true shape, and falls behind within this time."""
+_ON_AXIS_M = 1e-9
+"""A centre of mass this near to the axis is on it, and its direction is only rounding."""
 _DOWNHILL = np.array([1.0, 0.0, 0.0])
 
 
@@ -69,6 +71,6 @@ def roll(rig: Rig, roller: Roller) -> Trial:
 
 def _lying(centre: Floats, axis: Floats, offset: Floats) -> Floats:
     """The pose with the axis along Y, across the slope, and the offset upward."""
-    top = unit(offset) if np.linalg.norm(offset) > 1e-9 else rotation_with_z(axis)[:, 0]
+    top = unit(offset) if np.linalg.norm(offset) > _ON_AXIS_M else rotation_with_z(axis)[:, 0]
     rotation = np.array([np.cross(axis, top), axis, top])
     return frame(rotation, -rotation @ centre)

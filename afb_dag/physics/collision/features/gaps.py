@@ -28,6 +28,8 @@ from afb_dag.physics.collision.search.targets import scattered, thinned_by_size
 
 NARROWEST_GAP_M = 0.006
 """About the thinnest finger, tool or pin that a robot puts into a gap."""
+ROUNDING_M = 1e-6
+"""A gap that is drawn exactly so wide still counts in a file of float32."""
 GAP_KEPT = 0.9
 BORE_KEPT = 0.95
 """The shares of its width that a gap and a round bore must keep."""
@@ -109,7 +111,7 @@ def gap_demands(reference: Reference, gaps: Gaps, tolerance: float) -> Demands:
 
 
 def _across_gaps(reference: Reference, chords: Chords, scrutiny: Scrutiny) -> Chords:
-    wide = chords.lengths > scrutiny.eased(NARROWEST_GAP_M * (1 - 1e-6)) / reference.scaling.size
+    wide = chords.lengths > scrutiny.eased(NARROWEST_GAP_M - ROUNDING_M) / reference.scaling.size
     return chords[wide & (chords.windings < OUTSIDE) & (chords.cosines > scrutiny.eased(FACING))]
 
 
@@ -136,7 +138,7 @@ def _bore_axes(crossing: Chords, chords: Chords, scrutiny: Scrutiny) -> Floats:
     alike = (distances < lengths / 2) & (np.abs(crossing.lengths[near] - lengths) < lengths / 10)
     directions = np.take(crossing.directions, near, axis=0) * alike[:, :, None]
     spreads, axes = np.linalg.eigh(directions.swapaxes(1, 2) @ directions)
-    ease = 1 + 25 * scrutiny.margin
+    ease = 2 if scrutiny.margin else 1
     is_bore = (ease * spreads[:, 1] > ROUND_SPREAD * spreads[:, 2]) & (spreads[:, 0] < ease * SQUARE * spreads[:, 1])
     return np.asarray(axes[:, :, 0] * is_bore[:, None])
 

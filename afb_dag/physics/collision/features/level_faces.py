@@ -29,6 +29,8 @@ ROOM = 0.98
 """The cube may touch a wall, so it needs only this share of its width."""
 BALL_M = 0.004
 """Balls of this radius lie on a support. They are well clear of the walls that the cube may touch."""
+HELD_DEPTH = 0.8
+"""Shapes hold a point this share of the slack under each spot, so that they meet its line before it ends."""
 WORTH_A_HULL = 0.01
 """The share of the supports' area for which the search adds one more hull."""
 
@@ -83,7 +85,7 @@ def support_demands(reference: Reference, spots: SupportSpots, tolerance: float)
     radii = np.minimum(height - slacks, reference.clearances(centres, height) - slacks / 2)
     ups = np.tile(spots.up, (len(centres), 1))
     depths = np.minimum(slacks, reference.cast(spots.points, -spots.up, 2 * slacks.max())[0] / 2)
-    under = spots.points - 0.8 * depths[:, None] * ups
+    under = spots.points - HELD_DEPTH * depths[:, None] * ups
     under = np.where((reference.winding(under) > OUTSIDE)[:, None], under, spots.points)
     steps = slacks[:, None] * ups
     worths = np.full(len(under), 1 / (WORTH_A_HULL * len(under) + 1))

@@ -5,10 +5,10 @@ from dataclasses import replace
 from afb_dag.model.colliders import Collider, ColliderRequest
 from afb_dag.model.shapes import Hull
 from afb_dag.physics.collision.decompose import in_body_frame, references_of
-from afb_dag.physics.collision.engine_limits import MAX_OBLONGNESS, oblongness
+from afb_dag.physics.collision.engine_limits import oblongness
 from afb_dag.physics.collision.features.fidelity import measure_features
 from afb_dag.physics.collision.features.keeping import with_every_demand
-from afb_dag.physics.collision.features.slender import without_oblong
+from afb_dag.physics.collision.features.slender import OBLONGNESS, without_oblong
 from afb_dag.physics.collision.proof.requirements import Requirements
 from afb_dag.physics.collision.proof.shapes import enclosed
 from afb_dag.physics.collision.search.pieces import ConvexPiece
@@ -19,9 +19,7 @@ def mended(request: ColliderRequest, collider: Collider) -> Collider:
     """Without the oblong hulls that the cuts have left, and with a true record of whether every feature is kept."""
     reference, solid = references_of(request)
     polytopes = {shape: enclosed(shape, reference.scaling) for shape in collider.shapes if isinstance(shape, Hull)}
-    oblong = {
-        shape: one for shape, one in polytopes.items() if len(one.planes) and oblongness(one) > 0.99 * MAX_OBLONGNESS
-    }
+    oblong = {shape: one for shape, one in polytopes.items() if len(one.planes) and oblongness(one) > OBLONGNESS}
     shapes = tuple(shape for shape in collider.shapes if shape not in oblong)
     if oblong:
         requirements = Requirements.of(reference, request.tolerance_m, request.regions, request.keep_clear)

@@ -27,6 +27,11 @@ VIEWS = 200
 """An outline is sampled in so many directions around an axis, and in so many around a ball."""
 FINE_HEADINGS = 1440
 """So many show the corners of an outline that nearly rolls."""
+NO_SPREAD = 1e-6
+"""The directions around an axis do not spread along it, so the fit leaves that coordinate alone."""
+ON_RING = 70
+RING_GAP = 1.5 * ROUNDNESS
+"""A ring lies on the surface where this percentage of it is within this share of the radius. The rest may be dents."""
 RINGS = 33
 """At so many places along the axis, the surface is compared with the circle. A gear's outline is round, but not it."""
 
@@ -94,7 +99,7 @@ def _fitted(points: Floats, directions: Floats) -> tuple[Floats, float, float]:
     """The middle and the largest radius of an outline, and by what share of that it falls short elsewhere."""
     reaches = np.array([(points @ direction).max() for direction in directions])
     design = np.column_stack([directions, np.ones(len(directions))])
-    middle = np.linalg.lstsq(design, reaches, rcond=1e-6)[0][:3]
+    middle = np.linalg.lstsq(design, reaches, rcond=NO_SPREAD)[0][:3]
     radii = reaches - directions @ middle
     return middle, float(radii.max()), float(np.ptp(radii) / radii.max())
 
@@ -128,7 +133,7 @@ def _wheel(reference: Reference, axis: Floats, centre: Floats) -> Roller | None:
     places = np.linspace(touching.min(), touching.max(), RINGS)
     rings = middle + places[:, None, None] * axis + radius * spokes(axis, HEADINGS)
     gaps = reference.clearances(rings.reshape(-1, 3), 2 * ROUNDNESS * radius).reshape(RINGS, -1)
-    places = places[np.percentile(gaps, 70, axis=1) < 1.5 * ROUNDNESS * radius]
+    places = places[np.percentile(gaps, ON_RING, axis=1) < RING_GAP * radius]
     if not places.min(initial=0) < 0 < places.max(initial=0):
         return None
     return Roller(middle, float(radii.max()), axis, (float(places.min()), float(places.max())))

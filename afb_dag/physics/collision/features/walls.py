@@ -17,6 +17,7 @@ WORTH_A_HULL = OPEN_WALLS / 5
 """The share of them for which the search adds one more hull."""
 THIN = 0.01
 """A line through a wall is stopped if it meets a shape within this share of the size, or the wall's own thickness."""
+ROUNDING = 1e-6
 VANISHED_M = 0.002
 """A part has vanished where no shape is within this distance of its middle, or within its own thickness."""
 
@@ -50,7 +51,7 @@ def find_walls(
     facing = chords.cosines > scrutiny.eased(FACING)
     clear = scrutiny.eased(MIDDLE_CLEAR) * chords.lengths * np.where(facing, 1.0, 0.5)
     walls = Walls(chords.middles, chords.directions, chords.lengths, chords.even & facing)
-    walls = walls[reference.clearances(chords.middles, chords.lengths * MIDDLE_CLEAR * 1.01) > clear]
+    walls = walls[reference.clearances(chords.middles, clear * (1 + ROUNDING)) > clear]
     return walls + _on_sheets(reference, solid, surface) if reference.is_open else walls
 
 
