@@ -19,7 +19,7 @@ from afb_dag.physics.articulation.kinematics import inverse
 from afb_dag.physics.planning.pairs import PairAnalysis, ProofEffort
 from afb_dag.physics.planning.spheres import as_spheres, uncovered_m
 
-_EFFORT = ProofEffort(margin_m=0.0, apart_cells=200_000, touching_cells=2048)
+_EFFORT = ProofEffort(margin_m=0.0, apart_cells=200_000, touching_cells=2048, poses=0)
 """More than a build spends, so that the rounding of the saved shapes overturns none of its proofs."""
 _ROUNDING = 1e-5
 """The share of the item's reach by which a saved surface may leave its spheres."""

@@ -13,10 +13,13 @@ from afb_dag.model.joints import Mechanism
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.collider import ColliderSettings
 from afb_dag.physics.articulation.kinematics import is_robot, moving_joints, welded_groups
+from afb_dag.physics.collision.requests import DEFAULT_TOLERANCE
 
 INNER_TOLERANCE = 0.05
 """As a share of the link's longest side. It leaves about a third of the hulls that the default does."""
-END_LINK_HULLS = 24
+FINEST_M = 1.5e-3
+"""No smaller tolerance is a link's default, unless this is over the inner one. A hand has twenty tiny hollow links."""
+END_LINK_HULLS = 16
 """Pads and treads fit in so many. The screw holes and vents of a foot or a head would take a hundred."""
 
 
@@ -33,9 +36,11 @@ def link_settings(
         defaults: dict[str, object] = {}
         if beyond[body.name] and "keep_features" not in own.model_fields_set:
             defaults["keep_features"] = False
-        # The link before an end link may be a fixed jaw.
-        if beyond[body.name] > 1 and own.tolerance_mm is None:
-            defaults["tolerance_mm"] = 1000 * INNER_TOLERANCE * float(extent(body_surface(body).vertices).max())
+        if own.tolerance_mm is None:
+            size = float(extent(body_surface(body).vertices).max())
+            usual = min(max(DEFAULT_TOLERANCE * size, FINEST_M), INNER_TOLERANCE * size)
+            # The link before an end link may be a fixed jaw.
+            defaults["tolerance_mm"] = 1000 * (INNER_TOLERANCE * size if beyond[body.name] > 1 else usual)
         changed[body.name] = own.model_copy(update=defaults)
     return changed
 

@@ -1,4 +1,4 @@
-"""The pairs of bodies whose colliders a planner need not check. Nothing is sampled: each is adjacent or proven.
+"""The pairs of bodies whose colliders a planner need not check. Each is adjacent or proven, and none only sampled.
 
 Every joint is taken over its whole range on its own, which includes all that mimic joints and loops allow.
 """
@@ -25,7 +25,7 @@ from afb_dag.physics.articulation.contact_filter import Pair, filtered_pairs
 from afb_dag.physics.articulation.kinematics import all_coordinates, ancestry, joint_line, moving_joints, roots
 from afb_dag.physics.articulation.rest_overlap import split_triangles
 from afb_dag.physics.articulation.swept_surface import evenly_spaced
-from afb_dag.physics.planning.separation import JointChain, carried_balls, keep_apart
+from afb_dag.physics.planning.separation import JointChain, carried_balls, come_close, keep_apart
 
 Reason = Literal["Adjacent", "Always", "Never"]
 """In MoveIt's words."""
@@ -34,17 +34,25 @@ _ROUNDING = 0.01
 """A round shape reaches less than this share of its radius beyond a tessellation with so many segments."""
 _PIECES = 24
 """The moving surface is cut into triangles no longer than its size over this. No narrower gap can be proven."""
+_QUICK_CELLS = 100
+"""Enough for bodies that stay far apart."""
+_END_BIAS = 0.5
+"""Poses are drawn more often near the limits, where links meet."""
 _WITNESSES = 64
 """So many points that lie in both bodies are followed, in the search for one that stays in both."""
 
 
 @dataclass(frozen=True)
 class ProofEffort:
-    """`margin_m` is the least gap that counts. The others are the cells that each kind of proof may examine."""
+    """`margin_m` is the least gap that counts. Each kind of proof may examine so many cells.
+
+    A pair that comes close in one of the `poses` is given up at once.
+    """
 
     margin_m: float = 5e-4
     apart_cells: int = 20_000
     touching_cells: int = 128
+    poses: int = 600
 
 
 class _Link:
@@ -137,8 +145,11 @@ class PairAnalysis:
     def _never_meet(self, still: _Link, moving: _Link, chain: JointChain) -> bool:
         """Surfaces that never meet leave one body in the other always or never, so one pose settles that."""
         margin = self._effort.margin_m + still.rounding_m + moving.rounding_m
-        if not keep_apart(still.tree, moving.fine_tree, chain, margin, self._effort.apart_cells):
-            return False
+        pair = still.tree, moving.fine_tree, chain, margin
+        if not keep_apart(*pair, _QUICK_CELLS):
+            shares = np.random.default_rng(0).beta(_END_BIAS, _END_BIAS, (self._effort.poses, len(chain.spans)))
+            if come_close(*pair, shares) or not keep_apart(*pair, self._effort.apart_cells):
+                return False
         pose = chain._replace(spans=chain.spans[:, [0, 0]].copy())
         back = JointChain(pose.anchors[::-1].copy(), -pose.axes[::-1], pose.turns[::-1].copy(), pose.spans[::-1].copy())
         inside = still.held(carried_balls(pose, moving.centres)[0])

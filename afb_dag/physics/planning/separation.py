@@ -69,6 +69,36 @@ def carried_balls(chain: JointChain, points: Floats) -> tuple[Floats, Floats]:
 
 
 @compiled
+def come_close(still: TriangleTree, moving: TriangleTree, chain: JointChain, margin: float, shares: Floats) -> bool:
+    """Whether a leaf's ball touches in one of some poses, given as `shares` of the spans. No proof can then succeed.
+
+    Most pairs of a robot do meet, and this finds so far sooner than the proof gives up.
+    """
+    pose = np.empty((len(chain.spans), 2))
+    hint = as_int(0)
+    for share in shares:
+        for joint in range(len(pose)):
+            pose[joint, 0] = chain.spans[joint, 0] + share[joint] * (chain.spans[joint, 1] - chain.spans[joint, 0])
+            pose[joint, 1] = pose[joint, 0]
+        first = 0
+        count = 1
+        while count:
+            least = math.inf
+            best = first
+            for node in range(first, first + count):
+                low, high = node_box(moving.boxes, node)
+                distance, hint, _ = nearest(still, _carried(chain, pose, between(low, high, 0.5), 0.0)[0], hint)
+                if distance < min(least, length(sub(high, low)) / 2 + margin):
+                    least = distance
+                    best = node
+            if least < math.inf and moving.links[best, 1]:
+                return True
+            first = moving.links[best, 0]
+            count = 2 * (least < math.inf)
+    return False
+
+
+@compiled
 def keep_apart(still: TriangleTree, moving: TriangleTree, chain: JointChain, margin: float, budget: int) -> bool:
     """Whether `budget` cells suffice to prove a gap of `margin`. The moving triangles must be small for that."""
     nodes = np.zeros(_DEEPEST, np.int64)
