@@ -36,6 +36,7 @@ class Body:
 
     One without parts is a bare frame, such as a tool centre point. `colliders`, `inertial` and the
     surface's `friction` are the source's own. A `scale` stretches the inertial but keeps its mass.
+    `default_density` says that the inertial is only what the source's engine assumes.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Body:
     colliders: tuple[Convex, ...] = ()
     inertial: Inertial | None = None
     friction: float | None = None
+    default_density: bool = False
 
 
 @dataclass(frozen=True)

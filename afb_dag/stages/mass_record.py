@@ -1,6 +1,7 @@
 """The stage that gives every body a mass, a centre and an inertia."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
@@ -50,9 +51,17 @@ def mass_record(
         if body.parts:
             differing = {p.name: name for p in body.parts if p.name in own and (name := own[p.name].material)}
             named = materials.get(body.name, material)
+            outranked = body.default_density and (named or differing or (mass and not mass.from_source))
             links.append(
                 RigidLink(
-                    body, repaired_mesh[body.name], named, differing, custom_materials, rescale, mass_limits, memo
+                    replace(body, inertial=None) if outranked else body,
+                    repaired_mesh[body.name],
+                    named,
+                    differing,
+                    custom_materials,
+                    rescale,
+                    mass_limits,
+                    memo,
                 )
             )
 

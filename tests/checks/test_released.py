@@ -1,5 +1,6 @@
 """What earlier releases stored still opens."""
 
+import json
 import shutil
 
 import pytest
@@ -19,10 +20,17 @@ def test_a_released_package_verifies(package):
 
 @pytest.mark.parametrize("library", sorted(RELEASED.glob("*/library")), ids=lambda path: path.parent.name)
 def test_a_released_library_builds_as_released(library, tmp_path):
+    """The linkage gains its source's actuator, which nobody has signed yet. All that was signed about it holds."""
     built = afb_dag.build(shutil.copytree(library, tmp_path / "lib"), jobs=1)
-    names = sorted(package.name for package in library.parent.glob("packages/*"))
-    assert {item.name: item.status for item in built.items} == dict.fromkeys(names, "released")
-    assert not any(faults(tmp_path / "lib/build/released" / name) for name in names)
+    assert {item.name for item in built.items} == {package.name for package in library.parent.glob("packages/*")}
+    for item in built.items:
+        if item.name == "linkage":
+            review = json.loads((tmp_path / "lib/build/drafts/linkage/evidence/review.json").read_text())
+            unsigned = {name for name, claim in review["evidence"].items() if claim["state"] != "accepted"}
+            assert unsigned == {"assembly:item", "assembly:source/fittings"}
+        else:
+            assert item.status == "released"
+            assert not faults(tmp_path / "lib/build/released" / item.name)
 
 
 def test_each_format_is_judged_by_what_its_own_writers_stated(tmp_path):

@@ -55,10 +55,12 @@ def keeps_inferred(spec: mujoco.MjSpec, body: mujoco.MjsBody) -> bool:
 
     With actuators it is always meant, since their gains are tuned to it.
     """
-    if not infers_inertial(body):
-        return False
-    unstated = any(np.isnan(geom.mass) and geom.density == _UNSET_DENSITY_KG_M3 for geom in weighed_geoms(body))
-    return not unstated or spec.compiler.settotalmass > 0 or bool(spec.actuators)
+    return infers_inertial(body) and (not has_default_density(spec, body) or bool(spec.actuators))
+
+
+def has_default_density(spec: mujoco.MjSpec, body: mujoco.MjsBody) -> bool:
+    unstated = (np.isnan(geom.mass) and geom.density == _UNSET_DENSITY_KG_M3 for geom in weighed_geoms(body))
+    return infers_inertial(body) and spec.compiler.settotalmass <= 0 and any(unstated)
 
 
 def weighs_meshes(spec: mujoco.MjSpec) -> bool:

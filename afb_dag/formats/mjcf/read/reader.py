@@ -46,10 +46,10 @@ def _read(model: mujoco.MjModel, originals: Originals) -> Reading:
     layout = _layout(model, list(members))
     geoms = Geoms(model, originals)
     findings = [*originals.findings, *scene_left_out(scenery)]
-    bodies = [
-        geoms.body(name, layout.poses[index], members[index], originals.inertials.get(index))
-        for index, name in layout.bodies.items()
-    ]
+    bodies = []
+    for index, name in layout.bodies.items():
+        body = geoms.body(name, layout.poses[index], members[index], originals.inertials.get(index))
+        bodies.append(replace(body, default_density=index in originals.default_density))
     actuators = Actuators(model)
     contacts = Contacts(model)
     joints, frames = _joints(model, layout, originals, actuators, contacts, findings)

@@ -20,7 +20,13 @@ from afb_dag.formats.conversion import transform_part
 from afb_dag.formats.faults import malformed
 from afb_dag.formats.limits import check_depth, check_nodes
 from afb_dag.formats.mjcf.read.files import Document, expanded_size, load_document
-from afb_dag.formats.mjcf.read.inertials import engine_inertial, keeps_inferred, set_inertial_aside, weighs_meshes
+from afb_dag.formats.mjcf.read.inertials import (
+    engine_inertial,
+    has_default_density,
+    keeps_inferred,
+    set_inertial_aside,
+    weighs_meshes,
+)
 from afb_dag.formats.multibody.findings import not_represented, scene_left_out
 from afb_dag.formats.multibody.meshes import MeshFiles
 from afb_dag.formats.screening import LARGEST_COORDINATE
@@ -47,6 +53,7 @@ class Originals:
     meshes: dict[int, list[Part]] = field(default_factory=dict)
     textures: dict[int, dict[int, Texture]] = field(default_factory=dict)
     inertials: dict[int, Inertial] = field(default_factory=dict)
+    default_density: set[int] = field(default_factory=set)
     reversed_joints: set[int] = field(default_factory=set)
     findings: list[Finding] = field(default_factory=list)
     spec: mujoco.MjSpec | None = None
@@ -185,6 +192,7 @@ def _compile(spec: mujoco.MjSpec, files: Files, images: Mapping[str, Texture], o
             continue
         if inertial.mass_kg:
             originals.inertials[body.id] = inertial
+    originals.default_density = {body.id for body, _ in stated if has_default_density(spec, body)}
     originals.spec = spec
     return model
 
