@@ -36,9 +36,9 @@ def _from(joint: Joint, start: float) -> Joint:
     return replace(
         joint,
         parent_from_joint=joint.parent_from_joint @ joint_motion(joint, start),
-        limits=joint.limits and (joint.limits[0] - start, joint.limits[1] - start),
-        drive=joint.drive and replace(joint.drive, target=joint.drive.target - start),
-        mimic=joint.mimic and replace(joint.mimic, offset=0.0),
+        limits=(joint.limits[0] - start, joint.limits[1] - start) if joint.limits else None,
+        drive=replace(joint.drive, target=joint.drive.target - start) if joint.drive else None,
+        mimic=replace(joint.mimic, offset=0.0) if joint.mimic else None,
     )
 
 

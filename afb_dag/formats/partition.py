@@ -36,7 +36,8 @@ def partition(scene: Scene, body_parts: Mapping[str, Sequence[str]], written: Se
         findings += (left_out("the source's own mass and colliders, which describe the undivided body"),)
     # All that a lone body can have is a joint to the world, which now holds the first body.
     joints = tuple(replace(joint, child=bodies[0].name) for joint in scene.mechanism.joints)
-    fittings = scene.mechanism.fittings and scene.mechanism.fittings.renamed({whole.name: bodies[0].name}, {})
+    stated = scene.mechanism.fittings
+    fittings = stated.renamed({whole.name: bodies[0].name}, {}) if stated else None
     mechanism = replace(scene.mechanism, joints=joints, fittings=fittings)
     return replace(scene, bodies=bodies, mechanism=mechanism, findings=findings)
 

@@ -63,5 +63,5 @@ def _renamed(mechanism: Mechanism, bodies: dict[str, str], joints: dict[str, str
         ),
         tuple(replace(latch, name=next(fresh), joint=joints[latch.joint]) for latch in mechanism.latches),
         tuple((bodies[a], bodies[b]) for a, b in mechanism.filtered_pairs if a in bodies and b in bodies),
-        fittings=mechanism.fittings and mechanism.fittings.renamed(bodies, joints),
+        fittings=mechanism.fittings.renamed(bodies, joints) if mechanism.fittings else None,
     )

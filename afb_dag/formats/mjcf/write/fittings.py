@@ -17,6 +17,8 @@ from afb_dag.model.settings.runtime import Runtime
 
 _OPTION_KEYS = {"timestep_s": "timestep", "friction_combination": "fricmix", "speculative_contacts": "speculative"}
 """Where MuJoCo's name is not the runtime's."""
+_IDENTITY = (0, 0, 0, 1, 0, 0, 0)
+_ROUNDING = 1e-10
 _ENDS = ("joint1", "joint2", "body1", "body2")
 
 
@@ -111,7 +113,7 @@ def _rejoin_series(root: Element) -> None:
         if [child.tag for child in frame] != ["inertial", "joint", "body"]:
             continue
         _, joint, body = frame
-        coincide = np.allclose(floats(f"{body.get('pos')} {body.get('quat')}"), [0, 0, 0, 1, 0, 0, 0], atol=1e-10)
+        coincide = np.allclose(floats(f"{body.get('pos')} {body.get('quat')}"), _IDENTITY, atol=_ROUNDING)
         if coincide and frame.get("name") == f"{joint.get('name')}_frame" and body.find("joint") is not None:
             frame.attrib = body.attrib | {key: frame.attrib[key] for key in ("pos", "quat")}
             frame[:] = [joint, *body]
