@@ -3,6 +3,7 @@
 Every joint is taken over its whole range on its own, which includes all that mimic joints and loops allow.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -36,6 +37,8 @@ _PIECES = 24
 """The moving surface is cut into triangles no longer than its size over this. No narrower gap can be proven."""
 _QUICK_CELLS = 100
 """Enough for bodies that stay far apart."""
+_ALL_CELLS = 4_000_000
+"""The pairs share so many, which take a few seconds. A robot of many links then has a few more left enabled."""
 _END_BIAS = 0.5
 """Poses are drawn more often near the limits, where links meet."""
 _WITNESSES = 64
@@ -174,7 +177,9 @@ class PairAnalysis:
 
 
 def disabled_pairs(scene: Scene, mechanism: Mechanism, shapes: Mapping[str, Sequence[Convex]]) -> dict[Pair, Reason]:
-    analysis = PairAnalysis(scene, mechanism, shapes, ProofEffort())
+    share = _ALL_CELLS // max(math.comb(len(shapes), 2), 1)
+    effort = ProofEffort(apart_cells=min(ProofEffort.apart_cells, max(share, _QUICK_CELLS)))
+    analysis = PairAnalysis(scene, mechanism, shapes, effort)
     return {pair: reason for pair in analysis.pairs if (reason := analysis.reason(pair))}
 
 

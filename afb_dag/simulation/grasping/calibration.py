@@ -160,7 +160,8 @@ def _jaw_stroke(gripper: Gripper, linkage: _Linkage) -> tuple[Floats, Floats]:
 
     A jaw that turns draws back as it opens, and is of use only while its tip still reaches the grasp's origin.
     """
-    positions = np.linspace(*linkage.limits[0], _JAW_STATIONS)
+    lower, upper = linkage.limits[0]
+    positions = np.linspace(lower, upper, _JAW_STATIONS)
     gaps = np.full(_JAW_STATIONS, np.nan)
     middles = gaps.copy()
     for index, position in enumerate(positions):
