@@ -7,12 +7,13 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import exported_inertial
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import DropSetup
-from afb_dag.physics.articulation.kinematics import roots
+from afb_dag.physics.articulation.kinematics import all_coordinates, roots
 from afb_dag.simulation.engine import GRAVITY, contact_settling_s, resting_depth_m
 from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.specimen import Specimen
 from afb_dag.simulation.staging import Floor, Guide, Staging
 from afb_dag.simulation.trials import FINE_SAMPLE_S, SAMPLE_S, Trial, point_track, turn_deg
+from afb_dag.simulation.world import World
 
 _TURNS = np.radians([0.5, 1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30])
 _STILL = 0.002
@@ -147,16 +148,28 @@ def _restitution(specimen: Specimen) -> Measure:
     return Measure("restitution", max(*speeds, 0.0) / -min(speeds), (max(stated) + min(stated)) / 2, limit)
 
 
+def _within_limits(specimen: Specimen, world: World) -> World:
+    """A robot's limits may exclude its reference pose, and a stop that starts far overrun throws the robot apart."""
+    mechanism = specimen.physics.mechanism
+    leaders = [joint for joint in mechanism.joints if not joint.mimic]
+    start = {joint.name: min(max(0.0, joint.limits[0]), joint.limits[1]) for joint in leaders if joint.limits}
+    for name, position in all_coordinates(mechanism, start).items():
+        if position:
+            world.set_position(name, float(position))
+    return world
+
+
 def rest(specimen: Specimen) -> Trial:
     """Loose bodies get a floor under the lowest of them. Bodies that start inside each other are thrown apart."""
     staging = Staging()
     if any(roots(specimen.physics.scene, specimen.physics.mechanism).values()):
-        lowest_m = specimen.engine.world(Staging(floor=Floor())).lowest_m()
+        lowest_m = _within_limits(specimen, specimen.engine.world(Staging(floor=Floor()))).lowest_m()
         staging = Staging(floor=Floor(height_m=lowest_m))
     rig = Rig.staged(specimen, staging)
 
-    depth, place = rig.world.deepest_contact()
+    depth, place = _within_limits(specimen, rig.world).deepest_contact()
     rig.reset()
+    _within_limits(specimen, rig.world)
     rig.run(_REST_S, SAMPLE_S)
     motion = rig.motion()
     masses = specimen.physics.masses.bodies

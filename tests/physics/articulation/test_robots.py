@@ -1,6 +1,7 @@
 """A generated arm, and furniture whose motion needs a reviewer, through whole builds."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -37,6 +38,8 @@ def library(tmp_path_factory):
     keys = "material: aluminium\ndrives: auto\n"
     write(root, {"arm/arm.urdf": arm_urdf(), "arm/item.yaml": keys + "planning: {spheres: 24}\n"})
     write(root, {"weak/arm.urdf": arm_urdf(shoulder_effort=1), "weak/item.yaml": keys})
+    loose = arm_urdf().replace('<link name="world"></link>', "").replace('lower="-3.1"', 'lower="1.5"')
+    write(root, {"bent/arm.urdf": re.sub('<joint name="mount".*?</joint>', "", loose), "bent/item.yaml": "{}"})
     write(root, {"library.yaml": "grippers: {hand: {item: arm}}\n"})
     add_box(root, "cube", "gripper: hand\ngrasps: auto\n", (0.025, 0.025, 0.04))
     shutil.copytree(CASES / "import" / "hinge-rub", root / "rub")
@@ -65,6 +68,13 @@ def test_an_arm_that_can_strike_itself_is_a_draft_that_verifies(items):
     assert items["arm"].status == "draft"
     assert "joints_obstruct" in codes(items["arm"].findings, "warning")
     assert not faults(Path(items["arm"].usd).parent)
+
+
+def test_a_loose_arm_whose_limits_exclude_its_reference_pose_rests_quietly(items):
+    item = items["bent"]
+    assert item.status == "draft"
+    assert "joint_rest_outside_limits" in codes(item.findings)
+    assert "scenario_failed" not in codes(item.findings)
 
 
 def test_progress_names_the_body_at_work(items, events):
