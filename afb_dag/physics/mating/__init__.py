@@ -1,0 +1,1 @@
+"""Items that go together: the swept clearance, and colliders that keep it."""

@@ -1,0 +1,1 @@
+"""Seating and withdrawing a plug in simulation."""
