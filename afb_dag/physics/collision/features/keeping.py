@@ -93,7 +93,7 @@ def _demanding(builder: PieceBuilder, found: Survey) -> PieceBuilder:
     supports = support_demands(reference, found.supports, tolerance)
     lines = found.walls.lines(reference.scaling.size, REACH)
     walls = Demands(lines=lines, resampled=partial(_other_lines, builder, found.supports))
-    demands = supports + gap_demands(reference, found.gaps, tolerance) + walls
+    demands = builder.requirements.demands + supports + gap_demands(reference, found.gaps, tolerance) + walls
     return replace(builder, requirements=replace(builder.requirements, demands=demands))
 
 

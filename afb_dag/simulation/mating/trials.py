@@ -1,0 +1,138 @@
+"""The plug is pushed to its seat and pulled out again, from an aligned start and from misaligned ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afb_dag.geometry.frames import transform_points
+from afb_dag.geometry.meshes import extent
+from afb_dag.model.arrays import Floats
+from afb_dag.model.exports import MjcfModel
+from afb_dag.model.mates import MatePath
+from afb_dag.simulation.engine import EngineError
+from afb_dag.simulation.mating.bench import FORCE_N, MateBench
+
+MISALIGNED_STARTS = 4
+OFFSET_SHARE = 0.5
+MOST_OFFSET_M = 5e-4
+"""A start is off by this share of the clearance, or at most so far. Without a chamfer, a part finds no hole beyond it."""
+TILT_DEG = 0.5
+STROKE_S = 0.5
+SPEED_M_S = 0.1
+"""A stroke takes this long, or longer where it would pass this speed."""
+PATIENCE = 4
+"""A stroke may take so many times as long as it would without friction."""
+AT_REST = 0.01
+"""A plug has come to rest where it moves at this share of the free speed."""
+TICK_STEPS = 5
+TURN_S = 0.25
+TURNS = 2
+"""A thread is tried over its last turns before the seat, where most of it is engaged, at a turn in so many seconds."""
+PITCH_ERROR = 0.02
+
+
+@dataclass(frozen=True)
+class MateRun:
+    """`short_mm` is how far from its seat the plug stopped, and below zero how far past it.
+
+    `advance_mm` is a thread's travel in a turn. `fault` says why the run failed.
+    """
+
+    offset_mm: float
+    tilt_deg: float
+    short_mm: float | None = None
+    came_out: bool = False
+    advance_mm: float | None = None
+    fault: str = ""
+
+
+def mate_runs(path: MatePath, plug: MjcfModel, socket: MjcfModel) -> list[MateRun]:
+    """The first run is aligned. The others are seeded, so they are the same in every build."""
+    bench, lever_m = bench_for(path, plug, socket)
+    offset_m = min(OFFSET_SHARE * path.clearance_m, MOST_OFFSET_M)
+    # A tilt moves the plug's end sideways too, and by no more than the offset does.
+    tilt_rad = min(np.radians(TILT_DEG), offset_m / (2 * lever_m))
+    directions = np.random.default_rng(0).uniform(0, 2 * np.pi, (MISALIGNED_STARTS, 2))
+    starts = [np.zeros(6)] + [
+        np.array([offset_m * np.cos(a), offset_m * np.sin(a), 0, tilt_rad * np.cos(b), tilt_rad * np.sin(b), 0])
+        for a, b in directions[: 1 if path.pitch_m else None]
+    ]
+    runs = []
+    for start in starts:
+        offset_mm = 1e3 * float(np.linalg.norm(start[:2]))
+        tilt_deg = float(np.degrees(np.linalg.norm(start[3:5])))
+        try:
+            short_m, came_out, advance_m = _screw(bench, path, start, lever_m) if path.pitch_m else _press(bench, path, start)
+        except EngineError as error:
+            runs.append(MateRun(offset_mm, tilt_deg, fault=error.finding.message))
+            continue
+        advance_mm = None if advance_m is None else 1e3 * advance_m
+        runs.append(MateRun(offset_mm, tilt_deg, 1e3 * short_m, came_out, advance_mm, _fault(path, short_m, came_out, advance_m)))
+    return runs
+
+
+def bench_for(path: MatePath, plug: MjcfModel, socket: MjcfModel) -> tuple[MateBench, float]:
+    """The hand holds the plug in the middle of the space that the two share, and its lever spans that space."""
+    in_plug = transform_points(path.way_from_plug, path.plug.mesh.vertices)
+    in_socket = transform_points(path.way_from_socket, path.socket.mesh.vertices)
+    low = np.maximum(in_plug.min(axis=0), in_socket.min(axis=0))
+    high = np.minimum(in_plug.max(axis=0), in_socket.max(axis=0))
+    centre = (low + high) / 2 * ([0, 0, 1] if path.pitch_m else 1)
+    lever_m = float(extent(np.array([low, high])).max()) / 2
+    return MateBench(path, plug, socket, centre, lever_m), lever_m
+
+
+def _press(bench: MateBench, path: MatePath, start: Floats) -> tuple[float, bool, None]:
+    """Where the socket has no stop, the hand stops at the seat. Otherwise it presses on, and the socket must hold."""
+    apart_m = path.travel_m + 2 * path.seat_tolerance_m + 2 * MOST_OFFSET_M
+    speed_m_s = min(SPEED_M_S, apart_m / STROKE_S)
+    tick_s = TICK_STEPS * bench.timestep_s
+    ticks = round(PATIENCE * apart_m / speed_m_s / tick_s)
+    bench.start(start + [0, 0, apart_m, 0, 0, 0], speed_m_s)
+    target_m = -2 * path.seat_tolerance_m if path.stops else 0.0
+    for _ in range(ticks):
+        before_m = bench.travel_m
+        # The push eases off over the last few ticks before the target, but never against a stop.
+        eased = 1.0 if path.stops else np.clip((before_m - target_m) / (4 * speed_m_s * tick_s), -1, 1)
+        bench.push(-FORCE_N * eased, steps=TICK_STEPS)
+        is_still = abs(bench.travel_m - before_m) < AT_REST * speed_m_s * tick_s
+        if (is_still and abs(bench.travel_m) < path.seat_tolerance_m / 2) or (path.stops and bench.travel_m < target_m):
+            break
+    short_m = bench.travel_m
+    for _ in range(ticks):
+        bench.push(FORCE_N, steps=TICK_STEPS)
+        if bench.travel_m >= apart_m:
+            return short_m, True, None
+    return short_m, False, None
+
+
+def _screw(bench: MateBench, path: MatePath, start: Floats, lever_m: float) -> tuple[float, bool, float]:
+    """The hand turns and presses. It sets no travel, so only the thread can keep that in step with the turn."""
+    rate_rad_s = 2 * np.pi / TURN_S
+    above_m = min(TURNS * abs(path.pitch_m), path.travel_m / 2)
+    above_rad = 2 * np.pi * above_m / path.pitch_m
+    bench.start(start + [0, 0, above_m, 0, 0, above_rad], SPEED_M_S)
+    free_torque_nm = FORCE_N / SPEED_M_S * lever_m**2 * rate_rad_s
+    tracks = []
+    for target_rad in (0.0, above_rad):
+        track = []
+        for _ in range(round(PATIENCE * abs(above_rad) / rate_rad_s / (TICK_STEPS * bench.timestep_s))):
+            left = (target_rad - bench.turn_rad) / (4 * rate_rad_s * TICK_STEPS * bench.timestep_s)
+            if abs(left) < 0.1:
+                break
+            bench.push(-FORCE_N, free_torque_nm * np.clip(left, -1, 1), TICK_STEPS)
+            track.append((bench.turn_rad, bench.travel_m))
+        tracks.append(np.array(track))
+    # The first quarter of the way in takes up the thread's play.
+    turns_rad, travels_m = tracks[0][len(tracks[0]) // 4 :].T
+    advance_m = 2 * np.pi * (travels_m[-1] - travels_m[0]) / (turns_rad[-1] - turns_rad[0] or np.inf)
+    return float(travels_m[-1]), bench.travel_m > above_m - abs(path.pitch_m) / 2, float(advance_m)
+
+
+def _fault(path: MatePath, short_m: float, came_out: bool, advance_m: float | None) -> str:
+    if abs(short_m) > path.seat_tolerance_m:
+        where = "short of" if short_m > 0 else "past"
+        return f"It stops {1e3 * abs(short_m):.2f} mm {where} its seat, where {1e3 * path.seat_tolerance_m:g} is allowed."
+    if advance_m is not None and abs(advance_m / path.pitch_m - 1) > PITCH_ERROR:
+        return f"It advances {1e3 * advance_m:.3g} mm in a turn, where the pitch is {1e3 * path.pitch_m:g}."
+    return "" if came_out else "It does not come out again."
