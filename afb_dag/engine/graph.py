@@ -12,6 +12,15 @@ WHOLE_REPORT = "report"
 """The assets that are no stages: an item's source, and the two that cover the whole library."""
 FILE_SCOPES = (SOURCE_FILES, "item_files")
 LINKED_ASSET = "mjcf_model"
+MATED_INPUTS = {
+    "socket_scenes": ("sockets", "source_geometry"),
+    "socket_meshes": ("sockets", "repaired_mesh"),
+    "plug_paths": ("plugs", "mate_paths"),
+    "settled_colliders": ("settled", "collider"),
+    "socket_colliders": ("sockets", "collider"),
+    "socket_models": ("sockets", "mjcf_model"),
+}
+"""Parameters that hold an asset of other items, by name: their role in `library/mates.py`, and the asset."""
 RECORD_GROUPS = {
     "physics": {
         "scene": "source_geometry",
@@ -49,6 +58,7 @@ DECLARATIONS = (
     Declaration("drives", "physics"),
     Declaration("material_record", "physics"),
     Declaration("task_regions", "physics"),
+    Declaration("mate_paths", "physics", gate=True),
     Declaration("collider", "physics"),
     Declaration("collider_validation", "physics", gate=True),
     Declaration("grasps", "behaviour"),
@@ -61,6 +71,7 @@ DECLARATIONS = (
     Declaration("planning", "layers"),
     Declaration("joint_validation", "behaviour", gate=True),
     Declaration("scenarios", "behaviour", gate=True),
+    Declaration("mate_trials", "behaviour", gate=True),
     Declaration("physx_trials", "behaviour"),
     Declaration("bullet_trials", "behaviour"),
     Declaration("package", "release", gate=True),
@@ -113,7 +124,7 @@ def _read_stage(name: str, earlier: tuple[str, ...]) -> Stage:
     parameters = [argument.arg for argument in function.args.args]
     inputs = [asset for one in parameters for asset in RECORD_GROUPS.get(one, {one: one}).values()]
     keywords = [argument.arg for argument in function.args.kwonlyargs]
-    if unknown := set(inputs) - {*earlier, *FILE_SCOPES, "memo", "linked", "results"}:
+    if unknown := set(inputs) - {*earlier, *FILE_SCOPES, *MATED_INPUTS, "memo", "linked", "results"}:
         raise TypeError(f"stage {name} takes {sorted(unknown)}, which no earlier stage provides")
     return Stage(
         name=name,

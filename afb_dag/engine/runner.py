@@ -10,13 +10,14 @@ from typing import Any
 from afb_dag.engine.arguments import stage_arguments
 from afb_dag.engine.code import Code
 from afb_dag.engine.disk import Checksums
-from afb_dag.engine.graph import FILE_SCOPES, LINKED_ASSET, Stage, with_upstream
+from afb_dag.engine.graph import FILE_SCOPES, LINKED_ASSET, MATED_INPUTS, Stage, with_upstream
 from afb_dag.engine.jobs import ItemJob
 from afb_dag.engine.staleness import stage_settings, upstream_versions
 from afb_dag.engine.state import AssetState
 from afb_dag.engine.steps import Step, StepCache, StoredResult, StoreMemo
 from afb_dag.engine.store import DamagedCacheError, Store
 from afb_dag.library.items import Item
+from afb_dag.library.mates import partners
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import AfbError, InputError, TransientError
 from afb_dag.model.files import Files
@@ -51,11 +52,13 @@ class ItemRun:
         self.assets: dict[str, AssetState] = {}
         self.errors: dict[str, AfbError] = {}
         self.files: dict[str, str] = {}
+        self._mate_runs: dict[str, ItemRun] = {}
 
     def evaluate(self, assets: Iterable[str]) -> None:
         for name in with_upstream(self._code.stages, assets):
             stage = self._code.stages[name]
-            if all(upstream in self.results for upstream in stage.upstream):
+            is_due = name not in self.results and name not in self.errors
+            if is_due and all(upstream in self.results for upstream in stage.upstream):
                 try:
                     self._evaluate_stage(stage)
                 except (DamagedCacheError, SourceEditedError):
@@ -71,7 +74,9 @@ class ItemRun:
         code = self._code.of_stage(stage.name)
         files = dict[str, str]()
         try:
-            linked = self._linked_results(files) if "linked" in stage.parameters else {}
+            others = {name: self._mated_results(name, files) for name in stage.parameters if name in MATED_INPUTS}
+            if "linked" in stage.parameters:
+                others["linked"] = self._linked_results(files)
             # The entry's checksum keeps apart the file lists of sources that share their settings.
             entry = None if stage.upstream else scopes["source_files"].look("")[1]
             key = digest(
@@ -80,11 +85,12 @@ class ItemRun:
                 self._own_settings(stage),
                 upstream,
                 entry,
-                {name: result.step.record for name, result in linked.items()},
+                {key: {name: one.step.record for name, one in results.items()} for key, results in others.items()},
             )
             step = self._cache.find(key, scopes)
             if step is None:
-                step = self._run(stage, {**scopes, "linked": {name: r.record for name, r in linked.items()}})
+                records = {key: {name: one.record for name, one in results.items()} for key, results in others.items()}
+                step = self._run(stage, {**scopes, **records})
                 self._require_unedited()
                 self._cache.save(key, scopes, step)
         finally:
@@ -124,6 +130,33 @@ class ItemRun:
                 kind = TransientError if isinstance(error, TransientError) else InputError
                 raise kind("gripper_unusable", f"The gripper {item.name} does not build: {error}")
             results[item.name] = run.results[LINKED_ASSET]
+        return results
+
+    def _mated_results(self, parameter: str, files: dict[str, str]) -> dict[str, StoredResult]:
+        """One asset of the items that this one mates with. Their files count as this asset's.
+
+        An item that does not build is left out, so that a broken plug does not take its socket with it.
+        """
+        role, asset = MATED_INPUTS[parameter]
+        needed = with_upstream(self._code.stages, [asset])
+        results = {}
+        for item in partners(self._item, role):
+            if item.name not in self._mate_runs:
+                self._mate_runs[item.name] = ItemRun(
+                    self._job, item, self._store, self._code, self._verify, self._on_start
+                )
+            run = self._mate_runs[item.name]
+            run._mate_runs = self._mate_runs
+            run.evaluate([asset])
+            for error in (run.errors[name] for name in needed if isinstance(run.errors.get(name), TransientError)):
+                raise TransientError(
+                    "mate_unusable", f"The item {item.name}, which this one mates with, stopped: {error}"
+                )
+            if asset in run.results:
+                results[item.name] = run.results[asset]
+                files |= {path: checksum for name in needed for path, checksum in run.assets[name].files.items()}
+            else:
+                files |= run.files
         return results
 
     def _own_settings(self, stage: Stage) -> dict[str, Any]:

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from afb_dag.engine.code import Code
-from afb_dag.engine.graph import Stage
+from afb_dag.engine.graph import MATED_INPUTS, Stage
 from afb_dag.engine.state import AssetState
 from afb_dag.library.items import Item
+from afb_dag.library.mates import partners
 from afb_dag.model.digests import digest
 from afb_dag.model.files import MISSING, Files
 
 _MANIFEST_KEYS = {
     "source": "",
     "collider_settings": "collider",
+    "mated_name": "mates",
     "declared_grasps": "grasps",
     "custom_materials": "materials",
     "mesh_limits": "acceptance.mesh",
@@ -41,12 +43,15 @@ def fingerprint(item: Item, graph_code: str) -> str:
 
 
 def stage_settings(stage: Stage, item: Item) -> dict[str, Any]:
-    """The settings that a stage reads, and where its files and grippers are."""
+    """The settings that a stage reads, and where its files, grippers and mates are."""
     places = {
         "source_files": ("source_path", item.source),
         "item_files": ("item_folder", item.folder),
         "linked": ("gripper_items", {linked.name: linked.checksum for linked in item.linked}),
     }
+    roles = [MATED_INPUTS[parameter][0] for parameter in stage.parameters if parameter in MATED_INPUTS]
+    mated = {other.name: other.checksum for role in roles for other in partners(item, role)}
+    places |= dict.fromkeys(MATED_INPUTS, ("mated_items", mated))
     return {name: item.settings[name] for name in stage.settings} | dict(
         places[p] for p in stage.parameters if p in places
     )

@@ -13,6 +13,7 @@ from afb_dag.formats.suffixes import MODEL_SUFFIXES, USD_SUFFIXES
 from afb_dag.library.approval_files import describe_files, with_approvals
 from afb_dag.library.entries import list_entries
 from afb_dag.library.items import Item, ItemEntry, Layer, Options
+from afb_dag.library.mates import with_mates
 from afb_dag.library.model_folders import without_spare_files
 from afb_dag.library.naming import NameKeeper
 from afb_dag.library.scan import Listing, scan, top_level_file
@@ -97,7 +98,7 @@ class Discovery:
         entries = list_entries(self._root, manifests, rows, sources, options.default_source, keeper)
         entries = with_approvals(sorted(entries, key=lambda entry: entry.name), approvals)
         items = {entry.name: self._item(entry, manifests.get(entry.manifest or "")) for entry in entries}
-        items = {name: _linked(item, items) for name, item in items.items()}
+        items = with_mates({name: _linked(item, items) for name, item in items.items()})
         declaring = [*filter(None, (self._library_file, sheet)), *listing.manifests]
         owners = {entry.approvals: entry.source for entry in entries}
         approved = {file.name: owners.get(file.path, file.place) for file in approvals if not file.in_item_folder}
@@ -161,6 +162,6 @@ def _linked(item: Item, items: dict[str, Item]) -> Item:
             problem = Finding("gripper_unusable", "error", message, "Correct `grippers` in library.yaml.")
             return replace(item, checksum=digest(vars(problem)), problem=problem)
     # A gripper needs only its model: without grasps of its own it cannot depend on itself.
-    plain = {"grasps": "none", "declared_grasps": [], "tasks": {}, "gripper": "default", "grippers": {}}
+    plain = {"grasps": "none", "declared_grasps": [], "tasks": {}, "gripper": "default", "grippers": {}, "mates": []}
     linked = tuple(replace(items[name], settings=items[name].settings | plain) for name in names)
     return replace(item, linked=linked, checksum=digest(item.checksum, [other.checksum for other in linked]))

@@ -11,7 +11,8 @@ class Item:
     """`source` and `folder`, against which the item's other file names are resolved, are relative to the library.
 
     `settings` holds the fields of `ResolvedSettings` as JSON. `linked` are the items that it uses as grippers.
-    `checksum` covers all of these. An item whose manifest is wrong has a `problem`, and at most its tags.
+    `mated` are all that mates join it to, itself included. `checksum` covers all of these. An item whose manifest is
+    wrong has a `problem`, and at most its tags.
     """
 
     name: str
@@ -21,11 +22,13 @@ class Item:
     settings: dict[str, Any]
     linked: tuple["Item", ...] = ()
     problem: Finding | None = None
+    mated: tuple["Item", ...] = ()
 
     @classmethod
     def from_plain(cls, fields: dict[str, Any]) -> "Item":
         linked = tuple(map(cls.from_plain, fields.get("linked", ())))
-        return replace(cls(**fields), linked=linked, problem=_problem_from_plain(fields))
+        mated = tuple(map(cls.from_plain, fields.get("mated", ())))
+        return replace(cls(**fields), linked=linked, mated=mated, problem=_problem_from_plain(fields))
 
 
 @dataclass(frozen=True)

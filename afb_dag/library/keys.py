@@ -41,6 +41,12 @@ def nested_model(annotation: Any) -> type[BaseModel] | None:
     return next(models, None)
 
 
+@cache
+def _annotations(model: type[BaseModel]) -> dict[str, Any]:
+    """By the key that users type, which is an alias where Python reserves the word."""
+    return {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+
+
 def leaves(model: type[BaseModel], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
     """The path and annotation of every key that holds no further keys."""
     for name, field in model.model_fields.items():
@@ -80,12 +86,12 @@ class KeyReader:
             line = (node.lc.data or {}).get(typed, [node.lc.line])[0] + 1
             key = spelling(typed) if model else str(typed)
             place = f"{self._file}, line {line}"
-            if model and key not in model.model_fields:
-                raise unknown_key(place, typed, model.model_fields)
+            if model and key not in _annotations(model):
+                raise unknown_key(place, typed, _annotations(model))
             if key in values:
                 raise InputError("repeated_key", f"{place}: `{key}` is given twice.", "Keep one of them.")
             self.lines[path + key] = line
-            inner = model.model_fields[key].annotation if model else _member(annotation, dict, 1)
+            inner = _annotations(model)[key] if model else _member(annotation, dict, 1)
             if value is not None:
                 values[key] = self.read(value, inner, f"{path}{key}.")
             elif not model and nested_model(inner):

@@ -9,7 +9,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.names import suggestion
 
 
-def with_mates(items: Mapping[str, Item]) -> dict[str, Item]:
+def with_mates(items: dict[str, Item]) -> dict[str, Item]:
     """Each item with all that mates join it to, however indirectly, since any of them can shape its collider."""
     items = {name: _checked(item, items) for name, item in items.items()}
     neighbours: dict[str, set[str]] = {}
@@ -18,6 +18,7 @@ def with_mates(items: Mapping[str, Item]) -> dict[str, Item]:
             if not item.problem and not items[other].problem:
                 neighbours.setdefault(name, set()).add(other)
                 neighbours.setdefault(other, set()).add(name)
+    items |= {name: replace(items[name], settings=items[name].settings | {"mated_name": name}) for name in neighbours}
     joined = dict(items)
     for name in neighbours:
         if not joined[name].mated:
@@ -55,7 +56,9 @@ def _checked(item: Item, items: Mapping[str, Item]) -> Item:
         if name not in items:
             message = f"`mates` names the item `{name}`, which is not in the library."
             problem = Finding("mate_unusable", "error", message, suggestion(name, items))
-            return replace(item, checksum=digest(vars(problem)), settings=item.settings | {"mates": []}, problem=problem)
+            return replace(
+                item, checksum=digest(vars(problem)), settings=item.settings | {"mates": []}, problem=problem
+            )
     return item
 
 

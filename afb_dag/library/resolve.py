@@ -69,7 +69,7 @@ def _resolved(
 
     same_name = (
         "profile repairs mass on_rescale configurations material contact nonvisual parts joints latches base grasps "
-        "drives planning "
+        "mates drives planning "
         "gripper runtime tasks observations tuning publish_evidence about tags notes"
     )
     return ResolvedSettings(

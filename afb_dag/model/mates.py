@@ -11,6 +11,8 @@ KEPT_SHARE = 0.8
 """The share of the true clearance that the two colliders keep."""
 SEAT_TOLERANCE_M = 3e-4
 """A plug this near to its seat is seated."""
+TAPER_TOLERANCE_M = 2e-3
+"""The same where it rests on steep walls, as a nested cup does. There an error sideways is ten times that in depth."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,8 @@ class MatePath:
 
     From `slack_m` above the seat on, the plug can be moved sideways by `clearance_m` without touching. With a pitch,
     sideways is across the thread. After `travel_m` the two are apart. `stops` says whether the socket holds the plug
-    at its seat, and `is_guided` whether anything is beside it; if not, the clearance is only a margin.
+    at its seat, and `is_guided` whether anything is beside it; if not, the clearance is only a margin. In a taper
+    the clearance keeps growing with the travel.
     """
 
     plug: MatedSurface
@@ -41,6 +44,11 @@ class MatePath:
     clearance_m: float
     stops: bool
     is_guided: bool
+    is_taper: bool
+
+    @property
+    def seat_tolerance_m(self) -> float:
+        return TAPER_TOLERANCE_M if self.is_taper else SEAT_TOLERANCE_M
 
     @property
     def way_from_socket(self) -> Floats:

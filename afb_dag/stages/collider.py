@@ -1,11 +1,12 @@
 """The collider asset."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from afb_dag.model.colliders import Collider, TaskRegions
 from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Mechanism
+from afb_dag.model.mates import MatePath
 from afb_dag.model.profiles import has_physics
 from afb_dag.model.progress import announced
 from afb_dag.model.results import Memo, Result
@@ -27,11 +28,15 @@ def collider(
     mechanism: Mechanism,
     task_regions: Mapping[str, TaskRegions],
     memo: Memo,
+    mate_paths: Sequence[MatePath] = (),
+    plug_paths: Mapping[str, Sequence[MatePath]] | None = None,
+    settled_colliders: Mapping[str, Mapping[str, Collider]] | None = None,
     *,
     profile: Profile,
     collider_settings: ColliderSettings,
     body_colliders: Mapping[str, ColliderSettings],
     declared_grasps: tuple[GraspSettings, ...],
+    mated_name: str = "",
 ) -> Result[dict[str, Collider]]:
     """Each body's convex collision shapes, made to lie within its tolerance of the source surface."""
     if not has_physics(profile):
@@ -59,6 +64,11 @@ def collider(
             raise InputError("collider_none_in_source", message, "Use the method auto for that body or for the item.")
     # Each body is decomposed alone, so an edit to one leaves the others' colliders in the cache.
     colliders = {name: memo(build_collider, requests[name]) for name in announced(requests)}
+    as_socket = [path for paths in (plug_paths or {}).values() for path in paths if path.socket.item == mated_name]
+    if mate_paths or as_socket:
+        from afb_dag.physics.mating.tightening import mated_colliders  # Most items have no mate.
+
+        colliders = mated_colliders(requests, colliders, mate_paths, as_socket, settled_colliders or {}, memo)
     if mechanism.passages:
         from afb_dag.physics.articulation.clearance import clear_passages  # A rigid item has no use for it.
 

@@ -36,7 +36,7 @@ def mate_paths(
     socket_scenes: Mapping[str, Scene],
     socket_meshes: Mapping[str, Mapping[str, RepairedMesh]],
     *,
-    name: str,
+    mated_name: str,
     mates: Mates,
 ) -> Result[tuple[MatePath, ...]]:
     """For each mate, the seat and the true clearance, from sweeping the visual surfaces along the way out."""
@@ -44,7 +44,7 @@ def mate_paths(
         return Result(())
     from afb_dag.physics.mating.sweep import sweep_mate  # Most items have no mate, and then need no libigl here.
 
-    plug = _surface(name, source_geometry, repaired_mesh)
+    plug = _surface(mated_name, source_geometry, repaired_mesh)
     paths = []
     findings = []
     for mate in mates:

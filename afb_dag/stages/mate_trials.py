@@ -75,6 +75,8 @@ def _findings(mate: TestedMate) -> Iterator[Finding]:
         finding = Finding("mate_clearance_lost", "error", message, remedy, f"at least {KEPT_SHARE:.0%}", actual, place)
         yield finding.at(None, mate.tightest_m)
     if failed := [run for run in mate.runs if run.fault]:
-        message = f"The mate with '{mate.socket}' fails from {len(failed)} of {len(mate.runs)} starts. {failed[0].fault}"
+        message = (
+            f"The mate with '{mate.socket}' fails from {len(failed)} of {len(mate.runs)} starts. {failed[0].fault}"
+        )
         remedy = "Check the seat and the friction of both items. A tight fit may need a shorter timestep."
         yield Finding("mate_failed", "error", message, remedy, place=mate.socket)

@@ -104,7 +104,9 @@ def _nearest_in_plan(points: Floats, origins: Floats, count: int, limit: float) 
         b = _area(points, support, first)
         c = _area(points, first, second)
         if (min(a, b, c) >= 0 or max(a, b, c) <= 0) and abs(a + b + c) > _CONVERGED * distance**2:
-            place = add(add(scaled(row(origins, first), a), scaled(row(origins, second), b)), scaled(row(origins, support), c))
+            place = add(
+                add(scaled(row(origins, first), a), scaled(row(origins, second), b)), scaled(row(origins, support), c)
+            )
             return 0.0, scaled(place, 1 / (a + b + c))
         share, squared = _foot(points, first, support)
         other_share, other_squared = _foot(points, second, support)

@@ -22,6 +22,13 @@ CODES = {
         "no_physics": "An `appearance_mesh` has nothing for `afb_dag.load` to add.",
         "visual_over_limit": "The item has too many parts to keep to `visual.max_triangles`.",
     },
+    "Mates": {
+        "mate_unusable": "The other item is not in the library, or one of the two has no physics that builds.",
+        "mate_apart": "Nothing of the other item is under or beside the seat.",
+        "mate_interference": "The visual surfaces overlap or touch on the way out.",
+        "mate_clearance_lost": "The colliders keep under 80% of the true clearance.",
+        "mate_failed": "In simulation, the item did not seat, follow its thread or come out again.",
+    },
     "Grasps": {
         "grasp_failed": "A declared grasp did not pass.",
         "grasp_collider_fault": "An approach is free on only one of the surface and the collider.",

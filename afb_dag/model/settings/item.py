@@ -9,6 +9,7 @@ from afb_dag.model.settings.grasps import GraspSettings
 from afb_dag.model.settings.joints import Drives, JointSettings, JointThresholds, LatchSettings, PlanningSettings
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import ContactSettings, NonvisualSettings, PartSettings
+from afb_dag.model.settings.mates import Mates
 from afb_dag.model.settings.mesh import MeshLimits, RepairSettings
 from afb_dag.model.settings.runtime import EngineName, Tuning
 from afb_dag.model.settings.source import Origin, Scale, Unit, UpAxis
@@ -101,6 +102,8 @@ class ItemManifest(Settings):
     """Spheres for motion planners."""
     base: Base | None = None
     """Whether the base is fixed to the world. By default, as the source has it."""
+    mates: Mates = ()
+    """The items that this one goes into, onto or inside."""
     grasps: Grasps = "none"
     """Grasps to check, or `auto` to propose some."""
     gripper: str = "default"

@@ -18,7 +18,7 @@ class MateSettings(Settings):
     with_: str = Field(alias="with")
     """Another item of the library, or this one."""
     position_m: Vector | Annotated[Literal["lowest"], AnyCase] = (0.0, 0.0, 0.0)
-    """This item's origin in the other's frame, when seated. `lowest` lowers it, centred on the other, until it rests."""
+    """This item's origin in the other's frame, when seated. `lowest` lowers it onto the other until it rests."""
     quaternion_wxyz: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
     """This item's orientation in the other's frame. Without it, a threaded item is turned into its thread."""
     out: Vector = (0.0, 0.0, 1.0)

@@ -10,6 +10,7 @@ from afb_dag.model.settings.item import Base, Grasps, OnRescale, Profile
 from afb_dag.model.settings.joints import Drives, JointSettings, JointThresholds, LatchSettings, PlanningSettings
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import ContactSettings, MaterialDefinition, NonvisualSettings, PartSettings
+from afb_dag.model.settings.mates import Mates
 from afb_dag.model.settings.mesh import MeshLimits, RepairSettings
 from afb_dag.model.settings.review import Reviewer
 from afb_dag.model.settings.runtime import Runtime, Tuning
@@ -48,6 +49,7 @@ class ResolvedSettings:
     drives: Drives
     planning: PlanningSettings
     base: Base | None
+    mates: Mates
     grasps: Grasps
     declared_grasps: tuple[GraspSettings, ...]
     gripper: str
@@ -75,3 +77,5 @@ class ResolvedSettings:
     about: About
     tags: tuple[str, ...]
     notes: str
+    mated_name: str = ""
+    """Its name, if it has a part in any mate. Other items' colliders ignore the name, so that copies share them."""

@@ -44,7 +44,9 @@ class MatePassage:
         return Obstacle(self.other.vertices[self.other.faces], self.pitch_m, self.sense)
 
 
-def passage_of(path: MatePath, is_plug: bool, body: str, colliders: Mapping[str, Collider] | None = None) -> MatePassage:
+def passage_of(
+    path: MatePath, is_plug: bool, body: str, colliders: Mapping[str, Collider] | None = None
+) -> MatePassage:
     """For one body of the plug or the socket: past the other's `colliders`, or else past its surface."""
     sides = [(path.plug, path.way_from_plug), (path.socket, path.way_from_socket)]
     (own, way_from_own), (other, way_from_other) = sides if is_plug else sides[::-1]
@@ -60,7 +62,9 @@ def passage_of(path: MatePath, is_plug: bool, body: str, colliders: Mapping[str,
     )
 
 
-def kept_clearance(path: MatePath, plug: Mapping[str, Collider], socket: Mapping[str, Collider]) -> tuple[float, Floats]:
+def kept_clearance(
+    path: MatePath, plug: Mapping[str, Collider], socket: Mapping[str, Collider]
+) -> tuple[float, Floats]:
     """A lower bound on the colliders' clearance, up to twice the true one, and where on the plug that is."""
     passage = replace(passage_of(path, True, next(iter(plug)), socket), lift_m=PROMISED[1] * path.slack_m)
     hulls = collider_mesh(path.plug, plug)

@@ -19,7 +19,7 @@ from afb_dag.physics.mating.passages import MatePassage
 from afb_dag.physics.mating.way import Obstacle, placed_triangles
 
 SHORTFALL_M = 1e-4
-"""Beside the other item, hulls may stop this short of the surface, or by half the gap. Two make up a seat's tolerance."""
+"""Beside the other item, hulls may stop this short of the surface, or by half the gap. A seat has room for two."""
 TARGET_DEPTH = 0.7
 """The share of that by which the search aims under the surface. The rest is for having few corners."""
 SCOUTS = 6000

@@ -16,8 +16,8 @@ SLACK_M = 1e-4
 """At the seat the two touch, so the clearance counts from this far above it."""
 TAPER_SLACK_M = 4e-4
 TAPER_GAIN = 2.0
-TIGHT_M = 4e-5
-"""In a taper the clearance only opens with the travel. Where it is this tight and gains so much, it counts from there."""
+STEEP_SLOPE = 0.6
+"""In a taper the clearance opens with the travel. With walls so steep and such a gain, it counts from there."""
 LEAST_CLEARANCE_M = 2 * TOUCH_M
 WIDEST_SHARE = 0.1
 """Surfaces that are farther apart than this share of the smaller item do not guide each other."""
@@ -25,6 +25,14 @@ UNGUIDED_SHARE = 0.01
 """The margin that then stands in for the clearance, as a share of the same."""
 TURNS_TRIED = 24
 """A thread's play is several hundredths of its pitch, so one of these turns lies in it."""
+FIRST_STEP = 0.004
+LAST_STEP = 0.0002
+MOST_STEPS = 20
+"""A lowered item looks for a lower place by sideways steps between these shares of the size."""
+LEAST_SINKING_M = 1e-5
+STEEPEST_FALL = 50
+"""A step counts where the item sinks by the first. Beyond so many times the step's length, it has left an edge."""
+_COMPASS = np.arange(8) * np.pi / 4
 DEPTH_POSES = 8
 DEPTH_SAMPLES = 6000
 """The depth of an interference is sought at so many poses, with the vertices and so many points of each surface."""
@@ -48,15 +56,14 @@ def sweep_mate(plug: MatedSurface, socket: MatedSurface, settings: MateSettings)
     sweep = _Sweep(plug.mesh, socket.mesh, settings)
     if sweep.pitch_m and "quaternion_wxyz" not in settings.model_fields_set:
         sweep.turn_into_thread()
-    if settings.position_m == "lowest":
-        if sweep.is_free(sweep.through_m):
-            return None
-        sweep.move(pose_on_way(sweep.free_from(sweep.through_m), sweep.pitch_m))
+    if settings.position_m == "lowest" and not sweep.lower():
+        return None
     slack = SLACK_M
     clearance = sweep.clearance(slack)
     if clearance < LEAST_CLEARANCE_M:
         return sweep.interference()
-    if clearance < TIGHT_M and sweep.clearance(TAPER_SLACK_M) > TAPER_GAIN * clearance:
+    is_taper = clearance < STEEP_SLOPE * slack and sweep.clearance(TAPER_SLACK_M) > TAPER_GAIN * clearance
+    if is_taper:
         slack = TAPER_SLACK_M
         clearance = sweep.clearance(slack)
     stops = not sweep.is_free(-SEAT_TOLERANCE_M / 2)
@@ -74,6 +81,7 @@ def sweep_mate(plug: MatedSurface, socket: MatedSurface, settings: MateSettings)
         clearance if is_guided else UNGUIDED_SHARE * sweep.size_m,
         stops,
         is_guided,
+        is_taper,
     )
 
 
@@ -116,6 +124,27 @@ class _Sweep:
             else:
                 blocked_m = middle
         return free_m
+
+    def lower(self) -> bool:
+        """Down to where it rests, and sideways for as long as it then sinks. False where it falls through."""
+        if self.is_free(self.through_m):
+            return False
+        self.move(pose_on_way(self.free_from(self.through_m), self.pitch_m))
+        step_m = FIRST_STEP * self.size_m
+        for _ in range(0 if self.pitch_m else MOST_STEPS):
+            if not any(self._sinks(step_m * np.array([np.cos(angle), np.sin(angle), 0.0])) for angle in _COMPASS):
+                step_m /= 2
+            if step_m < LAST_STEP * self.size_m:
+                break
+        return True
+
+    def _sinks(self, shift: Floats) -> bool:
+        """Move by the shift if it then rests lower, though not where it would fall off."""
+        self.move(frame(position=shift))
+        deepest_m = -STEEPEST_FALL * float(np.linalg.norm(shift))
+        sinks = self.is_free(-LEAST_SINKING_M) and not self.is_free(deepest_m)
+        self.move(frame(position=(0, 0, self.free_from(deepest_m)) if sinks else -shift))
+        return sinks
 
     def turn_into_thread(self) -> None:
         """To the middle of the turns at which the first two pitches of thread go in."""

@@ -59,7 +59,7 @@ class Obstacle:
         """The triangles that may come within reach, where the motion is a rise, and the source of each."""
         if not self.pitch_m:
             return np.ascontiguousarray(triangles * [1.0, 1.0, self.sense]), np.arange(len(triangles))
-        return self._unscrewed(triangles, self._radii + [-reach_m, reach_m], 0.0)
+        return self._unscrewed(triangles, self._radii + np.array([-reach_m, reach_m]), 0.0)
 
     @cached_property
     def _tree(self) -> TriangleTree:

@@ -37,7 +37,9 @@ class MateBench:
         )
         hand.ipos = [0, 0, 0]
         self._scales = np.repeat([1.0, lever_m**2], 3)
-        for kind, axis, scale in zip([_SLIDE] * 3 + [_HINGE] * 3, np.tile(np.eye(3), (2, 1)), self._scales, strict=True):
+        for kind, axis, scale in zip(
+            [_SLIDE] * 3 + [_HINGE] * 3, np.tile(np.eye(3), (2, 1)), self._scales, strict=True
+        ):
             hand.add_joint(type=kind, axis=axis, armature=HAND_KG * scale)
         _attach(spec, spec.worldbody, "socket", socket, path.way_from_socket)
         _attach(spec, hand, "plug", plug, frame(position=-centre) @ path.way_from_plug)

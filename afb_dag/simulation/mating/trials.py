@@ -15,7 +15,7 @@ from afb_dag.simulation.mating.bench import FORCE_N, MateBench
 MISALIGNED_STARTS = 4
 OFFSET_SHARE = 0.5
 MOST_OFFSET_M = 5e-4
-"""A start is off by this share of the clearance, or at most so far. Without a chamfer, a part finds no hole beyond it."""
+"""A start is off by this share of the clearance, and at most so far. Beyond the clearance it takes a chamfer."""
 TILT_DEG = 0.5
 STROKE_S = 0.5
 SPEED_M_S = 0.1
@@ -62,12 +62,18 @@ def mate_runs(path: MatePath, plug: MjcfModel, socket: MjcfModel) -> list[MateRu
         offset_mm = 1e3 * float(np.linalg.norm(start[:2]))
         tilt_deg = float(np.degrees(np.linalg.norm(start[3:5])))
         try:
-            short_m, came_out, advance_m = _screw(bench, path, start, lever_m) if path.pitch_m else _press(bench, path, start)
+            short_m, came_out, advance_m = (
+                _screw(bench, path, start, lever_m) if path.pitch_m else _press(bench, path, start)
+            )
         except EngineError as error:
             runs.append(MateRun(offset_mm, tilt_deg, fault=error.finding.message))
             continue
         advance_mm = None if advance_m is None else 1e3 * advance_m
-        runs.append(MateRun(offset_mm, tilt_deg, 1e3 * short_m, came_out, advance_mm, _fault(path, short_m, came_out, advance_m)))
+        runs.append(
+            MateRun(
+                offset_mm, tilt_deg, 1e3 * short_m, came_out, advance_mm, _fault(path, short_m, came_out, advance_m)
+            )
+        )
     return runs
 
 
@@ -88,7 +94,7 @@ def _press(bench: MateBench, path: MatePath, start: Floats) -> tuple[float, bool
     speed_m_s = min(SPEED_M_S, apart_m / STROKE_S)
     tick_s = TICK_STEPS * bench.timestep_s
     ticks = round(PATIENCE * apart_m / speed_m_s / tick_s)
-    bench.start(start + [0, 0, apart_m, 0, 0, 0], speed_m_s)
+    bench.start(start + np.array([0, 0, apart_m, 0, 0, 0]), speed_m_s)
     target_m = -2 * path.seat_tolerance_m if path.stops else 0.0
     for _ in range(ticks):
         before_m = bench.travel_m
@@ -111,7 +117,7 @@ def _screw(bench: MateBench, path: MatePath, start: Floats, lever_m: float) -> t
     rate_rad_s = 2 * np.pi / TURN_S
     above_m = min(TURNS * abs(path.pitch_m), path.travel_m / 2)
     above_rad = 2 * np.pi * above_m / path.pitch_m
-    bench.start(start + [0, 0, above_m, 0, 0, above_rad], SPEED_M_S)
+    bench.start(start + np.array([0, 0, above_m, 0, 0, above_rad]), SPEED_M_S)
     free_torque_nm = FORCE_N / SPEED_M_S * lever_m**2 * rate_rad_s
     tracks = []
     for target_rad in (0.0, above_rad):
@@ -132,7 +138,9 @@ def _screw(bench: MateBench, path: MatePath, start: Floats, lever_m: float) -> t
 def _fault(path: MatePath, short_m: float, came_out: bool, advance_m: float | None) -> str:
     if abs(short_m) > path.seat_tolerance_m:
         where = "short of" if short_m > 0 else "past"
-        return f"It stops {1e3 * abs(short_m):.2f} mm {where} its seat, where {1e3 * path.seat_tolerance_m:g} is allowed."
+        return (
+            f"It stops {1e3 * abs(short_m):.2f} mm {where} its seat, where {1e3 * path.seat_tolerance_m:g} is allowed."
+        )
     if advance_m is not None and abs(advance_m / path.pitch_m - 1) > PITCH_ERROR:
         return f"It advances {1e3 * advance_m:.3g} mm in a turn, where the pitch is {1e3 * path.pitch_m:g}."
     return "" if came_out else "It does not come out again."
