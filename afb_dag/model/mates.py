@@ -52,7 +52,7 @@ class MatePath:
 
     @property
     def way_from_socket(self) -> Floats:
-        return np.linalg.inv(self.socket_from_way)
+        return np.asarray(np.linalg.inv(self.socket_from_way))
 
     @property
     def way_from_plug(self) -> Floats:

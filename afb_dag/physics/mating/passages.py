@@ -71,7 +71,7 @@ def kept_clearance(
     triangles = placed_triangles(path.way_from_plug, hulls.vertices, hulls.faces)
     limit_m = min(2 * path.clearance_m, abs(path.pitch_m) / 4 or np.inf)
     gap_m, place = passage.obstacle().least_gap(triangles, passage.lift_m, limit_m)
-    return gap_m, (np.linalg.inv(path.way_from_plug) @ np.append(place, 1.0))[:3]
+    return gap_m, np.linalg.solve(path.way_from_plug, np.append(place, 1.0))[:3]
 
 
 def collider_mesh(surface: MatedSurface, colliders: Mapping[str, Collider]) -> Mesh:

@@ -52,7 +52,7 @@ class LocalPassage:
     def too_near(self, mesh: Mesh) -> Floats:
         triangles = placed_triangles(self._way_from_local, mesh.vertices, mesh.faces)
         places = self._obstacle.too_near(triangles, self.passage.lift_m, self.passage.gap_m)
-        return transform_points(np.linalg.inv(self._way_from_local), places)
+        return transform_points(np.asarray(np.linalg.inv(self._way_from_local)), places)
 
     def blocks(self, points: Floats) -> Bools:
         placed = transform_points(self._way_from_local, points)

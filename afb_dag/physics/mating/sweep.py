@@ -94,7 +94,7 @@ class _Sweep:
         self.widest_m = abs(self.pitch_m) / 4 or WIDEST_SHARE * self.size_m
         socket_from_plug = _first_seat(plug, socket, settings)
         self.socket_from_way = frame(rotation_with_z(settings.out), socket_from_plug[:3, 3])
-        way_from_socket = np.linalg.inv(self.socket_from_way)
+        way_from_socket = np.asarray(np.linalg.inv(self.socket_from_way))
         self._plug = plug
         self._socket = transform_mesh(way_from_socket, socket)
         self._obstacle = Obstacle(self._socket.vertices[socket.faces], self.pitch_m)
@@ -159,7 +159,7 @@ class _Sweep:
     def interference(self) -> Interference:
         free_from_m = self.free_from(0.0)
         touch = self._obstacle.least_unwound_gap(self._unwound, SLACK_M, self.widest_m)[1]
-        deepest = 0.0, transform_points(np.linalg.inv(self.way_from_plug), touch), 0.0
+        deepest = 0.0, np.linalg.solve(self.way_from_plug, np.append(touch, 1.0))[:3], 0.0
         meshes = self._plug, self._socket
         queries = [MeshQueries(mesh) for mesh in meshes]
         points = [np.vstack([mesh.vertices, sample_surface(mesh, DEPTH_SAMPLES)[0]]) for mesh in meshes]
