@@ -33,8 +33,10 @@ FINEST = 0.002
 SLOW_PEER_S = 3.0
 FINE = 0.005
 FAR_TOO_FINE = 2e-5
+MANY_TRIANGLES = 5000
+"""A mesh with fewer may be met at any tolerance by hulls that follow its faces, so its search runs to the end."""
 EVERY = 3
-"""The two costly parts take one object in so many."""
+"""The fine tolerance is tried on one object in so many."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ def print_fine(items: Sequence[CorpusObject]) -> None:
 
 def print_refusals(items: Sequence[CorpusObject]) -> None:
     times = {}
-    for item in items[1::EVERY]:
+    for item in (one for one in items if len(one.faces) > MANY_TRIANGLES):
         start = time.process_time()
         try:
             decompose(item.vertices, item.faces, FAR_TOO_FINE * longest_side(item))
