@@ -65,6 +65,11 @@ def test_a_can_with_twelve_sides_for_a_collider_does_not_roll():
     assert rolled(item).passed and "not judged" in rolled(item).note
 
 
+def test_a_small_rim_of_hulls_is_measured_and_not_judged():
+    trial = rolled(promising(records([rod(0.005, 0.02)], colliders=[Hull(convex_points(rod(0.005, 0.02), 16))])))
+    assert trial.passed and trial.measured("travel_share") < 0.7 and "its rim" in trial.note
+
+
 def test_a_weighted_ball_is_not_judged_and_a_brick_is_not_rolled():
     weighted = with_inertial(promising(records([ball(0.03)])), centre_m=np.array([0, 0, -0.01]))
     assert "off its middle" in rolled(weighted).note
