@@ -37,7 +37,7 @@ DEFAULTS = {"task_settings": TaskSettings(), "simulation": SimulationSettings(),
 NOISY_RUNS = 5
 
 
-def write_library(corpus: Path, library: Path, names: list[str]) -> dict[str, bool]:
+def write_library(corpus: Path, library: Path, names: list[str], grasps: str = "auto") -> dict[str, bool]:
     """Returns whether each item has a measured mass. JSON is YAML too."""
     with (corpus / "index.csv").open(newline="") as index:
         rows = [
@@ -48,7 +48,7 @@ def write_library(corpus: Path, library: Path, names: list[str]) -> dict[str, bo
     for row in rows:
         keys = {"source": str(corpus / row["path"]), "unit": row["unit"], "up_axis": row["up_axis"]}
         if row["measured_mass_kg"]:
-            keys |= {"mass": {"kg": float(row["measured_mass_kg"])}, "grasps": "auto"}
+            keys |= {"mass": {"kg": float(row["measured_mass_kg"])}, "grasps": grasps}
         (library / row["name"]).mkdir(parents=True, exist_ok=True)
         (library / row["name"] / "item.yaml").write_text(json.dumps(keys))
     (library / "library.yaml").write_text(json.dumps({"allow_folders": [str(corpus)]}))

@@ -1,9 +1,15 @@
 """Grasps that were tried with a gripper."""
 
 from dataclasses import dataclass
+from urllib.parse import quote
 
-from afb_dag.model.arrays import Floats
+import numpy as np
+from numpy.typing import NDArray
+
+from afb_dag.model.arrays import Bools, Floats
 from afb_dag.model.claims import Claim
+
+GRASP_SETS = "grasps/"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,3 +41,32 @@ class Grasp:
         Its claim is optional and is signed with the others, so no approval is missing if another collider lets it pass.
         """
         return self.claim is not None and self.claim.optional
+
+
+@dataclass(frozen=True, eq=False)
+class GraspSet:
+    """Each of the n grasps that were tried on the free item, in the item's frame, and its p stable poses."""
+
+    item_from_grasp: Floats
+    """(n, 4, 4), with the axes of a `Grasp`."""
+    opening_m: Floats
+    width_m: Floats
+    passed: Bools
+    failure: NDArray[np.str_]
+    """Empty, `pushed_away`, `slipped`, `fragile` or `engine_failed`."""
+    slip_m: Floats
+    turn_deg: Floats
+    confidence: Floats
+    contacts_m: Floats
+    contact_normals: Floats
+    """Each (n, 2, 3), for the pads toward -Y and +Y. They are not a number where a pad does not press."""
+    admitted: Bools
+    """(n, p): whether the floor leaves the approach free in each stable pose."""
+    world_from_item: Floats
+    """(p, 4, 4): the stable poses on the floor z = 0, the likeliest first."""
+    pose_probability: Floats
+
+
+def grasp_set_path(gripper: str) -> str:
+    """Within a package. A gripper's name may be any text, so what no file name can hold is escaped."""
+    return f"{GRASP_SETS}{quote(gripper, safe=' ')}.parquet"

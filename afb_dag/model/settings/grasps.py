@@ -103,6 +103,17 @@ class GraspSettings(Settings):
         return self
 
 
+class GraspSetSettings(Settings):
+    """Many grasps from every side, each tried in simulation, as a table."""
+
+    count: int = Field(default=1000, ge=1, le=10_000)
+    """How many grasps must pass. The failures on the way are kept too."""
+    gripper: str | None = None
+    """Replaces the item's gripper."""
+    seed: int = Field(default=0, ge=0)
+    """Another seed gives another set."""
+
+
 def named_grasps(declared: Sequence[GraspSettings]) -> list[tuple[str, GraspSettings]]:
     """Each declared grasp with its own name, or else with one from its place in the list."""
     return [(grasp.name or f"grasp_{number}", grasp) for number, grasp in enumerate(declared, 1)]

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from afb_dag.geometry.frames import unit
+from afb_dag.geometry.frames import frame, unit
 from afb_dag.model.arrays import Floats, Mesh
-from afb_dag.simulation.grasping.hands import TIP_M, Hand
+from afb_dag.simulation.grasping.hands import OPENING_ERROR_M, TIP_M, Hand
 from afb_dag.simulation.swept_volumes import triangles_near
 
 CLEARANCE_M = 0.008
 """The gap between each finger and the item on the approach, where there is room for it."""
+SPARE_M = 0.0005
+"""Kept beyond the margin, so that a fitted grasp is not at the very edge of its sweep."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,3 +101,18 @@ def opening_for(hand: Hand, held: GraspedSpan) -> float:
     """Wide enough to pass the material, with each finger in the middle of a narrow gap."""
     clearance = min(max(CLEARANCE_M, 2 * hand.margin_m), max((held.room_m - hand.finger_m[1]) / 2, hand.margin_m))
     return min(2 * (max(-held.left, held.right) + clearance), hand.widest_m)
+
+
+def fit_fingers(surface: Mesh, hand: Hand, pose: Floats) -> tuple[Candidate, GraspedSpan] | None:
+    """Back off from what would strike the palm, then centre the fingers on what they hold, if they can span it."""
+    spare = hand.margin_m + SPARE_M
+    held = grasped_span(surface, hand, pose)
+    if held is not None and (excess := TIP_M - held.triangles[..., 2].min() - hand.finger_m[2] + 3 * spare) > 0:
+        pose = pose @ frame(position=(0, 0, -excess))
+        held = grasped_span(surface, hand, pose)
+    narrowest = hand.postures[0].opening_m - OPENING_ERROR_M
+    if held is None or not narrowest <= held.width_m <= hand.widest_m - 2 * spare:
+        return None
+    middle = (held.left + held.right) / 2
+    opening = opening_for(hand, GraspedSpan(held.triangles, held.left - middle, held.right - middle, held.room_m))
+    return Candidate(pose @ frame(position=(0, middle, 0)), held.width_m, opening), held

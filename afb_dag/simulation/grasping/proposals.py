@@ -13,13 +13,13 @@ from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Bools, Floats, Mesh
 from afb_dag.simulation.grasping.fitting import (
     CLEARANCE_M,
+    SPARE_M,
     Candidate,
     GraspedSpan,
+    fit_fingers,
     grasp_rotation,
-    grasped_span,
-    opening_for,
 )
-from afb_dag.simulation.grasping.hands import OPENING_ERROR_M, TIP_M, Hand
+from afb_dag.simulation.grasping.hands import TIP_M, Hand
 from afb_dag.simulation.swept_volumes import is_free
 
 MOST_CANDIDATES = 20
@@ -42,8 +42,6 @@ _SPAN_SHARES = (1.0, 0.55, 0.3, 0.15)
 _LEVER_M = 0.025
 _HEIGHT_WEIGHT = 0.2
 """A grasp this far beside the centre of mass costs one unit. Height gives gravity no lever, and counts for less."""
-_SPARE_M = 0.0005
-"""Kept beyond the margin, so that a fitted grasp is not at the very edge of its sweep."""
 _LEAST_DESCENT = 0.3
 """Only an approach that points down by this sine can gain height by backing off."""
 _SLOPE_RAD = np.radians(40)
@@ -126,7 +124,7 @@ class _ProposalSearch:
             )
         )
         self.points, faces = sample_surface(graspable, count)
-        self.normals = _units(area_vectors(graspable)[faces])
+        self.normals = units(area_vectors(graspable)[faces])
 
     def cost(self, points: Floats, approaches: Floats) -> Floats:
         """Lifting is best from above, over the centre of mass; moving a joint, where the leverage is greatest."""
@@ -135,7 +133,7 @@ class _ProposalSearch:
             fastest = np.linalg.norm(
                 self.points @ self.target.leverage[:, :3].T + self.target.leverage[:, 3], axis=1
             ).max()
-            along = np.abs(np.einsum("ni,ni->n", _units(velocities), approaches))
+            along = np.abs(np.einsum("ni,ni->n", units(velocities), approaches))
             return np.asarray(4 * (1 - np.linalg.norm(velocities, axis=1) / fastest) + 1 - along)
         offsets = points - transform_points(self.world_from_item, np.asarray(self.target.centre_m))
         return np.asarray(
@@ -179,15 +177,15 @@ class _ProposalSearch:
         """Points with an approach and a closing direction, for which rays find a free path for each finger."""
         wanted = [np.broadcast_to(axis, self.points.shape) for axis in np.vstack([np.eye(3), -np.eye(3)])]
         if self.lifting:
-            sideways = _units(np.cross(self.normals, DOWN))
-            wanted = [np.broadcast_to(DOWN, self.points.shape), sideways, -sideways, _units(-self.points * [1, 1, 0])]
+            sideways = units(np.cross(self.normals, DOWN))
+            wanted = [np.broadcast_to(DOWN, self.points.shape), sideways, -sideways, units(-self.points * [1, 1, 0])]
         seeds = []
         for direction in wanted:
             slant = np.einsum("ni,ni->n", self.normals, direction)[:, None]
             square = (np.abs(slant[:, 0]) < _MOST_SLANT) & direction.any(axis=1)
             tilted = square & (np.abs(slant[:, 0]) > _LEAST_SLANT)
-            seeds.append(np.hstack([self.points, direction, _units(self.normals - slant * direction)])[square])
-            seeds.append(np.hstack([self.points, _units(direction - slant * self.normals), self.normals])[tilted])
+            seeds.append(np.hstack([self.points, direction, units(self.normals - slant * direction)])[square])
+            seeds.append(np.hstack([self.points, units(direction - slant * self.normals), self.normals])[tilted])
         points, approaches, closings = np.hsplit(np.vstack(seeds), 3)
         beside = self.hand.finger_m[1] / 2 + self.hand.margin_m
         # The source's faces may point either way.
@@ -206,25 +204,20 @@ class _ProposalSearch:
     def _fit(self, pose: Floats) -> tuple[float, Candidate] | None:
         """Back off from the floor and from what would strike the palm, then centre the fingers on what they hold."""
         hand = self.hand
-        spare = self.hand.margin_m + _SPARE_M
+        spare = self.hand.margin_m + SPARE_M
         sunk = spare - hand.posture(hand.widest_m).blocks.lowest(pose) if self.lifting else 0.0
         if sunk > 0:
             if pose[2, 2] > -_LEAST_DESCENT or sunk / -pose[2, 2] > 2 * TIP_M:
                 return None
             pose = pose @ frame(position=(0, 0, sunk / pose[2, 2]))
-        held = grasped_span(self.surface, hand, pose)
-        if held is not None and (excess := TIP_M - held.triangles[..., 2].min() - hand.finger_m[2] + 3 * spare) > 0:
-            pose = pose @ frame(position=(0, 0, -excess))
-            held = grasped_span(self.surface, hand, pose)
-        narrowest = hand.postures[0].opening_m - OPENING_ERROR_M
-        if held is None or not narrowest <= held.width_m <= hand.widest_m - 2 * spare:
+        fitted = fit_fingers(self.surface, hand, pose)
+        if fitted is None:
             return None
-        middle = (held.left + held.right) / 2
-        pose = pose @ frame(position=(0, middle, 0))
-        opening = opening_for(hand, GraspedSpan(held.triangles, held.left - middle, held.right - middle, held.room_m))
-        tightness = max(0.0, 1 - (opening - held.width_m) / (2 * CLEARANCE_M))
+        candidate, held = fitted
+        pose = candidate.item_from_grasp
+        tightness = max(0.0, 1 - (candidate.opening_m - held.width_m) / (2 * CLEARANCE_M))
         cost = self.cost(pose[None, :3, 3], pose[None, :3, 2])[0] + _contact_cost(held) + 2 * tightness**2
-        return cost, Candidate(pose, held.width_m, opening)
+        return cost, candidate
 
 
 def _contact_cost(held: GraspedSpan) -> float:
@@ -252,5 +245,5 @@ def _alike(first: Floats, second: Floats) -> bool:
     return bool(near and abs(cosines[0]) > _ALIKE_CLOSING and cosines[1] > _ALIKE_APPROACH)
 
 
-def _units(vectors: Floats) -> Floats:
+def units(vectors: Floats) -> Floats:
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.finfo(float).tiny))
