@@ -18,6 +18,7 @@ _HOMES = {
     "library_definitions": "definitions",
     "load": "simulation.loading.load",
     "load_catalog": "engine.catalog",
+    "load_grasps": "formats.grasp_table",
     "sample": "randomisation",
     "verify_package": "checks.verification.verify",
 }

@@ -72,6 +72,7 @@ DECLARATIONS = (
     Declaration("joint_validation", "behaviour", gate=True),
     Declaration("scenarios", "behaviour", gate=True),
     Declaration("mate_trials", "behaviour", gate=True),
+    Declaration("grasp_set", "behaviour"),
     Declaration("physx_trials", "behaviour"),
     Declaration("bullet_trials", "behaviour"),
     Declaration("package", "release", gate=True),

@@ -17,6 +17,7 @@ _MANIFEST_KEYS = {
     "collider_settings": "collider",
     "mated_name": "mates",
     "declared_grasps": "grasps",
+    "set_grippers": "grippers",
     "custom_materials": "materials",
     "mesh_limits": "acceptance.mesh",
     "collider_limits": "acceptance.collider",

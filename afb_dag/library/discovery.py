@@ -152,7 +152,7 @@ class Discovery:
 
 def _linked(item: Item, items: dict[str, Item]) -> Item:
     """The item with those that it uses as grippers. A gripper's own grippers are not followed."""
-    grippers = item.settings.get("grippers", {}).values()
+    grippers = [one for key in ("grippers", "set_grippers") for one in item.settings.get(key, {}).values()]
     names = sorted({gripper["item"] for gripper in grippers if gripper.get("item")})
     if not names:
         return item

@@ -61,6 +61,7 @@ def _resolved(
 ) -> ResolvedSettings:
     declared = () if isinstance(item.grasps, str) else item.grasps
     grippers = {item.gripper, *(task.gripper for task in item.tasks.values()), *(grasp.gripper for grasp in declared)}
+    grasp_set = item.grasp_set and item.grasp_set.model_copy(update={"gripper": item.grasp_set.gripper or item.gripper})
     runtimes = {item.runtime, *(task.runtime for task in item.tasks.values())}
     source_name = posixpath.basename(entry.source)
 
@@ -88,6 +89,8 @@ def _resolved(
         custom_materials=definitions_used(_material_names(_plain(item)), library.materials),
         declared_grasps=declared,
         grippers=_chosen("gripper", grippers, library.grippers, layers),
+        grasp_set=grasp_set,
+        set_grippers=_chosen("gripper", {grasp_set.gripper if grasp_set else None}, library.grippers, layers),
         runtimes=_chosen("runtime", runtimes, library.runtimes, layers),
         mesh_limits=item.acceptance.mesh,
         collider_limits=item.acceptance.collider,

@@ -23,6 +23,6 @@ def grasp_set_faults(
             yield mismatch(f"{name} is not the grasp set that {_RECORD} records.")
     if evidence:
         tested = evidence["conditions"]["context"]["geometry_checksums"]
-        for claim in claims:
-            if claim.kind == "contact" and tested.get(claim.subject, claim.geometry_checksum) != claim.geometry_checksum:
+        for claim in (claim for claim in claims if claim.kind == "contact" and claim.subject in tested):
+            if tested[claim.subject] != claim.geometry_checksum:
                 yield mismatch(f"{evidence['file']} was tested on another geometry than that of {claim.id}.")

@@ -16,6 +16,7 @@ from afb_dag.approval.seal import RESTORE, check_seal, package_format
 from afb_dag.checks.verdicts import has_error
 from afb_dag.checks.verification.claimed import claimed_item
 from afb_dag.checks.verification.geometry import measure_colliders, pose_faults, surface_faults
+from afb_dag.checks.verification.grasp_sets import grasp_set_faults
 from afb_dag.checks.verification.planning import planning_faults
 from afb_dag.checks.verification.stage import mismatch, opened, stated_status, unreadable_error
 from afb_dag.checks.verification.whole_files import file_faults
@@ -90,6 +91,7 @@ def _verify_content(package: Path, trusted: Collection[str] | None) -> Verificat
             findings += surface_faults(claimed.item)
             review = Review(tuple(claims.values()), tuple(signed))
             findings += file_faults(claimed, review, files, version)
+            findings += grasp_set_faults(files, records, claims.values())
             # A failed package says itself that its joints or colliders may be wrong.
             if claimed.item.shapes and status != "failed" and not findings:
                 error_m, findings = measure_colliders(claimed, signed)

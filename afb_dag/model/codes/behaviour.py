@@ -33,6 +33,8 @@ CODES = {
         "grasp_failed": "A declared grasp did not pass.",
         "grasp_collider_fault": "An approach is free on only one of the surface and the collider.",
         "no_grasp": "A search found no grasp.",
+        "grasp_set_short": "Fewer grasps passed than `grasp_set` asks for.",
+        "no_grasp_set": "`afb_dag.load_grasps` found no readable grasp set in the package.",
         "grasp_mismatch": "A grasp does not fit its gripper or its task.",
         "gripper_unusable": "A gripper item does not build, or does not open and close.",
     },

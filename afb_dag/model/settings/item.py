@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from afb_dag.model.settings.about import About
 from afb_dag.model.settings.base import AnyCase, OneOrMore, Positive, Settings, Vector
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
-from afb_dag.model.settings.grasps import GraspSettings
+from afb_dag.model.settings.grasps import GraspSetSettings, GraspSettings
 from afb_dag.model.settings.joints import Drives, JointSettings, JointThresholds, LatchSettings, PlanningSettings
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
 from afb_dag.model.settings.materials import ContactSettings, NonvisualSettings, PartSettings
@@ -106,6 +106,8 @@ class ItemManifest(Settings):
     """The items that this one goes into, onto or inside."""
     grasps: Grasps = "none"
     """Grasps to check, or `auto` to propose some."""
+    grasp_set: GraspSetSettings | None = None
+    """A table of many tested grasps, from every side."""
     gripper: str = "default"
     """A name under `grippers` in library.yaml."""
     runtime: str = "default"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from afb_dag.model.settings.about import About
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
-from afb_dag.model.settings.grasps import GraspSettings, Gripper
+from afb_dag.model.settings.grasps import GraspSetSettings, GraspSettings, Gripper
 from afb_dag.model.settings.item import Base, Grasps, OnRescale, Profile
 from afb_dag.model.settings.joints import Drives, JointSettings, JointThresholds, LatchSettings, PlanningSettings
 from afb_dag.model.settings.mass import Configuration, MassLimits, MassSettings
@@ -55,6 +55,9 @@ class ResolvedSettings:
     gripper: str
     grippers: Mapping[str, Gripper]
     """Those of the library's grippers that the item names."""
+    grasp_set: GraspSetSettings | None
+    set_grippers: Mapping[str, Gripper]
+    """The set always names its gripper, and this holds that one alone, unless it is the built-in one."""
     runtime: str
     runtimes: Mapping[str, Runtime]
     """Those of the library's runtimes that the item names."""

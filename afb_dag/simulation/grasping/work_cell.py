@@ -1,7 +1,5 @@
 """A work cell: the item, and a gripper on an ideal arm."""
 
-import numpy as np
-
 from afb_dag.geometry.frames import frame
 from afb_dag.geometry.spatial.stable_poses import StablePose
 from afb_dag.simulation.arm import ARM, Arm, add_arm

@@ -130,7 +130,7 @@ class HoldingRig:
             weights = forces[:, 0] * (self._hand.is_suction | (sign * normals[:, 1] > 0))
             if weights.sum() > 0:
                 normal = weights @ normals
-                pad[0] = transform_points(item_from_grasp, weights @ data.contact.pos / weights.sum())
+                pad[0] = transform_points(item_from_grasp, np.average(data.contact.pos, axis=0, weights=weights))
                 pad[1] = item_from_grasp[:3, :3] @ normal / np.linalg.norm(normal)
         return pads
 
