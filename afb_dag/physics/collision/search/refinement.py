@@ -51,7 +51,7 @@ MOST_FAILURES = 40
 HOPELESS_WORTH = 8
 DROPPED_WORTH = 0.2
 """A piece whose own lines are worth more hulls than the first is kept. It goes if stretches leave under the second."""
-MOST_LOOKS = 6
+MOST_LOOKS = 10
 SETTLED_WORTH = 2.5
 FEW_PIECES = 8
 """The walls are settled once new lines that are missed are worth fewer hulls than this, or a few pieces miss none."""
