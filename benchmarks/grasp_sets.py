@@ -1,6 +1,6 @@
 """Grasp sets on the weighed corpus objects: their CPU time, and how they bear unseen noise, a real lift and PhysX.
 
-    python -m benchmarks.grasp_sets CORPUS WORK [NAME...] [--count 1000] [--sample 40]
+    python -m benchmarks.grasp_sets CORPUS WORK [NAME...] [--count 1000] [--load-g 2] [--sample 40]
 
 The lift and PhysX are judged by the whole limits on slip and turn, in episodes that the search does not use.
 """
@@ -25,6 +25,7 @@ from afb_dag.model.mass import Inertial, MassRecord
 from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.results import uncached
 from afb_dag.model.scene import Body, Part, Scene
+from afb_dag.model.settings.grasps import GraspSetSettings
 from afb_dag.model.settings.runtime import Runtime, SimulationSettings
 from afb_dag.model.settings.tasks import ScenarioLimits
 from afb_dag.simulation.engine import GRAVITY
@@ -35,7 +36,7 @@ from afb_dag.simulation.grasping.evaluation import perturbed
 from afb_dag.simulation.grasping.fitting import Candidate
 from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.grasping.mounting import closing_time_s, lifting_force_n
-from afb_dag.simulation.grasping.sets.holding import LOAD_DIRECTIONS, LOAD_G, HoldingRig
+from afb_dag.simulation.grasping.sets.holding import LOAD_DIRECTIONS, HoldingRig
 from afb_dag.simulation.grasping.sets.sampling import direction_cells
 from afb_dag.simulation.grasping.sets.search import search_set
 from afb_dag.simulation.grasping.work_cell import WorkCell
@@ -46,6 +47,7 @@ from afb_dag.simulation.trials import attempt, turn_deg
 from benchmarks.scenarios import UPSTREAM, write_library
 
 PHYSX_CLOSING_S = 0.3
+PHYSX_LOAD_G = 2.0
 PHYSX_LOAD_S = 0.25
 """For each of the six loads. That is long enough for a loose item to swing right over."""
 
@@ -85,7 +87,7 @@ def holds_in_physx(specimen: Specimen, hand: Hand, candidate: Candidate) -> bool
     world.advance(world.steps(PHYSX_CLOSING_S))
     closed = np.linalg.inv(rig.pose())
     for direction in LOAD_DIRECTIONS:
-        world.apply(rig.root, LOAD_G * GRAVITY * specimen.inertial.mass_kg * direction, np.zeros(3))
+        world.apply(rig.root, PHYSX_LOAD_G * GRAVITY * specimen.inertial.mass_kg * direction, np.zeros(3))
         for _ in range(5):
             world.advance(world.steps(PHYSX_LOAD_S / 5))
             move = rig.pose() @ closed
@@ -110,18 +112,20 @@ def lifts(specimen: Specimen, hand: Hand, grasps: GraspSet, sample: int, rng: np
     return outcomes
 
 
-def measure(name: str, physics: ItemPhysics, count: int, sample: int) -> tuple[float, dict[str, list[bool]]]:
+def measure(
+    name: str, physics: ItemPhysics, wanted: GraspSetSettings, sample: int
+) -> tuple[float, dict[str, list[bool]]]:
     """The time is infinite for a set that falls short."""
     largest = assemblies(physics.scene, physics.mechanism, physics.meshes)[0]
     model = write_model(physics, SimulationSettings())
     specimen = Specimen(model, "default", Runtime(), largest, physics, ScenarioLimits())
     hand = find_hand("default", {}, {}, uncached)
     start = time.process_time()
-    grasps = search_set(specimen, hand, count, seed=0).grasps
+    grasps = search_set(specimen, hand, wanted).grasps
     seconds = time.process_time() - start
     rng = np.random.default_rng(1)
     passed = [candidate_at(grasps, row) for row in rng.permutation(np.flatnonzero(grasps.passed))]
-    noisy = HoldingRig(specimen, hand).holds([perturbed(one, rng) for one in passed[: 5 * sample]])
+    noisy = HoldingRig(specimen, hand, wanted.load_g).holds([perturbed(one, rng) for one in passed[: 5 * sample]])
     shares = {
         "noise": [not hold.failure for hold in noisy],
         "lift": lifts(specimen, hand, grasps, sample // 2, rng),
@@ -134,7 +138,7 @@ def measure(name: str, physics: ItemPhysics, count: int, sample: int) -> tuple[f
         ", ".join(f"{key} {sum(values)}/{len(values)}" for key, values in shares.items()),
         flush=True,
     )
-    return seconds if len(passed) == count else np.inf, shares
+    return seconds if len(passed) == wanted.count else np.inf, shares
 
 
 def main() -> None:
@@ -143,14 +147,16 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--count", type=int, default=1000)
+    parser.add_argument("--load-g", type=float, default=GraspSetSettings().load_g, help="that of the search")
     parser.add_argument("--sample", type=int, default=40, help="grasps of each object that are tried in PhysX")
     arguments = parser.parse_args()
     weighed = write_library(arguments.corpus.resolve(), arguments.work / "library", arguments.names, grasps="none")
     names = [name for name, has_mass in weighed.items() if has_mass]
     afb_dag.build(arguments.work / "library", arguments.work / "out", only=names, jobs=1, assets=UPSTREAM)
     outputs = Outputs(arguments.work / "out")
+    wanted = GraspSetSettings(count=arguments.count, load_g=arguments.load_g)
     results = [
-        measure(name, ItemPhysics(*map(partial(outputs.record, name), UPSTREAM)), arguments.count, arguments.sample)
+        measure(name, ItemPhysics(*map(partial(outputs.record, name), UPSTREAM)), wanted, arguments.sample)
         for name in names
     ]
     times = [seconds for seconds, _ in results]

@@ -133,11 +133,19 @@ def test_a_claim_does_not_depend_on_the_collider():
 
 def test_proposals_keep_the_frames_and_ranks_that_approvals_of_format_1_hold():
     found = Stages(records([rod(0.02, 0.1)]), grasps="auto").grasps.record
-    assert {grasp.name: grasp.claim.values["position_m"] for grasp in found if grasp.passed} == {
+    assert {grasp.name: grasp.claim.values["position_m"] for grasp in found[:3]} == {
         "auto_1": [2.4e-05, 2.1e-05, 0.0225],
         "auto_2": [2.4e-05, -2.8e-05, 0.0225],
         "auto_3": [-1e-05, 0.000154, 0.0225],
     }
+
+
+@pytest.mark.parametrize("shapes", [BRICK, [rod(0.02, 0.1)], [box((0.15, 0.02, 0.015))]], ids=["brick", "rod", "flat"])
+def test_the_three_proposals_come_from_different_sides(shapes):
+    found = Stages(records(shapes), grasps="auto").grasps.record
+    approaches = np.array([grasp.body_from_grasp[:3, 2] for grasp in found if grasp.passed])
+    assert len(approaches) == 3
+    assert (approaches @ approaches.T)[np.triu_indices(3, 1)].max() < np.cos(np.radians(30))
 
 
 def test_the_claims_of_a_search_do_not_depend_on_which_proposals_pass():

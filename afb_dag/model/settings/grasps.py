@@ -110,6 +110,8 @@ class GraspSetSettings(Settings):
     """How many grasps must pass. The failures on the way are kept too."""
     gripper: str | None = None
     """Replaces the item's gripper."""
+    load_g: float = Field(default=2.0, ge=1)
+    """The load that a grasp must bear from every side, in weights of the item. The default allows 1 g for the arm."""
     seed: int = Field(default=0, ge=0)
     """Another seed gives another set."""
 

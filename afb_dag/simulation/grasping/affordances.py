@@ -14,7 +14,7 @@ from afb_dag.model.plain import to_plain
 from afb_dag.model.results import Memo, Result
 from afb_dag.model.settings.grasps import Gripper
 from afb_dag.model.settings.tasks import ScenarioLimits
-from afb_dag.simulation.grasping.evaluation import GraspAttempt, GraspEvaluator, GraspState
+from afb_dag.simulation.grasping.evaluation import GraspEvaluator, GraspState
 from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.grasping.planning import GraspPlanner, GraspRequest
 from afb_dag.simulation.grasping.pushes import PushMap, push_map, push_picture
@@ -68,10 +68,9 @@ def find_affordances(
         specimen = specimens[request.assembly]
         hand = hand_of(request.gripper)
         candidates = planner.candidates(request, hand, specimen.inertial.centre_m, memo)
-        attempts = list(GraspEvaluator(specimen, hand, request).search(candidates))
-        findings += grasp_findings(request, attempts, largest.limits)
+        attempts = GraspEvaluator(specimen, hand, request).search(candidates)
+        findings += grasp_findings(request, [one for one in attempts if one.state != "not_tried"], largest.limits)
         best = next((attempt for attempt in attempts if attempt.state == "passed" or request.declared), None)
-        attempts += [GraspAttempt(candidate, "not_tried") for candidate in candidates[len(attempts) :]]
         wanted = [request.name] if request.declared else [f"{request.name}_{rank + 1}" for rank in range(len(attempts))]
         for name, attempt in zip(unique_identifiers(wanted, [one.name for one in named]), attempts, strict=True):
             named.append(NamedAttempt(name, request, specimen, hand, attempt, attempt is best))

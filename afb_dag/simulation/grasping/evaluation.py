@@ -1,6 +1,5 @@
 """Trying a candidate: the sweep against both surfaces, then the episode, then the episode under pose noise."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal
@@ -13,10 +12,10 @@ from afb_dag.geometry.spatial.stable_poses import StablePose
 from afb_dag.model.arrays import Mesh
 from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.grasping.episodes import lift_and_shake, open_joint
-from afb_dag.simulation.grasping.fitting import Candidate, grasped_span
+from afb_dag.simulation.grasping.fitting import Candidate, grasped_span, near
 from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.grasping.planning import GraspRequest
-from afb_dag.simulation.grasping.proposals import seal_gaps_m
+from afb_dag.simulation.grasping.proposals import approaches_differ, seal_gaps_m
 from afb_dag.simulation.grasping.work_cell import WorkCell
 from afb_dag.simulation.rig import MujocoRig
 from afb_dag.simulation.specimen import Specimen
@@ -33,6 +32,9 @@ NOISY_RUNS = 4
 """Each costs as much as the trial itself, and four expose most grasps that hold only by luck."""
 _ENOUGH_GRASPS = 3
 """A planner then has a choice, and the search takes about a second."""
+_OTHER_PLACE_M = 0.025
+_OTHER_CLOSING_RAD = np.radians(45)
+"""Pads that are this far apart, or turned by this much, touch other surfaces."""
 _ROUNDING_M = 1e-9
 """A proposal at the very limit of the cup's compliance must still seal after a change of frame."""
 
@@ -65,15 +67,19 @@ class GraspEvaluator:
         self.request = request
         self._cells: dict[StablePose | None, WorkCell] = {}
 
-    def search(self, candidates: tuple[Candidate, ...]) -> Iterator[GraspAttempt]:
-        """In their order, until enough have passed."""
-        passed = 0
-        for candidate in candidates:
-            result = self.attempt(candidate)
-            yield result
-            passed += result.state == "passed"
-            if passed == _ENOUGH_GRASPS:
-                return
+    def search(self, candidates: tuple[Candidate, ...]) -> list[GraspAttempt]:
+        """An entry for each candidate. They are tried in their order, until enough have passed that really differ.
+
+        Those with an approach of their own come first, and then those that hold another place or close another way.
+        """
+        attempts = [GraspAttempt(candidate, "not_tried") for candidate in candidates]
+        for differ in (approaches_differ, self._holds_differ):
+            for index, candidate in enumerate(candidates):
+                passed = [one.candidate for one in attempts if one.state == "passed"]
+                is_wanted = attempts[index].state == "not_tried" and len(passed) < _ENOUGH_GRASPS
+                if is_wanted and all(differ(candidate, other) for other in passed):
+                    attempts[index] = self.attempt(candidate)
+        return attempts
 
     def attempt(self, candidate: Candidate) -> GraspAttempt:
         hand = self.hand
@@ -97,6 +103,11 @@ class GraspEvaluator:
         cell = self._cells[pose]
         joint = self.request.joint
         return lift_and_shake(cell, candidate) if joint is None else open_joint(cell, candidate, joint)
+
+    def _holds_differ(self, first: Candidate, second: Candidate) -> bool:
+        pose = first.item_from_grasp
+        alike = near(pose[None], second.item_from_grasp, _OTHER_PLACE_M, _OTHER_CLOSING_RAD, self.hand.is_suction)
+        return approaches_differ(first, second) or not alike[0]
 
     def _simulate(self, candidate: Candidate, pose: StablePose | None) -> GraspAttempt:
         """A proposal must survive every noisy run. A declared grasp passes as stated, and noise sets its confidence."""

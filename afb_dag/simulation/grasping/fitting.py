@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from afb_dag.geometry.frames import frame, unit
-from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.arrays import Bools, Floats, Mesh
 from afb_dag.simulation.grasping.hands import OPENING_ERROR_M, TIP_M, Hand
 from afb_dag.simulation.swept_volumes import triangles_near
 
@@ -47,6 +47,13 @@ def grasp_rotation(approach: ArrayLike, closing: ArrayLike) -> Floats:
     z = unit(approach)
     x = unit(np.cross(unit(closing), z))
     return np.column_stack([x, np.cross(z, x), z])
+
+
+def near(frames: Floats, one: Floats, distance_m: float, angle_rad: float, round_hand: bool = False) -> Bools:
+    """Which of the (n, 4, 4) frames are that near to `one`. A half turn swaps the fingers, and a cup is round."""
+    close = np.linalg.norm(frames[:, :3, 3] - one[:3, 3], axis=1) <= distance_m
+    close &= frames[:, :3, 2] @ one[:3, 2] >= np.cos(angle_rad)
+    return np.asarray(close & (round_hand | (np.abs(frames[:, :3, 1] @ one[:3, 1]) >= np.cos(angle_rad))))
 
 
 def grasped_span(

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, product
 
 import numpy as np
 
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.frames import frame, rotation_with_z, transform_points
+from afb_dag.geometry.frames import frame, rotation_about, rotation_with_z, transform_points
 from afb_dag.geometry.meshes import area_vectors, face_areas, sample_surface, transform_mesh
 from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Bools, Floats, Mesh
@@ -26,6 +27,13 @@ MOST_CANDIDATES = 20
 _MOST_FITS = 240
 _MOST_SWEEPS = 120
 """The budget of each phase, which together keep a search to about a second."""
+_OTHER_SIDE_RAD = np.radians(30)
+"""An arm that cannot make one approach may well make another that is turned by this much."""
+_TILTS_RAD = np.radians([40, -40, 80, -80])
+_MOST_TILTED = 6
+"""So many of the best proposals are also tilted about their closing line."""
+_MOST_FROM_A_SIDE = 2
+"""One to try, and one for when that fails."""
 _SEED_SPACING_M = 0.007
 """A third of a pad's width, so that a handle gets several seeds."""
 _LEAST_SEEDS = 800
@@ -89,8 +97,25 @@ def propose(target: GraspTarget, hand: Hand) -> tuple[Candidate, ...]:
             sweeps += 1
             if search.reachable(candidate):
                 kept.append(candidate)
+    kept += _from_other_sides(search, kept, [candidate for _, candidate in ranked])
     back = np.linalg.inv(search.world_from_item)
     return tuple(Candidate(back @ one.item_from_grasp, one.width_m, one.opening_m) for one in kept)
+
+
+def approaches_differ(first: Candidate, second: Candidate) -> bool:
+    return bool(first.item_from_grasp[:3, 2] @ second.item_from_grasp[:3, 2] < np.cos(_OTHER_SIDE_RAD))
+
+
+def _from_other_sides(search: "_ProposalSearch", best: list[Candidate], ranked: list[Candidate]) -> list[Candidate]:
+    """The best proposals mostly share an approach. These come after them, so that those keep their signed names."""
+    kept: list[Candidate] = []
+    others = [one for one in ranked if best and approaches_differ(one, best[0])]
+    for candidate in chain(others[: _MOST_SWEEPS // 4], search.tilted(best[:_MOST_TILTED])):
+        crowded = sum(not approaches_differ(candidate, other) for other in kept) >= _MOST_FROM_A_SIDE
+        known = any(_alike(candidate.item_from_grasp, other.item_from_grasp) for other in (*best, *kept))
+        if not crowded and not known and search.reachable(candidate):
+            kept.append(candidate)
+    return kept
 
 
 def seal_gaps_m(queries: MeshQueries, hand: Hand, frames: Floats) -> Floats:
@@ -172,6 +197,11 @@ class _ProposalSearch:
             fitted = self._fit(frame(grasp_rotation(approaches[index], closings[index]), points[index]))
             if fitted is not None:
                 yield fitted
+
+    def tilted(self, pinches: list[Candidate]) -> Iterator[Candidate]:
+        for pinch, tilt in product([] if self.hand.is_suction else pinches, _TILTS_RAD):
+            if fitted := self._fit(pinch.item_from_grasp @ frame(rotation_about((0, 1, 0), tilt))):
+                yield fitted[1]
 
     def _seeds(self) -> tuple[Floats, Floats, Floats]:
         """Points with an approach and a closing direction, for which rays find a free path for each finger."""

@@ -16,7 +16,7 @@ from afb_dag.model.results import Result
 from afb_dag.model.settings.grasps import GraspSetSettings, Gripper
 from afb_dag.simulation.grasping.evaluation import NOISY_RUNS
 from afb_dag.simulation.grasping.hands import Hand
-from afb_dag.simulation.grasping.sets.holding import LIMIT_SHARE, LOAD_G
+from afb_dag.simulation.grasping.sets.holding import LIMIT_SHARE
 from afb_dag.simulation.grasping.sets.sampling import direction_cells
 from afb_dag.simulation.grasping.sets.search import SetSearch, search_set
 from afb_dag.simulation.run_log import RunContext, RunLog, significant
@@ -71,9 +71,9 @@ class SetEvidence:
 
 
 def publish_set(specimen: Specimen, hand: Hand, gripper: str, settings: GraspSetSettings) -> Result[None]:
-    search = search_set(specimen, hand, settings.count, settings.seed)
+    search = search_set(specimen, hand, settings)
     grasps = search.grasps
-    conditions = _conditions(specimen, hand, gripper, settings.seed, search)
+    conditions = _conditions(specimen, hand, gripper, settings, search)
     table = table_bytes(grasps, to_plain(conditions))
     cells = direction_cells(grasps.item_from_grasp)
     poses = zip(grasps.world_from_item, grasps.pose_probability, grasps.admitted[grasps.passed].T, strict=True)
@@ -98,15 +98,17 @@ def publish_set(specimen: Specimen, hand: Hand, gripper: str, settings: GraspSet
     return Result(None, findings, figures, evidence, files)
 
 
-def _conditions(specimen: Specimen, hand: Hand, gripper: str, seed: int, search: SetSearch) -> SetConditions:
+def _conditions(
+    specimen: Specimen, hand: Hand, gripper: str, settings: GraspSetSettings, search: SetSearch
+) -> SetConditions:
     log = RunLog("grasp_set")
     return SetConditions(
         gripper,
         hand.gripper,
         specimen.assembly.name,
-        seed,
+        settings.seed,
         significant(search.force_n),
-        LOAD_G,
+        settings.load_g,
         significant(LIMIT_SHARE * specimen.limits.slip_mm),
         significant(LIMIT_SHARE * specimen.limits.turn_deg),
         NOISY_RUNS,
@@ -121,7 +123,7 @@ def _shortfall(evidence: SetEvidence) -> Finding:
         message += f"Another {failed} failed, and the search ended when it found hardly any new grasp that holds."
     else:
         message += f"The gripper '{evidence.conditions.gripper_name}' fits around nothing that it can reach."
-    remedy = "Lower `grasp_set.count`, or use a gripper that opens wider, reaches deeper or squeezes harder."
+    remedy = "Lower `count` or `load_g` under `grasp_set`, or use a gripper that is wider, longer or stronger."
     if evidence.collider_blocked:
         remedy += f" The collider was in the way of {evidence.collider_blocked} more, which a finer one may admit."
     return Finding("grasp_set_short", "warning", message, remedy, str(evidence.wanted), str(evidence.passed))

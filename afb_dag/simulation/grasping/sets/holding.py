@@ -29,15 +29,16 @@ from afb_dag.simulation.specimen import Specimen
 from afb_dag.simulation.specs import pose_vector
 from afb_dag.simulation.trials import turn_deg
 
-LOAD_G = 2.0
-"""The item's weight, and as much again from the arm's acceleration."""
-LOAD_S = 0.04
+_LOAD_S = 0.04
+"""For each load. A grip that is a fifth too weak then slips past the limit."""
 LOAD_DIRECTIONS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [-1, 0, 0], [0, -1, 0], [0, 0, -1]], dtype=float)
 """In the grasp's frame. Opposite loads do not follow each other, so that neither undoes the other's slip at once."""
 LIMIT_SHARE = 0.2
 """The loads are brief, so only this share of the limits on slip and turn is allowed under them."""
-_SEATING_S = 0.06
+_SEATING_S = 0.1
 """After the fingers have crossed their clearance, for the item to settle between them."""
+_CLOSED_STATES = 8
+"""A stiff contact may lift for a single step, so the contacts are looked for in this many."""
 _STEPS_AT_ONCE = 50_000
 """Bounds the memory of a batch's states and controls."""
 _STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS
@@ -48,7 +49,7 @@ _QPOS = 1
 
 @dataclass(frozen=True, eq=False)
 class Hold:
-    """`failure` is empty for a pass. `closed` is the engine's state once the gripper has closed."""
+    """`failure` is empty for a pass. `closed` are the engine's last states before the loads, the latest first."""
 
     failure: str
     slip_m: float
@@ -56,7 +57,7 @@ class Hold:
     closed: Floats
 
 
-def judged(grasp_from_item: Floats, limits: ScenarioLimits) -> tuple[str, float, float]:
+def _judged(grasp_from_item: Floats, limits: ScenarioLimits) -> tuple[str, float, float]:
     """The failure, slip and turn, from the item's poses: at the start, once closed, and then under the loads."""
     start, closed = np.linalg.inv(grasp_from_item[:2])
     seating = grasp_from_item[1] @ start
@@ -69,14 +70,14 @@ def judged(grasp_from_item: Floats, limits: ScenarioLimits) -> tuple[str, float,
     return "" if held else "slipped", slip, turn
 
 
-def closing_s(hand: Hand) -> float:
+def _closing_s(hand: Hand) -> float:
     return _SEATING_S + (0.0 if hand.is_suction else closing_time_s(hand, 2 * max(CLEARANCE_M, 2 * hand.margin_m)))
 
 
 class HoldingRig:
     """The gripper stands still, so the world's frame is the grasp's. Loads on the item stand for the arm's motion."""
 
-    def __init__(self, specimen: Specimen, hand: Hand) -> None:
+    def __init__(self, specimen: Specimen, hand: Hand, load_g: float) -> None:
         self._hand = hand
         self._limits = specimen.limits
         self.force_n = lifting_force_n(hand, specimen)
@@ -92,8 +93,8 @@ class HoldingRig:
         self._fingers = _QPOS + np.array(hand_coordinates(model), dtype=int)
         self._rest = np.empty(mujoco.mj_stateSize(model, _STATE))
         mujoco.mj_getState(model, self._rig.data, self._rest, _STATE)
-        self._closed = self._rig.world.steps(closing_s(hand))
-        self._control = self._controls()
+        self._closed = self._rig.world.steps(_closing_s(hand))
+        self._control = self._controls(load_g)
         self._workers = [mujoco.MjData(model) for _ in range(os.cpu_count() or 1)]
 
     def holds(self, candidates: Sequence[Candidate]) -> list[Hold]:
@@ -113,10 +114,17 @@ class HoldingRig:
 
         Both are in the item's frame, and not a number where a pad does not press. A cup is both pads.
         """
+        for state in hold.closed:
+            pads = self._pads(state)
+            if not np.isnan(pads).any():
+                break
+        return pads
+
+    def _pads(self, state: Floats) -> Floats:
         model = self._rig.model
         data = self._rig.data
         mujoco.mj_resetData(model, data)
-        mujoco.mj_setState(model, data, hold.closed, _STATE)
+        mujoco.mj_setState(model, data, state, _STATE)
         mujoco.mj_setState(model, data, self._control[0], _CONTROL)
         mujoco.mj_forward(model, data)
         item_from_grasp = np.linalg.inv(self._rig.pose())
@@ -134,10 +142,10 @@ class HoldingRig:
                 pad[1] = item_from_grasp[:3, :3] @ normal / np.linalg.norm(normal)
         return pads
 
-    def _controls(self) -> Floats:
+    def _controls(self, load_g: float) -> Floats:
         """A row for each step: the cup's control, the fingers' efforts, and the load on each body."""
         model = self._rig.model
-        loads = np.repeat(LOAD_G * GRAVITY * LOAD_DIRECTIONS, self._rig.world.steps(LOAD_S), axis=0)
+        loads = np.repeat(load_g * GRAVITY * LOAD_DIRECTIONS, self._rig.world.steps(_LOAD_S), axis=0)
         accelerations = np.pad(loads, ((self._closed, 0), (0, 3)))
         masses = model.body_mass * (model.body_rootid == self._rig.root)
         wrenches = (accelerations[:, None] * masses[:, None]).reshape(len(accelerations), -1)
@@ -158,10 +166,10 @@ class HoldingRig:
     def _hold(self, start: Floats, states: Floats) -> Hold:
         # After a warning of the engine, a rollout repeats its last state, time and all.
         if not (np.diff(states[:, 0]) > 0).all():
-            return Hold("engine_failed", np.nan, np.nan, start)
+            return Hold("engine_failed", np.nan, np.nan, start[None])
         roots = np.vstack([start, states[self._closed - 1 :]])[:, self._root]
         poses = np.tile(np.eye(4), (len(roots), 1, 1))
         poses[:, :3, :3] = Rotation.from_quat(roots[:, 3:], scalar_first=True).as_matrix()
         poses[:, :3, 3] = roots[:, :3]
         # The slip is that of the grasp's origin, whichever frame of the item the poses are of.
-        return Hold(*judged(poses, self._limits), states[self._closed - 1].copy())
+        return Hold(*_judged(poses, self._limits), states[: self._closed][::-1][:_CLOSED_STATES].copy())

@@ -7,7 +7,7 @@ import numpy as np
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import area_vectors, extent, sample_surface
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
-from afb_dag.simulation.grasping.fitting import Candidate, fit_fingers
+from afb_dag.simulation.grasping.fitting import Candidate, fit_fingers, near
 from afb_dag.simulation.grasping.hands import TIP_M, Hand
 from afb_dag.simulation.grasping.proposals import seal_gaps_m, units
 from afb_dag.simulation.swept_volumes import is_free
@@ -34,13 +34,6 @@ _LEAST_SHARE = 0.05
 """Seeds at a lever with less than a fair chance are thinned in proportion, but never below this share."""
 _PATIENCE = 500
 """Once so many seeds in a row give nothing new, the item is taken to have no more."""
-
-
-def near(frames: Floats, one: Floats, distance_m: float, angle_rad: float, round_hand: bool = False) -> Bools:
-    """Which of the (n, 4, 4) frames are that near to `one`. A half turn swaps the fingers, and a cup is round."""
-    close = np.linalg.norm(frames[:, :3, 3] - one[:3, 3], axis=1) <= distance_m
-    close &= frames[:, :3, 2] @ one[:3, 2] >= np.cos(angle_rad)
-    return np.asarray(close & (round_hand | (np.abs(frames[:, :3, 1] @ one[:3, 1]) >= np.cos(angle_rad))))
 
 
 def direction_cells(frames: Floats) -> Ints:

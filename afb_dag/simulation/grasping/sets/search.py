@@ -9,11 +9,12 @@ import numpy as np
 
 from afb_dag.model.arrays import Floats
 from afb_dag.model.grasps import GraspSet
+from afb_dag.model.settings.grasps import GraspSetSettings
 from afb_dag.simulation.grasping.evaluation import NOISY_RUNS, perturbed
-from afb_dag.simulation.grasping.fitting import Candidate
+from afb_dag.simulation.grasping.fitting import Candidate, near
 from afb_dag.simulation.grasping.hands import Hand
 from afb_dag.simulation.grasping.sets.holding import Hold, HoldingRig
-from afb_dag.simulation.grasping.sets.sampling import APART_M, APART_RAD, Sampler, near
+from afb_dag.simulation.grasping.sets.sampling import APART_M, APART_RAD, Sampler
 from afb_dag.simulation.specimen import Specimen
 
 _BATCH = 100
@@ -47,13 +48,13 @@ class SetSearch:
     collider_blocked: int
 
 
-def search_set(specimen: Specimen, hand: Hand, count: int, seed: int) -> SetSearch:
-    sampling, noise = np.random.default_rng(seed).spawn(2)
-    rig = HoldingRig(specimen, hand)
+def search_set(specimen: Specimen, hand: Hand, settings: GraspSetSettings) -> SetSearch:
+    sampling, noise = np.random.default_rng(settings.seed).spawn(2)
+    rig = HoldingRig(specimen, hand, settings.load_g)
     sampler = Sampler(specimen.assembly.surface, rig.collider, specimen.inertial.centre_m, hand, sampling)
     candidates = sampler.candidates()
     tried: list[_Tried] = []
-    wanted = count
+    wanted = settings.count
     while wanted and not _is_spent(tried):
         batch = [_Tried(one) for one in islice(candidates, min(max(wanted, _LEAST_BATCH), _BATCH))]
         if not batch:
