@@ -1,5 +1,6 @@
 """Grasps that were tried with a gripper."""
 
+import re
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -69,4 +70,5 @@ class GraspSet:
 
 def grasp_set_path(gripper: str) -> str:
     """Within a package. A gripper's name may be any text, so what no file name can hold is escaped."""
-    return f"{GRASP_SETS}{quote(gripper, safe=' ')}.parquet"
+    stem = re.sub(r"[^\w .+-]", lambda found: quote(found[0], safe=""), gripper)
+    return f"{GRASP_SETS}{stem}.parquet"

@@ -11,6 +11,7 @@ import pytest
 
 import afb_dag
 from afb_dag.approval.seal import checksum_files
+from afb_dag.engine.plan import Plan
 from afb_dag.formats.grasp_table import read_table
 from afb_dag.geometry.frames import frame
 from afb_dag.model.grasps import grasp_set_path
@@ -18,6 +19,7 @@ from afb_dag.model.results import uncached
 from afb_dag.model.settings.grasps import GraspSetSettings, Gripper
 from afb_dag.model.settings.runtime import SimulationSettings
 from afb_dag.model.settings.tasks import ScenarioLimits
+from afb_dag.report.site import Site
 from afb_dag.simulation.grasping.calibration import find_hand
 from afb_dag.simulation.grasping.fitting import Candidate, grasp_rotation
 from afb_dag.simulation.grasping.sets import sampling
@@ -149,7 +151,7 @@ def test_an_item_can_be_the_gripper_of_a_set():
 
 
 def test_a_gripper_s_name_cannot_lead_out_of_the_folder():
-    assert grasp_set_path("../a") == "grasps/..%2Fa.parquet"
+    assert grasp_set_path("../zwölf-2") == "grasps/..%2Fzwölf-2.parquet"
 
 
 @pytest.fixture(scope="module")
@@ -167,7 +169,8 @@ def test_a_package_holds_the_set_as_a_table_and_no_claim_for_it(built):
     assert sum(table["passed"]) == 12 and all(isinstance(getattr(found, f.name), np.ndarray) for f in fields(found))
     assert "grasp" not in (package / "evidence/review.json").read_text()
     assert afb_dag.verify_package(package).passed
-    assert "12 of the 12 grasps" in next((library / "build/report").rglob("brick*/index.html")).read_text()
+    Site(Plan(library)).write()
+    assert "12 of the 12 grasps" in (library / "build/report/items/brick/index.html").read_text()
     with pytest.raises(afb_dag.UsageError, match="for the gripper `default`"):
         afb_dag.load_grasps(package, "default")
 
