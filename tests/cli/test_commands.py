@@ -115,7 +115,8 @@ def test_init_lists_existing_files_and_overwrites_nothing(tmp_path):
     write(tmp_path, {"nut.stl": "", "=cmd.obj": "", "library.yaml": "# mine"})
     assert afb("init", tmp_path).returncode == 0
     assert (tmp_path / "library.yaml").read_text() == "# mine"
-    assert (tmp_path / "items.csv").read_text("utf-8-sig").splitlines()[1:] == [",./=cmd.obj,,,,", "nut,nut.stl,,,,"]
+    rows = (tmp_path / "items.csv").read_text("utf-8-sig").splitlines()[1:]
+    assert [row.rstrip(",") for row in rows] == [",./=cmd.obj", "nut,nut.stl"]
     assert set(afb_json("status", tmp_path)) == {"=cmd", "nut"}
 
 

@@ -14,7 +14,7 @@ from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.ownership import write_own
 from afb_dag.engine.plan import Plan
 from afb_dag.model.errors import UsageError
-from afb_dag.report.site import write_site
+from afb_dag.report.site import Site
 from tests.libraries import box_obj, published, write
 
 
@@ -88,7 +88,7 @@ def test_a_user_s_catalogue_history_and_report_are_not_overwritten(library, tmp_
     assert list(contents(out).values()) == [b"mine"]
     write(library / "build", {"report/index.html": "mine", "history/2024.parquet": "mine"})
     with pytest.raises(UsageError, match=r"index\.html exists"):
-        write_site(Plan(library), "LIB", lambda *event: None)
+        Site(Plan(library)).write()
     assert (library / "build/report/index.html").read_text() == "mine"
     assert compare_builds(OutputLayout.of(library, None), None, None).after == 1
 

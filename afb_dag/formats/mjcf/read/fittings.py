@@ -40,6 +40,7 @@ _SOLVER_KEYS = {
     "solreffriction": "solref_friction",
     "solimpfriction": "solimp_friction",
 }
+_ONE_INPUT = ("fixed", "affine", "muscle")
 _RANGES = ("ctrl", "force", "act", "actuatorfrc", "")
 _REFERENCE_GROUP = "5"
 _ELEMENT_SECTIONS: tuple[Section, ...] = ("tendon", "actuator", "sensor", "custom")
@@ -114,8 +115,8 @@ class FittingReader:
         """On a hinge or slide, its armature and linear damping are in the joint's record."""
         source = self._source.specs["actuator", stated["name"]]
         index = source.id
-        if not source.ctrlspec:
-            # MuJoCo cannot write that an actuator has gone back from its class's inputs to those of its kind.
+        if not source.ctrlspec or stated.get("gaintype", "fixed") in _ONE_INPUT:
+            # There it is only its class's, or a label that MuJoCo 3 refuses.
             stated.pop("input", None)
         if "biasprm" in stated:
             stated["biasprm"] = numbers(self._model.actuator_biasprm[index, : len(stated["biasprm"].split())])
