@@ -27,6 +27,7 @@ _MOST_DRAWN = 400
 _STROKE_M = (0.03, 0.05)
 """Each grasp is drawn as this stretch of its approach, which is about where the palm is."""
 _PICTURE_PX = 320
+_DOT_PX = 1.5
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,7 @@ def _picture(surface: Mesh, grasps: GraspSet) -> bytes:
         for view in ("iso", "below"):
             # Marks are drawn over everything, so those that come from behind the item are left out.
             seen = rows[approaches[rows] @ drawing.VIEWS[view] < 0]
-            marks = [drawing.Marks(starts[seen], colour, 1.5, ends[seen])] if len(seen) else []
+            marks = [drawing.Marks(starts[seen], colour, _DOT_PX, ends[seen])] if len(seen) else []
             camera = drawing.fit_camera(np.vstack([surface.vertices, starts]), view)
             images.append(drawing.render([drawing.Painted(surface)], camera, marks, _PICTURE_PX))
             labels.append(f"{label}, from {'above' if view == 'iso' else view}")

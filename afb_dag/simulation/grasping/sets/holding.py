@@ -127,7 +127,7 @@ class HoldingRig:
         mujoco.mj_setState(model, data, state, _STATE)
         mujoco.mj_setState(model, data, self._control[0], _CONTROL)
         mujoco.mj_forward(model, data)
-        item_from_grasp = np.linalg.inv(self._rig.pose())
+        item_from_grasp = np.asarray(np.linalg.inv(self._rig.pose()), dtype=np.float64)
         is_item = model.body_rootid[model.geom_bodyid[data.contact.geom[:, 0]]] == self._rig.root
         normals = data.contact.frame[:, :3] * np.where(is_item, 1.0, -1.0)[:, None]
         forces = np.zeros((data.ncon, 6))
