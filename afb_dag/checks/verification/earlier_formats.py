@@ -51,6 +51,8 @@ def _mjcf_of_format_1(data: bytes, claimed: ClaimedItem) -> bytes:
         for style in defaults:
             style[:] = [element for element in style if element.tag in ("mesh", "geom", "pair")]
             for element in style:
+                if "mass" in element.attrib:
+                    element.set("density", "0")
                 element.attrib = {key: text for key, text in element.items() if key in _CLASS_KEYS_OF_FORMAT_1}
                 if "priority" in element.attrib:
                     element.set("priority", str(int(claimed.simulation.untuned.friction_combination == "item")))

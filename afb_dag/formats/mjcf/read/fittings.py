@@ -170,7 +170,7 @@ class FittingReader:
     def _joint(self, body: str, index: int, stated: Attributes, rest: Attributes) -> Iterator[Fitting]:
         model = self._model
         if model.jnt_type[index] == int(mujoco.mjtJoint.mjJNT_FREE):
-            kept = {key: text for key, text in stated.items() if key not in _NOT_OF_A_FREE_JOINT}
+            kept = {key: text for key, text in stated.items() if key not in _NOT_OF_A_FREE_JOINT and text.strip("0 ")}
             if len(kept) > 1 or model.joint(index).name:
                 yield Fitting("freejoint", "joint", {"body": body, **kept})
         elif not has_one_coordinate(model, index):

@@ -35,7 +35,8 @@ def add_defaults(root: Element, names: Names, *, stated_friction: bool, jointed:
     add(visual, "material", emission=0, reflectance=0, texrepeat=(1, 1), texuniform=False)
     contact = {"condim": 3, "solimp": _SOLIMP, "gap": 0}
     friction = (1, TORSIONAL_FRICTION_M, ROLLING_FRICTION_M)
-    solid = {"contype": 1, "conaffinity": 1, "density": 0, "priority": 0, "solmix": 1, "friction": friction}
+    # MuJoCo 3.3.0 refuses a mesh whose class has both a density of zero and a class below it.
+    solid = {"contype": 1, "conaffinity": 1, "mass": 0, "priority": 0, "solmix": 1, "friction": friction}
     add(collider, "geom", group=COLLIDER_GROUP, **solid, **contact, **_PLACED)
     add(collider, "pair", **contact, solreffriction=(0, 0))
     if stated_friction:

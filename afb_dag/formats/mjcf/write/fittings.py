@@ -31,13 +31,13 @@ def with_fittings(xml: str, item: ExportedItem, runtime: Runtime) -> str:
     root = fromstring(xml)
     bodies = {WORLD: _section(root, "worldbody")} | {body.attrib["name"]: body for body in root.iter("body")}
     _set_options(_section(root, "option"), fittings, runtime)
-    _set_bodies(bodies, fittings)
+    style = {"class": names.in_item(MECHANISM)}
+    _set_bodies(bodies, fittings, style)
     references = _set_joints(root, fittings)
     _set_couplings(root, fittings)
     contacts = source_contacts(item)
     for geom in root.iter("geom"):
         geom.attrib |= contacts.get(geom.get("name", ""), {})
-    style = {"class": names.in_item(MECHANISM)}
     _add_actuators(root, fittings, references, style)
     for fitting in fittings.of("equality", "sensor", "custom"):
         _section(root, fitting.section).append(fitting_element(fitting, style if fitting.section == "equality" else {}))
@@ -66,7 +66,7 @@ def _own(fitting: Fitting, *owners: str) -> dict[str, str]:
     return {key: text for key, text in fitting.attributes.items() if key not in owners}
 
 
-def _set_bodies(bodies: Mapping[str, Element], fittings: Fittings) -> None:
+def _set_bodies(bodies: Mapping[str, Element], fittings: Fittings, style: dict[str, str]) -> None:
     parents = {child: body for body in bodies.values() for child in body}
     taken = {site.get("name") for body in bodies.values() for site in body.iterfind("site")}
     for fitting in fittings.of("body", "freejoint", "mounted"):
@@ -79,7 +79,14 @@ def _set_bodies(bodies: Mapping[str, Element], fittings: Fittings) -> None:
                 joint.attrib |= stated
                 if stated.keys() != {"name"}:
                     joint.tag = "joint"
-                    joint.set("type", "free")
+                    joint.attrib = {
+                        "type": "free",
+                        "damping": "0",
+                        "armature": "0",
+                        "frictionloss": "0",
+                        **style,
+                        **stated,
+                    }
         elif fitting.name not in taken:
             body.insert(sum(child.tag != "body" for child in body), Element(fitting.tag, stated))
 
