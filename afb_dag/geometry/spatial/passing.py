@@ -11,7 +11,19 @@ import numpy as np
 from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.frames import TINY
 from afb_dag.geometry.spatial.tree import Box, TriangleTree, node_box, open_node, start_walk, triangle_box
-from afb_dag.geometry.spatial.vectors import Triangle, Vec, add, between, corners, put, row, scaled, sub
+from afb_dag.geometry.spatial.vectors import (
+    Triangle,
+    Vec,
+    add,
+    between,
+    corners,
+    dot,
+    normalised,
+    put,
+    row,
+    scaled,
+    sub,
+)
 from afb_dag.model.arrays import Floats
 
 PRECISION = 0.005
@@ -19,6 +31,8 @@ PRECISION = 0.005
 _MOST_POINTS = 29
 """The nine corners of a difference, and the 20 edges between them that a plane can cross."""
 _CONVERGED = 1e-9
+Strip = tuple[Vec, float, float]
+"""A level normal of a triangle's longest side in plan, and the triangle's least and greatest height along it."""
 
 
 @compiled
@@ -36,18 +50,22 @@ def passing_gaps(rising: Floats, still: TriangleTree, lift: float, limit: float,
     for index in range(len(rising)):
         triangle = corners(rising, index)
         box = triangle_box(triangle)
+        strip = _strip(triangle)
         stack[0] = 0
         top = 1
         while top and limit > 0 and (least or gaps[index] == np.inf):
             top -= 1
             node = stack[top]
-            if _boxes_pass(box, node_box(boxes, node), lift, limit):
+            if _boxes_pass(box, node_box(boxes, node), lift, limit) or _box_off(strip, node_box(boxes, node), limit):
                 continue
             top, first, end = open_node(links, node, stack, top)
             for other in range(first, end):
-                if _boxes_pass(box, triangle_box(corners(triangles, other)), lift, limit):
+                fixed = corners(triangles, other)
+                if _off(strip, fixed, limit) or _boxes_pass(box, triangle_box(fixed), lift, limit):
                     continue
-                count = _upper_difference(triangle, corners(triangles, other), lift, differences, origins)
+                if _off(_strip(fixed), triangle, limit):
+                    continue
+                count = _upper_difference(triangle, fixed, lift, differences, origins)
                 gap, place = _nearest_in_plan(differences, origins, count, limit)
                 if gap < min(limit, gaps[index]):
                     gaps[index] = gap
@@ -61,6 +79,34 @@ def _boxes_pass(rising: Box, still: Box, lift: float, limit: float) -> bool:
     x = max(still[0][0] - rising[1][0], rising[0][0] - still[1][0], 0.0)
     y = max(still[0][1] - rising[1][1], rising[0][1] - still[1][1], 0.0)
     return still[1][2] - rising[0][2] < lift or x * x + y * y >= limit * limit
+
+
+@internal
+def _strip(triangle: Triangle) -> Strip:
+    """A wall is a line in plan, which a box fits badly where it is slanted."""
+    a, b, c = triangle
+    x = y = 0.0
+    for side in (sub(b, a), sub(c, b), sub(a, c)):
+        if side[0] ** 2 + side[1] ** 2 > x * x + y * y:
+            x, y, _ = side
+    normal = normalised((-y, x, 0.0))
+    heights = dot(normal, a), dot(normal, b), dot(normal, c)
+    return normal, min(heights), max(heights)
+
+
+@internal
+def _off(strip: Strip, triangle: Triangle, limit: float) -> bool:
+    normal, low, high = strip
+    heights = dot(normal, triangle[0]), dot(normal, triangle[1]), dot(normal, triangle[2])
+    return min(heights) - high >= limit or low - max(heights) >= limit
+
+
+@internal
+def _box_off(strip: Strip, box: Box, limit: float) -> bool:
+    normal, low, high = strip
+    middle = dot(normal, between(box[0], box[1], 0.5))
+    reach = dot((abs(normal[0]), abs(normal[1]), 0.0), sub(box[1], box[0])) / 2
+    return max(middle - high, low - middle) - reach >= limit
 
 
 @internal

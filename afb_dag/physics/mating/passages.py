@@ -8,9 +8,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from manifold3d import Manifold, OpType
 
 from afb_dag.geometry.convex import convex_mesh, transform_convex
-from afb_dag.geometry.meshes import concatenate, transform_mesh
+from afb_dag.geometry.manifolds import from_manifold, to_manifold
+from afb_dag.geometry.meshes import transform_mesh
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.colliders import Collider
 from afb_dag.model.mates import KEPT_SHARE, MatedSurface, MatePath
@@ -65,12 +67,11 @@ def passage_of(
 def kept_clearance(
     path: MatePath, plug: Mapping[str, Collider], socket: Mapping[str, Collider]
 ) -> tuple[float, Floats]:
-    """A lower bound on the colliders' clearance, up to twice the true one, and where on the plug that is."""
+    """A lower bound on the colliders' clearance, up to the true one, and where on the plug that is."""
     passage = replace(passage_of(path, True, next(iter(plug)), socket), lift_m=PROMISED[1] * path.slack_m)
     hulls = collider_mesh(path.plug, plug)
     triangles = placed_triangles(path.way_from_plug, hulls.vertices, hulls.faces)
-    limit_m = min(2 * path.clearance_m, abs(path.pitch_m) / 4 or np.inf)
-    gap_m, place = passage.obstacle().least_gap(triangles, passage.lift_m, limit_m)
+    gap_m, place = passage.obstacle().least_gap(triangles, passage.lift_m, path.clearance_m)
     return gap_m, np.linalg.solve(path.way_from_plug, np.append(place, 1.0))[:3]
 
 
@@ -82,6 +83,7 @@ def collider_mesh(surface: MatedSurface, colliders: Mapping[str, Collider]) -> M
 
 
 def mesh_around(shapes: Iterable[Convex]) -> Mesh:
+    """Their union, since buried faces would only slow a sweep down."""
     meshes = []
     for shape in shapes:
         if isinstance(shape, Hull) or shape.kind == "box":
@@ -90,4 +92,6 @@ def mesh_around(shapes: Iterable[Convex]) -> Mesh:
         segments = SEGMENTS[shape.kind]
         radius = shape.size_m[0] / np.cos(np.pi / segments) ** (1 if shape.kind == "cylinder" else 2)
         meshes.append(convex_mesh(replace(shape, size_m=(radius, *shape.size_m[1:])), segments))
-    return concatenate(meshes)
+    if len(meshes) == 1:
+        return meshes[0]
+    return from_manifold(Manifold.batch_boolean([to_manifold(mesh) for mesh in meshes], OpType.Add))

@@ -20,6 +20,8 @@ from afb_dag.physics.mating.way import Obstacle, placed_triangles
 
 SHORTFALL_M = 1e-4
 """Beside the other item, hulls may stop this short of the surface, or by half the gap. A seat has room for two."""
+THREAD_SHORTFALL = 0.125
+"""The same on a thread, as a share of its pitch. That leaves most of each flank to carry the load."""
 TARGET_DEPTH = 0.7
 """The share of that by which the search aims under the surface. The rest is for having few corners."""
 SCOUTS = 6000
@@ -115,8 +117,9 @@ def with_passages(plain: Requirements, passages: Sequence[LocalPassage]) -> Pass
     shortfalls = np.full(len(points), plain.tolerance)
     for passage, headroom in zip(passages, headrooms, strict=True):
         sideways = np.linalg.norm(normals @ passage.passage.way_from_body[:2, :3].T, axis=1) > np.sqrt(0.5)
+        least = max(SHORTFALL_M, THREAD_SHORTFALL * abs(passage.passage.pitch_m)) / size
         gaps = headroom + sideways * passage.passage.gap_m / size
-        shortfalls = np.minimum(shortfalls, np.maximum(SHORTFALL_M / size, gaps / 2))
+        shortfalls = np.minimum(shortfalls, np.maximum(least, gaps / 2))
     aims = inset_targets(reference.tree, reference.boundary, points, triangles, TARGET_DEPTH * shortfalls)[0]
     proud = headrooms.min(axis=0)
     slack = max(min(one.passage.room_m for one in passages) / size / 2, LEAST_SLACK)

@@ -33,6 +33,8 @@ LEAST_SINKING_M = 1e-5
 STEEPEST_FALL = 50
 """A step counts where the item sinks by the first. Beyond so many times the step's length, it has left an edge."""
 _COMPASS = np.arange(8) * np.pi / 4
+CLEARLY_LOWER = 0.01
+"""A plug is lowered where its file has it only if it gets lower there, by this share of the size, than when centred."""
 DEPTH_POSES = 8
 DEPTH_SAMPLES = 6000
 """The depth of an interference is sought at so many poses, with the vertices and so many points of each surface."""
@@ -53,10 +55,8 @@ class Interference:
 
 def sweep_mate(plug: MatedSurface, socket: MatedSurface, settings: MateSettings) -> MatePath | Interference | None:
     """None where the two never meet."""
-    sweep = _Sweep(plug.mesh, socket.mesh, settings)
-    if sweep.pitch_m and "quaternion_wxyz" not in settings.model_fields_set:
-        sweep.turn_into_thread()
-    if settings.position_m == "lowest" and not sweep.lower():
+    sweep = _seated(plug.mesh, socket.mesh, settings)
+    if sweep is None:
         return None
     slack = SLACK_M
     clearance = sweep.clearance(slack)
@@ -76,7 +76,7 @@ def sweep_mate(plug: MatedSurface, socket: MatedSurface, settings: MateSettings)
         sweep.socket_from_way @ sweep.way_from_plug,
         sweep.socket_from_way,
         sweep.pitch_m,
-        max(slack, sweep.free_from(0.0, sweep.widest_m)),
+        max(slack, sweep.free_from(0.0, sweep.widest_m, SLACK_M)),
         slack,
         clearance if is_guided else UNGUIDED_SHARE * sweep.size_m,
         stops,
@@ -88,11 +88,10 @@ def sweep_mate(plug: MatedSurface, socket: MatedSurface, settings: MateSettings)
 class _Sweep:
     """The socket in the way's frame, and the plug at a seat that may still move."""
 
-    def __init__(self, plug: Mesh, socket: Mesh, settings: MateSettings) -> None:
+    def __init__(self, plug: Mesh, socket: Mesh, socket_from_plug: Floats, settings: MateSettings) -> None:
         self.pitch_m = (settings.pitch_mm or 0.0) / 1e3
         self.size_m = float(min(extent(plug.vertices).max(), extent(socket.vertices).max()))
         self.widest_m = abs(self.pitch_m) / 4 or WIDEST_SHARE * self.size_m
-        socket_from_plug = _first_seat(plug, socket, settings)
         self.socket_from_way = frame(rotation_with_z(settings.out), socket_from_plug[:3, 3])
         way_from_socket = np.asarray(np.linalg.inv(self.socket_from_way))
         self._plug = plug
@@ -104,7 +103,7 @@ class _Sweep:
     def move(self, motion: Floats) -> None:
         self.way_from_plug = motion @ self.way_from_plug
         self._triangles = placed_triangles(self.way_from_plug, self._plug.vertices, self._plug.faces)
-        self._unwound = self._obstacle.unwound(self._triangles, self.widest_m)[0]
+        self._unwound = self._obstacle.unwound(self._triangles, self.widest_m)
         self.apart_m = float(self._socket.vertices[:, 2].max() - self._triangles[..., 2].min()) + TOUCH_M
         self.through_m = float(self._socket.vertices[:, 2].min() - self._triangles[..., 2].max())
 
@@ -114,10 +113,10 @@ class _Sweep:
     def is_free(self, lift_m: float, gap_m: float = LEAST_CLEARANCE_M) -> bool:
         return self._obstacle.least_unwound_gap(self._unwound, lift_m, gap_m)[0] >= gap_m
 
-    def free_from(self, blocked_m: float, gap_m: float = LEAST_CLEARANCE_M) -> float:
+    def free_from(self, blocked_m: float, gap_m: float = LEAST_CLEARANCE_M, precision_m: float = TOUCH_M) -> float:
         """The least travel from which the rest of the way keeps the gap."""
         free_m = self.apart_m
-        while free_m - blocked_m > TOUCH_M:
+        while free_m - blocked_m > precision_m:
             middle = (free_m + blocked_m) / 2
             if self.is_free(middle, gap_m):
                 free_m = middle
@@ -147,7 +146,7 @@ class _Sweep:
         return sinks
 
     def turn_into_thread(self) -> None:
-        """To the middle of the turns at which the first two pitches of thread go in."""
+        """To the middle of the turns at which the first half of the way in is free."""
         step = frame(rotation_about((0, 0, 1), 2 * np.pi / TURNS_TRIED))
         gaps = []
         for _ in range(TURNS_TRIED):
@@ -177,13 +176,31 @@ class _Sweep:
         return Interference(deepest[0], tuple(deepest[1].tolist()), deepest[2], free_from_m)
 
 
-def _first_seat(plug: Mesh, socket: Mesh, settings: MateSettings) -> Floats:
-    """For `lowest`, the middles of the two bounding boxes are in line. A thread stays on the line of the origins."""
+def _seated(plug: Mesh, socket: Mesh, settings: MateSettings) -> _Sweep | None:
+    """None where a lowered plug falls through."""
     rotation = rotation_from_quaternion(settings.quaternion_wxyz)
-    if settings.position_m != "lowest":
-        return frame(rotation, settings.position_m)
-    if settings.pitch_mm:
-        return frame(rotation)
+    is_lowered = settings.position_m == "lowest"
+    sweep = _Sweep(plug, socket, frame(rotation, (0, 0, 0) if is_lowered else settings.position_m), settings)
+    if sweep.pitch_m and "quaternion_wxyz" not in settings.model_fields_set:
+        sweep.turn_into_thread()
+        # A thread runs out before a bolt's head, so a nut that is drawn against the head stops short of it.
+        if "position_m" not in settings.model_fields_set and not sweep.is_free(SLACK_M):
+            is_lowered = sweep.is_free(abs(sweep.pitch_m))
+    if not is_lowered:
+        return sweep
+    lowered = (
+        [sweep]
+        if sweep.pitch_m
+        else [_Sweep(plug, socket, _centred(plug, socket, rotation, settings), settings), sweep]
+    )
+    lowered = [one for one in lowered if one.lower()]
+    if len(lowered) > 1 and lowered[1].apart_m > lowered[0].apart_m + CLEARLY_LOWER * sweep.size_m:
+        return lowered[1]
+    return lowered[0] if lowered else None
+
+
+def _centred(plug: Mesh, socket: Mesh, rotation: Floats, settings: MateSettings) -> Floats:
+    """The `socket_from_plug` with which the middles of the two bounding boxes are in line."""
     axes = rotation_with_z(settings.out)[:, :2]
     across = plug.vertices @ rotation.T @ axes, socket.vertices @ axes
     middles = [(points.min(axis=0) + points.max(axis=0)) / 2 for points in across]

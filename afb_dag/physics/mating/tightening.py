@@ -72,8 +72,10 @@ def tightened(
         return collider
     builder = piece_builder(requirements, solid, True)
     keeps_every_feature = False
-    if keeps_shapes or not request.features.keep:
-        builder = with_every_demand(builder, request.features) if request.features.keep else builder
+    # Each turn of a thread would count as a gap and a wall to keep, at several times the hulls.
+    keeps_features = request.features.keep and not any(passage.pitch_m for passage in passages)
+    if keeps_shapes or not keeps_features:
+        builder = with_every_demand(builder, request.features) if keeps_features else builder
         pieces = solve(builder, request.max_hulls, clear if keeps_shapes else ())
     else:
         pieces, keeps_every_feature = keeping_features(builder, request.features, request.max_hulls) or (None, False)

@@ -7,13 +7,15 @@ import numpy as np
 
 from afb_dag.geometry.frames import frame, rotation_about, transform_points
 from afb_dag.geometry.spatial.passing import PRECISION, passing_gaps
-from afb_dag.geometry.spatial.tree import TriangleTree, triangle_tree
+from afb_dag.geometry.spatial.tree import TriangleTree, build_tree, triangle_tree
 from afb_dag.model.arrays import Bools, Floats, Ints
 
 TOUCH_M = 1e-6
 """Surfaces this near each other touch, as far as a file of float32 can tell."""
 CHORD_ERROR = 0.001
 """How far a triangle may bend when a screw is unwound, as a share of the pitch."""
+HEIGHT_WEIGHT = 0.02
+"""All turns of an unwound thread lie over each other, so its tree groups triangles by their place in plan first."""
 NEAR_AXIS = 0.5
 """Within this many pitches of the axis, triangles are no finer, since no thread is there."""
 
@@ -36,7 +38,7 @@ class Obstacle:
 
     def least_gap(self, triangles: Floats, lift_m: float, limit_m: float) -> tuple[float, Floats]:
         """A lower bound on the sideways gap from `lift_m` on, up to the limit, and the place on the triangles."""
-        return self.least_unwound_gap(self.unwound(triangles, limit_m)[0], lift_m, limit_m)
+        return self.least_unwound_gap(self.unwound(triangles, limit_m), lift_m, limit_m)
 
     def least_unwound_gap(self, unwound: Floats, lift_m: float, limit_m: float) -> tuple[float, Floats]:
         gaps, places = passing_gaps(unwound, self._tree, lift_m, limit_m, True)
@@ -46,17 +48,21 @@ class Obstacle:
 
     def too_near(self, triangles: Floats, lift_m: float, gap_m: float) -> Floats:
         """Points of the triangles that pass within the gap. None proves that there are none."""
-        gaps, places = passing_gaps(self.unwound(triangles, gap_m)[0], self._tree, lift_m, gap_m, False)
+        gaps, places = passing_gaps(self.unwound(triangles, gap_m), self._tree, lift_m, gap_m, False)
         return self._wound(places[np.isfinite(gaps)])
 
     def blocks(self, points: Floats, lift_m: float, gap_m: float) -> Bools:
         """Whether each point passes within the gap."""
-        unwound, sources = self.unwound(np.repeat(points[:, None], 3, axis=1), gap_m)
+        unwound, sources = self._with_sources(np.repeat(points[:, None], 3, axis=1), gap_m)
         gaps = passing_gaps(unwound, self._tree, lift_m, gap_m, False)[0]
         return np.bincount(sources[np.isfinite(gaps)], minlength=len(points)) > 0
 
-    def unwound(self, triangles: Floats, reach_m: float) -> tuple[Floats, Ints]:
-        """The triangles that may come within reach, where the motion is a rise, and the source of each."""
+    def unwound(self, triangles: Floats, reach_m: float) -> Floats:
+        """The triangles that may come within reach, where the motion is a rise."""
+        unwound = self._with_sources(triangles, reach_m)[0]
+        return _merged(unwound, abs(self.pitch_m), np.minimum) if self.pitch_m else unwound
+
+    def _with_sources(self, triangles: Floats, reach_m: float) -> tuple[Floats, Ints]:
         if not self.pitch_m:
             return np.ascontiguousarray(triangles * [1.0, 1.0, self.sense]), np.arange(len(triangles))
         return self._unscrewed(triangles, self._radii + np.array([-reach_m, reach_m]), 0.0)
@@ -64,8 +70,11 @@ class Obstacle:
     @cached_property
     def _tree(self) -> TriangleTree:
         if not self.pitch_m:
-            return triangle_tree(self.unwound(self.triangles, 0.0)[0])
-        return triangle_tree(self._unscrewed(self.triangles, self._radii, abs(self.pitch_m) / 4)[0])
+            return triangle_tree(self.unwound(self.triangles, 0.0))
+        pitch = abs(self.pitch_m)
+        merged = _merged(self._unscrewed(self.triangles, self._radii, pitch / 4)[0], pitch, np.maximum)
+        in_plan = merged.mean(axis=1) * [1.0, 1.0, HEIGHT_WEIGHT]
+        return build_tree(merged.reshape(-1, 3), np.arange(3 * len(merged)).reshape(-1, 3), in_plan)[0]
 
     @cached_property
     def _radii(self) -> Floats:
@@ -97,6 +106,18 @@ class Obstacle:
 
 def placed_triangles(target_from_source: Floats, vertices: Floats, faces: Ints) -> Floats:
     return transform_points(target_from_source, vertices)[faces]
+
+
+def _merged(unwound: Floats, pitch_m: float, extreme: np.ufunc) -> Floats:
+    """One triangle for all that agree in plan, as those of a thread do, with the extreme height at each corner."""
+    cells = np.round(unwound[..., :2] / (CHORD_ERROR * pitch_m)).astype(np.int64)
+    keys = (cells[..., 0] << 32) + cells[..., 1]
+    order = np.argsort(keys, axis=1, kind="stable")
+    unwound = np.take_along_axis(unwound, order[..., None], axis=1)
+    _, first, group = np.unique(np.sort(keys, axis=1), axis=0, return_index=True, return_inverse=True)
+    merged = unwound[first]
+    extreme.at(merged[..., 2], group.ravel(), unwound[..., 2])
+    return merged
 
 
 def _radial_spans(triangles: Floats) -> tuple[Floats, Floats]:

@@ -63,7 +63,7 @@ def mate_runs(path: MatePath, plug: MjcfModel, socket: MjcfModel) -> list[MateRu
         tilt_deg = float(np.degrees(np.linalg.norm(start[3:5])))
         try:
             short_m, came_out, advance_m = (
-                _screw(bench, path, start, lever_m) if path.pitch_m else _press(bench, path, start)
+                screw_run(bench, path, start, lever_m) if path.pitch_m else _press(bench, path, start)
             )
         except EngineError as error:
             runs.append(MateRun(offset_mm, tilt_deg, fault=error.finding.message))
@@ -112,7 +112,7 @@ def _press(bench: MateBench, path: MatePath, start: Floats) -> tuple[float, bool
     return short_m, False, None
 
 
-def _screw(bench: MateBench, path: MatePath, start: Floats, lever_m: float) -> tuple[float, bool, float]:
+def screw_run(bench: MateBench, path: MatePath, start: Floats, lever_m: float) -> tuple[float, bool, float]:
     """The hand turns and presses. It sets no travel, so only the thread can keep that in step with the turn."""
     rate_rad_s = 2 * np.pi / TURN_S
     above_m = min(TURNS * abs(path.pitch_m), path.travel_m / 2)
