@@ -91,9 +91,9 @@ def print_cups(pair: BuiltPair) -> None:
 
 def print_nut(pair: BuiltPair) -> None:
     path = pair.outputs.record("plug", "mate_paths")[0]
-    bench, lever_m = bench_for(path, *(pair.outputs.record(name, "mjcf_model") for name in ("plug", "socket")))
+    bench = bench_for(path, *(pair.outputs.record(name, "mjcf_model") for name in ("plug", "socket")))
     start = time.process_time()
-    advance_m = screw_run(bench, path, np.zeros(6), lever_m)[2]
+    advance_m = screw_run(bench, path, np.zeros(6)).advance_m
     share = (time.process_time() - start) / bench.data.time
     print(
         f"Nut: {1e3 * advance_m:.3f} mm a turn (target 2, within 2%), "

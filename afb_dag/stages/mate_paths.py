@@ -1,5 +1,6 @@
 """The `mate_paths` asset."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from afb_dag.model.findings import Finding
 from afb_dag.model.mates import MatedSurface, MatePath
 from afb_dag.model.results import Result
 from afb_dag.model.scene import Scene
-from afb_dag.model.settings.mates import Mates
+from afb_dag.model.settings.mates import Mates, MateSettings
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.model.wording import point_text
 
@@ -56,6 +57,7 @@ def mate_paths(
         swept = sweep_mate(plug, _surface(other, socket_scenes[other], socket_meshes[other]), mate)
         if isinstance(swept, MatePath):
             paths.append(swept)
+            findings += _raised(swept, mate)
         elif swept is None:
             message = f"Nothing of '{other}' is under or beside this item at its seat, so the two do not mate."
             remedy = "Check the mate's `position_m` and `out`, and the units of both items."
@@ -86,6 +88,14 @@ def _evidence(path: MatePath, socket_meshes: Mapping[str, RepairedMesh]) -> Swep
         1e3 * path.slack_m,
         path.stops,
     )
+
+
+def _raised(path: MatePath, mate: MateSettings) -> list[Finding]:
+    if mate.position_m == "lowest" or (raised_m := math.dist(path.socket_from_plug[:3, 3], mate.position_m)) < 1e-6:
+        return []
+    other = path.socket.item
+    message = f"The thread of '{other}' ends {1e3 * raised_m:.3g} mm before this item is where its file has it."
+    return [Finding("mate_seat_raised", "warning", message, "State `position_m: lowest` to accept it.", place=other)]
 
 
 def _interference(other: str, depth_m: float, point_m: tuple[float, ...], travel_m: float, free_m: float) -> Finding:

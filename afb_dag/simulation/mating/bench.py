@@ -16,6 +16,8 @@ from afb_dag.simulation.staging import ADDED, Staging
 FORCE_N = 5.0
 HAND_KG = 0.5
 """MuJoCo's contacts are as soft as the body is light, so 5 N would press a bare peg of a few grams through a wall."""
+DAMPING_N_S_M = 50.0
+"""The hand gives way at 20 mm/s to a sideways newton."""
 _SLIDE = mujoco.mjtJoint.mjJNT_SLIDE
 _HINGE = mujoco.mjtJoint.mjJNT_HINGE
 _TOKEN_MASS = 1e-9
@@ -25,8 +27,8 @@ _TOKEN_MASS = 1e-9
 class MateBench:
     """Without gravity, in the way's frame. The hand's coordinates are three shifts, two tilts and the turn.
 
-    They are zero at the seat. Nothing but damping holds the hand, so only the socket guides it. The full force moves
-    it at the speed that `start` sets, and `lever_m` converts between forces and torques.
+    They are zero at the seat. Nothing but damping holds the hand, so only the socket guides it. `lever_m` converts
+    between its masses and its moments of inertia.
     """
 
     def __init__(self, path: MatePath, plug: MjcfModel, socket: MjcfModel, centre: Floats, lever_m: float) -> None:
@@ -36,11 +38,10 @@ class MateBench:
             name=f"{ADDED}hand", pos=centre, mass=_TOKEN_MASS, inertia=[_TOKEN_MASS] * 3, explicitinertial=True
         )
         hand.ipos = [0, 0, 0]
-        self._scales = np.repeat([1.0, lever_m**2], 3)
-        for kind, axis, scale in zip(
-            [_SLIDE] * 3 + [_HINGE] * 3, np.tile(np.eye(3), (2, 1)), self._scales, strict=True
-        ):
-            hand.add_joint(type=kind, axis=axis, armature=HAND_KG * scale)
+        self.lever_m = lever_m
+        scales = np.repeat([1.0, lever_m**2], 3)
+        for kind, axis, scale in zip([_SLIDE] * 3 + [_HINGE] * 3, np.tile(np.eye(3), (2, 1)), scales, strict=True):
+            hand.add_joint(type=kind, axis=axis, armature=HAND_KG * scale, damping=DAMPING_N_S_M * scale)
         _attach(spec, spec.worldbody, "socket", socket, path.way_from_socket)
         _attach(spec, hand, "plug", plug, frame(position=-centre) @ path.way_from_plug)
         self.model = compile_spec(spec)
@@ -48,10 +49,17 @@ class MateBench:
         self.data = mujoco.MjData(self.model)
         self.timestep_s = float(self.model.opt.timestep)
 
-    def start(self, coordinates: Floats, speed_m_s: float) -> None:
+    def start(self, coordinates: Floats) -> None:
         mujoco.mj_resetData(self.model, self.data)
-        self.model.dof_damping[:] = FORCE_N / speed_m_s * self._scales
         self.data.qpos[:] = coordinates
+
+    def set_speed(self, speed_m_s: float) -> None:
+        """Damp the hand's travel so that the full force moves it at this speed."""
+        self.model.dof_damping[2] = FORCE_N / speed_m_s
+
+    def torque_for(self, rate_rad_s: float) -> float:
+        """What turns the free hand at this rate."""
+        return float(self.model.dof_damping[5] * rate_rad_s)
 
     def push(self, force_n: float, torque_nm: float = 0.0, steps: int = 1) -> None:
         """Along and about the way out."""

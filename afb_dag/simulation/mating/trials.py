@@ -1,6 +1,7 @@
 """The plug is pushed to its seat and pulled out again, from an aligned start and from misaligned ones."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,10 +26,21 @@ PATIENCE = 4
 AT_REST = 0.01
 """A plug has come to rest where it moves at this share of the free speed."""
 TICK_STEPS = 5
+EASING_TICKS = 6
+LANDING_M_S = 0.005
+"""The hand is steered every few steps. It keeps so many of these ticks from the seat, until it is down to this speed."""
 TURN_S = 0.25
-TURNS = 2
-"""A thread is tried over its last turns before the seat, where most of it is engaged, at a turn in so many seconds."""
+"""A thread is turned once in this time, less what friction takes."""
+ENGAGED_SHARE = 0.7
+LEAST_TURNS = 0.1
+"""Its advance is fitted over this last share of the way in, unless it hardly turned there."""
 PITCH_ERROR = 0.02
+
+
+class Stroke(NamedTuple):
+    short_m: float
+    came_out: bool
+    advance_m: float | None = None
 
 
 @dataclass(frozen=True)
@@ -48,10 +60,10 @@ class MateRun:
 
 def mate_runs(path: MatePath, plug: MjcfModel, socket: MjcfModel) -> list[MateRun]:
     """The first run is aligned. The others are seeded, so they are the same in every build."""
-    bench, lever_m = bench_for(path, plug, socket)
+    bench = bench_for(path, plug, socket)
     offset_m = min(OFFSET_SHARE * path.clearance_m, MOST_OFFSET_M)
     # A tilt moves the plug's end sideways too, and by no more than the offset does.
-    tilt_rad = min(np.radians(TILT_DEG), offset_m / (2 * lever_m))
+    tilt_rad = min(np.radians(TILT_DEG), offset_m / (2 * bench.lever_m))
     directions = np.random.default_rng(0).uniform(0, 2 * np.pi, (MISALIGNED_STARTS, 2))
     starts = [np.zeros(6)] + [
         np.array([offset_m * np.cos(a), offset_m * np.sin(a), 0, tilt_rad * np.cos(b), tilt_rad * np.sin(b), 0])
@@ -62,22 +74,17 @@ def mate_runs(path: MatePath, plug: MjcfModel, socket: MjcfModel) -> list[MateRu
         offset_mm = 1e3 * float(np.linalg.norm(start[:2]))
         tilt_deg = float(np.degrees(np.linalg.norm(start[3:5])))
         try:
-            short_m, came_out, advance_m = (
-                screw_run(bench, path, start, lever_m) if path.pitch_m else _press(bench, path, start)
-            )
+            stroke = (screw_run if path.pitch_m else press_run)(bench, path, start)
         except EngineError as error:
             runs.append(MateRun(offset_mm, tilt_deg, fault=error.finding.message))
             continue
-        advance_mm = None if advance_m is None else 1e3 * advance_m
-        runs.append(
-            MateRun(
-                offset_mm, tilt_deg, 1e3 * short_m, came_out, advance_mm, _fault(path, short_m, came_out, advance_m)
-            )
-        )
+        advance_mm = None if stroke.advance_m is None else 1e3 * stroke.advance_m
+        short_mm = 1e3 * stroke.short_m
+        runs.append(MateRun(offset_mm, tilt_deg, short_mm, stroke.came_out, advance_mm, _fault(path, *stroke)))
     return runs
 
 
-def bench_for(path: MatePath, plug: MjcfModel, socket: MjcfModel) -> tuple[MateBench, float]:
+def bench_for(path: MatePath, plug: MjcfModel, socket: MjcfModel) -> MateBench:
     """The hand holds the plug in the middle of the space that the two share, and its lever spans that space."""
     in_plug = transform_points(path.way_from_plug, path.plug.mesh.vertices)
     in_socket = transform_points(path.way_from_socket, path.socket.mesh.vertices)
@@ -85,54 +92,54 @@ def bench_for(path: MatePath, plug: MjcfModel, socket: MjcfModel) -> tuple[MateB
     high = np.minimum(in_plug.max(axis=0), in_socket.max(axis=0))
     centre = (low + high) / 2 * ([0, 0, 1] if path.pitch_m else 1)
     lever_m = float(extent(np.array([low, high])).max()) / 2
-    return MateBench(path, plug, socket, centre, lever_m), lever_m
+    return MateBench(path, plug, socket, centre, lever_m)
 
 
-def _press(bench: MateBench, path: MatePath, start: Floats) -> tuple[float, bool, None]:
+def press_run(bench: MateBench, path: MatePath, start: Floats) -> Stroke:
     """Where the socket has no stop, the hand stops at the seat. Otherwise it presses on, and the socket must hold."""
     apart_m = path.travel_m + 2 * path.seat_tolerance_m + 2 * MOST_OFFSET_M
     speed_m_s = min(SPEED_M_S, apart_m / STROKE_S)
     tick_s = TICK_STEPS * bench.timestep_s
-    ticks = round(PATIENCE * apart_m / speed_m_s / tick_s)
-    bench.start(start + np.array([0, 0, apart_m, 0, 0, 0]), speed_m_s)
-    target_m = -2 * path.seat_tolerance_m if path.stops else 0.0
+    ticks = round(PATIENCE * (apart_m / speed_m_s + 2 * path.seat_tolerance_m / LANDING_M_S) / tick_s)
+    bench.start(start + np.array([0, 0, apart_m, 0, 0, 0]))
     for _ in range(ticks):
         before_m = bench.travel_m
-        # The push eases off over the last few ticks before the target, but never against a stop.
-        eased = 1.0 if path.stops else np.clip((before_m - target_m) / (4 * speed_m_s * tick_s), -1, 1)
-        bench.push(-FORCE_N * eased, steps=TICK_STEPS)
-        is_still = abs(bench.travel_m - before_m) < AT_REST * speed_m_s * tick_s
-        if (is_still and abs(bench.travel_m) < path.seat_tolerance_m / 2) or (path.stops and bench.travel_m < target_m):
+        # The hand slows down towards the seat, since a blow would wedge a taper harder than the force does.
+        pace_m_s = float(np.clip(before_m / (EASING_TICKS * tick_s), LANDING_M_S, max(speed_m_s, LANDING_M_S)))
+        bench.set_speed(pace_m_s)
+        bench.push(-FORCE_N, steps=TICK_STEPS)
+        is_still = abs(bench.travel_m - before_m) < AT_REST * pace_m_s * tick_s
+        is_through = bench.travel_m < (-2 * path.seat_tolerance_m if path.stops else LANDING_M_S * tick_s / 2)
+        if is_through or (is_still and abs(bench.travel_m) < path.seat_tolerance_m / 2):
             break
     short_m = bench.travel_m
+    bench.set_speed(speed_m_s)
     for _ in range(ticks):
         bench.push(FORCE_N, steps=TICK_STEPS)
         if bench.travel_m >= apart_m:
-            return short_m, True, None
-    return short_m, False, None
+            break
+    return Stroke(short_m, bench.travel_m >= apart_m)
 
 
-def screw_run(bench: MateBench, path: MatePath, start: Floats, lever_m: float) -> tuple[float, bool, float]:
+def screw_run(bench: MateBench, path: MatePath, start: Floats) -> Stroke:
     """The hand turns and presses. It sets no travel, so only the thread can keep that in step with the turn."""
-    rate_rad_s = 2 * np.pi / TURN_S
-    above_m = min(TURNS * abs(path.pitch_m), path.travel_m / 2)
-    above_rad = 2 * np.pi * above_m / path.pitch_m
-    bench.start(start + np.array([0, 0, above_m, 0, 0, above_rad]), SPEED_M_S)
-    free_torque_nm = FORCE_N / SPEED_M_S * lever_m**2 * rate_rad_s
-    tracks = []
-    for target_rad in (0.0, above_rad):
-        track = []
-        for _ in range(round(PATIENCE * abs(above_rad) / rate_rad_s / (TICK_STEPS * bench.timestep_s))):
-            left = (target_rad - bench.turn_rad) / (4 * rate_rad_s * TICK_STEPS * bench.timestep_s)
-            if abs(left) < 0.1:
-                break
-            bench.push(-FORCE_N, free_torque_nm * np.clip(left, -1, 1), TICK_STEPS)
-            track.append((bench.turn_rad, bench.travel_m))
-        tracks.append(np.array(track))
-    # The first quarter of the way in takes up the thread's play.
-    turns_rad, travels_m = tracks[0][len(tracks[0]) // 4 :].T
-    advance_m = 2 * np.pi * (travels_m[-1] - travels_m[0]) / (turns_rad[-1] - turns_rad[0] or np.inf)
-    return float(travels_m[-1]), bench.travel_m > above_m - abs(path.pitch_m) / 2, float(advance_m)
+    bench.start(start + np.array([0, 0, path.travel_m, 0, 0, 2 * np.pi * path.travel_m / path.pitch_m]))
+    bench.set_speed(SPEED_M_S)
+    tick_s = TICK_STEPS * bench.timestep_s
+    ticks = round(PATIENCE * (path.travel_m / abs(path.pitch_m) + 1) * TURN_S / tick_s)
+    torque_nm = np.sign(path.pitch_m) * bench.torque_for(2 * np.pi / TURN_S)
+    track = []
+    while len(track) < ticks and bench.travel_m > abs(path.pitch_m) * tick_s / TURN_S / 2:
+        bench.push(-FORCE_N, -torque_nm, TICK_STEPS)
+        track.append((bench.turn_rad / (2 * np.pi), bench.travel_m))
+    short_m = bench.travel_m
+    for _ in range(ticks):
+        bench.push(FORCE_N, torque_nm, TICK_STEPS)
+        if bench.travel_m >= path.travel_m:
+            break
+    engaged = np.array([sample for sample in track if sample[1] < ENGAGED_SHARE * path.travel_m] or track)
+    advance_m = float(np.polyfit(*engaged.T, 1)[0]) if len(engaged) > 2 and np.ptp(engaged[:, 0]) > LEAST_TURNS else 0.0
+    return Stroke(short_m, bench.travel_m >= path.travel_m, advance_m)
 
 
 def _fault(path: MatePath, short_m: float, came_out: bool, advance_m: float | None) -> str:

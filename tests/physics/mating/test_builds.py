@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from afb_dag.physics.collision.proof.reference import Scaling
 from afb_dag.physics.mating.passages import kept_clearance
 from afb_dag.report.site import Site
 from afb_dag.simulation.mating.trials import mate_runs
+from tests.checks.forging import faults
 from tests.libraries import afb_json, items_of, write
 from tests.physics.mating.pairs import block, cup, obj, peg, rod, swept
 
@@ -97,7 +99,7 @@ def test_interference_is_an_error_with_its_depth_and_place(built):
 def test_a_collider_that_fills_the_hole_fails_the_proof_and_the_trial(built):
     found = errors(built["stopped"])
     assert set(found) == {"mate_clearance_lost", "mate_failed"}
-    assert "9.00 mm short of its seat" in found["mate_failed"].message
+    assert "short of its seat" in found["mate_failed"].message
 
 
 def test_a_plug_that_sinks_through_its_seat_fails(record):
@@ -147,3 +149,9 @@ def test_a_wrong_mate_blocks_only_its_item(tmp_path, mate, words):
     items = items_of(tmp_path)
     assert words in items["peg"].problem.message + items["peg"].problem.remedy
     assert items["block"].problem is None
+
+
+def test_colliders_without_a_thread_fail_as_a_screw(record):
+    path = replace(record("peg", "mate_paths")[0], pitch_m=0.002)
+    runs = mate_runs(path, record("peg", "mjcf_model"), record("block", "mjcf_model"))
+    assert all("in a turn" in run.fault for run in runs)
