@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from afb_dag.approval.keys import public_line
-from data_catalog._generate import joints, masses, packages, rigid, tasks
+from data_catalog._generate import joints, masses, mates, packages, rigid, tasks
 from data_catalog._generate.saving import EXAMPLE_KEY, EXAMPLE_REVIEWER
 
 LIBRARY = f"""\
@@ -16,5 +16,5 @@ reviewers:
 
 root = Path(__file__).parents[1]
 (root / "library.yaml").write_text(LIBRARY)
-for examples in (rigid, joints, masses, packages, tasks):
+for examples in (rigid, joints, masses, packages, tasks, mates):
     examples.write(root)

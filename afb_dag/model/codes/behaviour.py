@@ -26,6 +26,7 @@ CODES = {
         "mate_unusable": "The other item is not in the library, or one of the two has no physics that builds.",
         "mate_apart": "Nothing of the other item is under or beside the seat.",
         "mate_interference": "The visual surfaces overlap or touch on the way out.",
+        "mate_seat_raised": "A thread ends up to one pitch before the default seat, so the seat is there.",
         "mate_clearance_lost": "The colliders keep under 80% of the true clearance.",
         "mate_failed": "In simulation, the item did not seat, follow its thread or come out again.",
     },
