@@ -164,7 +164,7 @@ class _Sweep:
         points = [np.vstack([mesh.vertices, sample_surface(mesh, DEPTH_SAMPLES)[0]]) for mesh in meshes]
         for travel_m in np.linspace(0, free_from_m, DEPTH_POSES, endpoint=False).tolist():
             way_from_plug = pose_on_way(travel_m, self.pitch_m) @ self.way_from_plug
-            socket_points = transform_points(np.linalg.inv(way_from_plug), points[1])
+            socket_points = transform_points(np.asarray(np.linalg.inv(way_from_plug)), points[1])
             for in_plug, asked, other in (
                 (points[0], transform_points(way_from_plug, points[0]), queries[1]),
                 (socket_points, socket_points, queries[0]),

@@ -28,7 +28,7 @@ AT_REST = 0.01
 TICK_STEPS = 5
 EASING_TICKS = 6
 LANDING_M_S = 0.005
-"""The hand is steered every few steps. It keeps so many of these ticks from the seat, until it is down to this speed."""
+"""The hand is steered every few steps. It stays so many such ticks from the seat, until it is down to this speed."""
 TURN_S = 0.25
 """A thread is turned once in this time, less what friction takes."""
 ENGAGED_SHARE = 0.7
@@ -128,7 +128,7 @@ def screw_run(bench: MateBench, path: MatePath, start: Floats) -> Stroke:
     tick_s = TICK_STEPS * bench.timestep_s
     ticks = round(PATIENCE * (path.travel_m / abs(path.pitch_m) + 1) * TURN_S / tick_s)
     torque_nm = np.sign(path.pitch_m) * bench.torque_for(2 * np.pi / TURN_S)
-    track = []
+    track: list[tuple[float, float]] = []
     while len(track) < ticks and bench.travel_m > abs(path.pitch_m) * tick_s / TURN_S / 2:
         bench.push(-FORCE_N, -torque_nm, TICK_STEPS)
         track.append((bench.turn_rad / (2 * np.pi), bench.travel_m))
@@ -138,7 +138,11 @@ def screw_run(bench: MateBench, path: MatePath, start: Floats) -> Stroke:
         if bench.travel_m >= path.travel_m:
             break
     engaged = np.array([sample for sample in track if sample[1] < ENGAGED_SHARE * path.travel_m] or track)
-    advance_m = float(np.polyfit(*engaged.T, 1)[0]) if len(engaged) > 2 and np.ptp(engaged[:, 0]) > LEAST_TURNS else 0.0
+    advance_m = (
+        float(np.polyfit(engaged[:, 0], engaged[:, 1], 1)[0])
+        if len(engaged) > 2 and np.ptp(engaged[:, 0]) > LEAST_TURNS
+        else 0.0
+    )
     return Stroke(short_m, bench.travel_m >= path.travel_m, advance_m)
 
 
