@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,6 +40,9 @@ _LATCH_STATIONS = 65
 """Where a linkage is solved, to find the coordinate at which its latch holds."""
 _HELD_SHARE = 0.8
 """A load that friction must hold, and that it would not if it were a quarter too weak."""
+_LOCKING_DAMPING = 1e4
+"""A damper that settles so many times within a trial is meant as a lock. A stop is tried without it, since the load
+that overcomes it would be one that no robot meets."""
 _LEAST_RATE = 1e-6
 """A tendon whose length changes more slowly than this with the joint does not act on it."""
 _SHORTEST_S = 1e-4
@@ -274,6 +277,9 @@ class _JointTrials:
 
     def _deflection(self, state: Reduced, direction: int) -> float:
         """How far twice the weight moves the joint, on top of a load that alone would move it by five overshoots."""
+        if state.damping * HOLD_S > _LOCKING_DAMPING * state.inertia:
+            self._world.brake(self._name, -self._joint.damping)
+            state = replace(state, damping=state.damping - self._joint.damping)
         moving = state.friction + _moving_load(state, 5 * self.overshoot)
         self._world.push(self._name, direction * (2 * GRAVITY * state.greatest_weight + moving))
         return direction * (float(_response(self._world, self._name, HOLD_S)[1][0]) - state.coordinates[self._name])

@@ -98,3 +98,12 @@ def test_a_drawer_inside_one_hull_starts_in_penetration_and_jams():
     ]
     assert codes(failed) == ["joint_start_penetration", "joint_jammed"]
     assert "carcass" in failed[1].message
+
+
+def test_a_joint_that_damping_locks_has_its_stops_tried_under_a_real_load():
+    scene, mechanism = lidded_box(damping_nm_s_rad=1e6)
+    sound = model_of(scene, mechanism)
+    unlimited = replace(sound, xml=sound.xml.replace('limited="true"', 'limited="false"'))
+    for model, passes in ((sound, True), (unlimited, False)):
+        stops = [trial.measure for trial in trials_of(scene, mechanism, model) if trial.measure.quantity == "limit"]
+        assert [stop.passed for stop in stops] == [passes] * 2
