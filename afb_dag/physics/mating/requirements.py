@@ -87,6 +87,21 @@ class PassageRequirements(Requirements):
         near = ((self.beside >= low) & (self.beside <= high)).all(axis=1)
         return float(self.shortfalls[near].min(initial=super().tolerance_near(corners)))
 
+    def shortfalls_at(self, points: Floats) -> Floats:
+        """That of the nearest point that faces a passage, if one is as near as they are to each other."""
+        if len(self.beside) < 2:
+            return super().shortfalls_at(points)
+        nearest = self._tree.query(points, distance_upper_bound=self._spacing)[1]
+        return np.append(self.shortfalls, self.tolerance)[nearest]
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.beside)
+
+    @cached_property
+    def _spacing(self) -> float:
+        return float(np.median(self._tree.query(self.beside, k=2)[0][:, 1]))
+
     def intrusions(self, planes: Floats, corners: Floats) -> list[tuple[Zone, Floats]]:
         hull = hull_mesh(corners)
         faults = np.vstack([passage.too_near(hull) for passage in self.passages])

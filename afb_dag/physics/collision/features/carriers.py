@@ -41,9 +41,11 @@ def carried(builder: PieceBuilder, roller: Roller) -> tuple[PieceBuilder, list[C
 
     Where a solid cylinder would fill a hollow, as in a tube, they are the sectors of a rim with many sides.
     """
+    # Hulls stay within the carriers, so these may shrink only as far as the tightest tolerance on the body allows.
+    tolerance = builder.requirements.tolerance_near(builder.outline.corners)
     for fit in (_sphere,) if roller.is_ball else (_cylinders, _rim):
         for share in SHRINKS:
-            smaller = replace(roller, radius=roller.radius - share * builder.requirements.tolerance)
+            smaller = replace(roller, radius=roller.radius - share * tolerance)
             if smaller.radius > (1 - MOST_SHRINK) * roller.radius and (pieces := fit(builder, smaller)):
                 supports = builder.supports
                 supports = replace(

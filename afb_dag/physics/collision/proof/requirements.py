@@ -88,7 +88,13 @@ class Requirements:
 
     def tolerance_near(self, corners: Floats) -> float:
         """The tightest tolerance for cover that applies around these points."""
+        if len(self.binding) == 1:
+            return self.tolerance
         return min(zone.tolerance for zone in self.binding if zone.surface is not None and zone.touches(corners))
+
+    def shortfalls_at(self, points: Floats) -> Floats:
+        """How far hulls may stop short of each point, whatever zone it is in."""
+        return np.full(len(points), self.tolerance)
 
     def intrusions(self, planes: Floats, corners: Floats) -> list[tuple[Zone, Floats]]:
         """Points of a polytope that lie too deep in free space, by zone. None proves that there are none."""

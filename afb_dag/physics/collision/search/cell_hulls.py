@@ -60,7 +60,9 @@ def cell_pieces(
             open_lines = open_lines.missed_by([piece.polytope])
             done[cover.cells[-1].held] = True
         elif planes is not None:
-            pending += _halves(cover, planes, needed)
+            normals = samples.normals[needed[needed < len(samples.surface)]]
+            is_tight = builder.requirements.shortfalls_at(to_cover) < builder.requirements.tolerance
+            pending += _halves(cover, planes, needed, normals[is_tight])
         # The largest cells go first, so the count that their share of the targets foretells is an underestimate.
         if len(pieces) + len(pending) > most or len(pieces) > TREND + most * done.mean():
             return None
@@ -155,11 +157,16 @@ def _inside(planes: Floats, points: Floats) -> Floats:
     return np.asarray(points[plane_heights(planes, points) <= 0])
 
 
-def _halves(cover: Cover, planes: Floats, needed: Ints) -> list[ConvexCell]:
-    """The cell, cut across the longest axis of the targets that it is needed for."""
+def _halves(cover: Cover, planes: Floats, needed: Ints, tight_normals: Floats) -> list[ConvexCell]:
+    """The cell, cut across the longest axis of the targets that it is needed for.
+
+    Where it must follow some surface closely, it is cut across the way that surface bends. A shorter peg would need
+    as many corners as a long one.
+    """
     points = cover.targets[:3, needed].T.astype(np.float64)
     centre = points.mean(axis=0)
-    normal = np.linalg.eigh((points - centre).T @ (points - centre))[1][:, 2]
+    spread = tight_normals - tight_normals.mean(axis=0) if len(tight_normals) >= FEWEST_TO_SPLIT else points - centre
+    normal = np.linalg.eigh(spread.T @ spread)[1][:, 2]
     cut = np.append(normal, normal @ centre)
     halves = [cover.cell(np.vstack([planes, side])) for side in (cut, -cut)]
     for half in halves:

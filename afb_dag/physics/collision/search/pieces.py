@@ -86,7 +86,7 @@ class PieceBuilder:
         holds: Floats = NO_POINTS,
     ) -> Polytope:
         zones = self.requirements.binding
-        tolerance = self.requirements.tolerance if len(zones) == 1 else self.requirements.tolerance_near(points)
+        tolerance = self.requirements.tolerance_near(points)
         thickness = min(self.requirements.tolerance / 20, *(zone.tolerance / 2 for zone in zones))
         thickness = min(thickness, self.requirements.demands.slack)
         return few_corner_hull(points, pins, share * tolerance, thickness, most, holds)

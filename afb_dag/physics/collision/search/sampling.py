@@ -84,7 +84,7 @@ def witnesses_for(requirements: Requirements, zone: Zone, faults: Floats) -> Flo
 
 def tolerances_at(requirements: Requirements, points: Floats) -> Floats:
     """The tolerance for cover at each point."""
-    tolerances = np.full(len(points), requirements.tolerance)
+    tolerances = requirements.shortfalls_at(points)
     for zone in requirements.binding[1:]:
         if zone.surface is not None:
             inside = plane_heights(zone.planes, points) <= zone.tolerance
