@@ -59,8 +59,8 @@ def test_plates_stack_with_nothing_beside_them():
 
 @pytest.mark.parametrize("pitch_mm", [2, -2])
 def test_a_nut_is_turned_into_its_thread_and_leaves_only_along_it(pitch_mm):
-    bolt = thread(3, 0, 6, pitch_mm)
-    nut = (rod(5, 1, 4) - thread(3.2, 0, 6, pitch_mm)).rotate((0, 0, 100))
+    bolt = thread(3, 0, 3, pitch_mm)
+    nut = (rod(5, 0.2, 2.5) - thread(3.2, 0, 3, pitch_mm)).rotate((0, 0, 100))
     path = swept(nut, bolt, pitch_mm=pitch_mm)
     turn_deg = np.degrees(np.arctan2(*path.socket_from_plug[[1, 0], 0]))
     assert turn_deg == pytest.approx(-100, abs=5)
