@@ -6,7 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from afb_dag.formats.multibody.findings import merged, not_represented
-from afb_dag.geometry.frames import frame, quaternion_from_rotation, rotation_from_quaternion, transform_points
+from afb_dag.geometry.frames import (
+    frame,
+    pose_frame,
+    pose_vector,
+    transform_points,
+)
 from afb_dag.model.arrays import Floats
 from afb_dag.model.fittings import WORLD, Fitting
 from afb_dag.model.markup import floats, numbers
@@ -54,8 +59,8 @@ class _Mover:
             return one.setting(gravity=numbers(self._turn @ floats(stated["gravity"])))
         if one.section not in ("mounted", "contact") or (body := stated.get("body", WORLD)) not in self._old:
             return one
-        placed = self._old[body] @ _frame(floats(f"{stated['pos']} {stated['quat']}"))
-        pose = _pose(np.linalg.inv(self._new[body]) @ self._carried(placed))
+        placed = self._old[body] @ pose_frame(floats(f"{stated['pos']} {stated['quat']}"))
+        pose = pose_vector(np.linalg.inv(self._new[body]) @ self._carried(placed))
         size = {"size": numbers(floats(stated["size"]) * self._stretch)} if "size" in stated else {}
         return one.setting(pos=numbers(pose[:3]), quat=numbers(pose[3:]), **size)
 
@@ -66,7 +71,7 @@ class _Mover:
         if (body := stated.get("body", "")) not in self._old:
             return entry
         old_from_new = np.linalg.inv(self._carried(self._old[body])) @ self._new[body]
-        pose = _pose(self._carried(_frame(floats(stated["qpos"]))) @ old_from_new)
+        pose = pose_vector(self._carried(pose_frame(floats(stated["qpos"]))) @ old_from_new)
         velocity = floats(stated["qvel"])
         moved = [*self._item_from_stored[:3, :3] @ velocity[:3], *velocity[3:] @ old_from_new[:3, :3]]
         return entry.setting(qpos=numbers(pose), qvel=numbers(moved))
@@ -77,11 +82,3 @@ class _Mover:
 
 def _poses(scene: Scene) -> Mapping[str, Floats]:
     return {WORLD: np.eye(4)} | {body.name: body.item_from_body for body in scene.bodies}
-
-
-def _frame(pose: Floats) -> Floats:
-    return frame(rotation_from_quaternion(pose[3:]), pose[:3])
-
-
-def _pose(placed: Floats) -> Floats:
-    return np.concatenate([placed[:3, 3], quaternion_from_rotation(placed[:3, :3])])

@@ -63,3 +63,13 @@ def rotation_from_rpy(angles_rad: ArrayLike) -> Floats:
     for axis, angle in zip(np.eye(3), np.asarray(angles_rad), strict=True):
         rotation = rotation_about(axis, angle) @ rotation if angle else rotation
     return rotation
+
+
+def pose_vector(target_from_source: Floats) -> Floats:
+    """The position and then the quaternion, as MuJoCo orders them."""
+    return np.concatenate([target_from_source[:3, 3], quaternion_from_rotation(target_from_source[:3, :3])])
+
+
+def pose_frame(pose: Floats) -> Floats:
+    """The inverse of `pose_vector`."""
+    return frame(rotation_from_quaternion(pose[3:]), pose[:3])

@@ -5,10 +5,9 @@ from collections.abc import Callable
 import mujoco
 import numpy as np
 
-from afb_dag.geometry.frames import frame
+from afb_dag.geometry.frames import frame, pose_vector
 from afb_dag.model.arrays import Floats
 from afb_dag.simulation.rig import Rig
-from afb_dag.simulation.specs import pose_vector
 from afb_dag.simulation.staging import ADDED
 
 ARM = f"{ADDED}arm"

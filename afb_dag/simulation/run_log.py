@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from afb_dag.geometry.frames import transform_points
+from afb_dag.geometry.frames import pose_vector, transform_points
 from afb_dag.geometry.meshes import transform_mesh
 from afb_dag.geometry.render import drawing
 from afb_dag.model.arrays import Floats, Mesh
@@ -15,7 +15,6 @@ from afb_dag.model.measure import Measure
 from afb_dag.model.names import unique_identifiers
 from afb_dag.model.settings.runtime import Runtime
 from afb_dag.simulation.specimen import Specimen
-from afb_dag.simulation.specs import pose_vector
 from afb_dag.simulation.staging import ADDED
 from afb_dag.simulation.trials import Motion, Trial
 

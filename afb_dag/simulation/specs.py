@@ -9,8 +9,7 @@ import numpy as np
 
 from afb_dag.formats.mjcf.load import load_spec
 from afb_dag.formats.mjcf.write.writer import write_mjcf
-from afb_dag.geometry.frames import frame, quaternion_from_rotation, rotation_from_quaternion
-from afb_dag.model.arrays import Floats
+from afb_dag.geometry.frames import frame, pose_vector, quaternion_from_rotation, rotation_from_quaternion
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.markup import set_attributes
 from afb_dag.model.settings.runtime import Runtime, SimulationSettings
@@ -129,7 +128,3 @@ def _remove_what_acts_on(root: Element, joints: set[str]) -> None:
     tendons = {None, *(tendon.get("name") for tendon in root.findall("tendon/fixed"))}
     for section in root.findall("actuator"):
         section[:] = [drive for drive in section if drive.get("joint") not in joints and drive.get("tendon") in tendons]
-
-
-def pose_vector(world_from_body: Floats) -> Floats:
-    return np.concatenate([world_from_body[:3, 3], quaternion_from_rotation(world_from_body[:3, :3])])

@@ -8,12 +8,12 @@ import mujoco
 import numpy as np
 
 from afb_dag.formats.mjcf.load import load_spec
-from afb_dag.geometry.frames import frame
+from afb_dag.geometry.frames import frame, pose_vector
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.settings.runtime import Runtime
 from afb_dag.simulation.engine import ENGINE, body_meshes, compile_spec, step
-from afb_dag.simulation.specs import FLOOR, pose_vector, staged_spec, with_joints_locked
+from afb_dag.simulation.specs import FLOOR, staged_spec, with_joints_locked
 from afb_dag.simulation.staging import Staging
 from afb_dag.simulation.world import Engine, World
 

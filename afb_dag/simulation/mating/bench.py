@@ -4,13 +4,13 @@ import mujoco
 import numpy as np
 
 from afb_dag.formats.mjcf.load import load_spec
-from afb_dag.geometry.frames import frame
+from afb_dag.geometry.frames import frame, pose_vector
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.mates import MatePath
 from afb_dag.model.settings.runtime import Runtime
 from afb_dag.simulation.engine import compile_spec, step
-from afb_dag.simulation.specs import pose_vector, staged_spec
+from afb_dag.simulation.specs import staged_spec
 from afb_dag.simulation.staging import ADDED, Staging
 
 FORCE_N = 5.0

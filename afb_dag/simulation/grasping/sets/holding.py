@@ -9,7 +9,7 @@ import numpy as np
 from mujoco import rollout
 from scipy.spatial.transform import Rotation
 
-from afb_dag.geometry.frames import transform_points
+from afb_dag.geometry.frames import pose_vector, transform_points
 from afb_dag.model.arrays import Floats
 from afb_dag.model.settings.tasks import ScenarioLimits
 from afb_dag.simulation.engine import GRAVITY
@@ -26,7 +26,6 @@ from afb_dag.simulation.grasping.mounting import (
 )
 from afb_dag.simulation.rig import MujocoRig
 from afb_dag.simulation.specimen import Specimen
-from afb_dag.simulation.specs import pose_vector
 from afb_dag.simulation.trials import turn_deg
 
 _LOAD_S = 0.04
