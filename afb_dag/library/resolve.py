@@ -61,7 +61,8 @@ def _resolved(
 ) -> ResolvedSettings:
     declared = () if isinstance(item.grasps, str) else item.grasps
     grippers = {item.gripper, *(task.gripper for task in item.tasks.values()), *(grasp.gripper for grasp in declared)}
-    grasp_set = item.grasp_set and item.grasp_set.model_copy(update={"gripper": item.grasp_set.gripper or item.gripper})
+    stated_set = item.grasp_set
+    grasp_set = stated_set.model_copy(update={"gripper": stated_set.gripper or item.gripper}) if stated_set else None
     runtimes = {item.runtime, *(task.runtime for task in item.tasks.values())}
     source_name = posixpath.basename(entry.source)
 

@@ -64,7 +64,7 @@ def library(tmp_path_factory):
     return root
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def page():
     with browser_page() as opened:
         opened.set_default_timeout(30_000)
