@@ -190,7 +190,7 @@ class FittingReader:
         """A collider's values, with a box around it by which the item's own shapes can find it."""
         shape = self._colliders[geom]
         axes = shape.body_from_shape[:3, :3] if isinstance(shape, Primitive) else np.eye(3)
-        points = convex_points(shape) @ axes
+        points = convex_points(shape, segments=8) @ axes
         low = points.min(axis=0)
         high = points.max(axis=0)
         box = {"pos": axes @ (low + high) / 2, "quat": quaternion_from_rotation(axes), "size": (high - low) / 2}
