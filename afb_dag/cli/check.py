@@ -1,4 +1,4 @@
-"""`afb check`: judge an existing USD, URDF or MJCF file."""
+"""`afb check`: judge an existing USD, URDF, SDFormat or MJCF file."""
 
 import shutil
 import sys
@@ -24,7 +24,7 @@ _STILL_WORKING = f"{_INDENT}(still working; the first run after installing also 
 
 
 def check(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A USD, URDF or MJCF file.", show_default=False)],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="USD, URDF, SDFormat or MJCF.", show_default=False)],
     as_json: AsJson = False,
 ) -> None:
     """Judge the masses, colliders and joints of an existing model, as it is. Exits 1 when a check fails."""
@@ -68,7 +68,7 @@ def _print_verdict(file: Path, report: "Report") -> None:
     if report.bodies:
         facts += [counted(len(report.bodies), "body"), counted(report.moving_joints, "moving joint")]
     if masses := [body.mass_kg for body in report.bodies if body.mass_kg is not None]:
-        partial = len(masses) < len(report.bodies) and report.format == "URDF"
+        partial = len(masses) < len(report.bodies) and report.format in ("URDF", "SDFormat")
         facts.append(f"{sum(masses):.4g} kg stated" if partial else f"{sum(masses):.4g} kg")
     if report.size_m:
         facts.append(" x ".join(f"{side:.3g}" for side in report.size_m) + " m")

@@ -7,30 +7,42 @@ from pathlib import Path
 
 from afb_dag.formats.mjcf.read.files import load_document
 from afb_dag.formats.multibody.documents import parse_xml, root_tag
-from afb_dag.formats.sdformat.models import listed_files
+from afb_dag.formats.sdformat.documents import listed_files, sole_model
 from afb_dag.formats.suffixes import MODEL_SUFFIXES
 from afb_dag.formats.urdf.read.paths import locate
 from afb_dag.formats.urdf.read.templates import expand, is_template
 from afb_dag.formats.urdf.read.values import tag
 from afb_dag.model.errors import InputError
-from afb_dag.model.files import Files
+from afb_dag.model.files import PACKAGE, Files
+from afb_dag.model.packages import Packages
 
 _DEFINITIONS = {"xacro:macro", "xacro:property", "xacro:arg", "xacro:include"}
 
 
-def is_model(path: Path, library: str | None = None) -> bool:
+class LibraryFolder:
+    """Opens the files beside any source of a library, without checksums, and seeks its packages once for them all."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._packages = Packages([root])
+
+    def files_beside(self, path: Path, confined: bool = True) -> Files:
+        return Files(path.parent, path.name, [self._root] if confined else None, lambda _: "", self._packages)
+
+
+def is_model(path: Path, library: LibraryFolder | None = None) -> bool:
     """Whether an XML file is a whole model, and not a fragment, a set of macros, a world or anything else."""
     root = root_tag(path)
     suffix = path.suffix.lower()
     with suppress(InputError, OSError):
         if suffix == ".sdf":
-            return parse_xml(path).find("model") is not None
+            return sole_model(parse_xml(path)) is not None
         if suffix == ".xacro":
             return root == "robot" and _has_links(path, _files_beside(path, library))
     return root in ("robot", "mujoco") or suffix != ".xml"
 
 
-def referenced_files(path: Path, library: str | None = None) -> list[Path]:
+def referenced_files(path: Path, library: LibraryFolder | None = None) -> list[Path]:
     """The existing meshes, includes and layers that a source names. A broken file names those that were reached."""
     files = _files_beside(path, library)
     suffix = path.suffix.lower()
@@ -49,10 +61,11 @@ def referenced_files(path: Path, library: str | None = None) -> list[Path]:
     return sorted(set(found) - {files.folder / path.name})
 
 
-def _files_beside(path: Path, library: str | None) -> Files:
-    """Discovery needs no checksums. A template reads what it includes, so it is held to the library."""
-    allowed = [library] if library and path.suffix.lower() == ".xacro" else None
-    return Files(path.parent, path.name, allowed, checksum=lambda _: "")
+def _files_beside(path: Path, library: LibraryFolder | None) -> Files:
+    """A template reads what it includes, so it is held to the library."""
+    if library is None:
+        return Files(path.parent, path.name, checksum=lambda _: "")
+    return library.files_beside(path, confined=path.suffix.lower() == ".xacro")
 
 
 def _has_links(path: Path, files: Files) -> bool:
@@ -71,7 +84,7 @@ def _urdf_references(path: Path, files: Files) -> list[Path]:
     if is_template(robot):
         with suppress(InputError):
             robot = expand(path, files, {})
-    opened = [partial(files.require, name) for name in list(files.observed)]
+    opened = [partial(files.require, name) for name in list(files.observed) if not name.startswith(PACKAGE)]
     return _existing(opened) + _located([*names, *robot.xpath("//mesh/@filename")], files)
 
 

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from afb_dag.formats.suffixes import MODEL_SUFFIXES
 from afb_dag.library.naming import is_generic
 
+_DESCRIPTION = "_description"
+"""ROS names a robot's package so. Collections of robots often ship them without their package.xml."""
+
 
 def without_spare_files(
     sources: Mapping[str, list[str]], package_marks: Sequence[str], is_wanted: Callable[[str], bool]
@@ -43,8 +46,11 @@ def _owned_folders(model: str, references: Sequence[str], packages: set[str]) ->
     """
     if package := [folder for folder in folders_above(model) if folder in packages]:
         return package[:1]
+    if package := [folder for folder in folders_above(model) if folder.endswith(_DESCRIPTION)]:
+        return package[:1]
     folder, file = posixpath.split(model)
-    if file.lower() == "mobility.urdf" or (folder and is_generic(file.partition(".")[0])):
+    stem = file.partition(".")[0]
+    if file.lower() == "mobility.urdf" or (folder and is_generic(stem)) or stem == posixpath.basename(folder):
         return [folder]
     home = posixpath.commonpath([folder, *references]) if not any(r.startswith("..") for r in references) else ""
     mesh_folders = {posixpath.dirname(path) for path in references} - {folder, home}

@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from afb_dag.library.approval_files import approved_item
 from afb_dag.library.exports import is_export
@@ -17,6 +17,9 @@ from afb_dag.model.errors import InputError, UsageError
 from afb_dag.model.plain import to_plain
 from afb_dag.model.settings.item import ItemManifest
 from afb_dag.model.settings.library import LibraryManifest
+
+if TYPE_CHECKING:
+    from afb_dag.formats.references import LibraryFolder
 
 
 class Reader:
@@ -57,9 +60,9 @@ class Reader:
 
         from afb_dag.formats.references import is_model, referenced_files
 
-        if not is_model(file, self._root):
+        if not is_model(file, self._folder):
             return None
-        return [posixpath.relpath(found.as_posix(), self._root) for found in referenced_files(file, self._root)]
+        return [posixpath.relpath(found.as_posix(), self._root) for found in referenced_files(file, self._folder)]
 
     def settings(self, entry: ItemEntry, own: list[Layer]) -> dict[str, Any]:
         library, defaults = self._library
@@ -71,6 +74,12 @@ class Reader:
 
     def tags(self, own: list[Layer]) -> dict[str, Any]:
         return readable_tags([*self._library[1], *own])
+
+    @cached_property
+    def _folder(self) -> "LibraryFolder":
+        from afb_dag.formats.references import LibraryFolder
+
+        return LibraryFolder(self._root)
 
     @cached_property
     def _library(self) -> tuple[LibraryManifest, list[Layer]]:

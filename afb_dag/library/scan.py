@@ -8,12 +8,13 @@ from fnmatch import fnmatch
 from afb_dag.formats.suffixes import SUFFIXES, UNSUPPORTED
 from afb_dag.library.approval_files import IN_ITEM_FOLDER, is_shared
 from afb_dag.model.errors import UsageError
+from afb_dag.model.packages import GAZEBO_MARK, ROS_MARK
 
 STATE_FOLDER = ".afb"
 OUTPUT_RECORD = ".afb-output.json"
 """Marks an output folder, in which nothing is an item. So do the options in its cache."""
 _ITEM_MANIFESTS = ("item.yaml", "item.yml")
-_PACKAGE_MARKS = ("package.xml", "model.config")
+_PACKAGE_MARKS = (ROS_MARK, GAZEBO_MARK)
 """They make their folder a ROS package or a Gazebo model."""
 _LITTER = ("__MACOSX", "__pycache__")
 _CANDIDATES = (*SUFFIXES, *UNSUPPORTED)

@@ -5,15 +5,17 @@ import io
 import os
 from pathlib import Path
 
+from afb_dag.formats.absent_meshes import without_absent_meshes
 from afb_dag.formats.conversion import scene_bounds
 from afb_dag.formats.reading import read_file
+from afb_dag.formats.references import LibraryFolder
 from afb_dag.formats.screening import screened
 from afb_dag.formats.sizes import LIKELY_UNITS, sides_text, sizes_by_unit
 from afb_dag.library.discovery import Discovery
 from afb_dag.library.scan import top_level_file
 from afb_dag.library.schema import schema_text
 from afb_dag.model.errors import AfbError, UsageError
-from afb_dag.model.files import Files, file_sha256
+from afb_dag.model.files import file_sha256
 
 _LIBRARY = """\
 # yaml-language-server: $schema=.schemas/library.json
@@ -76,19 +78,19 @@ def _sheet(root: str, items: list[tuple[str, str]]) -> str:
     text = io.StringIO()
     sheet = csv.DictWriter(text, [*_KEY_COLUMNS, _DECLARED, *(_IN_UNIT + unit for unit in LIKELY_UNITS)])
     sheet.writeheader()
+    library = LibraryFolder(root)
     for name, source in items:
         is_safe = source[0].isalnum() and name[0].isalnum()
         row = {"name": name, "source": source} if is_safe else {"source": f"./{source}"}
-        sheet.writerow(row | _size_cells(root, source))
+        sheet.writerow(row | _size_cells(Path(root, source), library))
     return f"\ufeff{text.getvalue()}"
 
 
-def _size_cells(root: str, source: str) -> dict[str, str]:
-    """A file that cannot be read gets none, and the build says why."""
-    path = Path(root, source)
+def _size_cells(path: Path, library: LibraryFolder) -> dict[str, str]:
+    """A file that cannot be read whole gets none, and the build says why."""
     try:
-        reading = read_file(path, Files(path.parent, path.name, [root], checksum=lambda _: ""))
-        bounds = scene_bounds(screened(reading.scene))
+        reading = read_file(path, library.files_beside(path))
+        bounds = scene_bounds(screened(without_absent_meshes(reading.scene, None)))
     except AfbError:
         return {}
     size = bounds[1] - bounds[0]

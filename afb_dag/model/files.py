@@ -7,9 +7,12 @@ from pathlib import Path
 
 from afb_dag.model.errors import InputError, TransientError
 from afb_dag.model.names import folded
+from afb_dag.model.packages import Packages
 
 ENTRY = ""
 """The name under which the source file itself is observed, so that renaming it changes no key."""
+PACKAGE = "/package:"
+"""Before a package's name, it is the name under which that package's place is observed."""
 MISSING = "missing"
 OUTSIDE = "outside"
 UNREADABLE = "unreadable"
@@ -44,11 +47,13 @@ class Files:
         entry_name: str = "",
         allowed: Sequence[str] | None = None,
         checksum: Callable[[str], str] = file_sha256,
+        packages: Packages | None = None,
     ) -> None:
         self._folder = os.path.abspath(folder)
         self._entry_name = entry_name
         self._allowed = None if allowed is None else tuple(os.path.join(root, "") for root in allowed)
         self._checksum = checksum
+        self._packages = packages or (Packages.of_workspace(self._folder) if allowed is None else Packages(allowed))
         self.observed: dict[str, str] = {}
 
     @classmethod
@@ -91,6 +96,11 @@ class Files:
             )
         return path
 
+    def package_folders(self, name: str) -> list[str]:
+        """Every folder in the library that holds the ROS package or Gazebo model of this name."""
+        self.observed[PACKAGE + name] = self.look(PACKAGE + name)[1]
+        return [self.relative(Path(*place)) for place in self._packages.named(name)]
+
     def relative(self, path: Path) -> str:
         """A name for `path` that `find` accepts and that is safe to keep in a record."""
         return Path(os.path.relpath(path, self._folder)).as_posix()
@@ -100,6 +110,8 @@ class Files:
 
         A file's own spelling can reach a result, so it follows the checksum where it differs from the key's.
         """
+        if key.startswith(PACKAGE):
+            return None, " ".join(way for _, way in self._packages.named(key.removeprefix(PACKAGE))) or MISSING
         typed = os.path.normpath(os.path.join(self._folder, key or self._entry_name))
         try:
             path = _in_any_case(typed)

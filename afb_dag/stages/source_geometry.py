@@ -54,4 +54,7 @@ def _size_doubts(scene: Scene, bounds_m: Floats) -> tuple[Finding, ...]:
         origin = transform_points(inverse(body.item_from_body), stored_origin)
         offsets = (part.mesh.vertices - origin if origin.any() else part.mesh.vertices for part in body.parts)
         squares += [np.einsum("nd,nd->n", each, each).max() for each in offsets]
-    return unstated_size_findings(bounds_m - stored_origin, float(np.sqrt(max(squares))), scene.conversion)
+    found = unstated_size_findings(bounds_m - stored_origin, float(np.sqrt(max(squares))), scene.conversion)
+    # Round numbers are the rule where a size is typed.
+    is_typed = all(part.primitive for body in scene.bodies for part in body.parts)
+    return tuple(finding for finding in found if not (is_typed and finding.code == "size_looks_normalised"))

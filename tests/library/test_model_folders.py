@@ -17,6 +17,8 @@ def library(root, model, mesh, others, **files):
         ("7/mobility.urdf", "objs/a.obj", ["7/point_sample/points.ply", "7/objs/b.obj", "cup.obj"], ["7", "cup"]),
         ("mobility.urdf", "objs/a.obj", ["point_sample/points.ply"], ["mobility"]),
         ("arm/urdf/arm.urdf", "../meshes/a.obj", ["arm/meshes/old.obj", "arm/cup.obj"], ["arm", "cup"]),
+        ("ur3/ur3.urdf", "visual/a.obj", ["ur3/collision/a.obj", "cup.obj"], ["cup", "ur3"]),
+        ("a1_description/urdf/a1.urdf", "a.obj", ["a1_description/meshes/old.obj", "cup.obj"], ["a1", "cup"]),
         ("parts/arm.urdf", "a.obj", ["parts/cup.obj"], ["arm", "cup"]),
         ("arm.urdf", "meshes/a.obj", ["meshes/cup.obj"], ["arm", "cup"]),
     ],

@@ -1,1 +1,1 @@
-"""Judges an existing USD, URDF or MJCF file as it is, with no library."""
+"""Judges an existing USD, URDF, SDFormat or MJCF file as it is, with no library."""

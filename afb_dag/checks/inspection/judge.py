@@ -1,4 +1,4 @@
-"""Run every check on one USD, URDF or MJCF file."""
+"""Run every check on one USD, URDF, SDFormat or MJCF file."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -102,7 +102,7 @@ def _loader(path: Path) -> tuple[str, Callable[[Path], LoadedModel]]:
     """The format's name and its loader. USD and MuJoCo are imported only for their own files."""
     if not path.is_file():
         problem = "is a folder" if path.is_dir() else "does not exist"
-        raise UsageError("missing_file", f"{path} {problem}.", "Name a USD, URDF or MJCF file.")
+        raise UsageError("missing_file", f"{path} {problem}.", "Name a USD, URDF, SDFormat or MJCF file.")
     suffix = path.suffix.lower()
     if suffix in USD_SUFFIXES:
         from afb_dag.checks.inspection.load_usd import load_usd
@@ -112,13 +112,17 @@ def _loader(path: Path) -> tuple[str, Callable[[Path], LoadedModel]]:
         from afb_dag.checks.inspection.load_urdf import load_urdf
 
         return "URDF", load_urdf
+    if suffix == ".sdf":
+        from afb_dag.checks.inspection.load_urdf import load_sdf
+
+        return "SDFormat", load_sdf
     if suffix in (".xml", ".mjcf"):
         from afb_dag.checks.inspection.load_mjcf import load_mjcf
 
         return "MJCF", load_mjcf
     raise UsageError(
         "unsupported_format",
-        f"{path.name} is not a USD, URDF or MJCF file.",
+        f"{path.name} is not a USD, URDF, SDFormat or MJCF file.",
         "To check a mesh and make a package of it, run `afb build` on its folder.",
     )
 

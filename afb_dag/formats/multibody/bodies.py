@@ -11,7 +11,7 @@ from afb_dag.formats.meshes.parts import compact
 from afb_dag.formats.multibody.findings import merged
 from afb_dag.formats.multibody.names import with_identifiers
 from afb_dag.geometry.canonical import distinct_points
-from afb_dag.geometry.convex import SEGMENTS, convex_mesh
+from afb_dag.geometry.convex import SEGMENTS, convex_mesh, convex_points, hull_mesh
 from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import transform_mesh
 from afb_dag.model.arrays import Floats, Mesh
@@ -25,6 +25,8 @@ from afb_dag.model.shapes import Convex, Hull, Primitive, PrimitiveKind
 
 GROUND = re.compile(r"(default)?(ground|floor)_?(plane)?", re.IGNORECASE)
 """The whole name of static geometry that is a scene's floor."""
+WATER_KG_M3 = 1000.0
+"""The density that USD and SDFormat assume."""
 FLAT = 1e-6
 """Points that are thinner than this share of their length lie in a plane, to the precision of float32."""
 
@@ -86,6 +88,15 @@ def _unit_shape(kind: PrimitiveKind, half_length: float, segments: int) -> Mesh:
 def ellipsoid_part(name: str, radii: Floats, body_from_shape: Floats) -> Part:
     ball = primitive_part(name, "sphere", [radii.min()], np.eye(4))
     return Part(name, transform_mesh(body_from_shape @ frame(np.diag(radii / radii.min())), ball.mesh))
+
+
+def tapered_part(
+    name: str, kind: PrimitiveKind, radii: tuple[float, float], half_length: float, body_from_shape: Floats
+) -> Part:
+    """A cylinder or a capsule with one radius at its bottom and another at its top, as a cone has."""
+    ends = zip(radii, (-half_length, half_length), strict=True)
+    points = [convex_points(Primitive(kind, (radius, 0.0), frame(position=[0, 0, z]))) for radius, z in ends]
+    return Part(name, transform_mesh(body_from_shape, hull_mesh(np.vstack(points))))
 
 
 def collider_of(part: Part) -> Convex:

@@ -9,7 +9,8 @@ import numpy as np
 from afb_dag.formats.multibody.bodies import fresh_name
 from afb_dag.formats.multibody.findings import not_represented
 from afb_dag.formats.multibody.joints import gimbal, in_series, split_finding
-from afb_dag.formats.sdformat.models import MODEL, WORLD, ModelTree, ScopedModel, child_text, is_set, value, values
+from afb_dag.formats.sdformat.documents import child_text, is_set, value, values
+from afb_dag.formats.sdformat.models import MODEL, WORLD, ModelTree, ScopedModel
 from afb_dag.formats.urdf.read.values import Element, invalid, text
 from afb_dag.geometry.frames import unit
 from afb_dag.model.arrays import Floats
@@ -24,6 +25,8 @@ _AXES = {
     **dict.fromkeys(("prismatic", "revolute", "continuous"), ("axis",)),
     **dict.fromkeys(("universal", "revolute2"), ("axis", "axis2")),
 }
+_PARALLEL = 0.9999
+"""The cosine of under a degree, which covers a quarter turn typed as 1.57."""
 _AXIS_IN_JOINT_FRAME_FROM = 5
 """Before version 1.5, an axis is in the frame of the model."""
 
@@ -36,8 +39,11 @@ def read_joints(tree: ModelTree, findings: list[Finding]) -> tuple[Mechanism, li
     frames = []
     for name, model, element in tree.members("joint"):
         kind = text(element, "type")
+        if kind == "gearbox":
+            continue
         if kind not in _AXES:
-            raise invalid(element, f"the joint {name} has the type {kind}, which is not read", "Use a <mimic>.")
+            remedy = "Write a screw as a revolute and a prismatic joint in series, with a <mimic>."
+            raise invalid(element, f"the joint {name} has the type {kind}, which is not read", remedy)
         joints = _joints(tree, name, model, element)
         child = joints[0].child
         if child in by_child or child in _line_to_root(by_child, joints[0].parent):
@@ -46,6 +52,9 @@ def read_joints(tree: ModelTree, findings: list[Finding]) -> tuple[Mechanism, li
         findings += [split_finding(name, kind, joints)] if len(joints) > 1 else []
         by_child[child], bare = in_series(joints, tree.item_from(child, element), taken)
         frames += bare
+    for name, model, element in tree.members("joint"):
+        if element.get("type") == "gearbox" and not model.is_static and not _gear(tree, model, element, by_child):
+            findings.append(not_represented("a gearbox whose links are not both hinged to its reference body", name))
     names = {joint.name for joints in by_child.values() for joint in joints}
     for link, model, element in tree.members("link"):
         if model.is_static and link not in by_child:
@@ -76,6 +85,30 @@ def _joints(tree: ModelTree, name: str, model: ScopedModel, element: Element) ->
         moving = _with_values(replace(joint, axis=_direction(tree, model, axis, item_from_joint)), axis, model)
         joints.append(replace(moving, name=name if key == "axis" else f"{name}_2"))
     return [replace(joints[0], limits=None)] if kind == "continuous" else joints
+
+
+def _gear(tree: ModelTree, model: ScopedModel, gearbox: Element, by_child: dict[str, list[Joint]]) -> bool:
+    """Makes the child's hinge follow the parent's, if it can. The child turns by minus the ratio times the parent."""
+    reference = tree.link_of(model.scoped(child_text(gearbox, "gearbox_reference_body")), gearbox)
+    item_from_gearbox = tree.pose_of(gearbox, model, child_text(gearbox, "child"))
+    multiplier = -value(gearbox, "gearbox_ratio", 1.0)
+    hinges = []
+    for end, key in (("parent", "axis"), ("child", "axis2")):
+        link = tree.link_of(model.scoped(child_text(gearbox, end)), gearbox)
+        if [(joint.kind, joint.parent or WORLD) for joint in by_child.get(link, ())] != [("revolute", reference)]:
+            return False
+        (hinge,) = by_child[link]
+        geared = item_from_gearbox[:3, :3] @ _direction(tree, model, gearbox.find(key), item_from_gearbox)
+        cosine = geared @ (tree.item_from(link, gearbox) @ hinge.child_from_joint)[:3, :3] @ hinge.axis
+        if abs(cosine) < _PARALLEL:
+            return False
+        multiplier *= math.copysign(1.0, cosine)
+        hinges.append(hinge)
+    leader, follower = hinges
+    if follower.mimic:
+        return False
+    by_child[follower.child] = [replace(follower, mimic=Mimic(leader.name, multiplier))]
+    return True
 
 
 def _direction(tree: ModelTree, model: ScopedModel, axis: Element | None, item_from_joint: Floats) -> Floats:
@@ -117,7 +150,8 @@ def _with_values(joint: Joint, axis: Element | None, model: ScopedModel) -> Join
 def _mimic(element: Element, model: ScopedModel) -> Mimic:
     multiplier = value(element, "multiplier", 1.0)
     offset = value(element, "offset") - multiplier * value(element, "reference")
-    return Mimic(model.scoped(text(element, "joint")), multiplier, offset)
+    leader = model.scoped(text(element, "joint"))
+    return Mimic(f"{leader}_2" if element.get("axis") == "axis2" else leader, multiplier, offset)
 
 
 def _loop(joint: Joint, kind: str, item_from_child: Floats, findings: list[Finding]) -> list[Loop]:

@@ -18,6 +18,7 @@ CODES = {
         "repeated_item": "Two rows have one name.",
         "bad_name": "A name cannot be that of a folder.",
         "missing_file": "A file that is needed does not exist.",
+        "ambiguous_package": "The library holds two copies of a ROS package or a Gazebo model that a source names.",
         "outside_library": "A file lies in a folder that `allow_folders` does not list.",
         "unknown_gripper": "`library.yaml` does not define the gripper.",
         "unknown_runtime": "`library.yaml` does not define the runtime.",

@@ -1,8 +1,9 @@
 """What all settings share."""
 
+import unicodedata
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 
 class Settings(BaseModel):
@@ -30,6 +31,8 @@ OneOrMore = BeforeValidator(_listed)
 """Annotates a list of words, so that users may type a single one bare."""
 AnyCase = BeforeValidator(_lower)
 """Annotates a choice among lower-case words, so that users may type it in any case."""
+MaterialName = Annotated[str, AfterValidator(lambda name: unicodedata.normalize("NFC", name))]
+"""An accent may be one character or two, as in text that is pasted from a file name on macOS."""
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Vector = tuple[float, float, float]

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from afb_dag.model.settings.about import About
-from afb_dag.model.settings.base import AnyCase, OneOrMore, Positive, Settings, Vector
+from afb_dag.model.settings.base import AnyCase, MaterialName, OneOrMore, Positive, Settings, Vector
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
 from afb_dag.model.settings.grasps import GraspSetSettings, GraspSettings
 from afb_dag.model.settings.joints import Drives, JointSettings, JointThresholds, LatchSettings, PlanningSettings
@@ -37,7 +37,7 @@ class BodySettings(Settings):
 
     parts: tuple[str, ...] = ()
     """The named parts of the source that make up this body; `*` matches any text."""
-    material: str | None = None
+    material: MaterialName | None = None
     """Replaces the item's material."""
     mass: MassSettings | None = None
     """This body's mass."""
@@ -76,7 +76,7 @@ class ItemManifest(Settings):
     """An `appearance_mesh` makes no solid claim and gets no physics."""
     repairs: RepairSettings = RepairSettings()
     """Which repairs may choose a shape."""
-    material: str | None = None
+    material: MaterialName | None = None
     """A name in the material library. It supplies proposals only."""
     mass: MassSettings | None = None
     """The stated mass, density, tensor or components."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, PositiveInt
 
-from afb_dag.model.settings.base import NonNegative, Positive, Settings
+from afb_dag.model.settings.base import MaterialName, NonNegative, Positive, Settings
 from afb_dag.model.settings.grasps import Gripper
 from afb_dag.model.settings.item import Acceptance, ItemManifest
 from afb_dag.model.settings.materials import MaterialDefinition
@@ -43,7 +43,7 @@ class LibraryManifest(Settings):
     """Any item key. A default unit or up axis applies only to files that declare none."""
     acceptance: Acceptance = Acceptance()
     """The thresholds that the checks apply."""
-    materials: dict[str, MaterialDefinition] = {}
+    materials: dict[MaterialName, MaterialDefinition] = {}
     """Additions to the material library, by name."""
     runtimes: dict[str, Runtime] = {}
     """Simulator settings, by name."""

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from afb_dag.model.settings.base import AnyCase, NonNegative, Positive, Settings, Vector
+from afb_dag.model.settings.base import AnyCase, MaterialName, NonNegative, Positive, Settings, Vector
 from afb_dag.model.settings.review import AnyWords, Names
 
 MassMethod = Annotated[
@@ -94,7 +94,7 @@ class Bounds(Settings):
 class Component(Placed):
     """A share of the solid (`parts`, `within`, or else the rest of it), or an unrendered insert at `centre_m`."""
 
-    material: str | None = None
+    material: MaterialName | None = None
     """Proposes the density, where neither `kg` nor `density_kg_m3` is known."""
     parts: Names = ()
     """The named parts of the source that it fills; `*` matches any text. By default, the part of its own name."""
@@ -163,7 +163,7 @@ class Fill(Amount):
     """The Z coordinate of the contents' surface."""
     state: Annotated[Literal["liquid", "loose", "fixed"], AnyCase] = "liquid"
     """Contents that can move exclude the claim about dynamics."""
-    material: str | None = None
+    material: MaterialName | None = None
     """Proposes the density, where neither `kg` nor `density_kg_m3` is known."""
 
     @model_validator(mode="after")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from afb_dag.model.settings.base import AnyCase, NonNegative, Positive, Settings
+from afb_dag.model.settings.base import AnyCase, MaterialName, NonNegative, Positive, Settings
 from afb_dag.model.settings.review import AnyWords, Names
 
 Method = Annotated[Literal["measured", "manufacturer_specification", "literature", "estimated"], AnyWords]
@@ -163,7 +163,7 @@ class NonvisualSettings(NonvisualProperties):
 class PartSettings(Settings):
     """The material of one named part."""
 
-    material: str | None = None
+    material: MaterialName | None = None
     """Replaces the material of the part's body."""
     contact: ContactSettings | None = None
     """Replaces the contact values of the part's body."""
@@ -174,7 +174,7 @@ class PartSettings(Settings):
 class MaterialDefinition(Settings):
     """Priors for one material. Each is a number, [low, high] or [low, nominal, high]."""
 
-    like: str | None = None
+    like: MaterialName | None = None
     """A built-in material that supplies what is not given here. By default, the one of the same name."""
     source: str = "library.yaml, which names no source"
     """Where the values come from."""

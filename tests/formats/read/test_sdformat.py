@@ -1,11 +1,15 @@
 import numpy as np
 import pytest
 
+from afb_dag.checks.inspection.judge import check
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
+from afb_dag.model.joints import Mimic
 from afb_dag.model.settings.materials import ContactSettings
+from afb_dag.model.settings.source import SourceSettings
 from afb_dag.physics.materials.contact import state_contact
 from afb_dag.physics.materials.library import find_material
+from afb_dag.stages.source_geometry import source_geometry
 from tests.formats.read.model_files import WEDGE_OBJ, bounds, codes, read
 from tests.libraries import items_of, write
 
@@ -117,3 +121,100 @@ def test_surface_friction_becomes_the_contact_value_unless_one_is_stated(tmp_pat
 def test_a_faulty_model_is_refused(tmp_path, body, said):
     with pytest.raises(InputError, match=said):
         scene_of(tmp_path, body)
+
+
+TOOL = sdf(f"<link name='tip'><pose>0 0 1 0 0 0</pose>{CUBE}</link><frame name='flange'>{{}}</frame>")
+
+
+def pose_of(scene, name):
+    return next(body.item_from_body for body in scene.bodies if body.name == name)
+
+
+def test_a_placement_frame_is_what_the_pose_places(tmp_path):
+    write(tmp_path, {"tool.sdf": TOOL.format("<pose relative_to='tip' degrees='true'>1 0 0 0 0 90</pose>")})
+    include = "<include><uri>tool.sdf</uri><placement_frame>flange</placement_frame><pose>0 0 5 0 0 0</pose></include>"
+    tip = pose_of(scene_of(tmp_path, f"<link name='base'>{CUBE}</link>{include}"), "m__tip")
+    assert pytest.approx(np.array([[0, -1, 0], [0, 1, 5]])) == tip[:3, [0, 3]].T
+
+
+def test_a_merged_model_keeps_its_names_and_its_pose(tmp_path):
+    write(tmp_path, {"tool.sdf": TOOL.format("")})
+    include = "<include merge='true'><uri>tool.sdf</uri><pose>2 0 0 0 0 0</pose></include>"
+    weld = "<joint name='w' type='fixed'><parent>base</parent><child>flange</child></joint>"
+    scene = scene_of(tmp_path, f"<link name='base'>{CUBE}</link>{include}{weld}")
+    assert pose_of(scene, "tip")[:3, 3] == pytest.approx([2, 0, 1])
+    assert [(joint.parent, joint.child) for joint in scene.mechanism.joints] == [("base", "tip")]
+
+
+def test_an_include_can_set_a_static_model_free(tmp_path):
+    write(tmp_path, {"tool.sdf": TOOL.format("").replace("<link", "<static>1</static><link")})
+    for override, welds in (("", 1), ("<static>false</static>", 0)):
+        assert len(scene_of(tmp_path, f"<include><uri>tool.sdf</uri>{override}</include>").mechanism.joints) == welds
+
+
+def test_before_version_7_a_pose_names_its_base_as_frame(tmp_path):
+    links = f"<link name='a'><pose>1 0 0 0 0 0</pose>{CUBE}</link><link name='b'><pose frame='a'/>{CUBE}</link>"
+    assert pose_of(scene_of(tmp_path, links, "1.6"), "b")[:3, 3] == pytest.approx([1, 0, 0])
+
+
+def test_a_world_of_one_model_is_an_item_and_one_of_two_is_not(tmp_path):
+    model = f"<model name='m'><link name='l'>{CUBE}</link></model>"
+    write(tmp_path, {f"of_{n}.sdf": f"<sdf version='1.6'><world name='w'>{model * n}</world></sdf>" for n in (1, 2)})
+    assert list(items_of(tmp_path)) == ["of_1"]
+    assert bounds(read(tmp_path / "of_1.sdf"))[1] == pytest.approx([0.05] * 3)
+
+
+@pytest.mark.parametrize(("axis2", "reference", "multiplier"), [(1, "base", -5), (-1, "base", 5), (1, "b", None)])
+def test_a_gearbox_makes_one_hinge_follow_another(tmp_path, axis2, reference, multiplier):
+    links = "".join(f"<link name='{name}'>{CUBE}</link>" for name in ("base", "a", "b"))
+    hinge = "<joint name='to_{0}' type='revolute'><parent>base</parent><child>{0}</child></joint>"
+    gearbox = (
+        "<joint name='g' type='gearbox'><parent>a</parent><child>b</child><gearbox_ratio>5</gearbox_ratio>"
+        f"<gearbox_reference_body>{reference}</gearbox_reference_body><axis2><xyz>0 0 {axis2}</xyz></axis2></joint>"
+    )
+    scene = scene_of(tmp_path, links + gearbox + hinge.format("a") + hinge.format("b"))
+    assert scene.mechanism.joints[1].mimic == (multiplier and Mimic("to_a", multiplier))
+    assert codes(scene) == (set() if multiplier else {"not_represented"})
+
+
+@pytest.mark.parametrize(("stated", "mass_kg"), [("<density>500</density>", 4.5), ("<mass>9</mass>", 9), ("", None)])
+def test_an_auto_inertial_is_that_of_the_collision_shapes(tmp_path, stated, mass_kg):
+    box = "<collision name='{0}'><pose>{0} 0 0 0 0 0</pose><geometry><box><size>{1} {1} {1}</size></box></geometry>"
+    shapes = f"{box.format(0, 0.2)}</collision>{box.format(0.9, 0.1)}</collision>"
+    inertial = f"<inertial auto='true'>{stated}<inertia><ixx>7</ixx></inertia></inertial>"
+    found = scene_of(tmp_path, f"<link name='l'>{inertial}{shapes}</link>", "1.11").bodies[0].inertial
+    assert (found and found.mass_kg) == pytest.approx(mass_kg)
+    if found:
+        assert found.centre_m == pytest.approx([0.1, 0, 0])
+        assert found.inertia_kg_m2[0, 0] == pytest.approx(mass_kg * (8 * 0.2**2 + 0.1**2) / 9 / 6)
+
+
+def test_a_cone_its_ambient_colour_and_a_scripted_look(tmp_path):
+    cone = "<visual name='{}'><geometry><cone><radius>0.1</radius><length>0.4</length></cone></geometry>{}</visual>"
+    tinted = cone.format("a", "<transparency>0.25</transparency><material><ambient>1 0 0</ambient></material>")
+    scripted = cone.format("b", "<material><script><name>Gazebo/Wood</name></script></material>")
+    scene = scene_of(tmp_path, f"<link name='l'>{tinted}{scripted}</link>")
+    points = scene.bodies[0].parts[0].mesh.vertices
+    assert points[points[:, 2] > -0.2] == pytest.approx(np.array([[0, 0, 0.2]]))
+    assert [(surface.base_colour, surface.opacity) for surface in scene.surfaces] == [((1, 0, 0), 0.75)]
+    assert "Gazebo/Wood" in scene.findings[0].message
+
+
+def test_a_link_called_world_is_the_world(tmp_path):
+    weld = "<joint name='w' type='fixed'><parent>world</parent><child>base</child></joint><link name='world'/>"
+    scene = scene_of(tmp_path, hinged("", weld), "1.6")
+    assert [body.name for body in scene.bodies] == ["base", "door"]
+    assert [joint.parent for joint in scene.mechanism.joints] == [None, "base"]
+
+
+def test_a_typed_size_is_not_taken_for_a_normalised_one(tmp_path):
+    table = sdf(f"<link name='l'>{CUBE.replace('0.1 0.1 0.1', '2 2 0.1')}</link>")
+    path = write(tmp_path, {"m.sdf": table}) / "m.sdf"
+    assert not source_geometry(Files.around(path), source=SourceSettings(suffix=".sdf")).findings
+
+
+def test_afb_check_judges_a_model(tmp_path):
+    moments = "<inertia><ixx>0.001</ixx><iyy>0.001</iyy><izz>0.009</izz></inertia>"
+    model = sdf(f"<link name='l'><inertial><mass>1</mass>{moments}</inertial>{CUBE}</link>")
+    report = check(write(tmp_path, {"m.sdf": model}) / "m.sdf")
+    assert (report.format, report.checks[1].name, report.checks[1].status) == ("SDFormat", "mass", "failed")

@@ -1,5 +1,6 @@
 import pytest
 
+from afb_dag.engine.staleness import file_changes
 from afb_dag.formats.reading import read_file
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
@@ -43,8 +44,9 @@ def read(library, name, **arguments):
 def test_packages_includes_yaml_and_arguments_need_no_ros(tmp_path):
     scene, files = read(write(tmp_path, WORKSPACE), "arm/urdf/arm.urdf.xacro", lift="5")
     assert bounds(scene)[1] == pytest.approx([0.2, 0.2, 5.3])
+    assert not scene.findings
     opened = {name.rpartition("/")[2] for name, checksum in files.observed.items() if checksum != "missing"}
-    assert opened == {"", "tool.xacro", "shared.xacro", "sizes.yaml", "wedge.obj"}
+    assert opened == {"", "tool.xacro", "shared.xacro", "sizes.yaml", "wedge.obj", "package.xml"}
 
 
 def test_a_workspace_is_one_item_for_each_robot(tmp_path):
@@ -60,6 +62,39 @@ def test_the_environment_is_not_read(tmp_path, monkeypatch):
     monkeypatch.setenv("WIDTH", "9")
     scene, _ = read(write(tmp_path, {"a.xacro": template(box("$(optenv WIDTH 2)"))}), "a.xacro")
     assert bounds(scene)[1][0] == 1
+
+
+def cloned(*repositories):
+    """The workspace with `tools` in other repositories, under a folder name that is not the package's."""
+    files = {name: text for name, text in WORKSPACE.items() if name.startswith("arm/")}
+    tools = {name.removeprefix("tools/"): text for name, text in WORKSPACE.items() if name not in files}
+    tools["package.xml"] = "<package><!-- <name>old</name> --><name>tools</name></package>"
+    return files | {f"{each}/Tools_ROS2/{name}": text for each in repositories for name, text in tools.items()}
+
+
+def test_a_package_is_found_by_its_name_anywhere_in_the_library(tmp_path):
+    write(tmp_path, cloned("vendor", "install") | {"install/COLCON_IGNORE": ""})
+    scene, files = read(tmp_path, "arm/urdf/arm.urdf.xacro")
+    assert (bounds(scene)[1], scene.findings) == (pytest.approx([0.2, 0.2, 1.3]), ())
+    assert not file_changes(files.observed, Files(files.folder, "arm.urdf.xacro", [str(tmp_path)]))
+    (tmp_path / "install/COLCON_IGNORE").unlink()
+    assert file_changes(files.observed, Files(files.folder, "arm.urdf.xacro", [str(tmp_path)]))
+    with pytest.raises(InputError, match="holds its package twice"):
+        read(tmp_path, "arm/urdf/arm.urdf.xacro")
+
+
+def test_the_meshes_of_a_package_elsewhere_are_no_items(tmp_path):
+    assert list(items_of(write(tmp_path, cloned("vendor")))) == ["arm"]
+
+
+def test_a_namesake_in_its_own_package_does_not_stand_in_for_a_missing_include(tmp_path):
+    with pytest.raises(InputError, match=r"package://tools/urdf/tool\.xacro, which was not found"):
+        read(write(tmp_path, cloned() | {"arm/urdf/tool.xacro": template(box(1))}), "arm/urdf/arm.urdf.xacro")
+
+
+def test_the_working_folder_is_the_template_s(tmp_path):
+    write(tmp_path, {"a/a.xacro": template('<xacro:include filename="$(cwd)/b.xml"/>'), "a/b.xml": template(box(4))})
+    assert bounds(read(tmp_path, "a/a.xacro")[0])[1][0] == 2
 
 
 DOUBLING = "".join(f'<xacro:macro name="m{n + 1}"><xacro:m{n}/><xacro:m{n}/></xacro:macro>' for n in range(40))

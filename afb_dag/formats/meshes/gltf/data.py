@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afb_dag.formats.faults import malformed, truncated
-from afb_dag.formats.limits import check_size, read_bytes
+from afb_dag.formats.limits import MAX_FILE_BYTES, check_size, read_bytes
 from afb_dag.formats.units import FLOAT32_NOISE
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
+from afb_dag.model.text import decode
 
 Json = dict[str, Any]
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
@@ -54,7 +55,7 @@ class Gltf:
         self.files = files
         text, self._chunk = _chunks(data) if data.startswith(b"glTF") else (data, memoryview(b""))
         try:
-            self.root: Json = json.loads(text)
+            self.root: Json = json.loads(decode(text), parse_float=_number)
         except (ValueError, RecursionError) as error:
             raise malformed(f"The file is neither GLB nor valid glTF JSON: {error}.") from error
         self._buffers: dict[int, memoryview] = {}
@@ -155,6 +156,12 @@ class Gltf:
         written, decoded = (posixpath.normpath(posixpath.join(base, name)) for name in (uri, unquote(uri)))
         path = self.files.find(written) or self.files.require(decoded)
         return read_bytes(path, decoded)
+
+
+def _number(written: str) -> float:
+    """The specification lets an index or a count be written as `2.0`."""
+    value = float(written)
+    return int(value) if value.is_integer() and 0 <= value <= MAX_FILE_BYTES else value
 
 
 def _normalised(accessor: Json, integers: NDArray[Any]) -> NDArray[Any]:

@@ -118,6 +118,8 @@ class _SceneReader:
                 # A skinned mesh follows its joints alone, and not its own node.
                 placed = np.eye(4) if "skin" in node else matrix
                 name = str(node.get("name") or mesh.get("name") or "")
+                if not np.isfinite(placed).all():
+                    raise malformed(f"The node {name or index} has a transform that is not all numbers.")
                 yield from ((name, part, placed @ local) for local in self._copies(node))
 
     def _copies(self, node: Json) -> Iterator[Floats]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from afb_dag.formats.multibody.findings import not_represented, scene_left_out
-from afb_dag.formats.urdf.read.values import Element, invalid, number, tag
+from afb_dag.formats.urdf.read.values import CALLED, Element, invalid, number, tag
 from afb_dag.model.findings import Finding
 from afb_dag.model.fittings import Fitting, Fittings
 from afb_dag.model.joints import Joint
@@ -45,7 +45,7 @@ def unread_findings(robot: Element) -> list[Finding]:
 
 def _unread(element: Element) -> Iterator[tuple[Element, str]]:
     read = _READ[tag(element)].split()
-    attributes = (f"@{re.sub(r'{.*}', '', key)}" for key in element.attrib if "XMLSchema" not in key)
+    attributes = (f"@{re.sub(r'{.*}', '', key)}" for key in element.attrib if "XMLSchema" not in key and key != CALLED)
     yield from ((element, name) for name in attributes if name not in read)
     for child in element:
         if tag(child) not in read:

@@ -3,7 +3,7 @@
 yourdfpy is not used, since its errors name no line and it opens meshes behind the back of the cache key.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,16 +36,22 @@ def read_urdf(path: Path, files: Files, xacro_args: Mapping[str, str] | None = N
     bodies = [
         replace(link_body(link, tree.poses[name], shapes), friction=frictions.get(name)) for name, link in links.items()
     ]
-    joints = with_rotor_inertias(robot, tree.joints)
-    if WORLD in links and all(joint.child != WORLD for joint in joints):
-        world = bodies.pop(list(links).index(WORLD))
-        if world.parts:
-            bodies.insert(0, world)
-            name = fresh_name("world_fixed", {joint.name for joint in joints})
-            joints.insert(0, Joint(name, "fixed", None, WORLD, np.eye(4), np.eye(4), np.eye(3)[0]))
+    bodies, joints = with_world_link_settled(bodies, with_rotor_inertias(robot, tree.joints))
     mechanism = Mechanism(tuple(joints), filtered_pairs=filtered_pairs(robot, links), fittings=transmissions(robot))
     findings = [*tree.findings, *shapes.findings, *unread_findings(robot)]
     return Reading(make_scene(bodies + tree.frames, mechanism, shapes.palette, findings), 1.0, "Z")
+
+
+def with_world_link_settled(bodies: list[Body], joints: Sequence[Joint]) -> tuple[list[Body], list[Joint]]:
+    """A root link called `world` is the world. It stays, fixed, only where it has a surface."""
+    world = next((body for body in bodies if body.name == WORLD), None)
+    if world is None or any(joint.child == WORLD for joint in joints):
+        return bodies, list(joints)
+    others = [body for body in bodies if body is not world]
+    if not world.parts:
+        return others, list(joints)
+    name = fresh_name("world_fixed", {joint.name for joint in joints})
+    return [world, *others], [Joint(name, "fixed", None, WORLD, np.eye(4), np.eye(4), np.eye(3)[0]), *joints]
 
 
 def _links(robot: Element) -> dict[str, Element]:

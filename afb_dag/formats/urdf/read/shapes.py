@@ -10,7 +10,7 @@ import numpy as np
 
 from afb_dag.formats.absent_meshes import absent_mesh
 from afb_dag.formats.conversion import transform_part
-from afb_dag.formats.multibody.bodies import Palette, ellipsoid_part, is_flat, primitive_part
+from afb_dag.formats.multibody.bodies import Palette, ellipsoid_part, is_flat, primitive_part, tapered_part
 from afb_dag.formats.multibody.findings import not_represented
 from afb_dag.formats.multibody.meshes import MeshFiles, display_surface
 from afb_dag.formats.units import Z_UP_FROM
@@ -66,14 +66,14 @@ class LinkShapes:
         return parts
 
     def colliders(self, link: Element) -> list[Part]:
+        return [piece for collision in link.iterfind("collision") for piece in self.pieces(collision)]
+
+    def pieces(self, collision: Element) -> list[Part]:
         """A file of several objects is a convex decomposition, unless they are only patches of one surface."""
-        parts = []
-        for collision in link.iterfind("collision"):
-            pieces = [replace(piece, face_surfaces=None) for piece in self._read(collision)[0]]
-            if len(pieces) > 1 and any(is_flat(piece.mesh.vertices) for piece in pieces):
-                pieces = [Part(pieces[0].name, concatenate(piece.mesh for piece in pieces))]
-            parts += pieces
-        return parts
+        pieces = [replace(piece, face_surfaces=None) for piece in self._read(collision)[0]]
+        if len(pieces) > 1 and any(is_flat(piece.mesh.vertices) for piece in pieces):
+            return [Part(pieces[0].name, concatenate(piece.mesh for piece in pieces))]
+        return pieces
 
     def _read(self, element: Element) -> tuple[list[Part], tuple[Surface, ...]]:
         link = text(element.getparent(), "name")
@@ -87,7 +87,7 @@ class LinkShapes:
             return self._mesh(name, element, shape)
         if kind == "box":
             size = required_numbers(shape, "size", 3) / 2
-        elif kind in ("sphere", "cylinder", "capsule"):
+        elif kind in ("sphere", "cylinder", "capsule", "cone"):
             size = required_numbers(shape, "radius", 1)
             size = size if kind == "sphere" else np.append(size, required_numbers(shape, "length", 1) / 2)
         elif kind == "ellipsoid":
@@ -99,6 +99,8 @@ class LinkShapes:
             message = f"The link {link} has a {kind} of size zero, which is left out."
             self.findings.append(Finding("empty_shape", "info", message, place=link))
             return [], ()
+        if kind == "cone":
+            return [tapered_part(name, "cylinder", (size[0], 0.0), size[1], placed)], ()
         return [primitive_part(name, cast(PrimitiveKind, kind), size, placed)], ()
 
     def _mesh(self, name: str, element: Element, mesh: Element) -> tuple[list[Part], tuple[Surface, ...]]:
@@ -142,8 +144,8 @@ class LinkShapes:
         surface = display_surface(material.get("name") or "material", rgba)
         if filename is None:
             return surface
-        meant, guessed = candidates(filename, self._folder)
-        return replace(surface, maps={"base_colour": Texture(posixpath.basename(filename), (*meant, *guessed))})
+        places = tuple(dict.fromkeys(candidates(filename, self._folder, self._files)))
+        return replace(surface, maps={"base_colour": Texture(posixpath.basename(filename), places)})
 
     def _settle_gltf_axis(self, robot: Element) -> None:
         """Drake turns glTF from Y up to Z up, and most other loaders do not. The other shapes show which was meant."""

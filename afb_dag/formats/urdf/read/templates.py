@@ -11,7 +11,7 @@ import posixpath
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stderr
+from contextlib import contextmanager, redirect_stderr, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -20,10 +20,11 @@ from lxml import etree
 
 from afb_dag.formats.limits import check_nodes, read_bytes
 from afb_dag.formats.multibody.documents import parse_xml
-from afb_dag.formats.urdf.read.paths import locate
+from afb_dag.formats.urdf.read.paths import folders_up, locate
 from afb_dag.formats.urdf.read.values import CALLED, Element, tag
 from afb_dag.model.errors import AfbError, InputError
 from afb_dag.model.files import Files
+from afb_dag.model.packages import ROS_MARK
 from afb_dag.model.text import decode
 
 _PACKAGES = "/package:/"
@@ -33,6 +34,8 @@ _MACRO = re.compile(r"\$\{|\$\((arg|eval|env|optenv)\b")
 _INTERNAL = re.compile(r"__.*|(gi|cr|ag|f|tb)_(frame|back|globals|locals|builtins|code)")
 """The attributes by which an expression could reach the interpreter."""
 _CONVERSIONS = (abs, bool, dict, float, int, len, list, map, max, min, round, str)
+_PACKAGE_DEPTH = 4
+"""A template lies within this many folders of its package's top."""
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -69,7 +72,7 @@ def _confined(folder: str, files: Files) -> Iterator[None]:
 
     def open_file(name: str) -> io.StringIO:
         try:
-            found = locate(_as_written(name), folder, files)[0]
+            found = locate(_as_written(name), folder, files, exactly=_is_in_package(folder, files))[0]
         except InputError as error:
             if error.finding.code == "missing_file":
                 raise FileNotFoundError(errno.ENOENT, "there is no file", _as_written(name)) from error
@@ -93,6 +96,7 @@ def _confined(folder: str, files: Files) -> Iterator[None]:
     with (
         patch.object(xacro, "open", counted(open_file), create=True),
         patch.object(xacro, "glob", SimpleNamespace(glob=_no_pattern)),
+        patch.object(xacro, "eval_extension", _with_virtual_cwd(xacro.eval_extension)),
         patch.object(xacro, "all_includes", []),
         patch.object(xacro, "handle_macro_call", counted(xacro.handle_macro_call)),
         patch.object(xacro, "safe_eval", _screened(xacro.safe_eval)),
@@ -102,6 +106,17 @@ def _confined(folder: str, files: Files) -> Iterator[None]:
         patch.dict(substitution_args._eval_dict, lookups),
     ):
         yield
+
+
+def _is_in_package(folder: str, files: Files) -> bool:
+    """Many packages have a `common.xacro`, so one that is known by name must not stand in for a missing one."""
+    with suppress(InputError):
+        return any(files.find(posixpath.join(above, ROS_MARK)) for above in folders_up(folder)[:_PACKAGE_DEPTH])
+    return False
+
+
+def _with_virtual_cwd(substitute: Callable[[str], str]) -> Callable[[str], str]:
+    return lambda text: _HERE if text == "$(cwd)" else substitute(text)
 
 
 def _no_pattern(pattern: str) -> list[str]:
@@ -130,7 +145,7 @@ def _without_builtins(expression: str, _: object, names: Any) -> Any:
 
 def _as_written(text: str) -> str:
     """With each virtual path as a URDF would name it."""
-    return re.sub(f"(file://)?({_PACKAGES}|{_HERE})", lambda found: "package://" * (found[2] == _PACKAGES), text)
+    return re.sub(f"(file://)?({_PACKAGES}|{_HERE})/*", lambda found: "package://" * (found[2] == _PACKAGES), text)
 
 
 def _xml_text(path: Path) -> str:
@@ -145,7 +160,8 @@ def _explained(error: BaseException) -> AfbError:
             return cause
         if isinstance(cause, FileNotFoundError):
             message = f"The xacro file includes {cause.filename}, which was not found."
-            return InputError("missing_file", message, "Put that package's folder beside or above this one.")
+            remedy = "Copy its package into the library. If an argument sets that path, give it under `xacro_args`."
+            return InputError("missing_file", message, remedy)
         cause = getattr(cause, "exc", None)
     text = "a macro or an include calls itself" if isinstance(error, RecursionError) else " ".join(str(error).split())
     remedy = "Correct it. Give any argument that it needs under `xacro_args` in item.yaml."

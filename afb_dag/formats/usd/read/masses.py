@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from pxr import Usd, UsdGeom, UsdPhysics, UsdShade
 
-from afb_dag.formats.multibody.bodies import collider_of, mass_only
+from afb_dag.formats.multibody.bodies import WATER_KG_M3, collider_of, mass_only
 from afb_dag.formats.usd.read.bodies import Owner, StatedMass, stated_mass
 from afb_dag.formats.usd.read.prims import PlacedPrim, authored
 from afb_dag.geometry.convex import convex_mesh
@@ -17,7 +17,6 @@ from afb_dag.model.scene import Part
 from afb_dag.physics.mass.inertia import combine, with_mass
 from afb_dag.physics.mass.integrate import enclosed
 
-WATER_KG_M3 = 1000.0
 _CONVEX = ("convexHull", "boundingCube", "boundingSphere")
 _NOTHING = StatedMass(None, None, None)
 

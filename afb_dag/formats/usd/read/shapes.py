@@ -9,18 +9,16 @@ from afb_dag.formats.faults import left_out
 from afb_dag.formats.limits import check_triangles
 from afb_dag.formats.meshes.parts import compact
 from afb_dag.formats.meshes.polygons import triangulate
-from afb_dag.formats.multibody.bodies import Palette, primitive_part
+from afb_dag.formats.multibody.bodies import Palette, primitive_part, tapered_part
 from afb_dag.formats.usd.read.looks import BoundLook, Looks
-from afb_dag.geometry.convex import SEGMENTS, convex_points, hull_mesh
 from afb_dag.geometry.frames import frame
-from afb_dag.geometry.meshes import transform_mesh
 from afb_dag.model.arrays import Floats32, Ints
 from afb_dag.model.errors import InputError
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.look import Surface, colour
 from afb_dag.model.scene import Part
-from afb_dag.model.shapes import Primitive, PrimitiveKind
+from afb_dag.model.shapes import PrimitiveKind
 
 _UV_NAMES = ("st", "st0", "st_0", "UVMap", "uv", "map1")
 _ROUND = ("Cylinder", "Cylinder_1", "Capsule", "Capsule_1", "Cone")
@@ -78,9 +76,7 @@ class PrimShapes:
         half = value("height") / 2
         if kind != "Cone" and bottom == top:
             return primitive_part(name, shape, [top, half], along) if top else None
-        ends = [(bottom, -half), (0.0 if kind == "Cone" else top, half)]
-        points = [convex_points(Primitive(shape, (r, 0.0), frame(position=[0, 0, z])), SEGMENTS) for r, z in ends]
-        return Part(name, transform_mesh(along, hull_mesh(np.vstack(points))))
+        return tapered_part(name, shape, (bottom, 0.0 if kind == "Cone" else top), half, along)
 
     def _mesh(self, mesh: UsdGeom.Mesh, painted: bool) -> Part | None:
         """The control mesh: subdivision is not applied."""

@@ -1,6 +1,7 @@
 """Opening a USD file so that every layer it uses passes through `Files`."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 
 _MISSING_LAYER = (Pcp.ErrorInvalidAssetPath, Pcp.ErrorInvalidSublayerPath)
+_CAUSE_LETTERS = 300
 _LOOK_SCOPES = {"looks", "materials", "mtl"}
 
 
@@ -23,11 +25,20 @@ def usd_errors() -> Iterator[None]:
         try:
             yield
         except Tf.ErrorException as error:
-            cause = " ".join(re.sub(r"@?/[^@\n]*\.usd[acz]?@?", "the layer", error.args[0].commentary).split())
-            message = f"The file is not valid USD: {cause.rstrip('.')}."
+            message = f"The file is not valid USD: {_cause(error)}."
             raise InputError("unreadable_source", message, "Correct or export it again.") from None
         finally:
             trap.Clear()
+
+
+def _cause(error: Tf.ErrorException) -> str:
+    """USD quotes the faulty text, which may be all of the file, and names its own grammar's classes."""
+    try:
+        said = error.args[0].commentary
+    except UnicodeDecodeError:
+        return "its text is not in UTF-8"
+    said = re.sub(r" matching pxr\S+", "", re.sub(r"@?/[^@\n]*\.usd[acz]?@?", "the layer", said))
+    return textwrap.shorten(said, _CAUSE_LETTERS, placeholder=" and so on").rstrip(".")
 
 
 def layer_dependencies(path: Path) -> list[str]:
