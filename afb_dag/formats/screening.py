@@ -1,4 +1,7 @@
-"""What later stages may assume of any reader's scene: some surface, finite numbers, unit normals, colours in range."""
+"""What later stages may assume of any reader's scene: some surface, finite numbers, unit normals, colours in range.
+
+Each reader drops unused vertices itself, with `compact`.
+"""
 
 from dataclasses import replace
 
@@ -6,7 +9,6 @@ import numpy as np
 
 from afb_dag.formats.faults import left_out, no_surface
 from afb_dag.formats.limits import check_triangles
-from afb_dag.formats.meshes.parts import compact
 from afb_dag.geometry.meshes import area_vectors
 from afb_dag.model.arrays import Floats32, Mesh
 from afb_dag.model.errors import InputError
@@ -18,6 +20,8 @@ LARGEST_COORDINATE = 1e15
 """Larger values are the debris of a damaged file, and their cubes overflow float32."""
 UNIT_NOISE = 1e-5
 """Files round their normals to about six digits."""
+_BLOCK = 8192
+"""The normals of this many faces fit in the processor's cache."""
 ZERO_NORMAL = 1e-12
 """A shorter normal has no direction."""
 
@@ -30,10 +34,15 @@ def screened(scene: Scene) -> Scene:
     )
     meshes = [part.mesh for body in bodies for part in body.parts]
     check_triangles(sum(len(mesh.faces) for mesh in meshes))
-    if all((mesh.vertices == mesh.vertices[0]).all() for mesh in meshes):
+    if all(map(_is_a_point, meshes)):
         raise no_surface()
     surfaces = tuple(map(_screen_surface, scene.surfaces))
     return replace(scene, bodies=bodies, surfaces=surfaces, findings=tuple(dict.fromkeys(findings)))
+
+
+def _is_a_point(mesh: Mesh) -> bool:
+    """One face nearly always settles it."""
+    return all((points == mesh.vertices[0]).all() for points in (mesh.vertices[mesh.faces[0]], mesh.vertices))
 
 
 def _screen_surface(surface: Surface) -> Surface:
@@ -46,10 +55,9 @@ def _screen_surface(surface: Surface) -> Surface:
 
 
 def _screen_part(part: Part, findings: list[Finding]) -> Part:
-    mesh = compact(part.mesh.vertices, part.mesh.faces)
-    usable = np.abs(mesh.vertices) < LARGEST_COORDINATE
-    if not usable.all():
-        wrong = mesh.vertices[~usable.all(axis=1)]
+    mesh = part.mesh
+    if not -LARGEST_COORDINATE < mesh.vertices.min() <= mesh.vertices.max() < LARGEST_COORDINATE:
+        wrong = mesh.vertices[~(np.abs(mesh.vertices) < LARGEST_COORDINATE).all(axis=1)]
         raise InputError(
             "non_finite_coordinates",
             f"Vertices of the part {part.name or 'mesh'} have coordinates that are NaN, infinite or absurdly large: "
@@ -65,19 +73,22 @@ def _screen_part(part: Part, findings: list[Finding]) -> Part:
 
     return replace(
         part,
-        mesh=mesh,
         uvs=finite(part.uvs, "texture coordinates"),
         colours=finite(part.colours, "colours"),
         normals=None if part.normals is None else _unit_normals(part.normals, mesh),
     )
 
 
+def _squared_lengths(normals: Floats32) -> Floats32:
+    return np.square(normals).reshape(-1, 3) @ np.ones(3, dtype=np.float32)
+
+
 def _unit_normals(normals: Floats32, mesh: Mesh) -> Floats32:
     """Exporters write zero or NaN where they have no normal; such a corner takes its face's."""
-    squares = np.square(normals).reshape(-1, 3) @ np.ones(3, dtype=np.float32)
-    if squares.min() > 1 - UNIT_NOISE and squares.max() < 1 + UNIT_NOISE:
+    blocks = (_squared_lengths(normals[start : start + _BLOCK]) for start in range(0, len(normals), _BLOCK))
+    if all(squares.min() > 1 - UNIT_NOISE and squares.max() < 1 + UNIT_NOISE for squares in blocks):
         return normals
-    lengths = np.sqrt(squares).reshape(-1, 3)
+    lengths = np.sqrt(_squared_lengths(normals)).reshape(-1, 3)
     faces, corners = np.nonzero(~((lengths > ZERO_NORMAL) & np.isfinite(lengths)))
     if len(faces):
         flat = area_vectors(Mesh(mesh.vertices, mesh.faces[faces]))

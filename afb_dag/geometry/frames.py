@@ -7,6 +7,8 @@ from afb_dag.model.arrays import Floats
 
 TINY = 1e-300
 """Added to a divisor, it makes 0 / 0 zero and changes no other quotient."""
+_MANY_COORDINATES = 1000
+"""With fewer, a look at the transform costs more than it can save."""
 _NEARLY_PARALLEL = 0.9
 """A cross product of unit vectors is poorly conditioned above this cosine."""
 
@@ -20,7 +22,11 @@ def frame(rotation: ArrayLike | None = None, position: ArrayLike = (0.0, 0.0, 0.
 
 def transform_points(target_from_source: Floats, points: ArrayLike) -> Floats:
     """Move one point, or an array whose last axis has three coordinates."""
-    return np.asarray(points, dtype=np.float64) @ target_from_source[:3, :3].T + target_from_source[:3, 3]
+    moved: Floats = np.asarray(points, dtype=np.float64) @ target_from_source[:3, :3].T
+    shift = target_from_source[:3, 3]
+    # Adding rows of three takes longer than the product. A zero is still added, since it clears negative zeros.
+    moved += shift if moved.size < _MANY_COORDINATES or shift.any() else 0.0
+    return moved
 
 
 def unit(vector: ArrayLike) -> Floats:

@@ -8,6 +8,9 @@ from afb_dag.geometry.frames import transform_points
 from afb_dag.model.arrays import Floats, Ints, Mesh
 from afb_dag.model.scene import Body, Scene
 
+_POINTS_TO_A_ROW = 64
+"""numpy finds the extremes of long rows thirty times faster than those of rows of three."""
+
 
 def concatenate(meshes: Iterable[Mesh]) -> Mesh:
     vertices = [np.empty((0, 3))]
@@ -56,6 +59,15 @@ def triangle_areas(triangles: Floats) -> Floats:
 def loose_mesh(triangles: Floats) -> Mesh:
     """A mesh whose faces share no vertex."""
     return Mesh(triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3))
+
+
+def bounding_box(points: Floats) -> Floats:
+    """The lowest and the highest corner. A NaN spreads to its axis."""
+    whole = len(points) - len(points) % _POINTS_TO_A_ROW
+    if whole:
+        rows = points[:whole].reshape(-1, 3 * _POINTS_TO_A_ROW)
+        points = np.vstack([rows.min(axis=0).reshape(-1, 3), rows.max(axis=0).reshape(-1, 3), points[whole:]])
+    return np.array([points.min(axis=0), points.max(axis=0)])
 
 
 def extent(points: Floats) -> Floats:

@@ -43,7 +43,7 @@ def at_corners(values: NDArray[Any] | None, indices: Ints) -> Floats32 | None:
     if values is None:
         return None
     check_indices(indices, len(values), "normals, colours or texture coordinates")
-    return values.astype(np.float32, copy=False).take(indices, axis=0)
+    return np.ascontiguousarray(values, dtype=np.float32).take(indices, axis=0, mode="clip")
 
 
 def linear_rgba(encoded: NDArray[Any]) -> Floats:

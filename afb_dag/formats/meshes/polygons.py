@@ -42,7 +42,11 @@ def triangulate(vertices: ArrayLike, counts: ArrayLike, indices: ArrayLike) -> t
 
 
 def check_indices(indices: Ints, count: int, what: str) -> None:
-    if indices.size and not 0 <= indices.min() <= indices.max() < count:
+    # Read as unsigned, a negative index is too large, so one pass finds both faults.
+    is_whole = indices.dtype == np.int64
+    if indices.size and not (
+        indices.view(np.uint64).max() < count if is_whole else 0 <= indices.min() <= indices.max() < count
+    ):
         wrong = indices.min() if indices.min() < 0 else indices.max()
         raise malformed(f"A face refers to index {wrong}, but there are {count:,} {what}.")
 

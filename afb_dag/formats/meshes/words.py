@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from afb_dag.formats.faults import malformed
 from afb_dag.formats.limits import check_size
-from afb_dag.formats.meshes.polygons import ranges
 from afb_dag.model.arrays import Bools, Floats, Ints
 from afb_dag.model.errors import InputError
 from afb_dag.model.text import decode
@@ -18,7 +17,6 @@ from afb_dag.model.text import decode
 NO_LINES = np.empty(0, dtype=np.int64)
 BLOCK = 2**20
 """Bytes or words handled at a time, so that temporary arrays stay small."""
-_CONTROLS_AS_SPACES = bytes(max(byte, ord(" ")) for byte in range(256))
 Places = NDArray[np.int32]
 """Byte offsets, which the limit on a file's size keeps within 32 bits."""
 
@@ -99,14 +97,6 @@ class Words:
         self.firsts = self.firsts[lines]
         self.counts = counts
 
-    def number_lines(self) -> bytes:
-        """The lines without comments and blank ones, once every word is known to be a number."""
-        self.floats(ranges(self.firsts, self.counts))
-        starts = self._edges[2 * self.firsts].tolist()
-        ends = self._edges[2 * (self.firsts + self.counts) - 1].tolist()
-        text = self._text.translate(_CONTROLS_AS_SPACES)
-        return b"\n".join(text[start:end] for start, end in zip(starts, ends, strict=True))
-
     def rest(self, line: int) -> str:
         """What follows a line's keyword, such as a name with spaces."""
         return uncommented(self._line_from(self._edges[2 * self.firsts[line] + 1]))
@@ -153,6 +143,19 @@ class Words:
         hint = " (numbers take a decimal point, and no comma)" if "," in word else ""
         line = int(np.searchsorted(self.firsts, words[low], side="right")) - 1
         raise self.fault(line, f"has {word!r} where {'a whole' if dtype is np.int64 else 'a'} number belongs{hint}")
+
+
+def plain_numbers(text: bytes, dtype: type, edges: Places | None = None) -> NDArray[Any] | None:
+    """The words of a text as numbers, or None if one is not written as a plain number of that type.
+
+    `edges` has each word's start and end, where they are not simply those between spaces.
+    """
+    edges = _scan(np.frombuffer(text, dtype=np.uint8))[0] if edges is None else edges
+    try:
+        words = _strings(edges, text).take(_arrow(np.arange(0, len(edges), 2)))
+        return _values(words.cast(pa.from_numpy_dtype(dtype)), dtype)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _scan(characters: NDArray[np.uint8]) -> tuple[Places, Places, Places]:

@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from afb_dag.library.starter import start_library
-from tests.formats.read.samples import GltfBuilder, only_part, read, refusal, volume
+from tests.formats.read.samples import GltfBuilder, dae, mesh_3mf, model_3mf, only_part, read, refusal, volume, zip_3mf
 from tests.libraries import add_box, items_of, write
 
 
@@ -63,3 +63,23 @@ def test_init_gives_no_size_for_a_model_that_lacks_a_mesh(tmp_path):
     write(tmp_path, {"a.urdf": robot.format('<mesh filename="b.stl"/>'), "b.urdf": robot.format('<box size="1 1 1"/>')})
     start_library(tmp_path)
     assert ["1 x 2 x 3 m" in row for row in (tmp_path / "items.csv").read_text().splitlines()[1:]] == [False, True]
+
+
+@pytest.mark.parametrize(("word", "height"), [("3", 3), ("+3,5", 3.5), ("3e0", 3), ("three", None)])
+def test_a_long_collada_array_is_read_as_a_short_one_is(tmp_path, word, height):
+    source = dae()
+    text = re.sub(r"3(\.0)?\s*</float_array>", f"{word}{' 0 0 0' * 2000}</float_array>", source, count=1)
+    assert text != source
+    if height:
+        assert volume(read(tmp_path, "a.dae", text)) == pytest.approx(height / 3)
+    else:
+        assert "not a number" in refusal(tmp_path, "a.dae", text).message
+
+
+@pytest.mark.parametrize("spelling", ["z='3' y='0' x='0'", 'x=" 0 " y="+0" z="3e0"', 'x="0" y="0" p:z="9"\nz = "3"'])
+def test_3mf_attributes_in_any_order_and_spelling(tmp_path, spelling):
+    mesh, changes = re.subn(r'x="0(.0)?" y="0(.0)?" z="3(.0)?"', spelling, mesh_3mf())
+    assert changes == 1
+    assert volume(
+        read(tmp_path, "a.3mf", zip_3mf(model_3mf(f'<object id="1">{mesh}</object>')), unit="m")
+    ) == pytest.approx(1)

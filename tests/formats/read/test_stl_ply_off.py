@@ -112,6 +112,24 @@ def test_a_file_that_contradicts_itself_is_refused(tmp_path, name, content, said
     assert said in refusal(tmp_path, name, content).message
 
 
+@pytest.mark.parametrize("form", PLY_FORMS[1:])
+def test_binary_ply_cut_at_any_byte_is_refused(tmp_path, form):
+    whole = ply(form, ELL, [[1, 2, 3], range(6), [1, 2, 3]])
+    for end in range(whole.index(b"end_header\n") + 11, len(whole)):
+        assert refusal(tmp_path, "a.ply", whole[:end]).code == "truncated_source"
+
+
+def test_a_binary_list_that_claims_more_than_the_file_holds_is_refused_at_once(tmp_path):
+    whole = ply(PLY_FORMS[1], TETRA_POINTS, TETRA_FACES)
+    assert refusal(tmp_path, "a.ply", whole.replace(b"face 4", b"face 4000000000")).code == "truncated_source"
+
+
+@pytest.mark.parametrize("form", PLY_FORMS)
+def test_an_unused_vertex_is_dropped_whatever_it_holds(tmp_path, form):
+    points = np.vstack([TETRA_POINTS, [np.nan, 9, 9]])
+    assert only_part(read(tmp_path, "a.ply", ply(form, points, TETRA_FACES))).mesh.vertices.max() == 3
+
+
 def test_binary_polygons_that_take_as_many_bytes_as_quads(tmp_path):
     scene = read(tmp_path, "a.ply", ply(PLY_FORMS[1], ELL, [[0, 1, 2, 3], [1, 2, 3], [0, 1, 2, 3, 4]]))
     assert len(triangles(scene)) == 6

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from afb_dag.formats.faults import malformed, truncated
 from afb_dag.formats.limits import MAX_FILE_BYTES, check_size, read_bytes
 from afb_dag.formats.units import FLOAT32_NOISE
+from afb_dag.geometry.meshes import bounding_box
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
 from afb_dag.model.text import decode
@@ -95,7 +96,7 @@ class Gltf:
         if not (len(positions) and "min" in accessor and "max" in accessor):
             return []
         stated = np.array([accessor["min"], accessor["max"]], dtype=np.float64)
-        found = np.array([(column.min(), column.max()) for column in positions.T], dtype=np.float64).T
+        found = bounding_box(positions).astype(np.float64)
         bounds = _normalised(accessor, stated)
         # The bounds of a normalised accessor should be integers, but some exporters normalise them too.
         if np.abs(stated).max() <= 1 and np.abs(stated - found).max() < np.abs(bounds - found).max():

@@ -113,7 +113,7 @@ class _SceneReader:
             if key not in made:
                 skin = self._skin(node["skin"], poses) if "skin" in node else None
                 pieces = [piece for entry in mesh["primitives"] if (piece := self._piece(entry, weights, skin))]
-                made[key] = join_parts("", pieces, self.surfaces) if pieces else None
+                made[key] = join_parts("", pieces, self.surfaces) if len(pieces) > 1 else next(iter(pieces), None)
             if part := made[key]:
                 # A skinned mesh follows its joints alone, and not its own node.
                 placed = np.eye(4) if "skin" in node else matrix
@@ -210,7 +210,7 @@ def _part(attributes: Attributes, faces: Ints, material: MappedSurface) -> Part:
     uvs = attributes.get(material.uv_attribute)
     colours = attributes.get("COLOR_0")
     if uvs is not None:
-        uvs = uvs @ material.uv_transform[:2, :2].T + material.uv_transform[:2, 2]
+        uvs = (material.uv_transform[:2, :2] @ uvs.T + material.uv_transform[:2, 2:]).T
     if colours is not None:
         # UsdPreviewSurface cannot multiply, so the material's factor goes into the colours.
         blended = material.surface.opacity < 1 or "opacity" in material.surface.maps

@@ -1,13 +1,12 @@
-"""PLY's container: a header that declares elements, then their rows. trimesh reads the rows.
+"""PLY's container: a header that declares elements, then their rows.
 
-trimesh takes a short row or a missing one for a whole file, so the rows are checked here. It cannot read binary
-lists of differing lengths, which Blender writes for a mix of triangles and quads, so those become text first.
+trimesh is not used. It takes a short row or a missing one for a whole file, and cannot read binary lists of differing
+lengths, which Blender writes for a mix of triangles and quads.
 """
 
-import io
 import re
 import struct
-from contextlib import suppress
+from array import array
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afb_dag.formats.faults import malformed, truncated
+from afb_dag.formats.meshes.polygons import ranges
 from afb_dag.formats.meshes.words import Words, utf8
 from afb_dag.model.arrays import Ints
 from afb_dag.model.text import decode
@@ -60,7 +60,7 @@ def read_elements(data: bytes) -> tuple[dict[str, Element], list[str]]:
     else:
         # A line feed after a bare carriage return is data, where that is how the header's other lines end.
         start = end.end() - (end[1] == b"\r\n" and b"\n" not in data[: end.start() + 1])
-        _read_binary_rows(data[start:], encoding, elements)
+        _read_binary_rows(memoryview(data)[start:], BYTE_ORDERS[encoding], elements)
     return elements, comments
 
 
@@ -74,16 +74,24 @@ def read_text_rows(words: Words, elements: dict[str, Element]) -> None:
         first += element.rows
         complaint = f"does not have the numbers that the header declares for a {name}"
         used = np.zeros(element.rows, dtype=np.int64)
+        places = []
         for column in element.columns:
             words.expect(lines, used < words.counts[lines], complaint)
-            if column.count_type:
-                used += words.integers(words.firsts[lines] + used).clip(0, words.counts[lines])
+            starts = words.firsts[lines] + used
             used += 1
+            if column.count_type:
+                counts = element.counts[column.name] = words.integers(starts).clip(0, words.counts[lines])
+                used += counts
+                words.expect(lines, used <= words.counts[lines], complaint)
+            places.append(ranges(starts + 1, counts) if column.count_type else starts)
         words.expect(lines, used == words.counts[lines], complaint)
+        for column, place in zip(element.columns, places, strict=True):
+            # Some exporters write a decimal point in what they declare as integers.
+            with np.errstate(invalid="ignore"):
+                kind = np.float64 if column.value_type.startswith("float") else np.int64
+                element.values[column.name] = words.floats(place).astype(kind, copy=False)
     if first < len(words.firsts):
         raise words.fault(first, "follows the last row that the header counts")
-    if elements:
-        _load("ascii", elements, words.number_lines())
 
 
 def _parse_header(lines: list[str]) -> tuple[str, dict[str, Element], list[str]]:
@@ -110,65 +118,68 @@ def _parse_header(lines: list[str]) -> tuple[str, dict[str, Element], list[str]]
     return encoding, {name: each for name, each in elements.items() if each.rows and each.columns}, comments
 
 
-def _read_binary_rows(body: bytes, encoding: str, elements: dict[str, Element]) -> None:
-    with suppress(ValueError, TypeError, OverflowError):
-        return _load(encoding, elements, body)
-    return _load("ascii", elements, _as_text(body, BYTE_ORDERS[encoding], elements))
-
-
-def _as_text(body: bytes, order: str, elements: dict[str, Element]) -> bytes:
-    stream = io.BytesIO(body)
-
-    def take(kind: str, count: int = 1) -> tuple[Any, ...]:
-        layout = struct.Struct(f"{order}{count}{np.dtype(kind).char.replace('l', 'q').replace('L', 'Q')}")
-        return layout.unpack(stream.read(min(layout.size, len(body))))
-
-    lines = []
+def _read_binary_rows(body: memoryview, order: str, elements: dict[str, Element]) -> None:
     for name, element in elements.items():
         try:
-            for _ in range(element.rows):
-                row: list[Any] = []
-                for column in element.columns:
-                    count = take(column.count_type) if column.count_type else ()
-                    row += count + take(column.value_type, *count)
-                lines.append(" ".join(map(repr, row)))
-        except struct.error as error:
+            body = body[_read_equal_rows(body, order, element) or _read_unequal_rows(body, order, element) :]
+        except (struct.error, ValueError, OverflowError) as error:
             raise truncated(f"it does not hold the {element.rows:,} {name} rows that it promises") from error
-    if (surplus := stream.read()).strip(b"\0\r\n "):
-        raise malformed(f"The file has {len(surplus):,} more bytes than its header accounts for.")
-    return "\n".join(lines).encode()
+    if bytes(body).strip(b"\0\r\n "):
+        raise malformed(f"The file has {len(body):,} more bytes than its header accounts for.")
 
 
-def _load(encoding: str, elements: dict[str, Element], body: bytes) -> None:
-    """Under names that it does not know, trimesh hands the rows back without splitting polygons into fans."""
-    from trimesh.exchange.ply import load_ply
+def _read_equal_rows(body: memoryview, order: str, element: Element) -> int:
+    """Reads the rows if each has lists as long as the first has, and returns their bytes. Otherwise returns 0."""
+    starts, lengths, size = _walk(body, order, element, 1)
+    if size * element.rows > len(body):
+        return 0
+    for column, (start,), (length,) in zip(element.columns, starts, lengths, strict=True):
+        kind = np.dtype(column.value_type).newbyteorder(order)
+        if column.count_type:
+            counter = np.dtype(column.count_type).newbyteorder(order)
+            if (np.ndarray(element.rows, counter, body, start - counter.itemsize, size) != length).any():
+                return 0
+            element.counts[column.name] = np.full(element.rows, length)
+        values = np.ndarray((element.rows, length), kind, body, start, (size, kind.itemsize))
+        element.values[column.name] = values.astype(column.value_type).reshape(-1)
+    return size * element.rows
 
-    header = ["ply", f"format {encoding} 1.0"]
-    for number, element in enumerate(elements.values()):
-        header.append(f"element e{number} {element.rows}")
-        for place, column in enumerate(element.columns):
-            widest = "float64" if column.value_type.startswith("float") else "int64"
-            kind = widest if encoding == "ascii" else column.value_type
-            header.append(f"property {f'list {column.count_type} ' if column.count_type else ''}{kind} c{place}")
-    with np.errstate(invalid="ignore"):
-        loaded = load_ply(io.BytesIO("\n".join([*header, "end_header\n"]).encode() + body), skip_materials=True)
-    for element, raw in zip(elements.values(), loaded["metadata"]["_ply_raw"].values(), strict=True):
-        for place, column in enumerate(element.columns):
-            _keep(element, column, raw["data"][f"c{place}"])
+
+def _read_unequal_rows(body: memoryview, order: str, element: Element) -> int:
+    starts, lengths, size = _walk(body, order, element, element.rows)
+    for column, first_bytes, counts in zip(element.columns, starts, lengths, strict=True):
+        kind = np.dtype(column.value_type).newbyteorder(order)
+        held = np.frombuffer(body, np.uint8)[ranges(first_bytes, counts * kind.itemsize)]
+        element.values[column.name] = held.view(kind).astype(column.value_type)
+        if column.count_type:
+            element.counts[column.name] = counts
+    return size
 
 
-def _keep(element: Element, column: PlyProperty, rows: NDArray[Any]) -> None:
-    if rows.dtype.names:
-        counts = rows["f0"].astype(np.int64)
-        values = rows["f1"].reshape(-1)
-        if (counts != counts[0]).any():
-            raise ValueError("the lists differ in length")
-    elif rows.dtype.hasobject:
-        counts = np.array([len(row) for row in rows])
-        values = np.concatenate(list(rows))
-    else:
-        counts = np.full(element.rows, rows.size // element.rows)
-        values = rows.reshape(-1)
-    element.values[column.name] = values
-    if column.count_type:
-        element.counts[column.name] = counts
+def _walk(body: memoryview, order: str, element: Element, rows: int) -> tuple[Ints, Ints, int]:
+    """For each column and row, where its values start and how many there are; and the bytes of those rows."""
+    steps = [
+        (_counter(order, column.count_type) if column.count_type else None, np.dtype(column.value_type).itemsize)
+        for column in element.columns
+    ]
+    if rows * sum(counter.size if counter else size for counter, size in steps) > len(body):
+        raise ValueError("even empty lists would not fit")
+    found = array("q")
+    place = 0
+    for _ in range(rows):
+        for counter, size in steps:
+            count = 1
+            if counter:
+                count = int(counter.unpack_from(body, place)[0])
+                place += counter.size
+            found.extend((place, count))
+            place += count * size
+    starts, lengths = np.frombuffer(found, np.int64).reshape(rows, -1, 2).T
+    if place > len(body) or lengths.min() < 0:
+        raise ValueError("a list does not fit")
+    return starts, lengths, place
+
+
+def _counter(order: str, kind: str) -> struct.Struct:
+    """numpy's `l` has eight bytes, and struct's has four."""
+    return struct.Struct(order + np.dtype(kind).char.replace("l", "q").replace("L", "Q"))

@@ -2,8 +2,6 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
-from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -11,7 +9,7 @@ from numpy.typing import NDArray
 
 from afb_dag.formats.faults import left_out, malformed
 from afb_dag.formats.limits import check_size
-from afb_dag.formats.meshes.mesh_xml import Element, local_name, numbers
+from afb_dag.formats.meshes.mesh_xml import Element, columns, local_name, numbers
 from afb_dag.formats.meshes.parts import at_corners
 from afb_dag.model.arrays import Floats, Floats32, Ints
 from afb_dag.model.findings import Finding
@@ -27,12 +25,6 @@ def member(archive: zipfile.ZipFile, name: str) -> bytes:
             check_size(entry.file_size)
             return archive.read(entry)
     raise malformed(f"The 3MF archive lacks {name or 'a model'}.")
-
-
-def columns(parent: Element, names: Sequence[str], dtype: type) -> NDArray[Any]:
-    """These attributes of every child, side by side."""
-    texts = (parent.xpath(f"*/@{name}", smart_strings=False) for name in names)
-    return np.column_stack([numbers(column, parent, dtype, count=len(parent)) for column in texts])
 
 
 class PropertyGroups:

@@ -15,9 +15,9 @@ import numpy as np
 from afb_dag.formats.faults import left_out, malformed, no_surface
 from afb_dag.formats.limits import check_file, check_triangles
 from afb_dag.formats.meshes.assembly import place, walk
-from afb_dag.formats.meshes.mesh_xml import Element, integer, numbers, parse_mesh_xml
+from afb_dag.formats.meshes.mesh_xml import Element, columns, integer, numbers, parse_mesh_xml
 from afb_dag.formats.meshes.parts import compact, rigid_scene
-from afb_dag.formats.meshes.threemf.looks import PropertyGroups, columns, member
+from afb_dag.formats.meshes.threemf.looks import PropertyGroups, member
 from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Bools, Floats
 from afb_dag.model.errors import InputError

@@ -7,12 +7,13 @@ import mujoco
 import numpy as np
 
 from afb_dag.formats.conversion import transform_part
+from afb_dag.formats.meshes.parts import compact
 from afb_dag.formats.mjcf.read.spec import Originals
 from afb_dag.formats.multibody.bodies import Palette, ellipsoid_part, make_body, primitive_part
 from afb_dag.formats.multibody.meshes import display_surface
 from afb_dag.geometry.frames import frame, rotation_from_quaternion
 from afb_dag.geometry.meshes import concatenate, extent
-from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.look import MapKind, Surface, Texture
 from afb_dag.model.mass import Inertial
@@ -150,7 +151,7 @@ def _compiled_mesh(model: mujoco.MjModel, mesh: int, name: str) -> Part:
         return values[start[mesh] : start[mesh] + count[mesh]]
 
     vertices = rows(model.mesh_vert, model.mesh_vertadr, model.mesh_vertnum).astype(np.float64)
-    part = Part(name, Mesh(vertices, rows(model.mesh_face, model.mesh_faceadr, model.mesh_facenum).astype(np.int64)))
+    part = Part(name, compact(vertices, rows(model.mesh_face, model.mesh_faceadr, model.mesh_facenum)))
     if model.mesh_texcoordadr[mesh] < 0:
         return part
     uvs = rows(model.mesh_texcoord, model.mesh_texcoordadr, model.mesh_texcoordnum) * [1, -1] + [0, 1]
