@@ -134,9 +134,9 @@ def _read_equal_rows(body: memoryview, order: str, element: Element) -> int:
     if size * element.rows > len(body):
         return 0
     for column, (start,), (length,) in zip(element.columns, starts, lengths, strict=True):
-        kind = np.dtype(column.value_type).newbyteorder(order)
+        kind = _stored(order, column.value_type)
         if column.count_type:
-            counter = np.dtype(column.count_type).newbyteorder(order)
+            counter = _stored(order, column.count_type)
             if (np.ndarray(element.rows, counter, body, start - counter.itemsize, size) != length).any():
                 return 0
             element.counts[column.name] = np.full(element.rows, length)
@@ -148,7 +148,7 @@ def _read_equal_rows(body: memoryview, order: str, element: Element) -> int:
 def _read_unequal_rows(body: memoryview, order: str, element: Element) -> int:
     starts, lengths, size = _walk(body, order, element, element.rows)
     for column, first_bytes, counts in zip(element.columns, starts, lengths, strict=True):
-        kind = np.dtype(column.value_type).newbyteorder(order)
+        kind = _stored(order, column.value_type)
         held = np.frombuffer(body, np.uint8)[ranges(first_bytes, counts * kind.itemsize)]
         element.values[column.name] = held.view(kind).astype(column.value_type)
         if column.count_type:
@@ -178,6 +178,10 @@ def _walk(body: memoryview, order: str, element: Element, rows: int) -> tuple[In
     if place > len(body) or lengths.min() < 0:
         raise ValueError("a list does not fit")
     return starts, lengths, place
+
+
+def _stored(order: str, kind: str) -> np.dtype[Any]:
+    return np.dtype(order + np.dtype(kind).char)
 
 
 def _counter(order: str, kind: str) -> struct.Struct:
