@@ -8,8 +8,10 @@ from afb_dag.library.items import ItemEntry, Layer
 from afb_dag.library.manifests import place_of, validate
 from afb_dag.model.errors import InputError
 from afb_dag.model.names import suggestion
+from afb_dag.model.settings.collider import ColliderSettings
 from afb_dag.model.settings.item import ItemManifest
 from afb_dag.model.settings.library import LibraryManifest
+from afb_dag.model.settings.mass import MassSettings
 from afb_dag.model.settings.resolved import ResolvedSettings
 from afb_dag.model.settings.source import SourceSettings
 from afb_dag.physics.materials.library import definitions_used
@@ -82,6 +84,8 @@ def _resolved(
         in_bullet="bullet" in item.engines,
         max_triangles=item.visual.max_triangles,
         max_texture_px=item.visual.max_texture_px,
+        needs_solids=_needs_solids(item),
+        solid_bodies=tuple(name for name, body in item.bodies.items() if _needs_solid(body.mass, body.collider)),
         collider_settings=item.collider,
         body_colliders=by_body("collider"),
         body_masses=by_body("mass"),
@@ -102,6 +106,17 @@ def _resolved(
         approvals_file=entry.approvals,
         **{key: getattr(item, key) for key in same_name.split()},
     )
+
+
+def _needs_solids(item: ItemManifest) -> bool:
+    compares_volumes = item.acceptance.collider.max_volume_ratio is not None
+    steers_repairs = item.repairs.model_dump(exclude_defaults=True)
+    return bool(compares_volumes or steers_repairs or item.configurations) or _needs_solid(item.mass, item.collider)
+
+
+def _needs_solid(mass: MassSettings | None, collider: ColliderSettings | None) -> bool:
+    keeps_inertial = mass is None or (mass.from_source and not mass.distribution)
+    return not keeps_inertial or (collider is not None and collider.method == "coacd")
 
 
 def _source_settings(

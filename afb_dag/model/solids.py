@@ -104,7 +104,8 @@ class RepairedMesh:
 
     `source` is the unrepaired visual surface in a canonical order, and `geometry_checksum` is its checksum.
     `solid` is None where the profile asks for none or a needed repair was `refused`. `claims` are the repairs that
-    chose a shape. `before` measures the source and `after` the solid.
+    chose a shape. `before` measures the source and `after` the solid. A body is `spared` the repairs that a solid
+    would take where nothing needs its volume.
     """
 
     source: Mesh
@@ -115,3 +116,4 @@ class RepairedMesh:
     refused: Proposal | None = None
     before: MeshReport | None = None
     after: MeshReport | None = None
+    spared: bool = False

@@ -25,7 +25,7 @@ from afb_dag.model.profiles import has_physics
 from afb_dag.model.results import Figure, Memo, Result
 from afb_dag.model.scene import Body, Scene
 from afb_dag.model.settings.item import Profile
-from afb_dag.model.settings.mesh import MeshLimits, ProfileLimits
+from afb_dag.model.settings.mesh import AppearanceLimits, MeshLimits, ProfileLimits
 from afb_dag.model.solids import MeshReport, Point, RepairedMesh, ViewChange
 
 _MAX_MARKERS = 200
@@ -42,12 +42,13 @@ class CheckedMesh:
 
 @dataclass(frozen=True)
 class MeshEvidence:
-    """The profile judges `solid`, or `source` where it asks for no solid."""
+    """The profile judges `solid`, or `source` where no solid is needed."""
 
     geometry_checksum: str
     source: CheckedMesh
     solid: CheckedMesh | None
     views: tuple[ViewChange, ...]
+    needs_solid: bool = True
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,11 @@ def _judge(body: Body, repaired: RepairedMesh, memo: Memo, profile: Profile, lim
     before = _without_contacts(repaired.before, body)
     if not has_physics(profile):
         source = CheckedMesh(before, tuple(appearance_checks(before, limits.appearance_mesh)))
-        return MeshEvidence(repaired.geometry_checksum, source, None, ())
+        return MeshEvidence(repaired.geometry_checksum, source, None, (), needs_solid=False)
+    if repaired.spared:
+        shared = limits.simulation_closed_surface.model_dump(include=set(ProfileLimits.model_fields))
+        source = CheckedMesh(before, tuple(appearance_checks(before, AppearanceLimits(**shared))))
+        return MeshEvidence(repaired.geometry_checksum, source, None, (), needs_solid=False)
     source = CheckedMesh(before, tuple(closed_surface_checks(before, ProfileLimits())))
     if repaired.solid is None or repaired.after is None:
         return MeshEvidence(repaired.geometry_checksum, source, None, ())
@@ -127,7 +132,8 @@ def _findings(name: str, evidence: MeshEvidence, repaired: RepairedMesh, profile
         elif check.code == "components" and check.measure.measured > 1:
             findings.append(finding(check, name, "info", "All are kept."))
         elif check.code in DEFECTS and check.measure.measured:
-            findings.append(finding(check, name, "info", f"The profile {profile} allows this."))
+            reason = "The link needs no solid." if repaired.spared else f"The profile {profile} allows this."
+            findings.append(finding(check, name, "info", reason))
     if evidence.solid is not None:
         outcome = f"The solid has none, after these repairs: {', '.join(done.kind for done in repaired.repairs)}."
         findings += [

@@ -7,12 +7,12 @@ from afb_dag.formats.faults import INCOMPLETE
 from afb_dag.geometry.canonical import canonical
 from afb_dag.geometry.conformance import place
 from afb_dag.geometry.meshes import body_surface
-from afb_dag.geometry.repair.solidify import repair, unrepaired
+from afb_dag.geometry.repair.solidify import as_it_is, repair, unrepaired
 from afb_dag.geometry.repair.voids import void_share
 from afb_dag.model.claims import Claim
 from afb_dag.model.errors import InputError
 from afb_dag.model.findings import Finding
-from afb_dag.model.names import unique_identifiers
+from afb_dag.model.names import identifier, unique_identifiers
 from afb_dag.model.profiles import has_physics
 from afb_dag.model.progress import announced
 from afb_dag.model.results import Memo, Result
@@ -20,6 +20,8 @@ from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Profile
 from afb_dag.model.settings.mesh import RepairSettings
 from afb_dag.model.solids import Repair, RepairedMesh
+from afb_dag.physics.articulation.kinematics import is_robot
+from afb_dag.physics.mass.checks import admissibility
 
 _ALTERNATIVES: Mapping[str, str] = {
     "fill_holes": "`open_shells: thicken` makes walls instead, and `fill_holes: false` refuses it",
@@ -33,20 +35,28 @@ _MOSTLY_VOID = 0.5
 
 
 def repaired_mesh(
-    source_geometry: Scene, memo: Memo, *, profile: Profile, repairs: RepairSettings
+    source_geometry: Scene,
+    memo: Memo,
+    *,
+    profile: Profile,
+    repairs: RepairSettings,
+    needs_solids: bool = False,
+    solid_bodies: tuple[str, ...] = (),
 ) -> Result[dict[str, RepairedMesh]]:
     """Each body's surface in canonical form, its geometry checksum, and the verified solid that it stands for.
 
-    The visual surface is left as it is. A repair that chooses a shape becomes a claim for review.
+    The visual surface is left as it is. A repair that chooses a shape becomes a claim for review. A robot's link whose
+    inertial the source states is only verified, since nothing is integrated over it.
     """
     bodies: dict[str, RepairedMesh] = {}
     findings: list[Finding] = []
+    stated = set() if needs_solids else _stated_links(source_geometry) - set(map(identifier, solid_bodies))
     for body in announced(source_geometry.bodies, lambda body: body.name):
         if not body.parts:
             continue
         source = canonical(body_surface(body))
-        if not has_physics(profile):
-            bodies[body.name] = memo(unrepaired, source)
+        if not has_physics(profile) or body.name in stated:
+            bodies[body.name] = memo(as_it_is if has_physics(profile) else unrepaired, source)
             continue
         up = (body.item_from_body[2, :3].round(6) + 0.0).tolist()
         repaired = memo(repair, source, repairs, tuple(up))
@@ -62,12 +72,35 @@ def repaired_mesh(
         elif repairs.fill_voids is None:
             findings += _void_warnings(body.name, memo(void_share, repaired.solid.mesh))
 
+    findings += _not_repaired([name for name, body in bodies.items() if body.spared])
     kinds = dict.fromkeys(done.kind for body in bodies.values() for done in body.repairs)
     evidence = {
         name: {"geometry_checksum": body.geometry_checksum, "repairs": body.repairs, "refused": body.refused}
         for name, body in bodies.items()
     }
     return Result(bodies, tuple(findings), {"repairs": ", ".join(kinds)}, {"bodies": evidence})
+
+
+def _stated_links(scene: Scene) -> set[str]:
+    """A robot's links whose whole inertial is kept. A file that may have lost faces has none, as repair tells that."""
+    if not is_robot(scene, scene.mechanism) or any(finding.code == INCOMPLETE for finding in scene.findings):
+        return set()
+    return {
+        body.name
+        for body in scene.bodies
+        if body.inertial and not body.default_density and not admissibility(body.inertial, body.name)
+    }
+
+
+def _not_repaired(links: list[str]) -> list[Finding]:
+    if not links:
+        return []
+    message = (
+        f"The surfaces of these links bound no solid, and are not repaired, since the source states their inertials: "
+        f"{', '.join(links)}. Their colliders are measured against the surfaces as they are."
+    )
+    remedy = "To have a solid for each all the same, set `repairs: {every_body: true}`."
+    return [Finding("solid_not_needed", "info", message, remedy)]
 
 
 def _require_whole_source(scene: Scene, body: str, repaired: RepairedMesh) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -80,6 +81,14 @@ def unrepaired(mesh: Mesh) -> RepairedMesh:
     """Verify a mesh of which no solid is asked."""
     history = History(canonical(mesh))
     return RepairedMesh(history.mesh, history.checksum, None, before=history.report)
+
+
+def as_it_is(mesh: Mesh) -> RepairedMesh:
+    """Verify a mesh of which a solid is welcome, but not worth a repair."""
+    verified = unrepaired(mesh)
+    if verified.before and verified.before.bounds_solid:
+        return replace(verified, solid=Solid(verified.source), after=verified.before)
+    return replace(verified, spared=True)
 
 
 def _solid_or_walls(cleaned: History, settings: RepairSettings, up: Floats) -> History:

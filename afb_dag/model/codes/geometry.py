@@ -19,6 +19,7 @@ CODES = {
         "repair_view_lost": "A view of the solid lacks surface that the source has.",
         "repair_view_added": "A view of the solid shows surface that the source lacks.",
         "no_solid": "No repair gave a solid.",
+        "solid_not_needed": "A robot's links are not repaired, since the source states their inertials.",
         "mostly_void": "Over half of a body is a void behind an inner skin.",
         "tangled_mesh": "Over five million pairs of faces cross or nearly touch.",
     },

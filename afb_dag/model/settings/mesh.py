@@ -14,6 +14,8 @@ OpenShells = Annotated[Literal["auto", "fill", "thicken"], AnyCase]
 class RepairSettings(Settings):
     """The repairs that choose a shape. An item fails if it needs one that is refused."""
 
+    every_body: bool = False
+    """Whether a robot's link is repaired even where the source states its inertial. Any other key here does so too."""
     fill_holes: bool = True
     """Whether holes and cracks may be closed."""
     thicken_sheets: bool = True

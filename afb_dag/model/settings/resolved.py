@@ -30,6 +30,10 @@ class ResolvedSettings:
     source: SourceSettings
     profile: Profile
     repairs: RepairSettings
+    needs_solids: bool
+    """Whether a setting asks for a volume of every body."""
+    solid_bodies: tuple[str, ...]
+    """The bodies whose own settings do."""
     collider_settings: ColliderSettings
     body_colliders: Mapping[str, ColliderSettings]
     mass: MassSettings | None

@@ -83,10 +83,9 @@ def lost_mass_warnings(scene: Scene, total_kg: float) -> Iterator[Finding]:
 
 def _mass_fault(link: RigidLink, mass_kg: float) -> Finding | None:
     """A link's visual surface is often only its cover, so its hull bounds the density from above."""
-    too_dense = density_finding(mass_kg, link.hull, link.place, link.limits)
-    if too_dense and too_dense.code == "density_too_high":
-        return too_dense
-    too_light = (
-        solid_density_finding(mass_kg, link.filled.mass_kg, link.place, link.limits) if link.repaired.solid else None
-    )
-    return too_light if too_light and too_light.code == "density_too_low" else None
+    by_hull = density_finding(mass_kg, link.hull, link.place, link.limits)
+    if by_hull and by_hull.code == "density_too_high":
+        return by_hull
+    has_solid = link.repaired.solid is not None
+    light = solid_density_finding(mass_kg, link.filled.mass_kg, link.place, link.limits) if has_solid else by_hull
+    return light if light and light.code == "density_too_low" else None
