@@ -37,11 +37,13 @@ class FeatureWish:
     """Whether to `keep` supports, gaps, walls and round sides. Supports are level where `up` is.
 
     Features are given up, the narrowest first, where they would take the body past `most_hulls` or its `max_hulls`.
+    They are not even `measured` on a body that nothing is meant to touch.
     """
 
     keep: bool = False
     up: tuple[float, ...] = (0.0, 0.0, 1.0)
     most_hulls: int | None = None
+    measured: bool = True
 
 
 NO_FEATURES = FeatureWish()

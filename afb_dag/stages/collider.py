@@ -43,8 +43,8 @@ def collider(
         return Result({})
     positions = {name: grasp.position_m for name, grasp in named_grasps(declared_grasps)}
     bodies = [body for body in source_geometry.bodies if body.name in repaired_mesh]
-    settings = {body.name: _overridden(collider_settings, body_colliders.get(body.name)) for body in bodies}
-    settings = link_settings(source_geometry, mechanism, settings)
+    stated = {body.name: _overridden(collider_settings, body_colliders.get(body.name)) for body in bodies}
+    settings = link_settings(source_geometry, mechanism, stated)
     requests = {
         body.name: body_request(
             source_geometry,
@@ -57,7 +57,7 @@ def collider(
         for body in bodies
     }
     if is_robot(source_geometry, mechanism):
-        requests = {name: with_few_features(request, settings[name]) for name, request in requests.items()}
+        requests = {name: with_few_features(request, stated[name]) for name, request in requests.items()}
     for name, request in requests.items():
         if request.method == "source" and not request.source_colliders:
             message = f"The method source is set, but the file gives the body '{name}' no collider."

@@ -26,14 +26,14 @@ ESTIMATED_DISTANCE = (
 
 @dataclass(frozen=True)
 class ColliderEvidence:
-    """`volume_ratio` is the collider's volume over the solid's."""
+    """`volume_ratio` is the collider's volume over the solid's. `features` is None where they were not measured."""
 
     measured: Measurement
     volume_ratio: float | None
     limits: ColliderLimits
     picture: str
     distance: str
-    features: Fidelity
+    features: Fidelity | None
 
 
 def collider_validation(
@@ -54,12 +54,14 @@ def collider_validation(
         ratio = measured.volume_m3 / integrate(mesh.solid).mass_kg if mesh.solid else None
         picture = f"evidence/collider_{len(files) + 1}.png"
         solid = mesh.solid.mesh if mesh.solid else None
-        fidelity = memo(measure_features, mesh.source, solid, shapes.shapes, shapes.features.up)
+        wish = shapes.features
+        fidelity = memo(measure_features, mesh.source, solid, shapes.shapes, wish.up) if wish.measured else None
         distance = DISTANCE if measured.excess_is_proven else ESTIMATED_DISTANCE
         evidence[body] = ColliderEvidence(measured, ratio, collider_limits, picture, distance, fidelity)
         files[picture] = memo(draw_collider, mesh.source, shapes)
         findings += judge_collider(body, measured, ratio, collider_limits)
-        findings += feature_findings(body, fidelity, "warning" if shapes.features.keep else "info", _remedy(shapes))
+        if fidelity:
+            findings += feature_findings(body, fidelity, "warning" if wish.keep else "info", _remedy(shapes))
         if solid and (disagreement := memo(hollow_disagreement, body, solid, shapes)):
             findings.append(disagreement)
     if not evidence:

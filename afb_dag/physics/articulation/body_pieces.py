@@ -8,20 +8,24 @@ import numpy as np
 from manifold3d import Manifold
 
 from afb_dag.geometry.distance import MeshQueries
-from afb_dag.geometry.manifolds import from_manifold, to_manifold
-from afb_dag.geometry.meshes import area_vectors, concatenate, sample_surface
+from afb_dag.geometry.manifolds import from_manifold
+from afb_dag.geometry.meshes import area_vectors, box_corners, concatenate, loose_mesh, sample_surface
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.shapes import Convex
 from afb_dag.model.solids import Solid
+from afb_dag.physics.articulation.body_queries import BodyQueries, body_queries
 from afb_dag.physics.articulation.convex_contact import ColliderPiece
+from afb_dag.physics.articulation.material import Material, corners_of, empty_share
 from afb_dag.physics.collision.engine_limits import usable_hull
 
 MOST_SPLITS = 128
-"""Each split costs several Boolean operations, so a body that needs more keeps its overlaps."""
+"""Each split costs several hulls, so a body that needs more keeps its overlaps."""
 SAMPLES = 4000
 """With the vertices, so many points of the surface watch the cover. The measurement afterwards is the proof."""
 COVERED = 0.96
 """Surface that a change leaves farther than this share of the tolerance from every hull gets a patch."""
+SHEET_PATCH = 0.25
+"""The side of a patch on a sheet, as a share of the tolerance."""
 FACE_PLANES = 5
 """So many faces of the material are tried as the cut."""
 OFF_FACE_M = 2e-6
@@ -55,7 +59,7 @@ class BodyPieces:
         self.pieces = [ColliderPiece(shape) for shape in collider.shapes]
         self.splits = 0
         self._play = play_m
-        self._materials: dict[ColliderPiece, Manifold] = {}
+        self._materials: dict[ColliderPiece, Material] = {}
 
     def new_shapes(self) -> tuple[Convex, ...] | None:
         shapes = tuple(piece.shape for piece in self.pieces)
@@ -64,9 +68,9 @@ class BodyPieces:
     def empty_share(self, piece: ColliderPiece, contested: Manifold) -> float:
         """How much of the contested space is free of this body; zero where the piece may not be split."""
         room = self.splits < MOST_SPLITS and len(self.pieces) < self.collider.max_hulls
-        if not (room and self.collider.tolerance_m and contested.volume() > 0 and self._material(piece).volume() > 0):
+        if not (room and self.collider.tolerance_m and contested.volume() > 0):
             return 0.0
-        return float(1 - (self._material(piece) ^ contested).volume() / contested.volume())
+        return empty_share(self._body, contested)
 
     def split(self, piece: ColliderPiece, contested: Manifold) -> list[ColliderPiece]:
         self.splits += 1
@@ -88,10 +92,8 @@ class BodyPieces:
         uncovered = self._exposed[((self._exposed > low) & (self._exposed < high)).all(axis=1)]
         uncovered = _farther_than(uncovered, self.pieces, COVERED * tolerance)
         while len(uncovered) and len(self.pieces) < self.collider.max_hulls:
-            patch = self._solid ^ Manifold.cube([tolerance] * 3, center=True).translate(uncovered[0])
-            if patch.volume() > 0:
-                added.append(ColliderPiece(usable_hull(corners_of(patch.hull()), self._play)))
-                self.pieces.append(added[-1])
+            added.append(self._patch(uncovered[0]))
+            self.pieces.append(added[-1])
             uncovered = _farther_than(uncovered[1:], added[-1:], COVERED * tolerance)
         return added
 
@@ -105,13 +107,20 @@ class BodyPieces:
         )
 
     @cached_property
-    def _solid(self) -> Manifold:
-        return to_manifold(self.collider.solid.mesh) if self.collider.solid else Manifold()
+    def _body(self) -> BodyQueries:
+        return body_queries(self.collider.solid.mesh if self.collider.solid else self.collider.source)
 
-    def _material(self, piece: ColliderPiece) -> Manifold:
+    def _material(self, piece: ColliderPiece) -> Material:
         if piece not in self._materials:
-            self._materials[piece] = self._solid ^ hull_of(piece.points)
+            self._materials[piece] = Material.within(self._body, piece.points)
         return self._materials[piece]
+
+    def _patch(self, point: Floats) -> ColliderPiece:
+        """The body within half the tolerance of a point of its surface, or a small cube where that is a sheet."""
+        cube = self.collider.tolerance_m * (box_corners(np.array([np.zeros(3), np.ones(3)])) - 0.5)
+        hull = Material.within(self._body, point + cube).hull
+        corners = corners_of(hull) if _is_thick(hull, self._play) else point + SHEET_PATCH * cube
+        return ColliderPiece(usable_hull(corners, self._play))
 
 
 def _farther_than(points: Floats, pieces: Sequence[ColliderPiece], distance: float) -> Floats:
@@ -122,27 +131,21 @@ def _farther_than(points: Floats, pieces: Sequence[ColliderPiece], distance: flo
     return points[MeshQueries(concatenate(piece.mesh for piece in pieces)).distance(points) > distance]
 
 
-def hull_of(points: Floats) -> Manifold:
-    return Manifold.hull_points(np.array(points, order="C"))
-
-
-def corners_of(solid: Manifold) -> Floats:
-    return from_manifold(solid).vertices
-
-
-def split_hull(material: Manifold, needed: Manifold, thinnest_m: float) -> list[Floats] | None:
+def split_hull(material: Material, needed: Manifold, thinnest_m: float) -> list[Floats] | None:
     """The corners of the hulls of the material's two halves, cut by the plane that leaves least of `needed` covered.
 
     The material's own hull comes back alone where that already frees most of it. None where nothing can be cut.
     """
-    whole = material.hull()
+    whole = material.hull
+    if not len(material.triangles) or whole.volume() <= 0:
+        return None
     covered = (whole ^ needed).volume()
     if covered < 0.5 * needed.volume():
         return [corners_of(whole)] if _is_thick(whole, thinnest_m) else None
     best = None
     least = np.inf
-    for normal, offset in _planes(from_manifold(material), from_manifold(whole), corners_of(needed)):
-        halves = [half.hull() for half in material.split_by_plane(normal, offset)]
+    for normal, offset in _planes(loose_mesh(material.triangles), from_manifold(whole), corners_of(needed)):
+        halves = [half.hull for half in material.halves(normal, offset)]
         if all(_is_thick(half, thinnest_m) for half in halves):
             # Where no cut frees anything yet, as in a closed tube, the first along a face prepares the next.
             score = sum((half ^ needed).volume() / covered + half.volume() / whole.volume() / 4 for half in halves)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import concatenate, extent, sample_surface, transform_mesh
+from afb_dag.geometry.spatial.tree import triangle_tree
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.results import Memo
 from afb_dag.model.scene import Body
 from afb_dag.model.settings.joints import JointThresholds
+from afb_dag.physics.articulation.body_queries import BodyQueries
 from afb_dag.physics.articulation.kinematics import joint_line, static_bodies, welded_groups
 from afb_dag.physics.articulation.linkage import Linkage
 
@@ -84,20 +85,21 @@ def measure_gap(
 
     The nearest few of some surface points are carried to their local minima by projecting them back and forth.
     """
-    queries = (MeshQueries(still), MeshQueries(moving))
+    queries = (BodyQueries(still), BodyQueries(moving))
     inverses = np.linalg.inv(poses)
 
     def nearest(side: int, points: Floats) -> tuple[Floats, Floats]:
         """`points` are (pose, n, 3) in the other side's frame, and their projections come back in this side's."""
         carry = inverses if side else poses
-        distances, _, projected = queries[side].closest(
-            points @ carry[:, :3, :3].swapaxes(1, 2) + carry[:, None, :3, 3]
-        )
+        placed = points @ carry[:, :3, :3].swapaxes(1, 2) + carry[:, None, :3, 3]
+        distances, projected = queries[side].closest(placed.reshape(-1, 3))
         return distances.reshape(points.shape[:2]), projected.reshape(points.shape)
 
     least = np.full(len(poses), np.inf)
     for side, mesh in ((0, moving), (1, still)):
         points = np.vstack([mesh.vertices[:: 1 + len(mesh.vertices) // SAMPLES], sample_surface(mesh, SAMPLES)[0]])
+        # In the tree's order each point is near the one before, whose answer then bounds the search.
+        points = triangle_tree(np.repeat(points[:, None], 3, axis=1)).triangles[:, 0]
         distances, projected = nearest(side, np.broadcast_to(points, (len(poses), *points.shape)))
         projected = np.take_along_axis(projected, np.argsort(distances, axis=1)[:, :NEAREST_SAMPLES, None], axis=1)
         for turn in range(1, 1 + PROJECTIONS):
@@ -105,4 +107,4 @@ def measure_gap(
         least = np.minimum(least, distances.min(axis=1))
     along = (moving.vertices - anchor) @ axis
     line = anchor + np.linspace(along.min(), along.max(), AXIS_SAMPLES)[:, None] * axis
-    return least, (float(queries[0].distance(line).min()), float(queries[1].distance(line).min()))
+    return least, (float(queries[0].closest(line)[0].min()), float(queries[1].closest(line)[0].min()))

@@ -131,7 +131,9 @@ class Linkage:
                 )
         return self._motions[leg, steps]
 
-    def relative_path(self, leg: Leg, still: str, moving: str, corners: Floats) -> Floats:
+    def relative_path(
+        self, leg: Leg, still: str, moving: str, corners: Floats, chord_m: float = CHORD_ERROR_M
+    ) -> Floats:
         """`still_from_moving` along the leg, in steps so short that the moving body's `corners` go nearly straight."""
 
         def path(steps: int) -> Floats:
@@ -142,7 +144,7 @@ class Linkage:
         coarse = path(COARSE_STEPS)
         bends = np.diff(coarse, 2, axis=0)
         sag = np.linalg.norm(bends[:, :3, :3] @ corners.T + bends[:, :3, 3:], axis=1).max() / 8
-        doublings = int(np.ceil(np.log2(max(sag / CHORD_ERROR_M, 1.0)) / 2))
+        doublings = int(np.ceil(np.log2(max(sag / chord_m, 1.0)) / 2))
         return path(min(COARSE_STEPS << doublings, MOST_STEPS)) if doublings else coarse
 
     def declared_range(self, driver: str) -> tuple[float, float]:

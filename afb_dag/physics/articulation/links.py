@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from afb_dag.geometry.meshes import body_surface, extent
-from afb_dag.model.colliders import ColliderRequest
+from afb_dag.model.colliders import ColliderRequest, FeatureWish
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.collider import ColliderSettings
@@ -45,10 +45,12 @@ def link_settings(
     return changed
 
 
-def with_few_features(request: ColliderRequest, settings: ColliderSettings) -> ColliderRequest:
+def with_few_features(request: ColliderRequest, stated: ColliderSettings) -> ColliderRequest:
     """A robot's request, with a bound on what its features may spend unless the user asked for them."""
-    if "keep_features" in settings.model_fields_set:
+    if "keep_features" in stated.model_fields_set:
         return request
+    if not request.features.keep:
+        return replace(request, features=FeatureWish(measured=False))
     return replace(request, features=replace(request.features, most_hulls=END_LINK_HULLS))
 
 

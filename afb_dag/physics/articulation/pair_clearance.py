@@ -7,9 +7,10 @@ import numpy as np
 
 from afb_dag.model.arrays import Floats
 from afb_dag.model.shapes import Convex
-from afb_dag.physics.articulation.body_pieces import BodyCollider, BodyPieces, hull_of
+from afb_dag.physics.articulation.body_pieces import BodyCollider, BodyPieces
 from afb_dag.physics.articulation.convex_contact import ColliderPiece, Conflict, find_conflict, step_boxes, swept_points
 from afb_dag.physics.articulation.kinematics import inverse
+from afb_dag.physics.articulation.material import hull_of
 
 PLAY_M = 1e-4
 """The least gap between hulls. At none, MuJoCo makes contacts whose friction brakes a joint that cannot yield."""

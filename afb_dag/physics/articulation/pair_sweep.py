@@ -12,13 +12,13 @@ from afb_dag.geometry.spatial.tree import TriangleTree
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.physics.articulation.kinematics import inverse
 from afb_dag.physics.articulation.rest_overlap import rest_zones
-from afb_dag.physics.articulation.swept_surface import SweptSurface, evenly_spaced
+from afb_dag.physics.articulation.swept_surface import swept_surface
 from afb_dag.physics.articulation.tunnelling import find_tunnelling
 
 TOUCH = 0.02
 """An overlap below this share of the allowed one is only a touch."""
-REST_PROBES = 200
-"""So many vertices of each body are tested for lying inside the other at rest."""
+DEPTH_STEPS = 16
+"""So many steps beyond a collision are tried for its depth. Deep overlaps are slow."""
 ONSET_HALVINGS = 12
 """They place the first contact to within a four-thousandth of a step."""
 
@@ -60,11 +60,11 @@ class Leeway:
 
 
 def sweep_pair(
-    still: Mesh, moving: Mesh, at_rest: Floats | None, paths: Sequence[Floats], leeway: Leeway, depth_steps: int
+    still: Mesh, moving: Mesh, at_rest: Floats | None, paths: Sequence[Floats], leeway: Leeway, in_full: bool
 ) -> PairSweep:
     """`at_rest` and each step of each path are `still_from_moving`. Without `at_rest`, no overlap is excused."""
     pair = SurfacePair(still, moving, at_rest, leeway)
-    return PairSweep(pair.rest, tuple(pair.sweep(path, depth_steps) for path in paths))
+    return PairSweep(pair.rest, tuple(pair.sweep(path, in_full) for path in paths))
 
 
 def overlap_at_rest(still: Mesh, moving: Mesh, at_rest: Floats, allowed_m: float) -> Overlap | None:
@@ -82,8 +82,8 @@ class SurfacePair:
 
     def __init__(self, still: Mesh, moving: Mesh, at_rest: Floats | None, leeway: Leeway) -> None:
         allowance_m = leeway.allowed_m
-        self._still = SweptSurface(still, allowance_m)
-        self._moving = SweptSurface(moving, allowance_m)
+        self._still = swept_surface(still, allowance_m)
+        self._moving = swept_surface(moving, allowance_m)
         self._allowance = allowance_m
         self._touch = TOUCH * allowance_m
         self.rest = None if at_rest is None else self.at_rest(at_rest)
@@ -106,8 +106,9 @@ class SurfacePair:
                 touching.append(k)
         return self._tunnelling(path, touching) is not None
 
-    def sweep(self, path: Floats, depth_steps: int) -> PathSweep:
-        """Every step is judged up to the first collision. Beyond it, `depth_steps` of them are tried for its depth."""
+    def sweep(self, path: Floats, in_full: bool) -> PathSweep:
+        """Every step is judged up to the first collision. Only `in_full` is its depth sought, and thin parts judged."""
+        depth_steps = DEPTH_STEPS if in_full else 0
         steps = len(path) - 1
         passed: list[Overlap | None] = []
         touching = []
@@ -122,7 +123,7 @@ class SurfacePair:
                 deepest = self._deepest(path, hit, np.linspace(steps - 1, k, depth_steps, endpoint=False))
                 break
             passed.append(hit)
-        through = self._tunnelling(path, touching)
+        through = self._tunnelling(path, touching) if in_full else None
         if through and (first is None or through.share < first.share):
             first = through
             deepest = deepest or Overlap(through.depth_m, 1.0, through.point_m)
@@ -149,10 +150,8 @@ class SurfacePair:
 
     def at_rest(self, pose: Floats) -> Overlap | None:
         """Sample vertices find a piece that is buried whole, and so crosses nothing."""
-        on_still, on_moving = (
-            evenly_spaced(surface.mesh.vertices, REST_PROBES) for surface in (self._still, self._moving)
-        )
-        found = _deeper(self._step(pose, pose, self._touch), self._buried(pose, pose, on_still, on_moving, self._touch))
+        probes = self._still.rest_probes, self._moving.rest_probes
+        found = _deeper(self._step(pose, pose, self._touch), self._buried(pose, pose, *probes, self._touch))
         # Two equal shapes in one place neither cross nor bury a vertex, but they share their middle.
         middle = self._moving.mesh.vertices.mean(axis=0, keepdims=True)
         placed = transform_points(pose, middle)
@@ -167,8 +166,8 @@ class SurfacePair:
         depths = (still.depths, moving.depths)
         assert self.rest is not None
         zones, depth, place = rest_zones(triangles, depths, at_rest, crossed, self.rest.point_m, self._allowance)
-        self._still = SweptSurface(still.mesh, self._allowance, zones[0])
-        self._moving = SweptSurface(moving.mesh, self._allowance, zones[1])
+        self._still = still.without(zones[0])
+        self._moving = moving.without(zones[1])
         return Overlap(depth, 0.0, place) if depth > self._allowance else self.rest
 
     def _onset(self, path: Floats, depths: list[float], hit: Overlap) -> Overlap:

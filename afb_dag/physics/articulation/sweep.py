@@ -21,7 +21,7 @@ from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.physics.articulation.broad_phase import BroadPhase
 from afb_dag.physics.articulation.contact_filter import Pair, filtered_pairs
 from afb_dag.physics.articulation.kinematics import is_robot, roots
-from afb_dag.physics.articulation.linkage import Leg, Linkage
+from afb_dag.physics.articulation.linkage import CHORD_ERROR_M, Leg, Linkage
 from afb_dag.physics.articulation.links import INNER_TOLERANCE
 from afb_dag.physics.articulation.pair_sweep import Leeway, Overlap, PairSweep, overlap_at_rest, sweep_pair
 
@@ -31,8 +31,8 @@ FILTERED = 0.25
 """Bodies that overlap at rest by more than this share of the allowed overlap do not collide in simulation."""
 STATIONS = 5
 """The positions of one joint at which another is swept, in the search for joints that obstruct each other."""
-DEPTH_STEPS = 16
-"""So many steps beyond a collision are tried for its depth, where one joint is to blame. Deep overlaps are slow."""
+ROBOT_CHORD = 0.125
+"""A robot's paths leave their arcs by up to this share of the allowed overlap. Its links sweep wide, and are many."""
 RUB_WIDTH = 0.1
 """No overlap is a mere rub that is deeper than this share of the narrower body's width."""
 STANDOFF = 0.15
@@ -141,8 +141,9 @@ class Sweeper:
         rub = float(f"{min(self.thresholds.rub_share * self._size_m, RUB_WIDTH * width):.2g}")
         return Leeway(allowed, max(allowed, rub))
 
-    def path(self, pair: Pair, leg: Leg) -> Floats:
-        return self.linkage.relative_path(leg, *pair, self._corners[pair[1]])
+    def path(self, pair: Pair, leg: Leg, leeway: Leeway | None = None) -> Floats:
+        chord_m = max(CHORD_ERROR_M, self.is_robot * ROBOT_CHORD * (leeway or self.leeway(pair)).allowed_m)
+        return self.linkage.relative_path(leg, *pair, self._corners[pair[1]], chord_m)
 
     def at_rest(self, pair: Pair) -> Floats:
         return np.asarray(np.round(np.linalg.solve(*(self.linkage.rest_poses[name] for name in pair)), 10) + 0.0)
@@ -238,11 +239,11 @@ class Sweeper:
         return found
 
     def sweep(self, pair: Pair, legs: Sequence[Leg], leeway: Leeway, excuse_rest: bool = True) -> PairSweep:
-        paths = tuple(self.path(pair, leg) for leg in legs)
+        paths = tuple(self.path(pair, leg, leeway) for leg in legs)
         at_rest = self.at_rest(pair) if excuse_rest else None
-        depth_steps = DEPTH_STEPS if self.has_one_freedom(pair) or not self.is_robot else 0
+        in_full = self.has_one_freedom(pair) or not self.is_robot
         still, moving = (self.surfaces[name] for name in pair)
-        return self.memo(sweep_pair, still, moving, at_rest, paths, leeway, depth_steps)
+        return self.memo(sweep_pair, still, moving, at_rest, paths, leeway, in_full)
 
     def collisions(self, pair: Pair, legs: Sequence[Leg], swept: PairSweep, leeway: Leeway) -> list[Collision]:
         return [

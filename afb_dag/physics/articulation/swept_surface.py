@@ -6,82 +6,74 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.spatial import KDTree
 
-from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.meshes import area_vectors, face_areas, first_in_each_cell, loose_mesh
 from afb_dag.geometry.spatial.tree import TriangleTree, triangle_tree
 from afb_dag.geometry.triangles import centres, edge_lengths, normalised
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
+from afb_dag.physics.articulation.body_queries import ENCLOSED, BodyQueries, body_queries
 from afb_dag.physics.articulation.rest_overlap import RestZone, one_per_cell
-from afb_dag.physics.collision.proof.reference import Reference, build_reference, welded
 
-ENCLOSED = 0.9
-"""The winding number from which a point is in material. The inside of a box without a lid stays below it."""
 SMALL = 8.0
 """A triangle narrower than this many allowances may be buried deeply without crossing anything deeply."""
 PROBES = 300
+REST_PROBES = 200
+"""So many vertices of each body are tested for lying inside the other at rest."""
 THIN = 2.0
 """No point of a part that is thinner than this many allowed overlaps lies deeper in it than one."""
-
-_searches: WeakKeyDictionary[Mesh, tuple[TriangleTree, MeshQueries, Reference]] = WeakKeyDictionary()
-"""A body is in many pairs, and its search trees are the same in each."""
-_thin_trees: WeakKeyDictionary[Mesh, dict[float, TriangleTree]] = WeakKeyDictionary()
 PROBE_CELL = 0.5
 """As a share of a probe's distance from its face. Such a cell never reaches back across that face."""
-PAST_SURFACE = (1.5, 4.0)
-"""How far beyond the surface a moving point is tried, in allowances: just past the limit, and well past it."""
 PROBED_PLACES = 50
 LEAST_SPACING_M = 1e-9
 COARSENING = 1.5
 
 
-class SweptSurface:
-    """The surface without its `zone` of overlap at rest. Everything is in the body's frame."""
+_whole: WeakKeyDictionary[Mesh, dict[float, "SweptSurface"]] = WeakKeyDictionary()
+_thin_trees: WeakKeyDictionary[BodyQueries, dict[float, TriangleTree]] = WeakKeyDictionary()
 
-    def __init__(self, mesh: Mesh, allowance_m: float, zone: RestZone | None = None) -> None:
-        self.mesh = mesh
+
+def swept_surface(mesh: Mesh, allowance_m: float) -> "SweptSurface":
+    """The whole surface. A body is in many pairs, and those with the same allowance share its probes."""
+    known = _whole.setdefault(mesh, {})
+    if allowance_m not in known:
+        known[allowance_m] = SweptSurface(body_queries(mesh), allowance_m)
+    return known[allowance_m]
+
+
+class SweptSurface:
+    """A surface without its `zone` of overlap at rest. Everything is in the body's frame."""
+
+    def __init__(self, body: BodyQueries, allowance_m: float, zone: RestZone | None = None) -> None:
+        self.mesh = body.mesh
+        self.tree = triangle_tree(zone.outside(body.tree.triangles)) if zone else body.tree
+        self._body = body
         self._zone = zone
         self._allowance = allowance_m
-        if mesh not in _searches:
-            reference = build_reference(welded(mesh), keep_voids=True)
-            _searches[mesh] = triangle_tree(mesh.vertices[mesh.faces]), MeshQueries(mesh), reference
-        self.tree, self._queries, self._reference = _searches[mesh]
-        if zone:
-            self.tree = triangle_tree(zone.outside(self.tree.triangles))
-        self._bounds = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
+
+    def without(self, zone: RestZone) -> "SweptSurface":
+        return SweptSurface(self._body, self._allowance, zone)
 
     def depths(self, points: Floats) -> Floats:
         """How far each point lies in the material; zero outside it, or in the zone."""
-        inside = np.flatnonzero(((points > self._bounds[0]) & (points < self._bounds[1])).all(axis=1))
+        which, _, found = self._buried(points, points)
         depths = np.zeros(len(points))
-        if len(inside):
-            inside = inside[self._in_material(points[inside])]
-            distances, _, nearest = self._queries.closest(points[inside])
-            depths[inside] = np.where(self._zone.holds(nearest), 0.0, distances) if self._zone else distances
+        depths[which] = found
         return depths
 
     def deepest_on_way(self, starts: Floats, ends: Floats) -> tuple[float, float, int]:
-        """The greatest depth of points that move on straight lines, the share of the way, and which point it is.
-
-        Each is tried at its end, and on both sides of where its line first meets the surface.
-        """
-        which = np.flatnonzero(
-            ((np.maximum(starts, ends) > self._bounds[0]) & (np.minimum(starts, ends) < self._bounds[1])).all(axis=1)
-        )
-        ways = ends - starts
-        lengths = np.linalg.norm(ways, axis=1)
-        far = which[lengths[which] > self._allowance]
-        meets = self._queries.first_hit(starts[far], ways[far] / lengths[far, None])[0]
-        on_the_way = meets < lengths[far]
-        far = far[on_the_way]
-        meets = meets[on_the_way]
-        stops = np.array([meets / 2, *(meets + past * self._allowance for past in PAST_SURFACE)]) / lengths[far]
-        shares = np.concatenate([np.ones(len(which)), np.minimum(stops, 1.0).ravel()])
-        which = np.concatenate([which, np.tile(far, 3)])
+        """The greatest depth of points that move on straight lines, the share of the way, and which point it is."""
+        which, shares, depths = self._buried(starts, ends)
         if not len(which):
             return 0.0, 0.0, 0
-        depths = self.depths(starts[which] + shares[:, None] * ways[which])
         best = int(np.argmax(depths))
         return float(depths[best]), float(shares[best]), int(which[best])
+
+    def _buried(self, starts: Floats, ends: Floats) -> tuple[Ints, Floats, Floats]:
+        which, shares, depths, feet = self._body.buried(starts, ends, self._allowance)
+        return which, shares, np.where(self._zone.holds(feet), 0.0, depths) if self._zone and len(feet) else depths
+
+    @cached_property
+    def rest_probes(self) -> Floats:
+        return evenly_spaced(self.mesh.vertices, REST_PROBES)
 
     def probes(self, places: Floats) -> Floats:
         """Points of the surface: some all over it, and many on small triangles around `places`."""
@@ -95,21 +87,21 @@ class SweptSurface:
         """The faces of sheets, and of walls and wires that are too thin for an overlap to get deeper than allowed."""
         # Rounding up only makes more faces thin, and lets the pairs that share this body share the answer.
         step = float(2 ** (np.ceil(2 * np.log2(THIN * allowed_m)) / 2))
-        known = {} if self._zone else _thin_trees.setdefault(self.mesh, {})
+        known = _thin_trees.setdefault(self._body, {})
         if step not in known:
-            known[step] = triangle_tree(self.tree.triangles[self._thinner_than(step)])
-        return known[step]
+            known[step] = triangle_tree(self._body.tree.triangles[self._thinner_than(step)])
+        return triangle_tree(self._zone.outside(known[step].triangles)) if self._zone else known[step]
 
     def _thinner_than(self, step_m: float) -> Bools:
         """Fine faces are many, so those whose probes share a small cell are decided together."""
-        surface = loose_mesh(self.tree.triangles)
+        surface = loose_mesh(self._body.tree.triangles)
         middles = centres(surface)
         steps = step_m * normalised(area_vectors(surface))
         thin = np.ones(len(middles), dtype=bool)
         for probes in (middles - steps, middles + steps):
-            cells = np.floor(probes[thin] / (PROBE_CELL * step_m)).astype(np.int64)
-            _, first, cell = np.unique(cells, axis=0, return_index=True, return_inverse=True)
-            thin[thin] = ~self._in_material(probes[thin][first])[cell]
+            cells = np.floor(probes[thin] / (PROBE_CELL * step_m)).astype(np.int64) @ [1 << 42, 1 << 21, 1]
+            _, first, cell = np.unique(cells, return_index=True, return_inverse=True)
+            thin[thin] = self._body.winding(probes[thin][first])[cell] <= ENCLOSED
         return thin
 
     @property
@@ -135,9 +127,6 @@ class SweptSurface:
         faces = self.mesh.faces[self._small]
         points = np.vstack([self.mesh.vertices[faces].mean(axis=1), self.mesh.vertices[np.unique(faces)]])
         return KDTree(self._outside_zone(one_per_cell(points, self._allowance)))
-
-    def _in_material(self, points: Floats) -> Bools:
-        return self._reference.winding(self._reference.scaling.local(points)) > ENCLOSED
 
     def _outside_zone(self, points: Floats) -> Floats:
         return points[~self._zone.holds(points)] if self._zone else points

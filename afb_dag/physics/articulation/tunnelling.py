@@ -7,12 +7,11 @@ meet face to face, are apart just before they touch and just after, and no shift
 import numpy as np
 
 from afb_dag.geometry.convex import BOX_NORMALS
-from afb_dag.geometry.frames import frame, rotation_with_z, transform_points
+from afb_dag.geometry.frames import frame, rotation_with_z, unit
 from afb_dag.geometry.spatial.clipping import triangles_within
 from afb_dag.geometry.spatial.penetration import crossings
 from afb_dag.geometry.spatial.tree import TriangleTree, triangle_tree
 from afb_dag.model.arrays import Floats
-from afb_dag.physics.articulation.kinematics import inverse
 from afb_dag.physics.articulation.swept_surface import THIN, spaced_indices
 
 RUN_UP = 2 * THIN
@@ -39,40 +38,46 @@ def find_tunnelling(
         time = float(rows[contact, 1])
         place = places[contact]
         pose = path[step] + time * (path[step + 1] - path[step])
-        track = path[:, :3] @ np.linalg.solve(pose, [*place, 1.0])
+        carried = np.linalg.solve(pose, [*place, 1.0])
+        track = path[:, :3] @ carried
         distances = np.linalg.norm(track - place, axis=1)
         behind = float(distances[: step + 1].max())
         ahead = float(distances[step + 1 :].max())
         motion = track[step + 1] - track[step]
         if min(behind, ahead) <= allowed_m or not motion.any():
             continue
-        near_still = _around(still, np.eye(4), place, NEIGHBOURHOOD * allowed_m)
-        near_moving = _around(moving, pose, place, NEIGHBOURHOOD * allowed_m)
+        near_still = _around(still, place, NEIGHBOURHOOD * allowed_m)
+        near_moving = _around(moving, carried[:3], NEIGHBOURHOOD * allowed_m)
         run = np.minimum([behind, ahead], RUN_UP * allowed_m)
-        if _passes_through(near_still, near_moving, motion, run, allowed_m, touch_m):
+        if _passes_through(near_still, near_moving, pose, motion, run, allowed_m, touch_m):
             return time, place, ahead
     return None
 
 
-def _around(tree: TriangleTree, still_from_tree: Floats, place: Floats, half_side: float) -> TriangleTree:
-    """The part of a surface in a cube around a place, in the still frame."""
-    centre = transform_points(inverse(still_from_tree), place)
-    cube = np.column_stack([BOX_NORMALS, BOX_NORMALS @ centre + half_side])
-    return triangle_tree(transform_points(still_from_tree, triangles_within(tree, cube)))
+def _around(tree: TriangleTree, centre: Floats, half_side: float) -> TriangleTree:
+    """The part of a surface in a cube around a place."""
+    return triangle_tree(triangles_within(tree, np.column_stack([BOX_NORMALS, BOX_NORMALS @ centre + half_side])))
 
 
 def _passes_through(
-    still: TriangleTree, moving: TriangleTree, motion: Floats, run: Floats, allowed_m: float, touch_m: float
+    still: TriangleTree,
+    moving: TriangleTree,
+    pose: Floats,
+    motion: Floats,
+    run: Floats,
+    allowed_m: float,
+    touch_m: float,
 ) -> bool:
     """`run` holds the distances along `motion`, behind the contact and ahead of it, at which to look."""
 
     def meet(start: Floats, end: Floats) -> bool:
-        return len(crossings(still, moving, frame(position=start), frame(position=end), -touch_m)) > 0
+        return len(crossings(still, moving, frame(position=start) @ pose, frame(position=end) @ pose, -touch_m)) > 0
 
-    x, y, forward = rotation_with_z(motion).T
+    forward = unit(motion)
     before = -run[0] * forward
     after = run[1] * forward
     if meet(before, before) or meet(after, after):
         return False
+    x, y, _ = rotation_with_z(motion).T
     shifts = allowed_m * (np.outer(np.cos(_HEADINGS), x) + np.outer(np.sin(_HEADINGS), y))
     return meet(before, after) and all(meet(before + shift, after + shift) for shift in shifts)

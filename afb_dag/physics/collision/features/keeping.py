@@ -1,7 +1,7 @@
 """Solves a body with its features kept: all of them, or the widest that the hulls allow."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -36,14 +36,18 @@ class Solution(NamedTuple):
 def keeping_features(builder: PieceBuilder, wish: FeatureWish, max_hulls: int) -> Solution | None:
     """None only where the tolerance alone takes more than `max_hulls`."""
     reference = builder.requirements.reference
+    most = min(max_hulls, wish.most_hulls or max_hulls)
+    without_features = cache(lambda: solve(builder, max_hulls))
+    # The tolerance alone often takes more than a small budget, and then no feature is worth seeking.
+    if most < max_hulls and (plain := without_features()) and len(plain) > most:
+        return Solution(plain)
     found = survey(reference, builder.solid, np.array(wish.up), SEARCHING)
     roller = find_roller(reference, builder.outline)
-    most = min(max_hulls, wish.most_hulls or max_hulls)
     if pieces := _kept(builder, found, roller, most):
         return Solution(
             pieces, not roller or holding_slope_rad(roller, [one.shape for one in pieces]) <= HOLDING_SLOPE_RAD
         )
-    if (plain := solve(builder, max_hulls)) is None:
+    if (plain := without_features()) is None:
         return None
     widest = _widest(builder, found, roller, most) if len(plain) <= most else None
     return Solution(widest or without_oblong(builder, plain, most))
