@@ -9,8 +9,10 @@ demo: $(VENV)/.afb
 	$(BIN)/afb build data_catalog
 	$(BIN)/afb report data_catalog
 
+# The tests start hundreds of processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the source again.
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(BIN)/python -m compileall -q afb_dag
+	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

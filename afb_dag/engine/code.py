@@ -87,6 +87,7 @@ def _module_name(path: Path) -> str:
     return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
 
 
+@cache
 def _imports(source: bytes) -> set[str]:
     """Every name that may be a module. Parsing ends with the last definition that can hold one, to save time."""
     last = max(source.rfind(b"import "), source.rfind(b'"afb_dag.'), 0)

@@ -1,15 +1,18 @@
 """Compiles functions with numba, and keeps the result on disk for as long as it is right."""
 
+import fcntl
 import hashlib
 import os
 import sys
 from collections.abc import Callable
-from functools import cache
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import config, njit
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -43,6 +46,22 @@ def _enable_caching(dispatcher: Any) -> None:
         if spare and spare != config.CACHE_DIR:
             config.CACHE_DIR = spare
             _enable_caching(dispatcher)
+    else:
+        dispatcher.compile = partial(_compile_in_turn, dispatcher, dispatcher.compile)
+
+
+def _compile_in_turn(dispatcher: Any, load_or_compile: Callable[[Any], Any], signature: Any) -> Any:
+    """Workers need the same function at the same moment. One compiles it, and the others then load it.
+
+    A function's lock is taken before those of the functions that it calls, so no two processes wait for each other.
+    """
+    path = Path(dispatcher.stats.cache_path, f"{dispatcher.py_func.__module__}.{dispatcher.__name__}.lock")
+    with global_compiler_lock, ExitStack() as held:
+        # Without the lock, as on a full disk, only time is lost.
+        with suppress(OSError):
+            if not dispatcher.is_compiling:
+                fcntl.flock(held.enter_context(path.open("ab")), fcntl.LOCK_EX)
+        return load_or_compile(signature)
 
 
 @cache

@@ -4,10 +4,10 @@ import pytest
 
 
 @pytest.fixture
-def executions(tmp_path, monkeypatch):
+def executions(tmp_path_factory, monkeypatch):
     """Returns what the workers have called since it was last asked: stages, and `STAGE:work` for memoised work."""
-    log = tmp_path / "executions.log"
-    log.touch()
+    log = tmp_path_factory.getbasetemp() / "executions.log"
+    log.write_text("")
     monkeypatch.syspath_prepend(Path(__file__).parent / "instrumented")
     monkeypatch.setenv("EXECUTION_LOG", str(log))
 

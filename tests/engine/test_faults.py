@@ -67,7 +67,7 @@ def signal_worker(number):
         (signal.SIGSTOP, "{memory_gb: 0.001}", "out_of_memory"),
     ],
 )
-def test_a_crash_a_hang_or_greed_fails_one_item(built, reference, number, limits, code):
+def test_a_crash_a_hang_or_greed_fails_one_item(built, reference, number, limits, code, fresh_workers):
     afb_dag.build(built, only="bystander")
     edit(built / "victim/item.yaml", "0.2", "0.4")
     write(built, {"library.yaml": f"workers: {limits}"})
@@ -79,7 +79,7 @@ def test_a_crash_a_hang_or_greed_fails_one_item(built, reference, number, limits
     assert_heals(built, reference)
 
 
-def test_a_failure_that_may_pass_is_retried_a_bounded_number_of_times_and_a_lasting_one_never(built):
+def test_a_failure_that_may_pass_is_retried_a_bounded_number_of_times_and_a_lasting_one_never(built, fresh_workers):
     write(built, {"junk/item.yaml": "unit: m\nup_axis: Z", "junk/junk.stl": b"\x00\xff" * 99})
     edit(built / "victim/item.yaml", "0.2", "0.4")
     for _ in range(MAX_ATTEMPTS):
@@ -131,7 +131,7 @@ def test_two_builds_at_once(fresh, reference):
     assert all(item.computed == () for item in assert_heals(fresh, reference).items)
 
 
-def test_a_source_edited_during_a_build_poisons_nothing(built, reference):
+def test_a_source_edited_during_a_build_poisons_nothing(built, reference, fresh_workers):
     source = built / "victim/box.obj"
     final, edits = source.read_text(), []
     source.write_text(box_obj((0.3, 0.3, 0.3), textured=True))
@@ -178,7 +178,7 @@ def test_ctrl_c_stops_a_build_without_a_traceback_or_a_failed_item(fresh):
     # A process that was started in the background inherits an ignored SIGINT.
     options = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     build = subprocess.Popen([*AFB, "build", fresh], stderr=subprocess.PIPE, text=True, **options)
-    wait_for(lambda: len(list(fresh.glob("build/drafts/*"))) > 8)
+    wait_for(lambda: len(list(fresh.glob("build/drafts/*"))) > 2)
     os.killpg(build.pid, signal.SIGINT)
     assert "Traceback" not in build.communicate()[1]
     plan = Plan(fresh)
