@@ -12,8 +12,8 @@ from afb_dag.model.arrays import Bools, Ints, Mesh
 
 _FLAP_AREA = 1e-3
 """The share of a surface's area below which a two-sided flap on it is an artefact of meshing, and not a fin."""
-_BURIED = 0.75
-"""The winding number is 1/2 on a sheet that lies on the surface, and 1 on one inside it."""
+BURIED = 0.75
+"""The winding number is 1/2 on a face that lies on the surface, and at least 1 on one inside the material."""
 
 
 def first_copies(faces: Ints) -> Ints:
@@ -84,7 +84,7 @@ def _free_sheets(two_sided: Mesh, rest: Mesh) -> Ints:
         small = sheets.areas < _FLAP_AREA * face_areas(rest).sum()
         free = ~(small & (np.bincount(sheets.labels, attached) > 0))
         if free.any():
-            outside = np.abs(MeshQueries(rest).winding_number(centres(sheets.mesh))) < _BURIED
+            outside = np.abs(MeshQueries(rest).winding_number(centres(sheets.mesh))) < BURIED
             free &= np.bincount(sheets.labels, outside) > 0
         # A piece that fills a gap in the rest is part of it, whatever else lies around.
         edges = Edges(np.vstack([sheets.mesh.faces, rest.faces]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from afb_dag.geometry.cleaning import first_copies, without_duplicates
+from afb_dag.geometry.cleaning import BURIED, first_copies, without_duplicates
 from afb_dag.geometry.distance import MeshQueries
 from afb_dag.geometry.intersections import self_intersections
 from afb_dag.geometry.meshes import area_vectors
@@ -19,8 +19,6 @@ _PROBE_DEPTH = 1e-4
 """How far a fast winding number is taken off its face, as a share of the size. It is unreliable nearer."""
 _NOT_FREE = 0.25
 """The winding number is 0 on the free side of a face."""
-_BURIED = 0.75
-"""On a face, the winding number is 1/2 at the surface and at least 1 inside the material."""
 
 
 def verify(mesh: Mesh) -> MeshReport:
@@ -120,4 +118,4 @@ def _interior(shells: Shells, areas: Floats, pairs: Ints) -> Bools:
         step = _PROBE_DEPTH * longest_side(mesh) * normalised(area_vectors(Mesh(mesh.vertices, mesh.faces[probes])))
         sides = MeshQueries(mesh).winding_number(np.vstack([points + step, points - step])).reshape(2, -1)
         numbers = sides.mean(axis=0) * (np.abs(sides).min(axis=0) > _NOT_FREE)
-    return np.isin(patches, patches[probes[np.abs(numbers) > _BURIED]])
+    return np.isin(patches, patches[probes[np.abs(numbers) > BURIED]])

@@ -6,10 +6,29 @@ import shutil
 import numpy as np
 import pytest
 
+from afb_dag.engine.codec import encode
 from afb_dag.model.exports import MANIFEST
+from afb_dag.physics.collision import measure
 from tests.checks.forging import RELEASED, faults, forge, reseal, usd_edits, xml_edits
 
 EDITS = {".xml": xml_edits, ".urdf": xml_edits, ".usda": usd_edits, ".usdc": usd_edits}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def each_collider_measured_once():
+    """Most edits leave the geometry as it is, and measuring it is most of a verification."""
+    largest_errors = measure.largest_errors
+    known = {}
+
+    def remembered(*arguments):
+        key = encode(arguments)
+        if key not in known:
+            known[key] = largest_errors(*arguments)
+        return known[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(measure, "largest_errors", remembered)
+        yield
 
 
 def copy_of(name, folder):

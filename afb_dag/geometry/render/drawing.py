@@ -13,8 +13,8 @@ from afb_dag.geometry.frames import TINY, unit
 from afb_dag.geometry.meshes import concatenate
 from afb_dag.geometry.render.raster import rasterise
 from afb_dag.model.arrays import Floats, Ints, Mesh
+from afb_dag.model.look import Colour
 
-Colour = tuple[float, float, float]
 CLAY: Colour = (0.70, 0.75, 0.82)
 RED: Colour = (0.89, 0.16, 0.18)
 ORANGE: Colour = (0.98, 0.62, 0.16)

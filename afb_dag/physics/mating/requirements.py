@@ -14,6 +14,7 @@ from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.physics.collision.features.demands import LEAST_SLACK, Demands
 from afb_dag.physics.collision.proof.reference import EVERYWHERE, Reference
 from afb_dag.physics.collision.proof.requirements import Requirements, Zone
+from afb_dag.physics.collision.search.sampling import TARGET_DEPTH
 from afb_dag.physics.collision.search.targets import inset_targets, scattered
 from afb_dag.physics.mating.passages import MatePassage
 from afb_dag.physics.mating.way import Obstacle, placed_triangles
@@ -22,8 +23,6 @@ SHORTFALL_M = 1e-4
 """Beside the other item, hulls may stop this short of the surface, or by half the gap. A seat has room for two."""
 THREAD_SHORTFALL = 0.125
 """The same on a thread, as a share of its pitch. That leaves most of each flank to carry the load."""
-TARGET_DEPTH = 0.7
-"""The share of that by which the search aims under the surface. The rest is for having few corners."""
 SCOUTS = 6000
 SAMPLES = 6000
 """So many points of the whole surface find where the other item passes, and so many more describe that part."""
