@@ -16,7 +16,8 @@ def assembly_claims(scene: Scene, mechanism: Mechanism) -> Iterator[Claim]:
     """Which bodies and joints there are. Without it, one could be cut from a package together with its approval."""
     if len(scene.bodies) > 1 or mechanism.claims:
         bodies = tuple(body.name for body in scene.bodies)
-        values = AssemblyValues(bodies, tuple(claim.id for claim in mechanism.claims), mechanism.filtered_pairs)
+        joints, motions = (tuple(claim.id for claim in each) for each in (mechanism.claims, mechanism.motion_claims))
+        values = AssemblyValues(bodies, joints, mechanism.filtered_pairs, tuple(sorted(motions)))
         summary = f"Bodies: {len(scene.bodies)}. Joints and constraints: {len(mechanism.claims)}."
         yield Claim("assembly", "item", summary, "declared", to_plain(values), "")
 

@@ -8,8 +8,8 @@ from afb_dag.formats.absent_meshes import without_absent_meshes
 from afb_dag.formats.conversion_fittings import convert_fittings
 from afb_dag.formats.conversion_joints import convert_mechanism
 from afb_dag.formats.frame_masses import with_frame_masses
-from afb_dag.formats.mimic_offsets import with_mimics_met
 from afb_dag.formats.partition import partition
+from afb_dag.formats.reference_pose import with_mimics_met
 from afb_dag.formats.screening import screened
 from afb_dag.formats.sizes import size_findings
 from afb_dag.formats.units import Z_UP_FROM, settle

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from afb_dag.formats.usd.write.paths import PrimPaths
-from afb_dag.model.exports import exported_inertial
+from afb_dag.model.exports import PACKAGE_FORMAT, exported_inertial
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.names import SOLE_BODY, exported_body_names, identifier, model_name, unique_identifiers
@@ -41,8 +41,7 @@ class ExportedItem:
     mechanism: Mechanism
     shapes: Shapes
     mass: MassRecord
-    portable: bool = True
-    """Whether its files keep to the limits of other engines and scenes. Those of package format 1 did not."""
+    package_format: int = PACKAGE_FORMAT
 
     @classmethod
     def of(cls, name: str, physics: ItemPhysics) -> "ExportedItem":
@@ -56,6 +55,11 @@ class ExportedItem:
         if configuration is None:
             return self
         return replace(self, mass=MassRecord({**self.mass.bodies, **self.mass.configurations[configuration]}))
+
+    @property
+    def portable(self) -> bool:
+        """Whether its files keep to the limits of other engines and scenes. Those of package format 1 did not."""
+        return self.package_format > 1
 
     @cached_property
     def names(self) -> dict[str, str]:

@@ -13,6 +13,8 @@ from afb_dag.model.plain import to_plain
 NOISE = 1e-9
 """Numbers that agree to this share are equal, so that an approval made on one platform holds on another."""
 EVIDENCE_COPIES = "evidence/files/"
+_LATER_KEYS = ("motion_claims",)
+"""Values that approvals before package format 3 lack. Each only lists claims that are signed for themselves."""
 
 
 def bind_evidence(names: Iterable[str], item_files: Files) -> dict[str, str]:
@@ -50,6 +52,7 @@ def changes(signed: Claim, current: Claim) -> list[str]:
         found.append(f"the geometry changed ({checksums})")
     else:
         before, after = ({"method": claim.method, **to_plain(claim.values)} for claim in (signed, current))
+        after = {key: value for key, value in after.items() if key in before or key not in _LATER_KEYS}
         if differences := sorted(differing(before, after), key=lambda entry: not _is_scalar(entry[1], entry[2])):
             key, old, new = differences[0]
             found.append(

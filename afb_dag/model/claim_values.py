@@ -96,11 +96,15 @@ class ContactValues:
 
 @dataclass(frozen=True)
 class AssemblyValues:
-    """`joints` are the ids of the claims of every joint, latch, loop and tendon, in the mechanism's order."""
+    """`joints` are the ids of the claims of every joint, latch, loop and tendon, in the mechanism's order.
+
+    `motion_claims` are the ids of those that concede an overrun or a gap.
+    """
 
     bodies: tuple[str, ...]
     joints: tuple[str, ...] = ()
     filtered_pairs: tuple[tuple[str, str], ...] = ()
+    motion_claims: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

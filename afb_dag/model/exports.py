@@ -12,6 +12,7 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.mass import BodyMass, Inertial
 from afb_dag.model.shapes import Convex, Hull
 
+PACKAGE_FORMAT = 3
 MANIFEST = "evidence/physics-articulation.json"
 OUR_FAULT = "If the item has no other error, this is a fault in afb: please report it."
 TOKEN_INERTIAL = Inertial(1e-6, np.zeros(3), 1e-9 * np.eye(3))
@@ -20,20 +21,24 @@ TOKEN_INERTIAL = Inertial(1e-6, np.zeros(3), 1e-9 * np.eye(3))
 
 @dataclass(frozen=True)
 class MjcfModel:
-    """The published XML, but for a source's fittings. Its hulls are inline, so only its visual geoms need files.
+    """The published XML. Its hulls are inline, so only its visual geoms need files.
 
-    `body_names` and `joint_names` map the names in the records to those in the XML.
+    The mappings lead from the names in the records to those in the XML. Where a body has several joints there, the
+    bare frames between them in the records have that body's name.
     """
 
     xml: str
     body_names: Mapping[str, str]
     joint_names: Mapping[str, str] = field(default_factory=dict)
     actuator_names: Mapping[str, str] = field(default_factory=dict)
-    """By the name of the driven joint or tendon."""
+    """By the name of the driven joint or tendon, unless the source's own actuators or spring are its drive."""
     latch_names: Mapping[str, str] = field(default_factory=dict)
     """The equality constraint of each latch."""
-    fitted_xml: str = ""
-    """The published XML, whole."""
+    tendon_names: Mapping[str, str] = field(default_factory=dict)
+    joint_zeros: Mapping[str, float] = field(default_factory=dict)
+    """A joint's coordinate in the XML where that of the records is zero, for those in which the two differ."""
+    source_solver: tuple[str, ...] = ()
+    """The joints and latches whose stops, friction or hold are as soft as the source has them."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,11 @@ class Visual:
 def mjcf_path(item: str, configuration: str | None = None) -> str:
     """Where a model is in its package."""
     return f"mjcf/{item}.xml" if configuration is None else f"mjcf/{item}.{configuration}.xml"
+
+
+def include_path(item: str, configuration: str | None = None) -> str:
+    """Where the file is by which a scene includes that model."""
+    return mjcf_path(item, configuration).replace("mjcf/", "mjcf/include/", 1)
 
 
 def exported_inertial(masses: Mapping[str, BodyMass], body: str) -> Inertial:

@@ -44,6 +44,13 @@ _TYPED = {"objname": "objtype", "refname": "reftype"}
 _SAME_KIND = {"xbody": "body", "dof": "joint"}
 
 
+def referred_kinds(attributes: Mapping[str, str]) -> dict[str, str]:
+    """What each attribute of an MJCF element that holds another element's name refers to."""
+    kinds = {key: _KINDS[key] for key in attributes if key in _KINDS}
+    kinds |= {key: attributes.get(_TYPED[key], "") for key in attributes if key in _TYPED}
+    return {key: _SAME_KIND.get(kind, kind) for key, kind in kinds.items()}
+
+
 @dataclass(frozen=True)
 class Fitting:
     """An XML element with all its defaults resolved. One that belongs to a body or joint names it as an attribute."""
@@ -67,9 +74,7 @@ class Fitting:
         """What each attribute that holds another element's name refers to."""
         if self.section == "urdf":
             return {"name": "joint"} if self.tag == "joint" and self.name else {}
-        kinds = {key: _KINDS[key] for key in self.attributes if key in _KINDS}
-        kinds |= {key: self.attributes.get(_TYPED[key], "") for key in self.attributes if key in _TYPED}
-        return {key: _SAME_KIND.get(kind, kind) for key, kind in kinds.items()}
+        return referred_kinds(self.attributes)
 
     def references(self) -> Iterator[Reference]:
         yield from ((kind, self.attributes[key]) for key, kind in self.kinds().items())

@@ -36,7 +36,8 @@ class Body:
 
     One without parts is a bare frame, such as a tool centre point. `colliders`, `inertial` and the
     surface's `friction` are the source's own. A `scale` stretches the inertial but keeps its mass.
-    `default_density` says that the inertial is only what the source's engine assumes.
+    `default_density` says that the inertial is only what the source's engine assumes, and `stated_free` that the source
+    gives the body a free joint.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Body:
     inertial: Inertial | None = None
     friction: float | None = None
     default_density: bool = False
+    stated_free: bool = False
 
 
 @dataclass(frozen=True)

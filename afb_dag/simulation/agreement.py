@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from afb_dag.formats.mjcf.load import physical_xml
+from afb_dag.formats.mjcf.load import load_spec
 from afb_dag.formats.mjcf.read.joints import has_one_coordinate
 from afb_dag.formats.mjcf.read.reader import body_names
 from afb_dag.formats.mjcf.read.source_model import loaded_model
@@ -55,10 +55,10 @@ def twins(specimen: Specimen, simulation: SimulationSettings) -> Twins | None:
         own.origin != "source" or own.drive != other.drive
         for own, other in zip(physics.mechanism.joints, stated.joints, strict=True)
     )
-    if not (physics.scene.source_model and specimen.model.fitted_xml) or changed or _is_tuned(simulation):
+    if not physics.scene.source_model or changed or _is_tuned(simulation):
         return None
     source = loaded_model(physics.scene.source_model)
-    package = compile_spec(mujoco.MjSpec.from_string(physical_xml(specimen.model.fitted_xml)))
+    package = compile_spec(load_spec(specimen.model))
     own = [joint for joint in range(source.njnt) if has_one_coordinate(source, joint)]
     others = [package.joint(joint.name).id for joint in moving_joints(stated)]
     if len(own) != len(others) or any(getattr(source, size) != getattr(package, size) for size in _SIZES):

@@ -32,10 +32,6 @@ _PRIMITIVES: dict[int, tuple[PrimitiveKind, int]] = {
 }
 _SEGMENTS = 32
 """Around a round shape, whose mesh then lies within 0.5% of its radius."""
-_SETTLING_TIME_CONSTANTS = 12
-"""A critically damped contact then has a ten-thousandth of its error left."""
-_SOFTNESS = 0.1
-"""1 - d, where d is MuJoCo's default impedance of a shallow contact."""
 
 
 class EngineError(CheckError):
@@ -91,17 +87,6 @@ def combined_friction(runtime: Runtime, item: float, other: float) -> float:
     """The coefficient of a contact between the item and another surface."""
     rules = {"item": item, "max": max(item, other), "geometric": (item * other) ** 0.5, "min": min(item, other)}
     return float(rules[runtime.friction_combination])
-
-
-def contact_settling_s(runtime: Runtime) -> float:
-    """The time in which a contact's transient dies away."""
-    return _SETTLING_TIME_CONSTANTS * runtime.contact_time_constant_s
-
-
-def resting_depth_m(runtime: Runtime) -> float:
-    """How far a soft contact lets a body sink under its own weight, whatever its mass: g (1 - d) (τ ζ)²."""
-    time_constant = max(runtime.contact_time_constant_s, 2 * runtime.timestep_s)
-    return GRAVITY * _SOFTNESS * (time_constant * runtime.contact_damping_ratio) ** 2
 
 
 def geom_mesh(model: mujoco.MjModel, geom: int) -> Mesh:

@@ -83,7 +83,7 @@ class Rig:
     def collider(self) -> Mesh:
         """The saved collision shapes, in the item's frame and reference pose."""
         meshes = self.world.meshes()
-        own = [body for body in self.bodies.values() if body in meshes]
+        own = [body for body in dict.fromkeys(self.bodies.values()) if body in meshes]
         return concatenate(transform_mesh(self._item_from_body[body], meshes[body]) for body in own)
 
     def put_down(self, world_from_item: Floats, gap_m: float = 0.0) -> None:
@@ -128,10 +128,11 @@ class MujocoRig(Rig):
         super().__init__(specimen, world)
         self.model = world.model
         self.data = world.data
+        self._zero = world.zero
 
     def positions(self, motion: Motion, joint: str) -> Floats:
         """The joint's coordinate at each sample."""
-        return motion.qpos[:, self.model.joint(joint).qposadr[0]]
+        return motion.qpos[:, self.model.joint(joint).qposadr[0]] - self._zero(joint)
 
 
 def floor_rig(specimen: Specimen, thickness_m: float | None = None, breakaway: bool = False) -> Rig:

@@ -88,7 +88,7 @@ class RunLog:
         """Note the specimen's context, and return its name."""
         if specimen.context not in self.contexts:
             engine = specimen.engine
-            checksum = sha256((specimen.model.fitted_xml or specimen.model.xml).encode())
+            checksum = sha256(specimen.model.xml.encode())
             geometry = {body: mesh.geometry_checksum for body, mesh in specimen.physics.meshes.items()}
             self.contexts[specimen.context] = RunContext(
                 engine.settings or specimen.runtime, engine.version, checksum, geometry

@@ -8,12 +8,15 @@ import mujoco
 import numpy as np
 
 from afb_dag.formats.exported import ExportedItem
+from afb_dag.formats.mjcf.write.runtime import with_source_options
+from afb_dag.formats.mjcf.write.source_contacts import source_contacts
 from afb_dag.formats.mjcf.write.writer import write_mjcf
 from afb_dag.geometry.meshes import concatenate, extent, transform_mesh
 from afb_dag.geometry.spatial.stable_poses import Resting
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.exports import MjcfModel, exported_inertial
 from afb_dag.model.joints import Joint, Mechanism
+from afb_dag.model.markup import floats
 from afb_dag.model.mass import Inertial
 from afb_dag.model.materials import Contact
 from afb_dag.model.physics import ItemPhysics
@@ -25,6 +28,7 @@ from afb_dag.physics.articulation.kinematics import moving_joints, roots
 from afb_dag.physics.mass.inertia import combine, transform_inertial
 from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.engines.in_mujoco import Mujoco
+from afb_dag.simulation.softness import Softness
 from afb_dag.simulation.staging import Floor, Staging
 from afb_dag.simulation.world import Engine
 
@@ -79,7 +83,10 @@ def write_model(physics: ItemPhysics, simulation: SimulationSettings) -> MjcfMod
 
 @dataclass(frozen=True, eq=False)
 class Specimen:
-    """One assembly of a saved model under the runtime named `context`. Unless `replaced`, it was saved with that."""
+    """One assembly of a saved model under the runtime named `context`. Unless `replaced`, it was saved with that.
+
+    In MuJoCo, `runtime` takes on the source's own options, as the saved model has.
+    """
 
     model: MjcfModel
     context: str
@@ -90,6 +97,10 @@ class Specimen:
     replaced: bool = False
     other_engine: Engine | None = None
     """Where it is tested, unless that is MuJoCo."""
+
+    def __post_init__(self) -> None:
+        if (fittings := self.physics.mechanism.fittings) and not self.other_engine:
+            object.__setattr__(self, "runtime", with_source_options(self.runtime, fittings.of("option")))
 
     @cached_property
     def in_mujoco(self) -> Mujoco:
@@ -110,7 +121,26 @@ class Specimen:
     @property
     def standoff_m(self) -> float:
         """The gap at which the engine's contacts begin to push."""
-        return 0.0 if self.other_engine else self.runtime.margin_mm / 1e3
+        margins = (float(geom.get("margin", self.runtime.margin_mm / 1e3)) for geom in self._geoms)
+        return 0.0 if self.other_engine else max(margins)
+
+    @property
+    def resting_depth_m(self) -> float:
+        """How far its softest contact lets it sink under its own weight."""
+        return max(Softness.of_geom(geom, self.runtime).give() for geom in self._geoms)
+
+    @property
+    def settling_s(self) -> float:
+        return max(Softness.of_geom(geom, self.runtime).settling_s for geom in self._geoms)
+
+    @cached_property
+    def _geoms(self) -> list[Mapping[str, str]]:
+        """Each set of contact values that the source gives some of the assembly's colliders in the MJCF."""
+        fittings = self.physics.mechanism.fittings
+        if self.other_engine or not (fittings and fittings.of("contact")):
+            return [{}]
+        stated = source_contacts(ExportedItem.of("item", self.physics).assembly(self.assembly.bodies)).values()
+        return [dict(each) for each in dict.fromkeys(tuple(geom.items()) for geom in stated)] or [{}]
 
     @cached_property
     def heaviest(self) -> str:
@@ -141,7 +171,9 @@ class Specimen:
 
     @property
     def frictions(self) -> Floats:
-        return np.array([contact.dynamic_friction for contact in self.contacts])
+        """The records have one for each body, where the colliders of an MJCF source may have several."""
+        stated = [floats(geom["friction"])[0] for geom in self._geoms if "friction" in geom]
+        return np.array([*(contact.dynamic_friction for contact in self.contacts), *stated])
 
     @property
     def restitution(self) -> float:

@@ -107,6 +107,14 @@ class World(ABC):
     def linear_drive(self, name: str, control: float, keep_damping: bool) -> None:
         """Leave one drive, with its target moved by `control`, and nothing that would make it other than linear."""
 
+    def stated_give(self, name: str, load: float) -> float:
+        """How far a joint's stop or a latch yields to this load, where the source itself makes it soft."""
+        return 0.0
+
+    def stated_creep(self, joint: str) -> float:
+        """The speed below which a joint's friction is not in full force, where the source itself makes it soft."""
+        return 0.0
+
     def steps(self, duration_s: float) -> int:
         return max(1, round(duration_s / self.timestep_s))
 

@@ -1,6 +1,7 @@
 """An imported model stays whole. MuJoCo, given the source itself, is the second method."""
 
 import json
+from hashlib import sha256
 from xml.etree.ElementTree import parse
 
 import mujoco
@@ -105,6 +106,31 @@ def test_a_body_with_two_joints_swims_as_its_source_does(tmp_path):
     original, package = models(tmp_path, source)
     assert package.nbody == original.nbody
     assert agreement(tmp_path)["measured"] < 1e-3
+
+
+SLED = """<mujoco><option timestep=".004"/><default><geom type="box" condim="1" friction=".7" solref=".02 1"/></default>
+<worldbody><body name="sled"><freejoint/><geom size=".2 .1 .02" mass="2"/>
+ <body name="load" pos="0 0 .041"><joint name="shift" type="slide" axis="1 0 0" range="-.1 .1" solreflimit=".08 1"/>
+  <geom size=".02 .02 .02" mass=".1"/></body></body>
+<body name="puck" pos="1 0 0"><freejoint/><geom size=".03 .03 .02" mass=".1"/></body></worldbody>
+<actuator><motor joint="shift" ctrlrange="-1 1"/></actuator></mujoco>"""
+
+
+def test_the_scenarios_run_the_published_file_with_the_sources_own_softness(tmp_path):
+    """The puck is stated to be free, and the sled has friction only from the floor."""
+    item = build(tmp_path, SLED, "grasps: none")
+    warned = {finding.code for finding in item.findings if finding.severity != "info"}
+    assert warned == {"joint_soft_in_source"}
+    path = package_of(tmp_path) / "mjcf/rig.xml"
+    evidence = json.loads((package_of(tmp_path) / "evidence/scenarios.json").read_text())["evidence"]
+    assert sha256(path.read_bytes()).hexdigest() in evidence["contexts"]["default"].values()
+    assert evidence["contexts"]["default"]["runtime"]["timestep_s"] == 0.004
+    scene = mujoco.MjSpec.from_file(str(path))
+    scene.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], pos=[0, 0, -0.019])
+    model = scene.compile()
+    data = mujoco.MjData(model)
+    mujoco.mj_forward(model, data)
+    assert set(data.contact.dim) == {3}
 
 
 def test_an_edited_fitting_does_not_verify(tmp_path):

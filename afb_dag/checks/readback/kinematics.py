@@ -1,5 +1,6 @@
 """The saved USD and MJCF, read back and compared with the mechanism that they were written from."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -71,10 +72,13 @@ def mjcf_agreement(saved: MjcfModel, scene: Scene, mechanism: Mechanism, limits:
     model = compile_spec(load_spec(saved))
     data = mujoco.MjData(model)
     q = _configurations(mechanism)
-    poses = {body.name: np.tile(np.eye(4), (CONFIGURATIONS, 1, 1)) for body in scene.bodies}
+    # The frames between the joints of one body are not in the model.
+    sharing = Counter(saved.body_names.values())
+    own = [body.name for body in scene.bodies if body.parts or sharing[saved.body_names[body.name]] == 1]
+    poses = {name: np.tile(np.eye(4), (CONFIGURATIONS, 1, 1)) for name in own}
     for index in range(CONFIGURATIONS):
         for name, values in q.items():
-            data.joint(saved.joint_names[name]).qpos = values[index]
+            data.joint(saved.joint_names[name]).qpos = values[index] + saved.joint_zeros.get(name, 0.0)
         mujoco.mj_kinematics(model, data)
         for name, pose in poses.items():
             body = data.body(saved.body_names[name])
@@ -84,7 +88,8 @@ def mjcf_agreement(saved: MjcfModel, scene: Scene, mechanism: Mechanism, limits:
     faults: list[Finding] = []
     for joint in moving_joints(mechanism):
         compiled = model.joint(saved.joint_names[joint.name])
-        found = replace(joint, limits=tuple(compiled.range) if compiled.limited else None)
+        limits_found = compiled.range - saved.joint_zeros.get(joint.name, 0.0)
+        found = replace(joint, limits=tuple(limits_found) if compiled.limited else None)
         faults += _value_faults("MJCF", joint, found, scene)
     return replace(agreement, findings=(*agreement.findings, *faults))
 
@@ -114,7 +119,7 @@ def _compare(
     expected = body_poses(scene, mechanism, q)
     errors = {}
     reach = 0.0
-    for body in scene.bodies:
+    for body in (body for body in scene.bodies if body.name in poses):
         corners = box_corners(body_surface(body).vertices) if body.parts else np.zeros((1, 3))
         points = np.column_stack([corners, np.ones(len(corners))]).T
         errors[body.name] = float(np.linalg.norm((poses[body.name] - expected[body.name]) @ points, axis=-2).max())

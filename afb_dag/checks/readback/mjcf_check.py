@@ -11,9 +11,10 @@ from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.load import load_failure, mesh_points, physical_xml, visual_xml
 from afb_dag.formats.mjcf.naming import Names
 from afb_dag.formats.mjcf.read.reader import body_names, read_model
+from afb_dag.formats.mjcf.write.actuators import as_force_drive
 from afb_dag.formats.mjcf.write.contacts import as_faceted, bodies_with_faceted_cylinders, sliding_friction
-from afb_dag.formats.mjcf.write.joints import as_force_drive
 from afb_dag.formats.mjcf.write.source_contacts import source_contacts
+from afb_dag.formats.mjcf.write.start import at_start
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import TOKEN_INERTIAL, mjcf_path, shape_name, unpacked
 from afb_dag.model.findings import Finding
@@ -84,6 +85,7 @@ def _visuals(item: ExportedItem, bounds: Mapping[str, Floats]) -> tuple[Table, T
 def _physics(
     model: mujoco.MjModel, item: ExportedItem, configuration: str | None, tuning: Sequence[Tuning]
 ) -> tuple[Table, Table]:
+    item = at_start(item)
     scene = read_model(model).scene
     names = Names.of(item.name, item.scene)
     # A carrier has no mass, and the body that is welded to it stands for both.

@@ -63,14 +63,13 @@ class ClaimedItem:
 
 
 def claimed_item(name: str, stage: Usd.Stage, claims: Claims, manifest: Any, package_format: int) -> ClaimedItem:
-    portable = package_format > 1
     poses = {body: np.array(entry["item_from_body"], float).reshape(4, 4) for body, entry in manifest["bodies"].items()}
     if not _of_kind(claims, "mass"):
         scene = Scene(tuple(Body(body, (), pose) for body, pose in poses.items()))
-        item = ExportedItem(name, scene, Mechanism(), {}, MassRecord(), portable)
+        item = ExportedItem(name, scene, Mechanism(), {}, MassRecord(), package_format)
         return ClaimedItem(item, SimulationSettings(), (), {})
     assembly = _assembly(claims)
-    names = body_names(name, assembly.bodies, portable)
+    names = body_names(name, assembly.bodies, package_format > 1)
     found = {body.name: body for body in read_stage(stage).scene.bodies}
     if found.keys() != set(names.values()):
         covered = ", ".join(names.values())
@@ -86,7 +85,7 @@ def claimed_item(name: str, stage: Usd.Stage, claims: Claims, manifest: Any, pac
     shapes = {body.name: _shapes(stage, paths, body, claims) for body in solid}
     masses = _masses(scene, claims, manifest["configurations"])
     return ClaimedItem(
-        ExportedItem(name, scene, _mechanism(assembly, claims), shapes, masses, portable),
+        ExportedItem(name, scene, _mechanism(assembly, claims), shapes, masses, package_format),
         _simulation(manifest, claims),
         tuple(grasp for claim in _of_kind(claims, "grasp") if (grasp := _grasp(stage, paths, scene, claim))),
         {body: float(manifest["bodies"][names[body]]["collider"]["tolerance_m"]) for body in shapes},

@@ -6,11 +6,11 @@ A change to what the writers state raises `PACKAGE_FORMAT` and adds its undoing 
 from collections.abc import Callable
 from xml.etree.ElementTree import fromstring
 
-from afb_dag.approval.seal import PACKAGE_FORMAT
 from afb_dag.checks.verification.claimed import ClaimedItem
 from afb_dag.checks.verification.xml_content import hull_objects
 from afb_dag.formats.mjcf.write.defaults import COLLIDER, STATED
 from afb_dag.geometry.encoding import obj_objects_bytes
+from afb_dag.model.exports import PACKAGE_FORMAT
 from afb_dag.model.markup import document
 from afb_dag.model.names import identifier
 
@@ -28,8 +28,13 @@ _CLASS_KEYS_OF_FORMAT_1 = (
 )
 
 
+def _as_format_2(files: PackageFiles, claimed: ClaimedItem) -> PackageFiles:
+    """It has no files for scenes to include. `ExportedItem.package_format` has undone the rest."""
+    return {name: data for name, data in files.items() if not name.startswith("mjcf/include/")}
+
+
 def _as_format_1(files: PackageFiles, claimed: ClaimedItem) -> PackageFiles:
-    """In the USD, a joint to the world has no `body0`. `ExportedItem.portable` has undone the rest."""
+    """In the USD, a joint to the world has no `body0`. `ExportedItem.package_format` has undone the rest."""
     to_root = f"prepend rel physics:body0 = </{identifier(claimed.item.name)}>".encode()
     earlier = {}
     for name, data in files.items():
@@ -89,7 +94,7 @@ def _urdf_of_format_1(name: str, files: PackageFiles) -> PackageFiles:
     return {name: document(robot).encode(), **meshes}
 
 
-_UNDOINGS: dict[int, Callable[[PackageFiles, ClaimedItem], PackageFiles]] = {1: _as_format_1}
+_UNDOINGS: dict[int, Callable[[PackageFiles, ClaimedItem], PackageFiles]] = {1: _as_format_1, 2: _as_format_2}
 """For each format, what turns the files of the format after it into its own."""
 
 

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from afb_dag.approval.approvals import PUBLISHED_APPROVALS, Approval, Statement, read_approvals
 from afb_dag.approval.keys import fingerprint
 from afb_dag.approval.seal import RESTORE, check_seal, package_format
+from afb_dag.approval.structure import ASSEMBLY
 from afb_dag.checks.verdicts import has_error
 from afb_dag.checks.verification.claimed import claimed_item
 from afb_dag.checks.verification.geometry import measure_colliders, pose_faults, surface_faults
@@ -132,8 +133,9 @@ def _unsigned(claims: Mapping[str, Claim], signed: Mapping[str, Claim]) -> Itera
     for claim in signed.values():
         if claim.kind == "mass":
             needed += values_of(claim, MassValues).repairs or ()
-        elif claim.kind == "assembly":
-            needed += values_of(claim, AssemblyValues).joints
+        elif claim.id == ASSEMBLY:
+            assembly = values_of(claim, AssemblyValues)
+            needed += [*assembly.joints, *assembly.motion_claims]
     for claim_id in needed:
         if claim_id not in signed:
             message = f"The package says that it is released, but {claim_id} has no valid approval."

@@ -57,7 +57,7 @@ def _layers(claimed: ClaimedItem, review: Review) -> PackageFiles:
     if item.shapes:
         write_masses(opinions["phy"], paths, item.mass)
         write_colliders(opinions["phy"], paths, item.shapes)
-        write_articulation(opinions["art"], paths, item.scene, item.mechanism, item.portable)
+        write_articulation(opinions["art"], paths, item.scene, item.mechanism, item.package_format)
         write_grasps(opinions["sem"], paths, claimed.grasps)
     owned = [each.result(owner).record for owner, each in opinions.items()]
     files = {name: data for layer in owned for name, data in layer.files.items()}

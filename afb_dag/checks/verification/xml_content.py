@@ -18,8 +18,8 @@ _LOOK_ATTRIBUTES = {
     "color": ("rgba",),
     "site": ("rgba",),
 }
-_UNORDERED = ("site", "material", "texture")
-"""The order of all other elements sets that of the model's coordinates and controls."""
+_UNORDERED = ("site", "material", "texture", "inertial")
+"""The order of all other elements within a section sets that of the model's coordinates and controls."""
 _NAMES = ("name", "model", "class", "mesh", "material", "texture", "link", "tendon")
 _REFERENCES = re.compile(r"(joint|body|geom)[12]?")
 _POSITIONS = ("pos", "xyz", "anchor")
@@ -68,7 +68,7 @@ def _element(element: Element, address: str, reach_m: float) -> Table:
         step += f"[{seen[step]}]" if seen[step] > 1 else ""
         order += [] if child.tag in _UNORDERED else [step]
         table |= _element(child, f"{address}/{step}", reach_m)
-    if len(order) > 1:
+    if len(order) > 1 and element.tag != "mujoco":
         table[f"the order of the elements in {address}"] = " ".join(order)
     return table
 

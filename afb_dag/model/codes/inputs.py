@@ -63,6 +63,7 @@ CODES = {
         "loop_open": "The two anchors of a loop are apart.",
         "not_represented": "Something that changes the behaviour is left out.",
         "kept_in_mjcf_only": "A constraint or force of an MJCF source is in the package's MJCF, and in no other model.",
+        "body_split": "Part of a body has a contact filter of its own, so it became a welded body.",
         "joint_split": "A joint with several coordinates became several joints in series.",
         "joint_without_limit": "A URDF joint has no `<limit>`, and is read as unlimited.",
         "several_roots": "A URDF has links that no joint connects.",

@@ -83,6 +83,7 @@ CODES = {
         "joint_start_penetration": "Colliders start inside each other.",
         "joint_jammed": "Colliders stop the joint.",
         "joint_limit_yields": "A limit gives way under load.",
+        "joint_soft_in_source": "A limit, latch or friction gives way, as the source's own solver values make it.",
         "joint_latch_yields": "A latch gives way under load.",
         "joint_friction_mismatch": "The passive motion differs from its prediction.",
         "servo_failed": "A proposed servo cannot hold a pose, or rings after a step. The item stays a draft.",

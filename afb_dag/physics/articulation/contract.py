@@ -85,8 +85,11 @@ def _orphans(scene: Scene, mechanism: Mechanism, thresholds: JointThresholds) ->
         return root(parents[name]) if name in parents else name
 
     base = root(moving_joints(mechanism)[0].child)
+    free: set[str | None] = {body.name for body in scene.bodies if body.stated_free}
+    # A base that is stated to be free is meant to be apart from the world, too.
+    meant = {base, *free, *([None] if base in free else [])}
     for orphan in dict.fromkeys(root(body.name) for body in scene.bodies if body.parts):
-        if orphan != base:
+        if orphan not in meant:
             yield Finding(
                 "joint_orphan",
                 "warning" if thresholds.loose_bodies else "error",
@@ -166,7 +169,7 @@ def _limit_faults(joint: Joint, thresholds: JointThresholds) -> Iterator[Finding
         yield fault
     elif not lower - UNIT_ERROR <= 0 <= upper + UNIT_ERROR:
         text = f"runs from {span}, which leaves out the reference pose at zero."
-        remedy = "Set its position before the first step of a simulation."
+        remedy = "Set its position before the first step, in any engine whose model starts at zero."
         yield _warning("joint_rest_outside_limits", joint, text, remedy)
 
 

@@ -8,12 +8,15 @@ import mujoco
 import numpy as np
 
 from afb_dag.formats.mjcf.load import load_spec
+from afb_dag.formats.mjcf.read.joints import Actuators
 from afb_dag.geometry.frames import frame, pose_vector
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.settings.runtime import Runtime
 from afb_dag.simulation.engine import ENGINE, body_meshes, compile_spec, step
-from afb_dag.simulation.specs import FLOOR, staged_spec, with_joints_locked
+from afb_dag.simulation.parts import with_base_held, with_joints_locked
+from afb_dag.simulation.softness import Softness
+from afb_dag.simulation.specs import FLOOR, staged_spec
 from afb_dag.simulation.staging import Staging
 from afb_dag.simulation.world import Engine, World
 
@@ -56,9 +59,21 @@ class MujocoWorld(World):
         if self._floor >= 0:
             floor = self.model.geom(self._floor)
             self.floor_m = float(floor.pos[2] + floor.size[2] * (floor.type[0] == mujoco.mjtGeom.mjGEOM_BOX))
+        names = {self.model.joint(index).name for index in range(self.model.njnt)}
+        self._joints = [name for name in saved.joint_names if name in names]
+        # A model whose limits exclude the reference pose is saved in another.
+        self._reference = self.model.qpos0.copy()
+        for name in self._joints:
+            self._reference[self.model.joint(name).qposadr] = self.zero(name)
+        self.reset()
+
+    def zero(self, joint: str) -> float:
+        """MuJoCo's coordinate where that of the records is zero."""
+        return self.saved.joint_zeros.get(joint, 0.0)
 
     def reset(self) -> None:
         mujoco.mj_resetData(self.model, self.data)
+        self.data.qpos[:] = self._reference
 
     def advance(self, steps: int) -> None:
         self.model.opt.timestep = self.timestep_s
@@ -108,10 +123,10 @@ class MujocoWorld(World):
         self.data.xfrc_applied[body, 3:] = torque
 
     def position(self, joint: str) -> float:
-        return float(self.data.joint(joint).qpos[0])
+        return float(self.data.joint(joint).qpos[0]) - self.zero(joint)
 
     def set_position(self, joint: str, position: float) -> None:
-        self.data.joint(joint).qpos = position
+        self.data.joint(joint).qpos = position + self.zero(joint)
 
     def speed(self, joint: str) -> float:
         return float(self.data.joint(joint).qvel[0])
@@ -136,13 +151,16 @@ class MujocoWorld(World):
         return max(0.0, -float(self.data.contact.dist[index])), " and ".join(bodies)
 
     def locked_but(self, joints: Collection[str]) -> "MujocoWorld":
-        return MujocoWorld(with_joints_locked(self.saved, joints, self.data))
+        positions = {name: self.position(name) for name in self._joints}
+        return MujocoWorld(with_base_held(with_joints_locked(self.saved, joints, positions)))
 
     def isolate(self, coordinates: Mapping[str, float], enable: Collection[str] = ()) -> None:
         self.model = copy.copy(self._compiled)
         self.reset()
         self._disable(*{"contact", "gravity", "actuation"}.difference(enable))
-        for name in self.saved.joint_names:
+        if "actuation" not in enable:
+            self._disable("spring")
+        for name in self._joints:
             self.set_position(name, coordinates.get(name, 0.0))
         for name in self.saved.latch_names.values():
             self.data.eq_active[self.model.equality(name).id] = False
@@ -156,15 +174,57 @@ class MujocoWorld(World):
 
     def linear_drive(self, name: str, control: float, keep_damping: bool) -> None:
         model = self.model
-        actuator = model.actuator(self.saved.actuator_names[name]).id
-        others = np.arange(model.nu) != actuator
-        model.actuator_gainprm[others] = 0.0
-        model.actuator_biasprm[others] = 0.0
+        servos = self._servos(name)
+        model.actuator_group[:] = 1
+        model.actuator_group[servos] = 0
+        model.opt.disableactuator = 1 << 1
         model.actuator_forcelimited[:] = False
         model.jnt_actfrclimited[:] = False
         model.dof_damping[:] *= keep_damping
-        self._disable("frictionloss", "limit", "clampctrl")
-        self.data.ctrl[actuator] = control
+        model.jnt_stiffness[[bool(servos) or model.joint(j).name != name for j in range(model.njnt)]] = 0.0
+        self._disable("frictionloss", "limit")
+        if name in self.saved.actuator_names:
+            self._disable("clampctrl")
+            self.command(name, control)
+        elif servos:
+            # What a source's controls mean is its own affair, which `agreement` tests. The bias holds the target.
+            per_length, per_speed = model.actuator_biasprm[servos, 1:3].T
+            gears = model.actuator_gear[model.actuator_outadr[servos], 0]
+            model.actuator_biasprm[servos, 0] -= (per_length if per_length.any() else per_speed) * gears * control
+        else:
+            model.qpos_spring[model.joint(name).qposadr] += control
+
+    def stated_give(self, name: str, load: float) -> float:
+        model = self.model
+        if name not in self.saved.source_solver:
+            return 0.0
+        is_latch = name in self.saved.latch_names
+        held = model.equality(self.saved.latch_names[name]) if is_latch else model.joint(name)
+        joint = held.obj1id[0] if is_latch else held.id
+        solref, solimp = (model.eq_solref, model.eq_solimp) if is_latch else (model.jnt_solref, model.jnt_solimp)
+        softness = Softness.of(solref[held.id], solimp[held.id], self.timestep_s)
+        return softness.give(load * model.dof_invweight0[model.jnt_dofadr[joint]])
+
+    def stated_creep(self, joint: str) -> float:
+        model = self.model
+        if joint not in self.saved.source_solver:
+            return 0.0
+        dof = model.joint(joint).dofadr[0]
+        softness = Softness.of(model.dof_solref[dof], model.dof_solimp[dof], self.timestep_s)
+        return softness.creep(model.dof_frictionloss[dof] * model.dof_invweight0[dof])
+
+    def command(self, name: str, control: float) -> None:
+        """Set the control of the actuator that was written for a joint's or tendon's drive."""
+        self.data.ctrl[self.model.actuator_ctrladr[self._servos(name)]] = control
+
+    def _servos(self, name: str) -> list[int]:
+        """They are found by what they act on, since a source need not name them."""
+        actuators = Actuators(self._compiled)
+        if name in self._joints:
+            acting = actuators.on_joint[self.model.joint(name).id]
+        else:
+            acting = actuators.on_tendon[self.model.tendon(self.saved.tendon_names[name]).id]
+        return [index for index in acting if actuators.drive([index], 0.0)]
 
     def _disable(self, *features: str) -> None:
         for feature in features:

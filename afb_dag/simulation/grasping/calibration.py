@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from afb_dag.formats.mjcf.load import load_spec
+from afb_dag.formats.mjcf.write.joints import FIRM_SOLIMP, FIRM_SOLREF
 from afb_dag.geometry.frames import frame, transform_points
 from afb_dag.geometry.meshes import transform_mesh
 from afb_dag.model.arrays import Floats, Ints
@@ -21,6 +22,7 @@ from afb_dag.simulation.engines.in_mujoco import MujocoWorld
 from afb_dag.simulation.grasping.fitting import grasp_rotation
 from afb_dag.simulation.grasping.hands import TIP_M, Hand, Posture, parallel_model, suction_hand
 from afb_dag.simulation.grasping.robot_hands import centred, finger_axes, without_arm
+from afb_dag.simulation.parts import with_base_held, with_joints_locked
 from afb_dag.simulation.swept_volumes import Blocks
 
 _Z = np.array([0.0, 0.0, 1.0])
@@ -56,22 +58,27 @@ def find_hand(name: str, grippers: Mapping[str, Gripper], linked: Mapping[str, M
 
 
 def passive_spec(model: MjcfModel, finger_mass_kg: float) -> mujoco.MjSpec:
-    """The bare linkage on a held base. Armature keeps light links from stretching their constraints under load."""
-    spec = load_spec(model, Runtime())
+    """The bare linkage on a held base. Armature and firm constraints keep light links in their place under load."""
+    spec = load_spec(with_base_held(model), Runtime())
     for element in [*spec.actuators, *spec.pairs]:
         spec.delete(element)
-    for joint in list(spec.joints):
-        if joint.type == mujoco.mjtJoint.mjJNT_FREE:
-            spec.delete(joint)
-        else:
-            joint.armature = finger_mass_kg * (_LEVER_M**2 if joint.type == mujoco.mjtJoint.mjJNT_HINGE else 1.0)
-            joint.frictionloss = 0.0
-            joint.damping[0] = _DAMPING_PER_S * joint.armature
+    for joint in spec.joints:
+        joint.armature = finger_mass_kg * (_LEVER_M**2 if joint.type == mujoco.mjtJoint.mjJNT_HINGE else 1.0)
+        joint.frictionloss = 0.0
+        joint.stiffness[0] = 0.0
+        joint.damping[0] = _DAMPING_PER_S * joint.armature
+        if joint.name in model.joint_names:
+            joint.solref_limit = FIRM_SOLREF
+            joint.solimp_limit[:3] = FIRM_SOLIMP
+    for constraint in spec.equalities:
+        constraint.solref = FIRM_SOLREF
+        constraint.solimp[:3] = FIRM_SOLIMP
     return spec
 
 
 def calibrate(gripper: Gripper, whole: MjcfModel) -> Hand:
     """`whole` may be an arm. Its hand, like one with a single joint, shows its own axes unless they are given."""
+    whole = with_joints_locked(whole, whole.joint_names, {})
     model = without_arm(whole, gripper.joints) if gripper.item else whole
     driven = _driven_joints(gripper, compile_spec(load_spec(model)), model)
     one_jaw = gripper.item is not None and len(model.joint_names) == 1
@@ -197,7 +204,9 @@ def _driven_joints(gripper: Gripper, model: mujoco.MjModel, source: MjcfModel) -
     targets = model.actuator_trnid[:, 0]
     by_tendon = model.actuator_trntype == mujoco.mjtTrn.mjTRN_TENDON
     pulled = [model.wrap_objid[model.tendon_adr[tendon] :][: model.tendon_num[tendon]] for tendon in targets[by_tendon]]
-    actuated = np.concatenate(pulled) if pulled else targets
+    actuated = (
+        np.concatenate(pulled) if pulled else targets[model.actuator_trntype <= int(mujoco.mjtTrn.mjTRN_JOINTINPARENT)]
+    )
     leaders = [name for name in limited if model.joint(name).id not in followers]
     if not leaders:
         raise _unusable(gripper, "it has no joint with limits")

@@ -84,6 +84,7 @@ def _hand_spec(hand: Hand, specimen: Specimen, scene: mujoco.MjSpec, force_n: fl
         geom.conaffinity = 0
         geom.priority = 2
         geom.condim = 4
+        geom.margin = 0.0
         geom.friction[:2] = friction, friction * PAD_RADIUS_M
         geom.solref = (runtime.contact_time_constant_s, 1.0)
         geom.solimp[:2] = _PAD_IMPEDANCE
@@ -93,12 +94,14 @@ def _hand_spec(hand: Hand, specimen: Specimen, scene: mujoco.MjSpec, force_n: fl
         cup.set_to_adhesion(gain=force_n)
         return spec
     travels = np.subtract(hand.closed, hand.opened)
+    # MuJoCo gears the joints' travels from their references.
+    opened = np.subtract(hand.opened, [spec.joint(name).ref for name in hand.driven])
     for index, (name, effort) in enumerate(zip(hand.driven, efforts(hand, force_n), strict=True)):
         spec.joint(name).damping[0] = effort * _STROKE_S / travels[index]
         if index:
             ratio = travels[index] / travels[0]
             gearing = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=name, name2=hand.driven[0])
-            gearing.data[:5] = hand.opened[index] - ratio * hand.opened[0], ratio, 0, 0, 0
+            gearing.data[:5] = opened[index] - ratio * opened[0], ratio, 0, 0, 0
             gearing.solref = _GEAR_SOLREF
             gearing.solimp[:2] = _GEAR_IMPEDANCE
     return spec

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from xml.etree.ElementTree import Element, fromstring, tostring
+from xml.etree.ElementTree import fromstring, tostring
 
 import mujoco
 import numpy as np
 
-from afb_dag.formats.mjcf.load import load_spec, physical_xml
+from afb_dag.formats.mjcf.load import physical_xml
 from afb_dag.formats.mjcf.write.joints import FIRM_SOLIMP, FIRM_SOLREF
 from afb_dag.geometry.frames import rotation_from_quaternion, unit
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.markup import add, set_attributes
-from afb_dag.simulation.engine import compile_spec
-from afb_dag.simulation.specs import ADDED, with_joints_locked
+from afb_dag.simulation.engines.in_mujoco import MujocoWorld
+from afb_dag.simulation.parts import is_free, with_base_held, with_joints_locked, without_loose_ends
+from afb_dag.simulation.staging import ADDED
 
 ARM_JOINTS = 2
 """With so many joints before its palm, an item is an arm. A finger's linkage may have one before its driven joint."""
@@ -38,13 +39,13 @@ def without_arm(saved: MjcfModel, closing_joints: Sequence[str]) -> MjcfModel:
         return saved
     palm = max(shared)
     beyond = {model.joint(j).name for body in jointed if palm in _above(model, body) for j in _joints_of(model, body)}
-    hand = with_joints_locked(saved, [name for name, shown in saved.joint_names.items() if shown in beyond], data)
+    free = [name for name, shown in saved.joint_names.items() if shown in beyond]
+    hand = with_base_held(with_joints_locked(saved, free, {}))
     root = fromstring(physical_xml(hand.xml))
     element = next(body for body in root.iter("body") if body.get("name") == model.body(palm).name)
     for world in root.iter("worldbody"):
         world[:] = [set_attributes(element, pos=data.xpos[palm], quat=data.xquat[palm])]
-    _remove_what_names_the_missing(root)
-    return replace(hand, xml=tostring(root, encoding="unicode"))
+    return without_loose_ends(hand, root)
 
 
 def finger_axes(saved: MjcfModel, joint_name: str) -> tuple[Floats, Floats]:
@@ -72,12 +73,14 @@ def centred(saved: MjcfModel, joint_name: str, closing: Floats, positions: Float
     root = fromstring(physical_xml(saved.xml))
     top = root.find("worldbody/body")
     assert top is not None
-    top[:] = [child for child in top if child.tag != "freejoint"]
+    top[:] = [child for child in top if not is_free(child)]
     axis = closing @ rotation_from_quaternion(np.array(top.get("quat", "1 0 0 0").split(), float))
     add(top, "joint", name=CENTRING, type="slide", axis=axis, limited=False)
-    for joint in root.iterfind(f"worldbody//joint[@name='{joint_name}']"):
-        set_attributes(joint, range=(positions.min(), positions.max()))
-    fit = np.polynomial.polynomial.polyfit(positions, -middles, min(_DEGREE, len(positions) - 1))
+    (joint,) = root.iterfind(f"worldbody//joint[@name='{joint_name}']")
+    set_attributes(joint, range=(positions.min(), positions.max()))
+    fit = np.polynomial.polynomial.polyfit(
+        positions - float(joint.get("ref", 0)), -middles, min(_DEGREE, len(positions) - 1)
+    )
     line = np.pad(np.r_[0.0, fit[1:]], (0, _DEGREE + 1 - len(fit)))
     firm = {"solref": FIRM_SOLREF, "solimp": FIRM_SOLIMP}
     add(add(root, "equality"), "joint", joint1=CENTRING, joint2=joint_name, polycoef=line, **firm)
@@ -85,8 +88,9 @@ def centred(saved: MjcfModel, joint_name: str, closing: Floats, positions: Float
 
 
 def _at_rest(saved: MjcfModel) -> tuple[mujoco.MjModel, mujoco.MjData]:
-    model = compile_spec(load_spec(saved))
-    data = mujoco.MjData(model)
+    world = MujocoWorld(saved)
+    model = world.model
+    data = world.data
     mujoco.mj_kinematics(model, data)
     mujoco.mj_comPos(model, data)
     return model, data
@@ -99,11 +103,3 @@ def _joints_of(model: mujoco.MjModel, body: int) -> list[int]:
 def _above(model: mujoco.MjModel, body: int) -> list[int]:
     parent = int(model.body_parentid[body])
     return [parent, *_above(model, parent)] if parent else []
-
-
-def _remove_what_names_the_missing(root: Element) -> None:
-    present = {None, *(element.get("name") for element in root.iterfind("worldbody//*"))}
-    for section in (*root.findall("contact"), *root.findall("equality")):
-        keys = ("body1", "body2", "geom1", "geom2")
-        section[:] = [entry for entry in section if present.issuperset(map(entry.get, keys))]
-    root[:] = [section for section in root if section.tag not in ("sensor", "keyframe")]

@@ -80,7 +80,7 @@ class _ServoBench:
         solved = self._linkage.solve(dict(zip(self._servos, start, strict=True)))
         world.isolate({name: float(q) for name, q in solved.items()}, ["gravity", "actuation"])
         for name, target in zip(self._servos, targets, strict=True):
-            world.data.actuator(world.saved.actuator_names[name]).ctrl = target
+            world.command(name, target)
         positions = []
         for _ in range(_LOOKS):
             world.advance(world.steps(self._duration_s / _LOOKS))

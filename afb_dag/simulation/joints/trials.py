@@ -85,6 +85,15 @@ class JointTrial:
         return {"kind": measure.quantity, "subject": self.subject, **values, "text": self.text}
 
 
+class SoftTrial(JointTrial):
+    """One that fails by no more than the source's own solver values predict."""
+
+    def finding(self) -> Finding:
+        remedy = "If that matters, give it a firmer `solref` and `solimp` in the source."
+        message = f"In MuJoCo, {self.text}. The source makes it that soft."
+        return self.measure.finding("joint_soft_in_source", "warning", message, remedy, self.subject)
+
+
 def joint_trials(
     world: World,
     linkage: Linkage,
@@ -178,9 +187,10 @@ class _JointTrials:
     def limit(self, side: int) -> JointTrial:
         state = self._at(self._range[side])
         self._world.isolate(state.coordinates)
-        beyond = self._deflection(state, 2 * side - 1)
+        beyond, load = self._deflection(state, 2 * side - 1)
         text = f"{self._name} under load passes its {('lower', 'upper')[side]} limit by {self._text(beyond)}"
-        return JointTrial(self._name, Measure("limit", beyond, 0.0, self.overshoot), text)
+        measure = Measure("limit", beyond, 0.0, self.overshoot)
+        return _judged(self._name, measure, text, self._world.stated_give(self._name, load))
 
     def latch(self, latch: Latch) -> JointTrial:
         stations = np.linspace(*self._range, _LATCH_STATIONS)
@@ -190,9 +200,10 @@ class _JointTrials:
         state = self._at(held)
         self._world.isolate(state.coordinates)
         self._world.engage(latch.name)
-        moved = abs(self._deflection(state, 1 if held < sum(self._range) / 2 else -1))
+        moved, load = np.abs(self._deflection(state, 1 if held < sum(self._range) / 2 else -1)).tolist()
         text = f"the latch {latch.name} under load gives by {self._text(moved)}"
-        return JointTrial(latch.name, Measure("latch", moved, 0.0, self.overshoot), text)
+        measure = Measure("latch", moved, 0.0, self.overshoot)
+        return _judged(latch.name, measure, text, self._world.stated_give(latch.name, load))
 
     def passive(self) -> Iterator[JointTrial]:
         """From mid-range: under its own weight, then without it under loads below and above its friction."""
@@ -273,19 +284,26 @@ class _JointTrials:
         allowed = self._step * (self._error if abs(expected) > self._step / 2 else _SMALL_MOVE_ERROR)
         if not gravity and not excess:
             allowed = max(allowed, CREEP * float(step_response(state.inertia, state.damping, 0.0, load, times)[0]))
-        return JointTrial(self._name, Measure("passive", actual, expected, allowed), text)
+        creep = max(self._world.stated_creep(name) / abs(rate) for name, rate in state.rates.items() if rate)
+        return _judged(self._name, Measure("passive", actual, expected, allowed), text, creep * float(times[0]))
 
-    def _deflection(self, state: Reduced, direction: int) -> float:
-        """How far twice the weight moves the joint, on top of a load that alone would move it by five overshoots."""
+    def _deflection(self, state: Reduced, direction: int) -> tuple[float, float]:
+        """How far the joint moves, and its load: twice the weight, and what alone would move it five overshoots."""
         if state.damping * HOLD_S > _LOCKING_DAMPING * state.inertia:
             self._world.brake(self._name, -self._joint.damping)
             state = replace(state, damping=state.damping - self._joint.damping)
-        moving = state.friction + _moving_load(state, 5 * self.overshoot)
-        self._world.push(self._name, direction * (2 * GRAVITY * state.greatest_weight + moving))
-        return direction * (float(_response(self._world, self._name, HOLD_S)[1][0]) - state.coordinates[self._name])
+        load = 2 * GRAVITY * state.greatest_weight + state.friction + _moving_load(state, 5 * self.overshoot)
+        self._world.push(self._name, direction * load)
+        reached = float(_response(self._world, self._name, HOLD_S)[1][0])
+        return direction * (reached - state.coordinates[self._name]), load
 
     def _text(self, q: float) -> str:
         return coordinate_text(self._joint, q, 2)
+
+
+def _judged(subject: str, measure: Measure, text: str, stated_give: float) -> JointTrial:
+    explained = not measure.passed and replace(measure, limit=(measure.limit or 0.0) + stated_give).passed
+    return (SoftTrial if explained else JointTrial)(subject, measure, text)
 
 
 def _response(

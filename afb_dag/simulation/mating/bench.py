@@ -3,7 +3,6 @@
 import mujoco
 import numpy as np
 
-from afb_dag.formats.mjcf.load import load_spec
 from afb_dag.geometry.frames import frame, pose_vector
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
@@ -33,7 +32,7 @@ class MateBench:
 
     def __init__(self, path: MatePath, plug: MjcfModel, socket: MjcfModel, centre: Floats, lever_m: float) -> None:
         spec = mujoco.MjSpec()
-        spec.option = load_spec(plug).option
+        spec.option = _welded(plug).option
         hand = spec.worldbody.add_body(
             name=f"{ADDED}hand", pos=centre, mass=_TOKEN_MASS, inertia=[_TOKEN_MASS] * 3, explicitinertial=True
         )
@@ -75,11 +74,13 @@ class MateBench:
         return float(self.data.qpos[5])
 
 
+def _welded(saved: MjcfModel) -> mujoco.MjSpec:
+    return staged_spec(saved, Staging(locked=True, base="held"), Runtime())
+
+
 def _attach(spec: mujoco.MjSpec, body: mujoco.MjsBody, label: str, saved: MjcfModel, body_from_item: Floats) -> None:
     """The item is welded to the body, with its joints locked."""
-    child = staged_spec(saved, Staging(locked=True, base="held"), Runtime())
-    for key in list(child.keys):
-        child.delete(key)
+    child = _welded(saved)
     child.option = spec.option
     position, turn = np.split(pose_vector(body_from_item), [3])
     spec.attach(child, prefix=f"{ADDED}{label}/", frame=body.add_frame(pos=position, quat=turn))

@@ -8,7 +8,7 @@ from afb_dag.model.exports import exported_inertial
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import DropSetup
 from afb_dag.physics.articulation.kinematics import all_coordinates, roots
-from afb_dag.simulation.engine import GRAVITY, contact_settling_s, resting_depth_m
+from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.specimen import Specimen
 from afb_dag.simulation.staging import Floor, Guide, Staging
@@ -81,7 +81,7 @@ def gap_limit_m(specimen: Specimen) -> float:
     """How far the visual surface may be from the floor, either way, on a sound collider at rest."""
     if specimen.limits.gap_mm is not None:
         return specimen.limits.gap_mm / 1e3
-    return specimen.tolerance_m + resting_depth_m(specimen.runtime) + specimen.standoff_m + specimen.engine.margin_m
+    return specimen.tolerance_m + specimen.resting_depth_m + specimen.standoff_m + specimen.engine.margin_m
 
 
 def _tilt_limit_deg(specimen: Specimen, pose: StablePose) -> float | None:
@@ -100,7 +100,7 @@ def drop(rig: Rig, setup: DropSetup, duration_s: float | None = None) -> Trial:
     height = setup.height_mm / 1e3
     fall_s = np.sqrt(2 * height / GRAVITY)
     rig.put_down(specimen.resting.home.world_from_item, height)
-    recovery_s = max(_RECOVERY_S, contact_settling_s(specimen.runtime))
+    recovery_s = max(_RECOVERY_S, specimen.settling_s)
     kinetic = []
     rig.run(duration_s or 2 * fall_s + recovery_s, _IMPACT_SAMPLE_S, lambda: kinetic.append(_kinetic_j_kg(rig)))
     kinetic.append(_kinetic_j_kg(rig))
@@ -116,7 +116,7 @@ def drop(rig: Rig, setup: DropSetup, duration_s: float | None = None) -> Trial:
     rebound = max(heights[rising[0] :].max(), 0.0) if len(rising) else 0.0
     measures: tuple[Measure, ...] = (
         Measure("energy_gain", max(energy.max() - 1, 0.0), 0.0, specimen.limits.energy_gain),
-        Measure("sunk_mm", 1e3 * max(sunk, 0.0), 0.0, 1e3 * (height / 4 + resting_depth_m(specimen.runtime))),
+        Measure("sunk_mm", 1e3 * max(sunk, 0.0), 0.0, 1e3 * (height / 4 + specimen.resting_depth_m)),
         Measure("rebound_mm", 1e3 * rebound, 1e3 * height * specimen.restitution**2),
     )
     note = "MuJoCo has no restitution coefficient, so the rebound is measured but not judged."

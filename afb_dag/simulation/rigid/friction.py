@@ -9,7 +9,7 @@ from afb_dag.geometry.frames import frame, rotation_about, transform_points
 from afb_dag.geometry.spatial.stable_poses import DOWN, ROCKING_RAD
 from afb_dag.model.measure import Measure
 from afb_dag.model.settings.tasks import PushSetup
-from afb_dag.simulation.engine import GRAVITY, combined_friction, contact_settling_s
+from afb_dag.simulation.engine import GRAVITY, combined_friction
 from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.rigid.floor import settle
 from afb_dag.simulation.specimen import Specimen
@@ -41,7 +41,7 @@ def slide(specimen: Specimen) -> Trial:
     rig = Rig.staged(specimen, staging)
     forward, _, upward = guide.joints
     height = specimen.standoff_m - rig.world.lowest_m()
-    duration = max(_SLIDE_S, contact_settling_s(specimen.runtime))
+    duration = max(_SLIDE_S, specimen.settling_s)
 
     def pulled(rig: Rig, load: float) -> float:
         """The acceleration, as a share of gravity."""

@@ -20,7 +20,6 @@ from afb_dag.physics.collision.features.chords import Scrutiny
 from afb_dag.physics.collision.features.demands import LEAST_SLACK
 from afb_dag.physics.collision.features.level_faces import CUBE_M, FLAT_M, UNEVEN_ERROR_M, find_support_spots
 from afb_dag.physics.collision.proof.reference import Reference, build_reference, welded
-from afb_dag.simulation.engine import contact_settling_s, resting_depth_m
 from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.specimen import Assembly, Specimen
 from afb_dag.simulation.staging import Staging, prop
@@ -66,11 +65,11 @@ def probe(specimen: Specimen, spots: tuple[ProbeSpot, ...]) -> Trial:
     clear = _SIDE_M / 2 + _DROP_M + specimen.standoff_m + specimen.engine.margin_m
     for body, point, proud in zip(bodies, points, _proud_m(rig, points), strict=True):
         rig.world.place(body, frame(position=point - (clear + proud) * DOWN))
-    rig.run(max(_SETTLING_S, contact_settling_s(specimen.runtime)), FINE_SAMPLE_S)
+    rig.run(max(_SETTLING_S, specimen.settling_s), FINE_SAMPLE_S)
     motion = rig.motion()
     hovers = motion.poses[:, bodies, 2, 3] - _SIDE_M / 2 - points[:, 2]
 
-    soft = resting_depth_m(specimen.runtime) + specimen.standoff_m + 2 * specimen.engine.margin_m
+    soft = specimen.resting_depth_m + specimen.standoff_m + 2 * specimen.engine.margin_m
     resolved = max(UNEVEN_ERROR_M, 2 * LEAST_SLACK * specimen.assembly.size_m)
     limits = np.array([resolved + 2 * spot.uneven_m + soft for spot in spots])
     judged = np.array([specimen.physics.colliders[spot.body].keeps_every_feature for spot in spots])

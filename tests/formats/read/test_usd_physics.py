@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from afb_dag.formats.usd.read.reader import read_stage
 from afb_dag.physics.articulation.kinematics import body_poses, joint_frames
+from afb_dag.physics.mass.inertia import combine
 from tests.formats.read.model_files import bodies, bounds, codes, joints, said
 
 
@@ -200,6 +201,26 @@ def test_static_geometry_is_a_fixed_body_and_the_ground_is_left_out(stage):
     scene = scene_of(stage)
     assert [(joint.parent, joint.child) for joint in scene.mechanism.joints] == [(None, "post"), ("post", "gate")]
     assert bounds(scene).max() == 1 and "/GroundPlane" in said(scene)
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_filter_on_one_collider_holds_for_that_one_alone(stage, hidden):
+    arm, _ = add_body(stage, "arm"), add_body(stage, "other", (0, 0, 5))
+    stop = add_body(stage, "arm/stop", (1.1, 0, 0), scale=(0.1, 0.1, 0.1), rigid=False)
+    UsdPhysics.FilteredPairsAPI.Apply(stop).CreateFilteredPairsRel().SetTargets(["/other"])
+    stated = UsdPhysics.MassAPI.Apply(arm)
+    stated.CreateMassAttr(8)
+    stated.CreateCenterOfMassAttr((0, 0, 0))
+    stated.CreateDiagonalInertiaAttr((5, 6, 7))
+    if hidden:
+        UsdGeom.Imageable(stop).MakeInvisible()
+    scene = scene_of(stage)
+    assert ("not_represented" in codes(scene)) == hidden
+    assert scene.mechanism.filtered_pairs == (() if hidden else (("arm_stop", "other"),))
+    assert [(joint.parent, joint.kind) for joint in scene.mechanism.joints] == [("arm", "fixed")] * (not hidden)
+    whole = combine([body.inertial for body in scene.bodies if body.inertial])
+    assert_allclose([whole.mass_kg, *whole.centre_m], [8, 0, 0, 0], atol=1e-12)
+    assert_allclose(whole.inertia_kg_m2, np.diag([5, 6, 7]), atol=1e-12)
 
 
 def test_contact_filters(stage):

@@ -10,9 +10,10 @@ from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.frames import frame, rotation_about, transform_points
 from afb_dag.geometry.meshes import loose_mesh, transform_mesh
 from afb_dag.model.colliders import Collider
-from afb_dag.model.joints import Mechanism, Mimic
+from afb_dag.model.joints import Drive, Mechanism, Mimic
 from afb_dag.model.scene import Body, Part
 from afb_dag.model.shapes import Primitive
+from afb_dag.physics.articulation.kinematics import body_poses
 from tests.formats.write.items import block, box_body, item_of, jar, joint_between, machine
 
 HOSTILE_DEFAULTS = """<compiler autolimits="false" meshdir="elsewhere"/><default>
@@ -28,9 +29,9 @@ HOSTILE_DEFAULTS = """<compiler autolimits="false" meshdir="elsewhere"/><default
 </default>"""
 
 
-def including(folder, names, before=""):
-    includes = "".join(f'<include file="{name}/mjcf/{name}.xml"/>' for name in names)
-    (folder / "scene.xml").write_text(f"<mujoco>{before}{includes}</mujoco>", encoding="utf-8")
+def including(folder, names, before="", after="", place="mjcf"):
+    includes = "".join(f'<include file="{name}/{place}/{name}.xml"/>' for name in names)
+    (folder / "scene.xml").write_text(f"<mujoco>{before}{includes}{after}</mujoco>", encoding="utf-8")
     return mujoco.MjModel.from_xml_path(str(folder / "scene.xml"))
 
 
@@ -52,6 +53,51 @@ def test_no_default_of_a_scene_reaches_the_model(build, tmp_path, make):
         rows = plain.geom_contype > 0 if key.startswith("geom_") else slice(None)
         assert np.array_equal(getattr(plain, key)[rows], getattr(hostile, key)[rows]), key
     assert np.array_equal(plain.geom_pos, hostile.geom_pos)
+
+
+@pytest.mark.parametrize("unit", ["degree", "radian"])
+@pytest.mark.filterwarnings("error")
+def test_through_their_include_files_items_and_their_scene_leave_each_other_alone(build, tmp_path, unit):
+    """The three have the same names, and one of them is in loose pieces."""
+    base, arm, ball = box_body("base"), box_body("arm"), box_body("ball", at=(0, 0, 1))
+    hinge = joint_between("hinge", "revolute", base, arm, limits=(-1.5, 1.5), drive=Drive(1.0, 0.05))
+    mount = joint_between("mount", "fixed", None, base)
+    build(item_of("held", [base, arm], Mechanism((mount, hinge))))
+    build(item_of("free", [base, arm], Mechanism((hinge,))))
+    build(item_of("loose", [base, arm, ball], Mechanism((hinge,))))
+    own = '<worldbody><site name="own" euler="0 0 3"/></worldbody>'
+    names = ["held", "free", "loose"]
+    model = including(tmp_path, names, HOSTILE_DEFAULTS + own, f'<compiler angle="{unit}"/>', "mjcf/include")
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
+    data = mujoco.MjData(model)
+    for name in names:
+        data.joint(f"{name}/hinge").qpos = 0.5
+    mujoco.mj_forward(model, data)
+    for name in names:
+        dof = model.joint(f"{name}/hinge").dofadr[0]
+        assert (data.qfrc_actuator + data.qfrc_passive + data.qfrc_constraint)[dof] == pytest.approx(-0.5)
+    assert model.opt.cone == mujoco.mjtCone.mjCONE_ELLIPTIC
+    assert 2 * np.arccos(model.site("own").quat[0]) == pytest.approx(np.radians(3) if unit == "degree" else 3)
+
+
+def test_a_model_starts_within_its_limits_and_its_coordinates_keep_their_meaning(build):
+    base, arm, tip = box_body("base"), box_body("arm", at=(0.1, 0, 0)), box_body("tip", at=(0.2, 0, 0))
+    drive = Drive(2.0, 0.1, target=0.8)
+    joints = (
+        joint_between("mount", "fixed", None, base),
+        joint_between("elbow", "revolute", base, arm, (0.05, 0, 0), limits=(0.4, 1.5), drive=drive),
+        joint_between("wrist", "revolute", arm, tip, (0.15, 0, 0), mimic=Mimic("elbow", -0.5)),
+    )
+    built = build(item_of("bent", [base, arm, tip], Mechanism(joints)))
+    assert built.findings == ()
+    model = built.model()
+    data = mujoco.MjData(model)
+    assert [*data.qpos, *model.joint("elbow").range] == pytest.approx([0.4, -0.2, 0.4, 1.5])
+    mujoco.mj_step(model, data, nstep=1500)
+    mujoco.mj_kinematics(model, data)
+    assert data.qpos == pytest.approx([0.8, -0.4], abs=1e-3)
+    expected = body_poses(built.item.scene, built.item.mechanism, dict(zip(("elbow", "wrist"), data.qpos, strict=True)))
+    assert data.body("tip").xpos == pytest.approx(expected["tip"][:3, 3])
 
 
 def test_items_whose_names_give_one_identifier_share_a_scene(build, tmp_path):

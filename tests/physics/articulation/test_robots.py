@@ -13,6 +13,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import afb_dag
+from afb_dag.approval.approvals import PUBLISHED_APPROVALS, approvals_bytes, read_approvals
 from afb_dag.engine.outputs import Outputs
 from afb_dag.model.exports import exported_inertial
 from afb_dag.model.settings.grasps import Gripper
@@ -23,7 +24,7 @@ from afb_dag.simulation.grasping.calibration import calibrate
 from afb_dag.simulation.joints.servos import servo_trials
 from tests.approval.commands import run
 from tests.approved import CHEST, _chest_obj
-from tests.checks.forging import faults, forge
+from tests.checks.forging import faults, forge, reseal
 from tests.libraries import add_box, write
 from tests.physics.articulation.furniture import codes
 from tests.physics.articulation.robots import arm_urdf
@@ -96,9 +97,14 @@ def test_an_overrun_or_a_wide_gap_is_released_only_once_approved(library, items,
     assert any(claim in finding.remedy for finding in items[name].findings)
     run("approve", own, "--all", "--yes", "--reviewer", "example")
     assert not faults(own / "build" / "released" / name)
+    cut = shutil.copytree(own / "build" / "released" / name, tmp_path / name)
+    signed = read_approvals(cut / PUBLISHED_APPROVALS)
+    (cut / PUBLISHED_APPROVALS).write_bytes(approvals_bytes([one for one in signed if one.statement.kind != "motion"]))
+    (cut / "evidence/review.json").write_text("{}")
+    assert f"{claim} has no valid approval" in faults(reseal(cut))
     (approvals,) = (own / name).glob("*approvals*")
     stated = json.loads(approvals.read_text())
-    stated["approvals"] = [one for one in stated["approvals"] if f"hinge/{name}" not in json.dumps(one)]
+    stated["approvals"] = [one for one in stated["approvals"] if f'"hinge/{name}' not in json.dumps(one)]
     approvals.write_text(json.dumps(stated))
     (item,) = afb_dag.build(own, jobs=1).items
     assert item.status == "draft"

@@ -46,10 +46,11 @@ def _read(model: mujoco.MjModel, originals: Originals) -> Reading:
     layout = _layout(model, list(members))
     geoms = Geoms(model, originals)
     findings = [*originals.findings, *scene_left_out(scenery)]
+    free = _free_bodies(model)
     bodies = []
     for index, name in layout.bodies.items():
         body = geoms.body(name, layout.poses[index], members[index], originals.inertials.get(index))
-        bodies.append(replace(body, default_density=index in originals.default_density))
+        bodies.append(replace(body, default_density=index in originals.default_density, stated_free=index in free))
     actuators = Actuators(model)
     contacts = Contacts(model)
     joints, frames = _joints(model, layout, originals, actuators, contacts, findings)
@@ -69,6 +70,10 @@ def _read(model: mujoco.MjModel, originals: Originals) -> Reading:
     return Reading(scene, 1.0, "Z")
 
 
+def _free_bodies(model: mujoco.MjModel) -> set[int]:
+    return set(model.jnt_bodyid[model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE)].tolist())
+
+
 def _item_geoms(model: mujoco.MjModel) -> tuple[dict[int, list[int]], list[str]]:
     """The geoms of each body of the item, and the names of what is only scenery: ground, and mocap targets."""
     members: dict[int, list[int]] = {body: [] for body in range(model.nbody)}
@@ -85,7 +90,7 @@ def _item_geoms(model: mujoco.MjModel) -> tuple[dict[int, list[int]], list[str]]
             scenery.append(f"the mocap body {model.body(body).name}".strip())
             del members[body]
     # Beside a mechanism that floats, the world's own geoms can only be its surroundings.
-    free = model.jnt_bodyid[model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE)]
+    free = _free_bodies(model)
     if model.njnt > len(free) and all(body in free for body in members if body and not model.body_parentid[body]):
         scenery += [f"the world's geom {model.geom(geom).name}".strip() for geom in members[0]]
         members[0] = []

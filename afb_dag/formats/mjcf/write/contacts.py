@@ -49,7 +49,10 @@ def as_faceted(shape: Convex) -> Convex:
     return Hull(convex_points(shape, CYLINDER_SIDES)) if shape_kind(shape) == "cylinder" else shape
 
 
-def add_colliders(element: Element, assets: Element, names: Names, body: str, shapes: Shapes, faceted: bool) -> None:
+def add_colliders(
+    element: Element, assets: Element, names: Names, body: str, shapes: Shapes, faceted: bool
+) -> list[Element]:
+    geoms = []
     for index, (exact, contact) in enumerate(shapes.get(body, ())):
         name = names.in_body(body, shape_name(index, exact))
         style = names.in_item(COLLIDER if contact.friction_is_prior else STATED)
@@ -59,11 +62,12 @@ def add_colliders(element: Element, assets: Element, names: Names, body: str, sh
             # Nine digits give back the float32 that the USD holds.
             points = numbers(shape.vertices.astype(np.float32), digits=9)
             add(assets, "mesh", name=name, class_=names.in_item(COLLIDER), vertex=points)
-            add(element, "geom", **shared, type="mesh", mesh=name)
+            geoms.append(add(element, "geom", **shared, type="mesh", mesh=name))
         else:
             position = shape.body_from_shape[:3, 3]
             turn = quaternion_from_rotation(shape.body_from_shape[:3, :3])
-            add(element, "geom", **shared, type=shape.kind, size=shape.size_m, pos=position, quat=turn)
+            geoms.append(add(element, "geom", **shared, type=shape.kind, size=shape.size_m, pos=position, quat=turn))
+    return geoms
 
 
 def add_contact_rules(root: Element, names: Names, scene: Scene, mechanism: Mechanism, shapes: Shapes) -> None:

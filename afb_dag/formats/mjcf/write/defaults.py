@@ -20,7 +20,7 @@ TORSIONAL_FRICTION_M = 0.005
 ROLLING_FRICTION_M = 0.0001
 _ANY_HULL = 100_000
 """No limit on the vertices of a hull. MuJoCo 3.3 refuses the -1 that says so."""
-_SOLIMP = (0.9, 0.95, 0.001, 0.5, 2)
+SOLIMP = (0.9, 0.95, 0.001, 0.5, 2)
 _PLACED = {"pos": (0, 0, 0), "quat": (1, 0, 0, 0), "rgba": (0.5, 0.5, 0.5, 1), "fluidshape": "none"}
 _UNLIMITED = {"limited": False, "range": (0, 0), "margin": 0, "stiffness": 0, "group": 0}
 
@@ -33,7 +33,7 @@ def add_defaults(root: Element, names: Names, *, stated_friction: bool, jointed:
         add(style, "mesh", inertia="shell", scale=(1, 1, 1), maxhullvert=_ANY_HULL)
     add(visual, "geom", group=VISUAL_GROUP, contype=0, conaffinity=0, density=0, **_PLACED)
     add(visual, "material", emission=0, reflectance=0, texrepeat=(1, 1), texuniform=False)
-    contact = {"condim": 3, "solimp": _SOLIMP, "gap": 0}
+    contact = {"condim": 3, "solimp": SOLIMP, "gap": 0}
     friction = (1, TORSIONAL_FRICTION_M, ROLLING_FRICTION_M)
     # MuJoCo 3.3.0 refuses a mesh whose class has both a density of zero and a class below it.
     solid = {"contype": 1, "conaffinity": 1, "mass": 0, "priority": 0, "solmix": 1, "friction": friction}
@@ -47,9 +47,9 @@ def add_defaults(root: Element, names: Names, *, stated_friction: bool, jointed:
 
 def _add_mechanism(style: Element) -> None:
     unforced = {"actuatorfrclimited": False, "actuatorfrcrange": (0, 0), "actuatorgravcomp": False}
-    solver = {"solimplimit": _SOLIMP, "solimpfriction": _SOLIMP}
+    solver = {"solimplimit": SOLIMP, "solimpfriction": SOLIMP}
     add(style, "joint", ref=0, springref=0, springdamper=(0, 0), **_UNLIMITED, **unforced, **solver)
-    add(style, "equality", active=True, solimp=_SOLIMP)
+    add(style, "equality", active=True, solimp=SOLIMP)
     add(style, "tendon", damping=0, frictionloss=0, **_UNLIMITED)
     # Only a servo's own element has this attribute. The general one after it replaces all else that it sets.
     add(style, "position", inheritrange=0)

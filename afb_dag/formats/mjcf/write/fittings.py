@@ -1,158 +1,55 @@
-"""Puts a source's fittings into a model, in place of the drives and tendons that stand for them elsewhere."""
+"""A source's fittings under the model's names, as each part of the writer looks them up."""
 
-from collections.abc import Iterator, Mapping
-from xml.etree.ElementTree import Element, fromstring
-
-import numpy as np
+from collections.abc import Mapping
+from xml.etree.ElementTree import Element
 
 from afb_dag.formats.exported import ExportedItem
-from afb_dag.formats.fitting_elements import fitting_element
-from afb_dag.formats.mjcf.naming import Names
-from afb_dag.formats.mjcf.write.defaults import MECHANISM
-from afb_dag.formats.mjcf.write.keyframes import add_keyframes
-from afb_dag.formats.mjcf.write.source_contacts import source_contacts
-from afb_dag.model.fittings import OWN_DRIVE, UNNAMED, WORLD, Fitting, Fittings
-from afb_dag.model.markup import add, document, floats, numbers
-from afb_dag.model.settings.runtime import Runtime
+from afb_dag.model.fittings import OWN_DRIVE, UNNAMED, WORLD, Fitting, Fittings, Section
+from afb_dag.model.joints import Mechanism
 
-_OPTION_KEYS = {"timestep_s": "timestep", "friction_combination": "fricmix", "speculative_contacts": "speculative"}
-"""Where MuJoCo's name is not the runtime's."""
-_IDENTITY = (0, 0, 0, 1, 0, 0, 0)
-_ROUNDING = 1e-10
 _ENDS = ("joint1", "joint2", "body1", "body2")
 
 
-def with_fittings(xml: str, item: ExportedItem, runtime: Runtime) -> str:
-    """`xml` is the item's model under that runtime. A setting that the runtime changes wins over the source's."""
-    if not item.mechanism.fittings:
-        return xml
-    fittings = item.mechanism.fittings.renamed(item.names, {})
-    names = Names(item.model_name, item.names)
-    root = fromstring(xml)
-    bodies = {WORLD: _section(root, "worldbody")} | {body.attrib["name"]: body for body in root.iter("body")}
-    _set_options(_section(root, "option"), fittings, runtime)
-    style = {"class": names.in_item(MECHANISM)}
-    _set_bodies(bodies, fittings, style)
-    references = _set_joints(root, fittings)
-    _set_couplings(root, fittings)
-    contacts = source_contacts(item)
-    for geom in root.iter("geom"):
-        geom.attrib |= contacts.get(geom.get("name", ""), {})
-    _add_actuators(root, fittings, references, style)
-    for fitting in fittings.of("equality", "sensor", "custom"):
-        _section(root, fitting.section).append(fitting_element(fitting, style if fitting.section == "equality" else {}))
-    if fittings.of("option"):
-        _rejoin_series(root)
-    add_keyframes(root, fittings.of("keyframe"))
+class Stated:
+    """The attributes that the source adds to each body, free joint and joint, and the elements that it brings."""
+
+    def __init__(self, item: ExportedItem) -> None:
+        self._fittings = (item.mechanism.fittings or Fittings(())).renamed(item.names, {})
+        self.bodies = {one.attributes["body"]: _without(one, "body") for one in self.of("body")}
+        self.free_joints = {one.attributes["body"]: _without(one, "body") for one in self.of("freejoint")}
+        self.joints = {one.joint: _without(one, "joint") for one in self.of("joint")}
+        self.references = {name: float(own["ref"]) for name, own in self.joints.items() if "ref" in own}
+        self.actuated = {one.joint for one in self.of("actuator") if one.tag != OWN_DRIVE}
+        self._couplings = {tuple(map(one.attributes.get, _ENDS)): _without(one, *_ENDS) for one in self.of("coupling")}
+        self._mounted: dict[str, list[Element]] = {}
+        for one in self.of("mounted"):
+            self._mounted.setdefault(one.attributes.get("body", WORLD), []).append(
+                Element(one.tag, _without(one, "body"))
+            )
+
+    def of(self, *sections: Section) -> list[Fitting]:
+        return self._fittings.of(*sections)
+
+    def mounted(self, body: str) -> list[Element]:
+        """Its sites and cameras, and the geoms that tendons or sensors refer to."""
+        return self._mounted.get(body, [])
+
+    def coupling(self, constraint: Mapping[str, str]) -> dict[str, str]:
+        """What it adds to the mimic, loop or latch with these attributes."""
+        return self._couplings.get(tuple(map(constraint.get, _ENDS)), {})
+
+    def with_solver(self, mechanism: Mechanism) -> tuple[str, ...]:
+        """The joints and latches to which it gives a `solref` or a `solimp`."""
+        latches = {latch.name: self.coupling({"joint1": latch.joint}) for latch in mechanism.latches}
+        return tuple(name for name, own in (self.joints | latches).items() if any(key.startswith("sol") for key in own))
+
+
+def drop_stand_in_names(root: Element) -> None:
+    """An element that has no name in the source has one in the records, by which keyframes refer to it."""
     for element in root.iter():
         if element.get("name", "").startswith(UNNAMED):
             del element.attrib["name"]
-    root[:] = [section for section in root if len(section) or section.attrib or section.tag == "option"]
-    return document(root)
 
 
-def _section(root: Element, tag: str) -> Element:
-    return add(root, tag) if (found := root.find(tag)) is None else found
-
-
-def _set_options(option: Element, fittings: Fittings, runtime: Runtime) -> None:
-    chosen = {_OPTION_KEYS.get(key, key) for key, value in runtime if value != getattr(Runtime(), key)}
-    for fitting in fittings.of("option"):
-        for element, stated in [(option, fitting), *((_section(option, one.tag), one) for one in fitting.children)]:
-            element.attrib |= {key: text for key, text in stated.attributes.items() if key not in chosen}
-
-
-def _own(fitting: Fitting, *owners: str) -> dict[str, str]:
+def _without(fitting: Fitting, *owners: str) -> dict[str, str]:
     return {key: text for key, text in fitting.attributes.items() if key not in owners}
-
-
-def _set_bodies(bodies: Mapping[str, Element], fittings: Fittings, style: dict[str, str]) -> None:
-    parents = {child: body for body in bodies.values() for child in body}
-    taken = {site.get("name") for body in bodies.values() for site in body.iterfind("site")}
-    for fitting in fittings.of("body", "freejoint", "mounted"):
-        body = bodies[fitting.attributes.get("body", WORLD)]
-        stated = _own(fitting, "body")
-        if fitting.section == "body":
-            body.attrib |= stated
-        elif fitting.section == "freejoint":
-            for joint in [*body.iterfind("freejoint"), *parents[body].iterfind("freejoint")]:
-                joint.attrib |= stated
-                if stated.keys() != {"name"}:
-                    joint.tag = "joint"
-                    joint.attrib = {
-                        "type": "free",
-                        "damping": "0",
-                        "armature": "0",
-                        "frictionloss": "0",
-                        **style,
-                        **stated,
-                    }
-        elif fitting.name not in taken:
-            body.insert(sum(child.tag != "body" for child in body), Element(fitting.tag, stated))
-
-
-def _set_joints(root: Element, fittings: Fittings) -> dict[str, float]:
-    """Returns each joint's `ref`, which makes its coordinate the source's again."""
-    joints = {joint.get("name"): joint for joint in root.iterfind(".//body/joint")}
-    for actuator in fittings.of("actuator"):
-        if actuator.tag != OWN_DRIVE and (joint := joints.get(actuator.joint)) is not None:
-            # The record's effort limit only sums up what these actuators state themselves.
-            joint.attrib = {key: text for key, text in joint.items() if not key.startswith("actuatorfrc")}
-    references = {}
-    for fitting in fittings.of("joint"):
-        name = fitting.joint
-        joint = joints[name]
-        stated = _own(fitting, "joint")
-        if "damping" in stated:
-            stated["damping"] = f"{joint.get('damping')} {stated['damping']}"
-        references[name] = float(stated.get("ref", 0))
-        if references[name] and "range" in joint.attrib:
-            stated["range"] = numbers(floats(joint.attrib["range"]) + references[name])
-        joint.attrib |= stated
-        if stated.keys() & {"ref", "springref"} and root.find("compiler") is None:
-            root.insert(0, Element("compiler", angle="radian"))
-    return references
-
-
-def _rejoin_series(root: Element) -> None:
-    """Gives a body back all its joints. The bare frames between them would weigh a little, and drag in a fluid."""
-    for frame in reversed(list(root.iter("body"))):
-        if [child.tag for child in frame] != ["inertial", "joint", "body"]:
-            continue
-        _, joint, body = frame
-        coincide = np.allclose(floats(f"{body.get('pos')} {body.get('quat')}"), _IDENTITY, atol=_ROUNDING)
-        if coincide and frame.get("name") == f"{joint.get('name')}_frame" and body.find("joint") is not None:
-            frame.attrib = body.attrib | {key: frame.attrib[key] for key in ("pos", "quat")}
-            frame[:] = [joint, *body]
-
-
-def _set_couplings(root: Element, fittings: Fittings) -> None:
-    couplings = {tuple(map(one.attributes.get, _ENDS)): _own(one, *_ENDS) for one in fittings.of("coupling")}
-    for constraint in root.iterfind("equality/*"):
-        constraint.attrib |= couplings.get(tuple(map(constraint.get, _ENDS)), {})
-
-
-def _add_actuators(root: Element, fittings: Fittings, references: Mapping[str, float], style: dict[str, str]) -> None:
-    """The source's come first and in its order. A user's drive takes the place and name of what it replaces."""
-    actuators = _section(root, "actuator")
-    drives = {element.get("joint") or element.attrib["name"]: element for element in actuators}
-    if tendons := fittings.of("tendon"):
-        _section(root, "tendon")[:] = [fitting_element(tendon, style) for tendon in tendons]
-        drives = {joint: element for joint, element in drives.items() if "joint" in element.attrib}
-    for joint, reference in references.items():
-        if reference and joint in drives:
-            bias = floats(drives[joint].attrib["biasprm"])
-            drives[joint].set("biasprm", numbers(bias - np.array([bias[1] * reference, 0, 0])))
-    kept = list(_kept(fittings, drives, style))
-    stood_for = {one.joint for one in fittings.of("actuator")}
-    stood_for |= {one.joint for one in fittings.of("joint") if "stiffness" in one.attributes}
-    actuators[:] = kept + [element for joint, element in drives.items() if joint not in stood_for]
-
-
-def _kept(fittings: Fittings, drives: Mapping[str, Element], style: dict[str, str]) -> Iterator[Element]:
-    for fitting in fittings.of("actuator"):
-        if fitting.tag != OWN_DRIVE:
-            yield fitting_element(fitting, style)
-        elif (drive := drives.get(fitting.joint)) is not None:
-            drive.attrib |= fitting.attributes
-            yield drive

@@ -36,6 +36,9 @@ def source_contacts(item: ExportedItem) -> dict[str, dict[str, str]]:
                 friction = floats(values.get("friction", "1"))
                 friction[0] = friction[0] if from_source else sliding_friction(contact)
                 values["friction"] = numbers(friction)
+            if values.get("condim") == "1" and item.package_format > 2:
+                # Such a geom has friction only from what it touches, so it must not outrank that.
+                values.setdefault("priority", "0")
             geoms[names.in_body(body, shape_name(index, shape))] = values
     return geoms
 

@@ -33,8 +33,10 @@ def read_urdf(path: Path, files: Files, xacro_args: Mapping[str, str] | None = N
     tree = read_tree(robot, links)
     shapes = LinkShapes(robot, files.relative(path.parent), files)
     frictions = link_frictions(robot)
+    free = {child.get("link") for child in robot.iterfind("joint[@type='floating']/child")}
     bodies = [
-        replace(link_body(link, tree.poses[name], shapes), friction=frictions.get(name)) for name, link in links.items()
+        replace(link_body(link, tree.poses[name], shapes), friction=frictions.get(name), stated_free=name in free)
+        for name, link in links.items()
     ]
     bodies, joints = with_world_link_settled(bodies, with_rotor_inertias(robot, tree.joints))
     mechanism = Mechanism(tuple(joints), filtered_pairs=filtered_pairs(robot, links), fittings=transmissions(robot))

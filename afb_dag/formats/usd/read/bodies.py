@@ -1,25 +1,21 @@
 """Which body each prim of a stage belongs to, and what UsdPhysics states about the bodies."""
 
-import itertools
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics
 
 from afb_dag.formats.faults import malformed
 from afb_dag.formats.multibody.bodies import GROUND, fresh_name
-from afb_dag.formats.multibody.findings import not_represented
-from afb_dag.formats.usd.read.prims import PlacedPrim, Survey, authored
+from afb_dag.formats.usd.read.prims import PlacedPrim, Survey
 from afb_dag.geometry.frames import frame, rotation_from_quaternion, transform_points
 from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.names import SOLE_BODY
 
 _UNIT_TOLERANCE = 1e-3
-_SELF_COLLISION = ("physxArticulation:enabledSelfCollisions", "newton:selfCollisionEnabled")
 RIGID = 1e-12
 """A transform that stretches by less is a rotation, to the precision of float64."""
 
@@ -82,60 +78,9 @@ class Owners:
             return self.bodies[len(self._static) + placed.body]
         return next((self._static[above] for above in reversed(path.GetPrefixes()) if above in self._static), None)
 
-    def filtered_pairs(self, stage: Usd.Stage, findings: list[Finding]) -> set[tuple[str, str]]:
-        """Pairs that FilteredPairsAPI, collision groups or an articulation without self-collision keep apart.
-
-        A filter holds for whole bodies, so one that covers only some of their colliders is not widened to the rest.
-        """
-        pairs: set[tuple[str, str]] = set()
-        apart: list[tuple[set[Sdf.Path], set[Sdf.Path]]] = []
-        groups = []
-        for path, placed in self._survey.by_path.items():
-            for other in targets(placed.prim, "physics:filteredPairs"):
-                apart.append((self._colliders_below(path), self._colliders_below(other)))
-            if authored(placed.prim, *_SELF_COLLISION) == 0:
-                top = path if placed.body is None and not placed.prim.IsA(UsdPhysics.Joint) else path.GetPrefixes()[0]
-                pairs.update(itertools.combinations(self._within(top), 2))
-            if placed.prim.IsA(UsdPhysics.CollisionGroup):
-                groups.append(UsdPhysics.CollisionGroup(placed.prim))
-        if groups:
-            table = UsdPhysics.CollisionGroup.ComputeCollisionGroupTable(stage)
-            for first, second in itertools.combinations_with_replacement(groups, 2):
-                if not table.IsCollisionEnabled(first.GetPath(), second.GetPath()):
-                    apart.append((self._members(first), self._members(second)))
-        covered: dict[tuple[Owner, Owner], set[frozenset[Sdf.Path]]] = {}
-        for ends in itertools.chain.from_iterable(itertools.product(*sides) for sides in apart):
-            first_body, second_body = sorted((self._holders[end] for end in ends), key=lambda owner: owner.name)
-            covered.setdefault((first_body, second_body), set()).add(frozenset(ends))
-        counts = Counter(self._holders.values())
-        for (one, other_body), filtered in covered.items():
-            if one is other_body or len(filtered) == counts[one] * counts[other_body]:
-                pairs.add((one.name, other_body.name))
-            else:
-                what = "a contact filter on only some of two bodies' colliders, so the bodies collide"
-                remedy = "Make the filtered collider a body of its own, on a fixed joint."
-                findings.append(not_represented(what, f"{one.name} and {other_body.name}", remedy))
-        return {(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]}
-
-    def _within(self, path: Sdf.Path) -> list[str]:
-        placed = self._survey.by_path.get(path)
-        if placed and placed.body is not None and (owner := self.of(path)):
-            return [owner.name]
-        return [body.name for body in self.bodies if any(shape.prim.GetPath().HasPrefix(path) for shape in body.shapes)]
-
-    @cached_property
-    def _holders(self) -> dict[Sdf.Path, Owner]:
-        """The body of each collider."""
-        return {shape.prim.GetPath(): body for body in self.bodies for shape in body.shapes if shape.collides}
-
-    def _colliders_below(self, path: Sdf.Path) -> set[Sdf.Path]:
-        """Those of a body's prim are its own, and not those of bodies that are nested in it."""
-        owner = self.of(path)
-        return {own for own, body in self._holders.items() if own.HasPrefix(path) and owner in (None, body)}
-
-    def _members(self, group: UsdPhysics.CollisionGroup) -> set[Sdf.Path]:
-        query = group.GetCollidersCollectionAPI().ComputeMembershipQuery()
-        return {path for path in self._holders if query.IsPathIncluded(path)}
+    def fresh(self, name: str) -> str:
+        """A name for one more body."""
+        return fresh_name(name, self._taken)
 
     def _owner(self, placed: PlacedPrim, static: bool = False) -> Owner:
         prim = placed.prim

@@ -50,12 +50,13 @@ def latch(prim: Usd.Prim, coordinates: Mapping[Sdf.Path, Coordinate]) -> Latch |
     """A second joint without freedom, beside the one that it holds."""
     if (held := coordinates.get(next(iter(targets(prim, LATCHED_JOINT)), None))) is None:
         return None
-    position = authored(prim, "physics:lowerLimit") or 0.0
+    sides = [UsdPhysics.Joint(each) for each in (prim, held.prim)]
+    own, base = (stated_rotation(side.GetLocalRot0Attr().Get(), "", "", []) for side in sides)
     if held.joint.kind == "revolute":
-        own, base = (
-            stated_rotation(UsdPhysics.Joint(p).GetLocalRot0Attr().Get(), "", "", []) for p in (prim, held.prim)
-        )
         position = twist(held.joint, base.T @ own)
+    else:
+        shift = np.subtract(*(side.GetLocalPos0Attr().Get() for side in sides), dtype=np.float64)
+        position = float(shift @ base @ held.joint.axis) + (authored(prim, "physics:lowerLimit") or 0.0)
     return Latch(prim.GetName(), held.joint.name, position - held.offset, bool(authored(prim, "physics:jointEnabled")))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ from pxr import Usd, UsdGeom, UsdPhysics
 
 from afb_dag.formats.conversion import transform_part
 from afb_dag.formats.faults import no_surface
-from afb_dag.formats.multibody.bodies import make_body, make_scene, primitive_part
+from afb_dag.formats.multibody.bodies import fresh_name, make_body, make_scene, primitive_part
 from afb_dag.formats.multibody.findings import contact_not_carried, not_represented, scene_left_out
+from afb_dag.formats.multibody.pieces import with_shared_mass
 from afb_dag.formats.usd.read.bodies import Owner, Owners
+from afb_dag.formats.usd.read.filters import Filters
 from afb_dag.formats.usd.read.joints import read_joints
 from afb_dag.formats.usd.read.masses import approximation, physics_material, stated_inertial
 from afb_dag.formats.usd.read.prims import PlacedPrim, apply_skinning, authored, survey_stage
@@ -22,6 +25,7 @@ from afb_dag.geometry.frames import frame
 from afb_dag.geometry.meshes import extent
 from afb_dag.model.files import Files
 from afb_dag.model.findings import Finding
+from afb_dag.model.joints import Joint
 from afb_dag.model.mass import Inertial
 from afb_dag.model.scene import Body, Part, Reading
 
@@ -56,16 +60,65 @@ def read_stage(
     # A proxy stands in for render geometry, so it counts only where there is none.
     rendered = any(shape.visible and shape.purpose in ("default", "render") for shape in survey.shapes)
     purposes = () if not visuals else ("default", "render") if rendered else ("proxy",)
-    bodies = [_body(owner, shapes, purposes, weigh or stated_inertial, findings) for owner in owners.bodies]
+    filters = Filters(stage, survey, owners)
+    # A check judges the bodies that the stage has.
+    groups = {} if weigh else filters.unlike_groups()
+    read = partial(_body, shapes=shapes, purposes=purposes, weigh=weigh or stated_inertial, findings=findings)
+    pieces = [_pieces(owner, groups.get(owner, ()), owners, read, purposes) for owner in owners.bodies]
+    bodies = [body for each in pieces for body in each.values()]
     clouds = [UsdGeom.Points(shape.prim) for shape in survey.shapes if shape.prim.IsA(UsdGeom.Points)]
     if clouds and not any(body.parts for body in bodies):
         raise no_surface(sum(len(cloud.GetPointsAttr().Get(survey.time) or ()) for cloud in clouds))
     mechanism, frames = read_joints(survey, owners, findings)
-    mechanism = replace(mechanism, filtered_pairs=tuple(sorted(owners.filtered_pairs(stage, findings))))
+    pairs = filters.body_pairs([owner for each in pieces for owner in each], findings)
+    joints = _with_welds(mechanism.joints, pieces, findings)
+    mechanism = replace(mechanism, joints=joints, filtered_pairs=tuple(sorted(pairs)))
     findings += unread_findings(survey) if files else []
     scene = make_scene(bodies + frames, mechanism, shapes.palette, findings + shapes.findings)
     unstated = tuple(finding.place for finding in fallbacks)
     return Reading(scene, UsdGeom.GetStageMetersPerUnit(stage), str(UsdGeom.GetStageUpAxis(stage)), unstated)
+
+
+def _pieces(
+    owner: Owner,
+    groups: Sequence[list[PlacedPrim]],
+    owners: Owners,
+    read: Callable[[Owner], Body],
+    purposes: Sequence[str],
+) -> dict[Owner, Body]:
+    """The body, and one more for each group of its colliders that has a contact filter of its own.
+
+    Colliders are made from what is drawn, so a hidden one stays: the surface that it stands for is not known.
+    """
+    whole = read(owner)
+    drawn = {shape for shape in owner.shapes if shape.visible and shape.purpose in purposes}
+    moved = {shape for group in groups for shape in group}
+    if not moved or (drawn and not drawn >= moved):
+        return {owner: whole}
+    split = [replace(owner, shapes=[shape for shape in owner.shapes if shape not in moved])]
+    split += [
+        replace(owner, name=owners.fresh(f"{owner.name}_{group[0].prim.GetName()}"), shapes=group) for group in groups
+    ]
+    bodies = [replace(read(piece), inertial=None) for piece in split]
+    shared = with_shared_mass(whole.inertial, bodies) if all(body.colliders for body in bodies) else None
+    return dict(zip(split, shared, strict=True)) if shared else {owner: whole}
+
+
+def _with_welds(
+    joints: Sequence[Joint], pieces: Sequence[Mapping[Owner, Body]], findings: list[Finding]
+) -> tuple[Joint, ...]:
+    taken = {joint.name for joint in joints}
+    welds = []
+    for host, *others in pieces:
+        for other in others:
+            name = fresh_name(f"{other.name}_fixed", taken)
+            welds.append(Joint(name, "fixed", host.name, other.name, np.eye(4), np.eye(4), np.eye(3)[0]))
+            message = (
+                f"A contact filter covers only part of {host.name}, so that part is the body {other.name}, "
+                "which is welded to it and takes its share of the mass."
+            )
+            findings.append(Finding("body_split", "info", message, place=host.name))
+    return (*joints, *welds)
 
 
 def _fallbacks(stage: Usd.Stage) -> list[Finding]:

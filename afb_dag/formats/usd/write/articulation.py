@@ -11,21 +11,24 @@ from afb_dag.formats.usd.write.joints import PRIM_TYPES, axis_token, define_join
 from afb_dag.formats.usd.write.opinions import Opinions
 from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.formats.usd.write.specs import TYPES, apply, define_in_scope, over, put, put_typed, relate
-from afb_dag.geometry.frames import frame, rotation_about
+from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats
+from afb_dag.model.exports import PACKAGE_FORMAT
 from afb_dag.model.joints import Drive, Joint, Latch, Loop, Mechanism, Tendon
 from afb_dag.model.scene import Scene
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
+from afb_dag.physics.articulation.kinematics import joint_motion
 
 ENDLESS_RAD = 1e29
 """Finite in single precision, and in degrees so large that readers take it for no limit."""
 
 
 def write_articulation(
-    opinions: Opinions, paths: PrimPaths, scene: Scene, mechanism: Mechanism, portable: bool = True
+    opinions: Opinions, paths: PrimPaths, scene: Scene, mechanism: Mechanism, package_format: int = PACKAGE_FORMAT
 ) -> None:
     """A joint is a proposal until its own claim is approved; what spans joints, until all of them are."""
     joints = {joint.name: joint for joint in mechanism.joints}
+    portable = package_format > 1
     claims = {claim.subject: claim for claim in mechanism.claims}
     for joint in _portable_joints(mechanism) if portable else mechanism.joints:
         spec = define_joint(opinions.layer_for([claims.get(joint.name)]), paths, joint)
@@ -47,7 +50,7 @@ def write_articulation(
     for loop in mechanism.loops:
         _define_loop(layer, paths, loop, {body.name: body.item_from_body for body in scene.bodies})
     for latch in mechanism.latches:
-        _define_latch(layer, paths, latch, joints[latch.joint])
+        _define_latch(layer, paths, latch, joints[latch.joint], as_weld=package_format > 2)
     for tendon in mechanism.tendons:
         _define_tendon(layer, paths, tendon)
 
@@ -82,14 +85,20 @@ def _define_loop(layer: Sdf.Layer, paths: PrimPaths, loop: Loop, poses: Mapping[
     put(spec, {"physics:excludeFromArticulation": True})
 
 
-def _define_latch(layer: Sdf.Layer, paths: PrimPaths, latch: Latch, joint: Joint) -> None:
-    """A second joint without freedom, which `physics:jointEnabled` engages. Its anchors meet in the reference pose."""
-    slid = joint.kind == "prismatic" and latch.position != 0
+def _define_latch(layer: Sdf.Layer, paths: PrimPaths, latch: Latch, joint: Joint, as_weld: bool) -> None:
+    """A second joint without freedom, which `physics:jointEnabled` engages. Its frames meet where it holds.
+
+    Newton's MuJoCo solver reads those frames only from a weld, and holds any other fixed joint in the reference pose.
+    Before package format 3, a slide was held off zero by a prismatic joint with equal limits.
+    """
+    slid = joint.kind == "prismatic" and latch.position != 0 and not as_weld
     spec = define_in_scope(layer, paths.constraint("latch", latch.name), PRIM_TYPES["prismatic" if slid else "fixed"])
     token, turn = axis_token(joint)
-    held = frame(rotation_about(joint.axis, latch.position)) if joint.kind == "revolute" else np.eye(4)
+    held = joint_motion(joint, 0.0 if slid else latch.position)
     sides = (joint.parent, joint.parent_from_joint @ held @ turn), (joint.child, joint.child_from_joint @ turn)
     put_sides(spec, paths, *sides)
+    if as_weld:
+        apply(spec, "MjcEqualityWeldAPI")
     if slid:
         put(spec, {"physics:axis": token, "physics:lowerLimit": latch.position, "physics:upperLimit": latch.position})
     flags = {
