@@ -14,7 +14,6 @@ from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.physics.collision.features.demands import LEAST_SLACK, Demands
 from afb_dag.physics.collision.proof.reference import EVERYWHERE, Reference
 from afb_dag.physics.collision.proof.requirements import Requirements, Zone
-from afb_dag.physics.collision.search.sampling import TARGET_DEPTH
 from afb_dag.physics.collision.search.targets import inset_targets, scattered
 from afb_dag.physics.mating.passages import MatePassage
 from afb_dag.physics.mating.way import Obstacle, placed_triangles
@@ -23,6 +22,8 @@ SHORTFALL_M = 1e-4
 """Beside the other item, hulls may stop this short of the surface, or by half the gap. A seat has room for two."""
 THREAD_SHORTFALL = 0.125
 """The same on a thread, as a share of its pitch. That leaves most of each flank to carry the load."""
+AIMED_SHORTFALL = 0.7
+"""The share of that by which the search aims under the surface. It is tuned apart from the depth elsewhere."""
 SCOUTS = 6000
 SAMPLES = 6000
 """So many points of the whole surface find where the other item passes, and so many more describe that part."""
@@ -134,7 +135,7 @@ def with_passages(plain: Requirements, passages: Sequence[LocalPassage]) -> Pass
         least = max(SHORTFALL_M, THREAD_SHORTFALL * abs(passage.passage.pitch_m)) / size
         gaps = headroom + sideways * passage.passage.gap_m / size
         shortfalls = np.minimum(shortfalls, np.maximum(least, gaps / 2))
-    aims = inset_targets(reference.tree, reference.boundary, points, triangles, TARGET_DEPTH * shortfalls)[0]
+    aims = inset_targets(reference.tree, reference.boundary, points, triangles, AIMED_SHORTFALL * shortfalls)[0]
     proud = headrooms.min(axis=0)
     slack = max(min(one.passage.room_m for one in passages) / size / 2, LEAST_SLACK)
     balls = np.column_stack([points + (proud + slack)[:, None] * normals, np.full(len(points), slack), normals])
