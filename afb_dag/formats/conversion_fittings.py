@@ -1,10 +1,10 @@
 """Carries a source's fittings into the item's frame."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from afb_dag.formats.conversion_joints import reference_poses
 from afb_dag.formats.multibody.findings import merged, not_represented
 from afb_dag.geometry.frames import (
     frame,
@@ -13,7 +13,7 @@ from afb_dag.geometry.frames import (
     transform_points,
 )
 from afb_dag.model.arrays import Floats
-from afb_dag.model.fittings import WORLD, Fitting
+from afb_dag.model.fittings import Fitting
 from afb_dag.model.markup import floats, numbers
 from afb_dag.model.scene import Scene
 
@@ -28,12 +28,13 @@ def convert_fittings(stored: Scene, scene: Scene, item_from_stored: Floats, turn
     if not fittings or np.array_equal(item_from_stored, np.eye(4)):
         return scene
     mover = _Mover(stored, scene, item_from_stored, turn)
-    slides = {("joint", joint.name) for joint in stored.mechanism.joints if joint.kind == "prismatic"}
     scaled = not np.allclose(item_from_stored[:3, :3], turn)
     kept = []
     lost = []
     for one in fittings.elements:
-        stretches = one.section == "tendon" or (one.section in _MOVING and not slides.isdisjoint(one.references()))
+        stretches = one.section == "tendon" or (
+            one.section in _MOVING and not mover.slides.isdisjoint(one.references())
+        )
         if (scaled and stretches) or (one.section == "equality" and one.tag in _ANCHORED):
             lost.append(not_represented("what holds lengths that `scale` or `origin` changes", str(one), _REMEDY))
         else:
@@ -46,10 +47,10 @@ class _Mover:
     def __init__(self, stored: Scene, scene: Scene, item_from_stored: Floats, turn: Floats) -> None:
         self._item_from_stored = item_from_stored
         self._turn = turn
-        self._old = _poses(stored)
-        self._new = _poses(scene)
+        self._old = reference_poses(stored.bodies)
+        self._new = reference_poses(scene.bodies)
         self._stretch = float(np.cbrt(abs(np.linalg.det(item_from_stored[:3, :3]))))
-        self._slides = {joint.name for joint in stored.mechanism.joints if joint.kind == "prismatic"}
+        self.slides = {("joint", joint.name) for joint in stored.mechanism.joints if joint.kind == "prismatic"}
 
     def moved(self, one: Fitting) -> Fitting:
         stated = one.attributes
@@ -57,7 +58,7 @@ class _Mover:
             return replace(one, children=tuple(map(self._entry, one.children)))
         if "gravity" in stated:
             return one.setting(gravity=numbers(self._turn @ floats(stated["gravity"])))
-        if one.section not in ("mounted", "contact") or (body := stated.get("body", WORLD)) not in self._old:
+        if one.section not in ("mounted", "contact") or (body := stated.get("body")) not in self._old:
             return one
         placed = self._old[body] @ pose_frame(floats(f"{stated['pos']} {stated['quat']}"))
         pose = pose_vector(np.linalg.inv(self._new[body]) @ self._carried(placed))
@@ -66,7 +67,7 @@ class _Mover:
 
     def _entry(self, entry: Fitting) -> Fitting:
         stated = entry.attributes
-        if stated.get("joint") in self._slides:
+        if ("joint", entry.joint) in self.slides:
             return entry.setting(**{key: numbers(floats(stated[key]) * self._stretch) for key in ("qpos", "qvel")})
         if (body := stated.get("body", "")) not in self._old:
             return entry
@@ -78,7 +79,3 @@ class _Mover:
 
     def _carried(self, placed: Floats) -> Floats:
         return frame(self._turn @ placed[:3, :3], transform_points(self._item_from_stored, placed[:3, 3]))
-
-
-def _poses(scene: Scene) -> Mapping[str, Floats]:
-    return {WORLD: np.eye(4)} | {body.name: body.item_from_body for body in scene.bodies}

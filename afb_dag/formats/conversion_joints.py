@@ -19,8 +19,8 @@ def convert_mechanism(
     mechanism = stored.mechanism
     if np.array_equal(item_from_stored, np.eye(4)) and conversion.metres_per_unit == 1:
         return mechanism
-    old_poses = _poses(stored.bodies)
-    new_poses = _poses(bodies)
+    old_poses = reference_poses(stored.bodies)
+    new_poses = reference_poses(bodies)
     joints = []
     travel = {}
     for joint in mechanism.joints:
@@ -56,7 +56,8 @@ def convert_mechanism(
     )
 
 
-def _poses(bodies: Sequence[Body]) -> dict[str | None, Floats]:
+def reference_poses(bodies: Sequence[Body]) -> dict[str | None, Floats]:
+    """None is the world."""
     return {None: np.eye(4), **{body.name: body.item_from_body for body in bodies}}
 
 

@@ -10,7 +10,7 @@ from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.model.exports import PACKAGE_FORMAT, exported_inertial
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.mass import MassRecord
-from afb_dag.model.names import SOLE_BODY, exported_body_names, identifier, model_name, unique_identifiers
+from afb_dag.model.names import SOLE_BODY, WORLD, exported_body_names, identifier, model_name, unique_identifiers
 from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.scene import Body, Scene
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
@@ -29,7 +29,7 @@ def body_names(item: str, bodies: Sequence[str], portable: bool) -> dict[str, st
     if portable:
         return exported_body_names(item, bodies)
     wanted = [item] if list(bodies) == [SOLE_BODY] else bodies
-    return dict(zip(bodies, unique_identifiers(wanted, reserved=["world"]), strict=True))
+    return dict(zip(bodies, unique_identifiers(wanted, reserved=[WORLD]), strict=True))
 
 
 @dataclass(frozen=True, eq=False)

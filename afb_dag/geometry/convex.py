@@ -1,5 +1,7 @@
 """Convex shapes as triangle meshes."""
 
+from functools import cache
+
 import manifold3d
 import numpy as np
 
@@ -61,10 +63,15 @@ def _primitive_points(shape: Primitive, segments: int) -> Floats:
         return box_corners(np.outer([-1.0, 1.0], shape.size_m))
     radius = shape.size_m[0]
     half_length = 0.0 if shape.kind == "sphere" else shape.size_m[1]
-    tilts = np.zeros(1) if shape.kind == "cylinder" else np.linspace(0, np.pi / 2, segments // 4, endpoint=False)
+    top = _unit_cap(shape.kind == "cylinder", segments) * radius + [0.0, 0.0, half_length]
+    points = np.vstack([top, (top * [1.0, 1.0, -1.0])[top[:, 2] != 0]]) + 0.0
+    return np.asarray(points[np.lexsort(points.T[::-1])])
+
+
+@cache
+def _unit_cap(flat: bool, segments: int) -> Floats:
+    """A circle, or the upper half of a sphere."""
+    tilts = np.zeros(1) if flat else np.linspace(0, np.pi / 2, segments // 4, endpoint=False)
     turn, tilt = np.meshgrid(np.linspace(0, 2 * np.pi, segments, endpoint=False), tilts)
     cap = np.stack([np.cos(turn) * np.cos(tilt), np.sin(turn) * np.cos(tilt), np.sin(tilt)], axis=-1).reshape(-1, 3)
-    if shape.kind != "cylinder":
-        cap = np.vstack([cap, [0.0, 0.0, 1.0]])
-    top = cap * radius + [0.0, 0.0, half_length]
-    return np.unique(np.vstack([top, top * [1.0, 1.0, -1.0]]) + 0.0, axis=0)
+    return cap if flat else np.vstack([cap, [0.0, 0.0, 1.0]])

@@ -4,9 +4,11 @@ Fittings are kept as that format's own elements, since only it can say what they
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
+
+from afb_dag.model.names import WORLD
 
 Section = Literal[
     "option",
@@ -29,7 +31,6 @@ Reference = tuple[str, str]
 """The kind and the name of a body, joint, site or other element."""
 UNNAMED = "unnamed#"
 """Starts the name of an element that has none in the source, so that others can refer to it."""
-WORLD = "world"
 OWN_DRIVE = "drive"
 """The tag of an actuator whose joint has a drive of the user's. Only its name and its place in the order are kept."""
 _KINDS = {
@@ -47,8 +48,11 @@ _SAME_KIND = {"xbody": "body", "dof": "joint"}
 def referred_kinds(attributes: Mapping[str, str]) -> dict[str, str]:
     """What each attribute of an MJCF element that holds another element's name refers to."""
     kinds = {key: _KINDS[key] for key in attributes if key in _KINDS}
-    kinds |= {key: attributes.get(_TYPED[key], "") for key in attributes if key in _TYPED}
-    return {key: _SAME_KIND.get(kind, kind) for key, kind in kinds.items()}
+    for key, type_key in _TYPED.items():
+        if key in attributes:
+            kind = attributes.get(type_key, "")
+            kinds[key] = _SAME_KIND.get(kind, kind)
+    return kinds
 
 
 @dataclass(frozen=True)
@@ -81,11 +85,11 @@ class Fitting:
         for child in self.children:
             yield from child.references()
 
-    def renamed(self, rename: Callable[[str, str], str]) -> "Fitting":
-        """With each reference passed through `rename`, which takes its kind and its name."""
-        names = {key: rename(kind, self.attributes[key]) for key, kind in self.kinds().items()}
-        children = tuple(child.renamed(rename) for child in self.children)
-        return replace(self, attributes={**self.attributes, **names}, children=children)
+    def renamed(self, changes: Mapping[Reference, str]) -> "Fitting":
+        own = self.attributes
+        names = {key: changes.get((kind, own[key]), own[key]) for key, kind in self.kinds().items()}
+        children = tuple(child.renamed(changes) for child in self.children)
+        return Fitting(self.section, self.tag, {**self.attributes, **names}, children, self.text)
 
     def setting(self, **attributes: str) -> "Fitting":
         return replace(self, attributes={**self.attributes, **attributes})
@@ -109,10 +113,9 @@ class Fittings:
         return [element for element in self.elements if element.section in sections]
 
     def renamed(self, bodies: Mapping[str, str], joints: Mapping[str, str]) -> "Fittings":
-        def rename(kind: str, name: str) -> str:
-            return {"body": bodies, "joint": joints}.get(kind, {}).get(name, name)
-
-        return replace(self, elements=tuple(element.renamed(rename) for element in self.elements))
+        given = (("body", bodies), ("joint", joints))
+        changes = {(kind, old): new for kind, names in given for old, new in names.items() if old != new}
+        return Fittings(tuple(element.renamed(changes) for element in self.elements)) if changes else self
 
     def resolved(self, bodies: Iterable[str], joints: Iterable[str]) -> tuple["Fittings", list[Fitting]]:
         """Those that refer only to these bodies and joints and to each other, and the rest.

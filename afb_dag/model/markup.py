@@ -11,6 +11,8 @@ DIGITS = 12
 
 
 def numbers(values: object, digits: int = DIGITS) -> str:
+    if isinstance(values, float):
+        return f"{values + 0.0:.{digits}g}"
     flat = (np.asarray(values, dtype=np.float64).ravel() + 0.0).tolist()
     return " ".join([f"%.{digits}g"] * len(flat)) % tuple(flat)
 

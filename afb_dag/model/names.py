@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 
 from afb_dag.model.digests import sha256
 
+WORLD = "world"
+"""What MJCF, URDF, SDFormat and item.yaml all call it."""
 SOLE_BODY = "body"
 """The body of a source that names none. Records do not hold the item's name, so that copies share their cache."""
 _MAX_CHOICES = 24
@@ -71,4 +73,4 @@ def exported_body_names(item: str, bodies: Iterable[str]) -> dict[str, str]:
     """Each body's name in the package. An item's only body is named after the item, so that any two share a scene."""
     names = list(bodies)
     wanted = [model_name(item)] if len(names) == 1 else names
-    return dict(zip(names, unique_identifiers(wanted, reserved=["world"]), strict=True))
+    return dict(zip(names, unique_identifiers(wanted, reserved=[WORLD]), strict=True))

@@ -9,8 +9,9 @@ import numpy as np
 from afb_dag.geometry.frames import frame, pose_frame, pose_vector, rotation_about, transform_points
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
-from afb_dag.model.fittings import WORLD, referred_kinds
+from afb_dag.model.fittings import referred_kinds
 from afb_dag.model.markup import floats, set_attributes
+from afb_dag.model.names import WORLD
 
 _SURROUNDINGS = ("gravity", "wind", "density", "viscosity", "actuatorgroupdisable")
 _SOLVER_FLAGS = ("speculative", "warmstart", "multiccd", "nativeccd", "refsafe", "eulerdamp", "island", "filterparent")

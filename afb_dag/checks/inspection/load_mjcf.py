@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 from afb_dag.checks.inspection.loaded import LoadedModel, in_metres
-from afb_dag.formats.mjcf.read.geoms import collides, pose
+from afb_dag.formats.mjcf.read.geoms import collides, local_frame
 from afb_dag.formats.mjcf.read.inertials import engine_inertial, infers_inertial, weighed_geoms
 from afb_dag.formats.mjcf.read.reader import body_names, read_mjcf
 from afb_dag.formats.mjcf.read.spec import one_line, quiet_mujoco
@@ -24,7 +24,7 @@ DEFAULT_DENSITY_KG_M3 = 1000.0
 
 
 def load_mjcf(path: Path) -> LoadedModel:
-    scene = in_metres(read_mjcf(path, Files.around(path)), path.suffix)
+    scene = in_metres(read_mjcf(path, Files.around(path), whole=False), path.suffix)
     engine = f"MuJoCo {mujoco.__version__}"
     try:
         with quiet_mujoco():
@@ -92,7 +92,7 @@ def _is_covered(model: mujoco.MjModel, geom: int, colliders: list[int]) -> bool:
     def bounds(geoms: list[int]) -> Floats:
         ends = []
         for index in geoms:
-            placed = pose(model.geom_pos[index], model.geom_quat[index])
+            placed = local_frame(model, "geom", index)
             centre = transform_points(placed, model.geom_aabb[index, :3])
             half = model.geom_aabb[index, 3:]
             ends += [centre + sign * np.abs(placed[:3, :3]) @ half for sign in (-1, 1)]

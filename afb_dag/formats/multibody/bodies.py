@@ -52,7 +52,7 @@ class Palette:
         local = np.full(len(part.mesh.faces), -1) if part.face_surfaces is None else part.face_surfaces
         choices = [*own, fallback]
         table = np.full(len(choices), -1, dtype=np.int64)
-        for index in np.unique(local):
+        for index in [-1] if part.face_surfaces is None else np.unique(local):
             if surface := choices[index]:
                 table[index] = self.index(surface)
         return replace(part, face_surfaces=table[local] if table.max() >= 0 else None)

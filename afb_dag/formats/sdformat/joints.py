@@ -11,12 +11,12 @@ from afb_dag.formats.multibody.findings import not_represented
 from afb_dag.formats.multibody.joints import gimbal, in_series, split_finding
 from afb_dag.formats.sdformat.documents import child_text, is_set, value, values
 from afb_dag.formats.sdformat.models import MODEL, ModelTree, ScopedModel
-from afb_dag.formats.urdf.read.joints import WORLD
 from afb_dag.formats.urdf.read.values import Element, invalid, text
 from afb_dag.geometry.frames import unit
 from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Drive, Joint, Loop, Mechanism, Mimic
+from afb_dag.model.names import WORLD
 from afb_dag.model.scene import Body
 
 UNLIMITED = 1e16

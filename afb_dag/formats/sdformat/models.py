@@ -9,11 +9,11 @@ import numpy as np
 
 from afb_dag.formats.limits import check_depth, check_nodes
 from afb_dag.formats.sdformat.documents import child_text, is_set, is_true, listed_files, open_model, stated_pose
-from afb_dag.formats.urdf.read.joints import WORLD
 from afb_dag.formats.urdf.read.paths import locate
 from afb_dag.formats.urdf.read.values import Element, invalid, text
 from afb_dag.model.arrays import Floats
 from afb_dag.model.files import Files
+from afb_dag.model.names import WORLD
 from afb_dag.model.packages import GAZEBO_MARK
 
 MODEL = "__model__"

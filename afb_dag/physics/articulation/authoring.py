@@ -9,13 +9,12 @@ import numpy as np
 from afb_dag.geometry.frames import frame, transform_points, unit
 from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Drive, Joint, JointKind, Mimic
-from afb_dag.model.names import identifier, suggestion
+from afb_dag.model.names import WORLD, identifier, suggestion
 from afb_dag.model.scene import Scene
 from afb_dag.model.settings.base import Settings
 from afb_dag.model.settings.joints import DriveSettings, JointSettings
 from afb_dag.physics.articulation.kinematics import inverse, joint_line
 
-WORLD = "world"
 _JOINT_KEYS = {
     "limits": ("limits_deg", "limits_m"),
     "friction": ("friction_nm", "friction_n"),

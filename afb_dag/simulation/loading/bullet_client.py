@@ -1,7 +1,7 @@
 """An item in a PyBullet client: its URDF, with the flags and the calls that URDF cannot carry."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from afb_dag.model.scene import Body
 from afb_dag.model.shapes import Convex, Hull
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.simulation.loading.bullet_joints import Link, set_joints, with_rotors
+from afb_dag.simulation.loading.loaded import LoadedItem
 
 MARGIN_M = 0.001
 """Bullet pads every hull that it reads by this much, and has no call that changes it."""
@@ -50,25 +51,16 @@ class BulletClient:
         return partial(getattr(pybullet, name), physicsClientId=self._id)
 
 
-@dataclass(frozen=True)
-class BulletItem:
-    """`handles` has a body id for each piece. The rest go by their names in the records."""
-
-    handles: list[int] = field(default_factory=list)
-    bodies: dict[str, Link] = field(default_factory=dict)
-    joints: dict[str, Link] = field(default_factory=dict)
-
-
 def add_to_bullet(
     client: Any, item: ExportedItem, world_from_item: Floats, visuals: Sequence[Visual] = (), folder: Path = Path()
-) -> BulletItem:
+) -> LoadedItem:
     """The visuals' files are in `folder`. Bullet turns forces into impulses at once, so set the timestep first."""
     shapes = {body: tuple((_inset(shape), contact) for shape, contact in each) for body, each in item.shapes.items()}
     shown = item.names
     item = with_rotors(replace(item, shapes=shapes))
     names = {body.name: shown.get(body.name, body.name) for body in item.scene.bodies}
     position, turn = as_position_and_turn(world_from_item)
-    loaded = BulletItem()
+    loaded = LoadedItem()
     for piece in pieces(item):
         text, meshes = urdf_document(_anchored(piece), names | {_ANCHOR: _ANCHOR}, visuals, str(folder.resolve()))
         with unpacked({"item.urdf": text, **meshes}) as scratch:

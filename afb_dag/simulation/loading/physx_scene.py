@@ -1,7 +1,7 @@
 """An item in a SAPIEN scene, built from its records. SAPIEN's URDF loader drops friction and misreads some mimics."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from afb_dag.model.materials import Contact
 from afb_dag.model.shapes import Convex, Hull
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.physics.mass.inertia import principal_axes
+from afb_dag.simulation.loading.loaded import LoadedItem
 from afb_dag.simulation.loading.physx_joints import add_couplings, add_loop, add_passive, set_motion, with_tendon_paths
 
 _X_TO_Z = frame(np.array([[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]))
@@ -33,20 +34,11 @@ _MOUNT = Inertial(1.0, np.zeros(3), np.eye(3))
 """Of the link that stands for the world. It is fixed, so any values will do."""
 
 
-@dataclass(frozen=True)
-class PhysxItem:
-    """`handles` has an articulation or an entity for each piece. The rest go by their names in the records."""
-
-    handles: list[Any] = field(default_factory=list)
-    bodies: dict[str, Any] = field(default_factory=dict)
-    joints: dict[str, Any] = field(default_factory=dict)
-
-
 def add_to_physx(
     scene: Any, item: ExportedItem, world_from_item: Floats, visuals: Sequence[Visual] = (), folder: Path = Path()
-) -> PhysxItem:
+) -> LoadedItem:
     """The visuals' files are in `folder`."""
-    loaded = PhysxItem()
+    loaded = LoadedItem()
     groups = _ignore_groups(item)
     filter_id = next(_FILTER_IDS) % 0xFFFF + 1
     for piece in (replace(piece, mechanism=with_tendon_paths(piece.mechanism)) for piece in pieces(item)):

@@ -3,7 +3,7 @@
 So whatever a reader does not take from here is known to be left out, in any version of MuJoCo.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from afb_dag.model.fittings import UNNAMED
 from afb_dag.model.markup import numbers
+from afb_dag.model.names import WORLD
 
 _SPEC_LISTS = {
     "body": "bodies",
@@ -45,16 +46,18 @@ class Canonical:
         for default in self.root.iterfind("default"):
             self._add_class(default, {})
 
-    def attributes(self, kind: str, element: Element, inherited_class: str = "main") -> Attributes:
-        """With those of its class, and with all the digits that the source gives."""
+    def attributes(
+        self, kind: str, element: Element, inherited_class: str = "main", but: Collection[str] = ()
+    ) -> Attributes:
+        """With those of its class, and with all the digits that the source gives, `but` for some."""
         style = self._classes[element.get("class", inherited_class)].get(_DEFAULT_TAGS.get(kind, kind), {})
         merged = _overlaid(style, element)
-        merged.pop("class", None)
-        return exact(merged, self.specs[kind, merged["name"]])
+        wanted = {key: text for key, text in merged.items() if key != "class" and key not in but}
+        return exact(wanted, self.specs[kind, merged["name"]])
 
     def in_bodies(self) -> Iterator[tuple[str, Element, str]]:
         """Each element below the world, with the name of the body that holds it and the class that it inherits."""
-        stack = [("world", child, "main") for world in self.root.iterfind("worldbody") for child in reversed(world)]
+        stack = [(WORLD, child, "main") for world in self.root.iterfind("worldbody") for child in reversed(world)]
         while stack:
             body, element, style = stack.pop()
             if element.tag != "frame":
@@ -74,11 +77,11 @@ def exact(attributes: Attributes, source: object) -> Attributes:
     """MuJoCo writes six digits. Where `source` has the same numbers under an attribute's name, they are taken."""
     restored = dict(attributes)
     for key, text in attributes.items():
-        held = getattr(source, key, None)
-        if isinstance(held, float | np.ndarray) and _is_numeric(text):
-            written = np.array(text.split(), float)
-            values = np.ravel(held)[: len(written)]
-            if len(values) == len(written) and (np.abs(values - written) <= _SIX_DIGITS * np.abs(written)).all():
+        if _is_numeric(text) and isinstance(held := getattr(source, key, None), float | np.ndarray):
+            written = [float(word) for word in text.split()]
+            values = ([held] if isinstance(held, float) else held.ravel().tolist())[: len(written)]
+            pairs = zip(values, written, strict=False)
+            if len(values) == len(written) and all(abs(own - six) <= _SIX_DIGITS * abs(six) for own, six in pairs):
                 restored[key] = numbers(values)
     return restored
 

@@ -15,11 +15,13 @@ from afb_dag.formats.multibody.names import listing
 from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.frames import quaternion_from_rotation
 from afb_dag.model.findings import Finding
-from afb_dag.model.fittings import WORLD, Fitting, Fittings, Section
+from afb_dag.model.fittings import Fitting, Fittings, Section
 from afb_dag.model.markup import numbers
+from afb_dag.model.names import WORLD
 from afb_dag.model.shapes import Convex, Primitive
 
 _PLACING = {"pos", "quat", "fromto", "axisangle", "euler", "xyaxes", "zaxis"}
+_FROM_THE_MODEL = {"axis", "size", *_PLACING}
 _IN_RECORDS = {
     "body": {"name", "childclass", *_PLACING},
     "joint": {"name", "type", "axis", "range", "limited", "armature", "frictionloss", "group", *_PLACING},
@@ -66,16 +68,16 @@ class FittingReader:
         keyframes = read_keyframes(self._model, self._layout)
         if not any(one.section == "contact" and _CONTACT & one.attributes.keys() for one in in_bodies):
             in_bodies = [one for one in in_bodies if one.section != "contact"]
-        elements = [one.renamed(self._record_name) for one in (*self._option(), *in_bodies, *listed)] + keyframes
+        stated = Fittings((*self._option(), *in_bodies, *listed))
+        elements = [*stated.renamed(self._record_names("body"), self._record_names("joint")).elements, *keyframes]
         if only_here := listing(str(one) for one in elements if _moves_bodies(one)):
             message = f"Only the MJCF can hold these, so the USD and the URDF move without them: {only_here}."
             self.findings.append(Finding("kept_in_mjcf_only", "warning", message, "If they matter, use the MJCF."))
         return Fittings(tuple(elements)) if elements else None
 
-    def _record_name(self, kind: str, name: str) -> str:
-        names = {"body": self._layout.bodies, "joint": self._layout.joints}
-        element = self._source.specs.get((kind, name))
-        return names[kind].get(element.id, name) if element and kind in names else name
+    def _record_names(self, kind: str) -> dict[str, str]:
+        names = self._layout.bodies if kind == "body" else self._layout.joints
+        return {name: names.get(one.id, name) for (own, name), one in self._source.specs.items() if own == kind}
 
     def _option(self) -> Iterator[Fitting]:
         option = self._source.root.find("option")
@@ -147,7 +149,7 @@ class FittingReader:
             if tag not in _READ_ELSEWHERE | _NOT_PHYSICAL:
                 self.findings.append(not_represented(f"a body's <{tag}>", body))
             return
-        stated = self._source.attributes(tag, element, style)
+        stated = self._source.attributes(tag, element, style, but=_FROM_THE_MODEL)
         index = self._source.specs[tag, stated["name"]].id
         rest = {key: text for key, text in stated.items() if key not in _IN_RECORDS.get(tag, ())}
         if tag == "body" and index in self._layout.bodies:

@@ -11,7 +11,7 @@ from afb_dag.formats.meshes.parts import compact
 from afb_dag.formats.mjcf.read.spec import Originals
 from afb_dag.formats.multibody.bodies import Palette, ellipsoid_part, make_body, primitive_part
 from afb_dag.formats.multibody.meshes import display_surface
-from afb_dag.geometry.frames import frame, rotation_from_quaternion
+from afb_dag.geometry.frames import pose_frame
 from afb_dag.geometry.meshes import concatenate, extent
 from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
@@ -44,8 +44,9 @@ _UNSET_FRICTION = 1.0
 _LAST_SHOWN_GROUP = 2
 
 
-def pose(position: Floats, quaternion: Floats) -> Floats:
-    return frame(rotation_from_quaternion(quaternion), position)
+def local_frame(model: mujoco.MjModel, kind: str, index: int) -> Floats:
+    """A `body`, `geom` or `mesh` in the frame that holds it."""
+    return pose_frame(np.concatenate([getattr(model, f"{kind}_{part}")[index] for part in ("pos", "quat")]))
 
 
 def collides(model: mujoco.MjModel, geom: int) -> bool:
@@ -97,7 +98,7 @@ class Geoms:
         kind = int(model.geom_type[geom])
         mesh = int(model.geom_dataid[geom])
         name = model.geom(geom).name
-        placed = pose(model.geom_pos[geom], model.geom_quat[geom])
+        placed = local_frame(model, "geom", geom)
         if kind in _PRIMITIVES:
             shape, count = _PRIMITIVES[kind]
             return [primitive_part(name or f"{body}_{shape}", shape, model.geom_size[geom, :count], placed)]
@@ -107,7 +108,7 @@ class Geoms:
         if mesh not in self._originals.meshes:
             return [transform_part(placed, _compiled_mesh(model, mesh, name))]
         # The compiler has folded the mesh's principal frame into the geom's.
-        principal = pose(model.mesh_pos[mesh], model.mesh_quat[mesh])
+        principal = local_frame(model, "mesh", mesh)
         placed = np.asarray(placed @ np.linalg.inv(principal)).round(14) + 0.0
         pieces = self._originals.meshes[mesh]
         names = [name] if len(pieces) == 1 else [f"{name}_{piece.name}" for piece in pieces]

@@ -1,5 +1,7 @@
 """Which of a model's masses its author stated, and which MuJoCo only filled in."""
 
+import math
+
 import mujoco
 import numpy as np
 
@@ -46,7 +48,7 @@ def weighed_geoms(body: mujoco.MjsBody) -> list[mujoco.MjsGeom]:
     return [
         geom
         for geom in body.geoms
-        if low <= geom.group <= high and (geom.density if np.isnan(geom.mass) else geom.mass)
+        if low <= geom.group <= high and (geom.density if math.isnan(geom.mass) else geom.mass)
     ]
 
 
@@ -55,16 +57,18 @@ def keeps_inferred(spec: mujoco.MjSpec, body: mujoco.MjsBody) -> bool:
 
     With actuators it is always meant, since their gains are tuned to it.
     """
-    return infers_inertial(body) and (not has_default_density(spec, body) or bool(spec.actuators))
+    return infers_inertial(body) and (bool(spec.actuators) or not has_default_density(spec, body))
 
 
 def has_default_density(spec: mujoco.MjSpec, body: mujoco.MjsBody) -> bool:
-    unstated = (np.isnan(geom.mass) and geom.density == _UNSET_DENSITY_KG_M3 for geom in weighed_geoms(body))
+    unstated = (math.isnan(geom.mass) and geom.density == _UNSET_DENSITY_KG_M3 for geom in weighed_geoms(body))
     return infers_inertial(body) and spec.compiler.settotalmass <= 0 and any(unstated)
 
 
 def weighs_meshes(spec: mujoco.MjSpec) -> bool:
     """Whether something that is kept follows from the volume of a mesh, as `springdamper` does from every mass."""
+    if not spec.meshes:
+        return False
     sprung = any(joint.springdamper.any() for joint in spec.joints)
     bodies = [body for body in spec.bodies[1:] if keeps_inferred(spec, body) or (sprung and infers_inertial(body))]
     return any(geom.meshname for body in bodies for geom in weighed_geoms(body))

@@ -8,7 +8,7 @@ import numpy as np
 
 from afb_dag.formats.mjcf.read.constraints import Contacts, ItemIds, read_constraints
 from afb_dag.formats.mjcf.read.fittings import FittingReader
-from afb_dag.formats.mjcf.read.geoms import Geoms, is_terrain, pose
+from afb_dag.formats.mjcf.read.geoms import Geoms, is_terrain, local_frame
 from afb_dag.formats.mjcf.read.inertials import engine_inertial
 from afb_dag.formats.mjcf.read.joints import Actuators, read_joint
 from afb_dag.formats.mjcf.read.source_model import saved_model
@@ -23,10 +23,14 @@ from afb_dag.model.scene import Body, Reading
 from afb_dag.physics.articulation.kinematics import moving_joints
 
 
-def read_mjcf(path: Path, files: Files) -> Reading:
-    """The file as it is written, defects included, with only the masses that it states."""
+def read_mjcf(path: Path, files: Files, whole: bool = True) -> Reading:
+    """The file as it is written, defects included, with only the masses that it states.
+
+    Unless it is read `whole`, it has no fittings and no compiled model, which only a package needs.
+    """
     with quiet_mujoco():
-        return _read(*compile_for_reading(path, files))
+        model, originals = compile_for_reading(path, files)
+        return _read(model, originals if whole else replace(originals, spec=None))
 
 
 def read_model(model: mujoco.MjModel) -> Reading:
@@ -102,7 +106,7 @@ def _item_geoms(model: mujoco.MjModel) -> tuple[dict[int, list[int]], list[str]]
 def _layout(model: mujoco.MjModel, bodies: list[int]) -> ItemIds:
     poses = [np.eye(4)]
     for body in range(1, model.nbody):
-        poses.append(poses[model.body_parentid[body]] @ pose(model.body_pos[body], model.body_quat[body]))
+        poses.append(poses[model.body_parentid[body]] @ local_frame(model, "body", body))
     names = body_names(model)
     taken = {model.joint(index).name for index in range(model.njnt)}
     joints = {
@@ -130,7 +134,7 @@ def _joints(
         if own and model.jnt_type[own[0]] == int(mujoco.mjtJoint.mjJNT_FREE):
             continue
         parent = int(model.body_parentid[body])
-        placed = pose(model.body_pos[body], model.body_quat[body])
+        placed = local_frame(model, "body", body)
         weld = Joint("", "fixed", layout.bodies[parent] if parent else None, name, placed, np.eye(4), np.eye(3)[0])
         moving = []
         for index in own:

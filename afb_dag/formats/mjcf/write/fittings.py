@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
 from afb_dag.formats.exported import ExportedItem
-from afb_dag.model.fittings import OWN_DRIVE, UNNAMED, WORLD, Fitting, Fittings, Section
+from afb_dag.model.fittings import OWN_DRIVE, UNNAMED, Fitting, Fittings, Section
 from afb_dag.model.joints import Mechanism
+from afb_dag.model.names import WORLD
 
 _ENDS = ("joint1", "joint2", "body1", "body2")
 

@@ -7,8 +7,8 @@ that can be included, and that attaches the model.
 from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element, fromstring
 
-from afb_dag.model.fittings import WORLD
 from afb_dag.model.markup import add, document
+from afb_dag.model.names import WORLD
 
 
 def include_xml(xml: str, path: str) -> str:

@@ -19,9 +19,9 @@ from afb_dag.formats.mjcf.write.source_contacts import source_contacts
 from afb_dag.formats.mjcf.write.start import at_start
 from afb_dag.geometry.frames import quaternion_from_rotation
 from afb_dag.model.exports import MjcfModel, Visual
-from afb_dag.model.fittings import WORLD
 from afb_dag.model.grasps import Grasp
 from afb_dag.model.markup import add, document
+from afb_dag.model.names import WORLD
 from afb_dag.model.settings.runtime import Runtime, SimulationSettings
 from afb_dag.physics.articulation.kinematics import moving_joints
 

@@ -16,9 +16,9 @@ from afb_dag.geometry.frames import rotation_with_z, unit
 from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
 from afb_dag.model.joints import Joint, JointKind, Mimic
+from afb_dag.model.names import WORLD
 from afb_dag.model.scene import Body
 
-WORLD = "world"
 _KINDS: dict[str, JointKind] = {
     "fixed": "fixed",
     "prismatic": "prismatic",

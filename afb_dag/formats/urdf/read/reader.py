@@ -12,7 +12,7 @@ import numpy as np
 from afb_dag.formats.multibody.bodies import fresh_name, make_body, make_scene, mass_only
 from afb_dag.formats.multibody.documents import parse_xml
 from afb_dag.formats.urdf.read.extensions import link_frictions, transmissions, unread_findings, with_rotor_inertias
-from afb_dag.formats.urdf.read.joints import WORLD, filtered_pairs, read_tree
+from afb_dag.formats.urdf.read.joints import filtered_pairs, read_tree
 from afb_dag.formats.urdf.read.shapes import LinkShapes
 from afb_dag.formats.urdf.read.templates import expand, is_template
 from afb_dag.formats.urdf.read.values import Element, invalid, number, origin, tag, text
@@ -20,6 +20,7 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.files import Files
 from afb_dag.model.joints import Joint, Mechanism
 from afb_dag.model.mass import Inertial
+from afb_dag.model.names import WORLD
 from afb_dag.model.scene import Body, Reading
 
 
