@@ -6,7 +6,9 @@ import shutil
 import numpy as np
 import pytest
 
+from afb_dag.checks.verification import whole_files
 from afb_dag.engine.codec import encode
+from afb_dag.model.digests import sha256
 from afb_dag.model.exports import MANIFEST
 from afb_dag.physics.collision import measure
 from tests.checks.forging import RELEASED, faults, forge, reseal, usd_edits, xml_edits
@@ -14,20 +16,24 @@ from tests.checks.forging import RELEASED, faults, forge, reseal, usd_edits, xml
 EDITS = {".xml": xml_edits, ".urdf": xml_edits, ".usda": usd_edits, ".usdc": usd_edits}
 
 
-@pytest.fixture(scope="module", autouse=True)
-def each_collider_measured_once():
-    """Most edits leave the geometry as it is, and measuring it is most of a verification."""
-    largest_errors = measure.largest_errors
+def remembered(function):
     known = {}
 
-    def remembered(*arguments):
-        key = encode(arguments)
+    def call(*arguments):
+        key = sha256(encode(arguments))
         if key not in known:
-            known[key] = largest_errors(*arguments)
+            known[key] = function(*arguments)
         return known[key]
 
+    return call
+
+
+@pytest.fixture(scope="module", autouse=True)
+def equal_inputs_judged_once():
+    """Most edits change neither the geometry nor the files that the claims call for, which are most of the work."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(measure, "largest_errors", remembered)
+        for module, name in ((measure, "largest_errors"), (whole_files, "_content")):
+            patch.setattr(module, name, remembered(getattr(module, name)))
         yield
 
 

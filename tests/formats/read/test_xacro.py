@@ -97,6 +97,22 @@ def test_the_working_folder_is_the_template_s(tmp_path):
     assert bounds(read(tmp_path, "a/a.xacro")[0])[1][0] == 2
 
 
+LANGUAGE = """<robot name="$(arg name)" xmlns:xacro="http://wiki.ros.org/xacro">
+<xacro:arg name="name" default="arm"/><xacro:include filename="parts.xacro" ns="parts"/>
+<xacro:property name="turn" value="${xacro.load_yaml('pose.yaml').turn}"/><xacro:property name="side" value="4"/>
+<xacro:unless value="${'$(arg name)' != 'arm'}">
+<xacro:parts.block><origin rpy="0 0 ${turn}"/></xacro:parts.block></xacro:unless></robot>"""
+PARTS = """<xacro:macro name="block" params="side:=^|9 kind:=box *origin"><link name="a"><visual>
+<xacro:insert_block name="origin"/><geometry><xacro:element xacro:name="${kind}">
+<xacro:attribute name="size" value="${side} 1 ${math.sqrt(side)}"/></xacro:element></geometry></visual></link>
+</xacro:macro>"""
+
+
+def test_namespaces_blocks_inherited_parameters_and_units_in_yaml(tmp_path):
+    write(tmp_path, {"a.xacro": LANGUAGE, "parts.xacro": template(PARTS), "pose.yaml": "turn: !degrees 90"})
+    assert bounds(read(tmp_path, "a.xacro")[0])[1] == pytest.approx([0.5, 2, 1])
+
+
 DOUBLING = "".join(f'<xacro:macro name="m{n + 1}"><xacro:m{n}/><xacro:m{n}/></xacro:macro>' for n in range(40))
 
 

@@ -50,10 +50,13 @@ def expand(path: Path, files: Files, arguments: Mapping[str, str]) -> Element:
     import xacro
     from xacrodoc import XacroDoc
 
+    template = parse_xml(path)
+    # Nothing reads the robot's name, and many templates take it from an argument that is declared only below it.
+    template.set("name", "robot")
     with _ONE_AT_A_TIME, _confined(files.relative(path.parent), files), redirect_stderr(io.StringIO()):
         xacro.init_stacks(f"{_HERE}template")
         try:
-            document = XacroDoc.from_string(_xml_text(path), subargs=dict(arguments), resolve_packages=False)
+            document = XacroDoc.from_string(_xml_text(template), subargs=dict(arguments), resolve_packages=False)
         except Exception as error:  # An expression in the template can raise anything.
             raise _explained(error) from error
     robot = etree.fromstring(_as_written(document.dom.toxml()), etree.XMLParser(recover=True, remove_comments=True))
@@ -77,7 +80,9 @@ def _confined(folder: str, files: Files) -> Iterator[None]:
             if error.finding.code == "missing_file":
                 raise FileNotFoundError(errno.ENOENT, "there is no file", _as_written(name)) from error
             raise
-        return io.StringIO(decode(read_bytes(found)) if found.suffix in (".yaml", ".yml") else _xml_text(found))
+        return io.StringIO(
+            decode(read_bytes(found)) if found.suffix in (".yaml", ".yml") else _xml_text(parse_xml(found))
+        )
 
     def counted(call: Callable[..., Any]) -> Callable[..., Any]:
         def count_and_call(*arguments: Any) -> Any:
@@ -148,8 +153,8 @@ def _as_written(text: str) -> str:
     return re.sub(f"(file://)?({_PACKAGES}|{_HERE})/*", lambda found: "package://" * (found[2] == _PACKAGES), text)
 
 
-def _xml_text(path: Path) -> str:
-    return str(etree.tostring(parse_xml(path), encoding="unicode"))
+def _xml_text(root: Element) -> str:
+    return str(etree.tostring(root, encoding="unicode"))
 
 
 def _explained(error: BaseException) -> AfbError:
