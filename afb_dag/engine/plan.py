@@ -28,7 +28,7 @@ from afb_dag.library.items import Item
 from afb_dag.library.scan import scan
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
-from afb_dag.model.files import MISSING, Files
+from afb_dag.model.files import MISSING, PACKAGE, Files
 from afb_dag.model.names import folded, suggestion
 
 MAX_ATTEMPTS = 3
@@ -120,7 +120,7 @@ class Plan:
         """The item's source and the files that it was last seen to name, as they are now."""
         readers = (asset for asset, stage in self.code.stages.items() if SOURCE_FILES in stage.parameters)
         paths = {self.items[name].source}.union(*(assets[asset].files for asset in readers if asset in assets))
-        checksums = {path: self._files.look(path)[1] for path in sorted(paths)}
+        checksums = {path: self._files.look(path)[1] for path in sorted(paths) if not path.startswith(PACKAGE)}
         return {path: checksum for path, checksum in checksums.items() if checksum != MISSING}
 
     def inputs_version(self, name: str) -> str:

@@ -1,6 +1,7 @@
 """From a file's own coordinates to the item's: unit, up axis, scale and origin, each applied once."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from afb_dag.formats.sizes import size_findings
 from afb_dag.formats.units import Z_UP_FROM, settle
 from afb_dag.geometry.convex import transform_convex
 from afb_dag.geometry.frames import frame, transform_points
-from afb_dag.geometry.meshes import transform_mesh
+from afb_dag.geometry.meshes import bounding_box, transform_mesh
 from afb_dag.model.arrays import Floats, Floats32
 from afb_dag.model.names import unique_identifiers
 from afb_dag.model.scene import Body, Part, Reading, Scene
@@ -23,6 +24,7 @@ from afb_dag.model.settings.source import SourceSettings
 from afb_dag.model.shapes import Primitive
 from afb_dag.physics.mass.inertia import transform_inertial, with_mass
 
+_IDENTITY = np.eye(4)
 _SHORTEST_NORMAL = 1e-30
 """A transform that flattens a face leaves its normal at zero, which must not become NaN."""
 
@@ -62,18 +64,19 @@ def convert(reading: Reading, settings: SourceSettings) -> Scene:
 
 def scene_bounds(scene: Scene) -> Floats:
     """The lowest and the highest corner of the visual surface's bounding box."""
-    corners = []
+    boxes = []
     for body in scene.bodies:
+        turn = body.item_from_body[:3, :3]
+        is_turned = not np.array_equal(turn, _IDENTITY[:3, :3])
         for part in body.parts:
-            # With a row per axis, numpy finds the extremes ten times faster.
-            rows = body.item_from_body[:3, :3] @ part.mesh.vertices.T
-            corners += [rows.min(axis=1) + body.item_from_body[:3, 3], rows.max(axis=1) + body.item_from_body[:3, 3]]
-    return np.array([np.min(corners, axis=0), np.max(corners, axis=0)])
+            points = part.mesh.vertices @ turn.T if is_turned else part.mesh.vertices
+            boxes.append(bounding_box(points) + body.item_from_body[:3, 3])
+    return bounding_box(np.vstack(boxes))
 
 
 def transform_part(target_from_source: Floats, part: Part) -> Part:
     """Move a part by any affine transform. Under a mirror, faces and their corners' attributes are reversed."""
-    if np.array_equal(target_from_source, np.eye(4)):
+    if np.array_equal(target_from_source, _IDENTITY):
         return part
     linear = target_from_source[:3, :3]
     mirrored = np.linalg.det(linear) < 0
@@ -94,15 +97,27 @@ def transform_part(target_from_source: Floats, part: Part) -> Part:
 
 
 def _transform_normals(linear: Floats, normals: Floats32) -> Floats32:
-    """Normals move by the cofactors, which unlike the inverse exist for a flattening transform too."""
+    cofactors, is_rigid = _normal_transform(linear.astype(np.float64).tobytes())
+    if cofactors is None:
+        return normals
+    moved = normals.reshape(-1, 3) @ cofactors
+    if not is_rigid:
+        moved /= np.maximum(np.sqrt(np.einsum("nd,nd->n", moved, moved)), _SHORTEST_NORMAL)[:, None]
+    return np.asarray(moved.reshape(-1, 3, 3))
+
+
+@lru_cache(maxsize=256)
+def _normal_transform(linear_bytes: bytes) -> tuple[Floats32 | None, bool]:
+    """The matrix for rows of normals, if they turn, and whether it keeps their length. Many parts share one.
+
+    Normals move by the cofactors, which unlike the inverse exist for a flattening transform too.
+    """
+    linear = np.frombuffer(linear_bytes).reshape(3, 3)
     cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]]) * (-1 if np.linalg.det(linear) < 0 else 1)
     cofactors /= np.linalg.norm(cofactors, axis=1).max() or 1.0
     if np.array_equal(cofactors, np.eye(3)):
-        return normals
-    moved = normals.reshape(-1, 3) @ cofactors.T.astype(np.float32)
-    if not np.allclose(cofactors @ cofactors.T, np.eye(3)):
-        moved /= np.maximum(np.sqrt(np.einsum("nd,nd->n", moved, moved)), _SHORTEST_NORMAL)[:, None]
-    return np.asarray(moved.reshape(-1, 3, 3))
+        return None, True
+    return cofactors.T.astype(np.float32), np.allclose(cofactors @ cofactors.T, np.eye(3))
 
 
 def _origin(settings: SourceSettings, authored_bounds: Floats) -> Floats:

@@ -14,7 +14,7 @@ from afb_dag.model.shapes import Convex, Primitive
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A named piece of visual surface in its body's frame. It keeps the source's own vertex indexing.
+    """A named piece of visual surface in its body's frame. It has the source's vertices, less the unused ones.
 
     Attributes are per face corner, so a UV seam splits no vertex: `uvs` is (m, 3, 2) with v upwards, `normals`
     (m, 3, 3) and `colours` (m, 3, 4), linear, from 0 to 1. `face_surfaces` indexes `Scene.surfaces`; -1 is none.
