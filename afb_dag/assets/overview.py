@@ -16,7 +16,13 @@ from afb_dag.engine.plan import Plan
 from afb_dag.engine.store import DamagedCacheError
 from afb_dag.model.digests import digest
 from afb_dag.model.errors import UsageError
-from afb_dag.resources.dagster_internals import check_evaluation, last_check_passed, latest_record, version_tags
+from afb_dag.resources.dagster_internals import (
+    check_evaluation,
+    last_check_passed,
+    latest_record,
+    report_outside_run,
+    version_tags,
+)
 
 UP_TO_DATE = "up_to_date"
 _MAX_LISTED = 200
@@ -84,4 +90,4 @@ def report_headlines(ledger: Ledger, plan: Plan) -> None:
                 findings = Outputs(plan.layout.out).result(item, gate).findings
             except (DamagedCacheError, UsageError):
                 continue  # The item is being built again.
-        ledger.instance.report_runless_asset_event(gate_evaluation(ledger, item, gate, findings))
+        report_outside_run(ledger.instance, gate_evaluation(ledger, item, gate, findings))

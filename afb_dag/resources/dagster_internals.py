@@ -1,9 +1,9 @@
 """All that afb uses of Dagster's private API. Its test says what an upgrade of Dagster has changed."""
 
 from collections.abc import Collection, Iterator, Mapping, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import dagster as dg
 import sqlalchemy
@@ -12,7 +12,8 @@ from dagster._core.definitions.unresolved_asset_job_definition import Unresolved
 from dagster._core.events import AssetMaterializationPlannedData
 from dagster._core.launcher import RunLauncher
 from dagster._core.scheduler.instigation import InstigatorStatus
-from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
+from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage, SqlEventLogStorage
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 
 AssetJob = UnresolvedAssetJobDefinition
 """What `define_asset_job` returns."""
@@ -108,6 +109,21 @@ def check_evaluation(
     return dg.AssetCheckEvaluation(
         check.asset_key, check.name, passed, metadata, target, severity, description, partition=partition
     )
+
+
+def report_outside_run(
+    instance: dg.DagsterInstance, event: dg.AssetMaterialization | dg.AssetObservation | dg.AssetCheckEvaluation
+) -> None:
+    """Dagster holds one verdict for each check, partition and run, and takes all events without a run for one run's.
+
+    So the earlier verdict makes way. Where another process puts its own in first, that one stands.
+    """
+    if isinstance(event, dg.AssetCheckEvaluation) and event.partition is not None:
+        row = {"asset_key": event.asset_key.to_string(), "check_name": event.check_name, "partition": event.partition}
+        with cast(SqlEventLogStorage, instance.event_log_storage).index_connection() as connection:
+            connection.execute(AssetCheckExecutionsTable.delete().filter_by(run_id="", **row))
+    with suppress(sqlalchemy.exc.IntegrityError):
+        instance.report_runless_asset_event(event)
 
 
 def last_check_passed(instance: dg.DagsterInstance, check: dg.AssetCheckKey) -> bool | None:

@@ -10,6 +10,7 @@ from afb_dag.assets.overview import report_broken_library, report_headlines, rep
 from afb_dag.assets.reporter import Reporter
 from afb_dag.engine.plan import Plan
 from afb_dag.model.errors import UsageError
+from afb_dag.resources.dagster_internals import report_outside_run
 from afb_dag.resources.library import LibraryResource
 from afb_dag.resources.liveness import fail_dead_runs
 
@@ -52,6 +53,6 @@ def observe(ledger: Ledger, plan: Plan) -> None:
         if time.monotonic() > deadline:
             break
         for event in reporter.observed(name, wanted.get(name, "")):
-            ledger.instance.report_runless_asset_event(event)
+            report_outside_run(ledger.instance, event)
     if plan.layout.state.is_dir():
         plan.remember()

@@ -11,9 +11,10 @@ import afb_dag
 from afb_dag.engine.graph import ASSETS
 from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.plan import Plan
+from afb_dag.resources.dagster_internals import last_check_passed
 from afb_dag.resources.instance import open_instance
 from tests.assets.views import colours, materialised, unsynced
-from tests.libraries import edit
+from tests.libraries import add_box, edit
 
 ROOT = Path(__file__).parents[2]
 GREEN_RED_GREEN = {"a": "MATERIALIZED", "b": "FAILED", "c": "MATERIALIZED"}
@@ -147,3 +148,11 @@ def test_a_user_s_asset_gets_nothing_failed_or_stale(library, instance):
         assert run(everything).output_for_node("everything") == ({"c"}, {"c"})
         assert not run(single, partition_key="a").success
         assert afb_dag.build(library)["a"].usd is not None
+
+
+def test_a_failing_item_heads_its_check_however_often_others_pass_it(library, instance):
+    edit(library / "a/item.yaml", "kg: 0.2", "kg: 500")
+    for mass_kg in (0.05, 0.06, 0.07):
+        add_box(library, "c", f"mass: {{kg: {mass_kg}}}", size=(0.05, 0.05, 0.03))
+        assert afb_dag.build(library).notes == ()
+        assert last_check_passed(instance, dg.AssetCheckKey(dg.AssetKey("mass_record"), "passes")) is False
