@@ -5,6 +5,7 @@ that the chaos of a linkage cannot hide or feign a difference.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import mujoco
@@ -22,12 +23,14 @@ from afb_dag.model.settings.runtime import Runtime, SimulationSettings
 from afb_dag.model.settings.tasks import ScenarioLimits
 from afb_dag.physics.articulation.kinematics import moving_joints
 from afb_dag.physics.mass.amounts import SOURCE_FILE
-from afb_dag.simulation.engine import compile_spec, step
+from afb_dag.simulation.engine import EngineError, compile_spec, step
 from afb_dag.simulation.specimen import Specimen
 from afb_dag.simulation.trials import Trial
 
 RUNS = 20
 RUN_S = 0.05
+_STRENGTHS = (1.0, 0.1, 0.01)
+"""Shares of the controls' ranges."""
 _UNLIMITED_CONTROLS = (-1.0, 1.0)
 _NO_CONTACTS = int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
 _SIZES = ("nv", "nu", "na", "neq", "ntendon", "nsensordata")
@@ -111,10 +114,23 @@ def _share_settings(
     yield "The source was given the package's solver settings where it states none."
 
 
+class _SourceDivergedError(EngineError):
+    """Controls that wreck the source tell nothing about the package."""
+
+
 def agreement(pair: Twins, limits: ScenarioLimits) -> Trial:
+    """Motors at their full torque can spin a light wrist until the source itself diverges. Then they are eased."""
+    for strength in _STRENGTHS[:-1]:
+        with suppress(_SourceDivergedError):
+            return _compared(pair, limits, strength)
+    return _compared(pair, limits, _STRENGTHS[-1])
+
+
+def _compared(pair: Twins, limits: ScenarioLimits, strength: float) -> Trial:
     source = pair.models[0]
     random = np.random.default_rng(0)
     low, high = np.where(source.actuator_ctrllimited[:, None], source.actuator_ctrlrange, _UNLIMITED_CONTROLS).T
+    idle = np.clip(0.0, low, high)
     states = [mujoco.MjData(model) for model in pair.models]
     positions = [model.jnt_qposadr[joints] for model, joints in zip(pair.models, pair.joints, strict=True)]
     rates = [model.jnt_dofadr[joints] for model, joints in zip(pair.models, pair.joints, strict=True)]
@@ -123,14 +139,14 @@ def agreement(pair: Twins, limits: ScenarioLimits) -> Trial:
     distances = np.zeros(RUNS)
     for run in range(RUNS):
         start = states[0].qpos[positions[0]], states[0].qvel[rates[0]], states[0].act.copy()
-        controls = random.uniform(low, high)
+        controls = idle + strength * (random.uniform(low, high) - idle)
         pushes = _pushes(source, rates[0], random)
         for model, data, position, rate in zip(pair.models, states, positions, rates, strict=True):
             mujoco.mj_resetData(model, data)
             data.qpos[position], data.qvel[rate], data.act[:] = start
             data.ctrl[:] = controls
             data.qfrc_applied[rate] = pushes
-            step(model, data, max(1, round(RUN_S / source.opt.timestep)))
+            _run(model, data, max(1, round(RUN_S / source.opt.timestep)), model is source)
             mujoco.mj_kinematics(model, data)
         turns[run] = hinges * np.abs(states[0].qpos[positions[0]] - states[1].qpos[positions[1]])
         ends = zip(states, pair.bodies, pair.sites, strict=True)
@@ -141,7 +157,17 @@ def agreement(pair: Twins, limits: ScenarioLimits) -> Trial:
         Measure("position_difference_mm", 1e3 * distances.max(), 0.0, limits.agreement_mm),
     )
     worst = pair.models[1].joint(pair.joints[1, turns.max(axis=0).argmax()]).name if turns.any() else ""
-    return Trial(measures, note=pair.note, place=worst)
+    eased = f"The controls span {strength:.0%} of their ranges, since the source diverges with more." * (strength < 1)
+    return Trial(measures, note=f"{pair.note} {eased}".strip(), place=worst)
+
+
+def _run(model: mujoco.MjModel, data: mujoco.MjData, steps: int, is_source: bool) -> None:
+    try:
+        step(model, data, steps)
+    except EngineError as error:
+        if is_source:
+            raise _SourceDivergedError("the source itself diverges, even under gentle controls") from error
+        raise
 
 
 def _pushes(source: mujoco.MjModel, rates: Ints, random: np.random.Generator) -> Floats:

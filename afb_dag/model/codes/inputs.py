@@ -65,7 +65,7 @@ CODES = {
         "kept_in_mjcf_only": "A constraint or force of an MJCF source is in the package's MJCF, and in no other model.",
         "body_split": "Part of a body has a contact filter of its own, so it became a welded body.",
         "joint_split": "A joint with several coordinates became several joints in series.",
-        "joint_without_limit": "A URDF joint has no `<limit>`, and is read as unlimited.",
+        "joint_without_limit": "A URDF joint has no lower or upper limit, and is read as unlimited.",
         "several_roots": "A URDF has links that no joint connects.",
         "usd_fallback": "The stage states no unit or up axis, so USD's fallback holds.",
         "usd_composition": "A reference to a look or a prim does not resolve.",

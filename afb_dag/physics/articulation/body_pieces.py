@@ -1,29 +1,33 @@
 """One body's collider while it gives way to another's, by splitting the hulls that take free space."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from manifold3d import Manifold
+from scipy.spatial import ConvexHull
 
-from afb_dag.geometry.distance import MeshQueries
+from afb_dag.geometry.convex import BOX_NORMALS
 from afb_dag.geometry.manifolds import from_manifold
-from afb_dag.geometry.meshes import area_vectors, box_corners, concatenate, loose_mesh, sample_surface
+from afb_dag.geometry.meshes import area_vectors, box_corners, loose_mesh
+from afb_dag.geometry.spatial.polytope import pack, plane_heights, polytope_distances
 from afb_dag.model.arrays import Floats, Mesh
-from afb_dag.model.shapes import Convex
+from afb_dag.model.shapes import Convex, Hull
 from afb_dag.model.solids import Solid
 from afb_dag.physics.articulation.body_queries import BodyQueries, body_queries
 from afb_dag.physics.articulation.convex_contact import ColliderPiece
-from afb_dag.physics.articulation.material import Material, corners_of, empty_share
-from afb_dag.physics.collision.engine_limits import usable_hull
+from afb_dag.physics.articulation.material import Material, corners_of, empty_share, hull_of
+from afb_dag.physics.collision.engine_limits import hull_fault, usable_hull
+from afb_dag.physics.collision.proof.requirements import FAULT, Requirements
+from afb_dag.physics.collision.proof.shapes import enclosed
 
 MOST_SPLITS = 128
 """Each split costs several hulls, so a body that needs more keeps its overlaps."""
-SAMPLES = 4000
-"""With the vertices, so many points of the surface watch the cover. The measurement afterwards is the proof."""
-COVERED = 0.96
-"""Surface that a change leaves farther than this share of the tolerance from every hull gets a patch."""
+BULGE = 0.004
+"""As a share of the tolerance. A hull was proven with five times this to spare."""
+SAFE_CORNERS = 34
+"""A hull with so many corners has at most 64 faces. qhull adds the farthest corner to its first four each time."""
 SHEET_PATCH = 0.25
 """The side of a patch on a sheet, as a share of the tolerance."""
 FACE_PLANES = 5
@@ -52,13 +56,14 @@ class BodyCollider:
 
 
 class BodyPieces:
-    """Pieces only ever shrink, so the free space that they take does too. What they cover is watched by `replace`."""
+    """Pieces only ever shrink, so the free space that they take does too. What they leave bare is `patched`."""
 
     def __init__(self, collider: BodyCollider, play_m: float) -> None:
         self.collider = collider
         self.pieces = [ColliderPiece(shape) for shape in collider.shapes]
         self.splits = 0
         self._play = play_m
+        self._changed: list[Floats] = []
         self._materials: dict[ColliderPiece, Material] = {}
 
     def new_shapes(self) -> tuple[Convex, ...] | None:
@@ -78,33 +83,50 @@ class BodyPieces:
         return [ColliderPiece(usable_hull(points, self._play)) for points in hulls]
 
     def replace(self, old: ColliderPiece, new: Sequence[ColliderPiece]) -> list[ColliderPiece]:
-        """Replace a piece, and return all that were added.
+        """Replace a piece, and return what took its place."""
+        index = self.pieces.index(old)
+        added = [self._confined(piece, old) for piece in new]
+        self.pieces[index : index + 1] = added
+        self._changed.append(old.box)
+        return added
+
+    def patched(self) -> list[ColliderPiece]:
+        """Add pieces until the cover is proven again, and return them.
 
         A collider may stop short of the surface by its tolerance, so a piece can be the nearest one to surface that
         it does not hold. Where that is now too far away, a piece of the body, too small to break the bound, is added.
         """
-        index = self.pieces.index(old)
-        tolerance = self.collider.tolerance_m
-        added = list(new)
-        self.pieces[index : index + 1] = added
-        low = old.points.min(axis=0) - tolerance
-        high = old.points.max(axis=0) + tolerance
-        uncovered = self._exposed[((self._exposed > low) & (self._exposed < high)).all(axis=1)]
-        uncovered = _farther_than(uncovered, self.pieces, COVERED * tolerance)
-        while len(uncovered) and len(self.pieces) < self.collider.max_hulls:
-            added.append(self._patch(uncovered[0]))
-            self.pieces.append(added[-1])
-            uncovered = _farther_than(uncovered[1:], added[-1:], COVERED * tolerance)
-        return added
+        if not self._changed:
+            return []
+        requirements = Requirements.of(body_queries(self.collider.source).outer, self.collider.tolerance_m)
+        scaling = requirements.reference.scaling
+        corners = scaling.local(np.vstack(self._changed))
+        near = np.column_stack([BOX_NORMALS, (corners @ BOX_NORMALS.T).max(axis=0) + requirements.tolerance])
+        self._changed = []
+        count = len(self.pieces)
+        polytopes = [enclosed(piece.shape, scaling) for piece in self.pieces]
+        while len(self.pieces) < self.collider.max_hulls and (gaps := requirements.gaps(polytopes, near)):
+            faults = gaps[0][1]
+            while len(faults) and len(self.pieces) < self.collider.max_hulls:
+                self.pieces.append(self._patch(scaling.body(faults[0])))
+                polytopes.append(enclosed(self.pieces[-1].shape, scaling))
+                distances = polytope_distances(pack(polytopes[-1:]), faults[1:], 0.0)[0]
+                faults = faults[1:][distances > FAULT * requirements.tolerance]
+        return self.pieces[count:]
 
-    @cached_property
-    def _exposed(self) -> Floats:
-        """Points of the surface that the collider did not hold to begin with."""
-        source = self.collider.source
-        points = np.vstack([source.vertices, sample_surface(source, SAMPLES)[0]])
-        return _farther_than(
-            points, [ColliderPiece(shape) for shape in self.collider.shapes], self.collider.tolerance_m / 20
-        )
+    def _confined(self, piece: ColliderPiece, old: ColliderPiece) -> ColliderPiece:
+        """A hull that is flattened, or given fewer corners, can bulge out of the old one, or gain too many faces."""
+        if not isinstance(piece.shape, Hull):
+            return piece
+        bulge = plane_heights(old.planes, piece.points).max()
+        if bulge <= BULGE * self.collider.tolerance_m and hull_fault(piece.points) is None:
+            return piece
+        common = hull_of(piece.points) ^ hull_of(old.points)
+        if not _is_thick(common, self._play / 2):
+            return replace(piece, shape=usable_hull(piece.points, self._play), shaved=float(np.max(piece.shaved)))
+        corners = corners_of(common)
+        fewer = corners[ConvexHull(corners, qhull_options=f"QJ Q9 TA{SAFE_CORNERS - 4}").vertices]
+        return ColliderPiece(usable_hull(fewer, self._play), float(np.max(piece.shaved)))
 
     @cached_property
     def _body(self) -> BodyQueries:
@@ -121,14 +143,6 @@ class BodyPieces:
         hull = Material.within(self._body, point + cube).hull
         corners = corners_of(hull) if _is_thick(hull, self._play) else point + SHEET_PATCH * cube
         return ColliderPiece(usable_hull(corners, self._play))
-
-
-def _farther_than(points: Floats, pieces: Sequence[ColliderPiece], distance: float) -> Floats:
-    for piece in pieces:
-        points = points[~piece.holds(points)]
-    if not len(points):
-        return points
-    return points[MeshQueries(concatenate(piece.mesh for piece in pieces)).distance(points) > distance]
 
 
 def split_hull(material: Material, needed: Manifold, thinnest_m: float) -> list[Floats] | None:

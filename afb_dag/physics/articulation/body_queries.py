@@ -32,6 +32,11 @@ class BodyQueries:
     def _reference(self) -> Reference:
         return build_reference(welded(self.mesh), keep_voids=True)
 
+    @cached_property
+    def outer(self) -> Reference:
+        """The surface that a collider must cover, which leaves out sealed voids."""
+        return build_reference(welded(self.mesh))
+
     def winding(self, points: Floats) -> Floats:
         return self._reference.winding(self._reference.scaling.local(points))
 

@@ -54,7 +54,7 @@ def diagnose(sweeper: Sweeper, hit: Collision, clear_range: tuple[float, float])
     authored_axis = authored_from_item[:3, :3] @ axis
     turns = joint.kind == "revolute"
     limits = limits_line(joint, *np.multiply(clear_range, 1.0 if turns else np.linalg.norm(authored_axis)))
-    surfaces = cache(lambda: SurfacePair(still, moving, sweeper.at_rest(hit.bodies), sweeper.leeway(hit.bodies)))
+    surfaces = cache(lambda: SurfacePair(still, moving, linkage.at_rest(*hit.bodies), sweeper.leeway(hit.bodies)))
 
     def is_clear(ends: list[float], using: Sweeper = sweeper) -> bool:
         likely = (hit.deepest - rest) / (leg.end - rest)

@@ -11,7 +11,7 @@ from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.results import Memo
 from afb_dag.model.scene import Body
 from afb_dag.model.settings.joints import JointThresholds
-from afb_dag.physics.articulation.body_queries import BodyQueries
+from afb_dag.physics.articulation.body_queries import body_queries
 from afb_dag.physics.articulation.kinematics import joint_line, static_bodies, welded_groups
 from afb_dag.physics.articulation.linkage import Linkage
 
@@ -81,11 +81,19 @@ def joint_gaps(linkage: Linkage, surfaces: Mapping[str, Mesh], memo: Memo) -> li
 def measure_gap(
     still: Mesh, moving: Mesh, poses: Floats, anchor: Floats, axis: Floats
 ) -> tuple[Floats, tuple[float, float]]:
-    """The least distance at each of the moving mesh's `poses`, and that of a line from each mesh.
+    """The least distance at each of the moving mesh's `poses`, and that of a line from each mesh."""
+    along = (moving.vertices - anchor) @ axis
+    line = anchor + np.linspace(along.min(), along.max(), AXIS_SAMPLES)[:, None] * axis
+    first, second = (float(body_queries(mesh).closest(line)[0].min()) for mesh in (still, moving))
+    return least_distances(still, moving, poses), (first, second)
+
+
+def least_distances(still: Mesh, moving: Mesh, poses: Floats) -> Floats:
+    """Between two surfaces, at each of the moving one's `poses`.
 
     The nearest few of some surface points are carried to their local minima by projecting them back and forth.
     """
-    queries = (BodyQueries(still), BodyQueries(moving))
+    queries = body_queries(still), body_queries(moving)
     inverses = np.linalg.inv(poses)
 
     def nearest(side: int, points: Floats) -> tuple[Floats, Floats]:
@@ -105,6 +113,4 @@ def measure_gap(
         for turn in range(1, 1 + PROJECTIONS):
             distances, projected = nearest((side + turn) % 2, projected)
         least = np.minimum(least, distances.min(axis=1))
-    along = (moving.vertices - anchor) @ axis
-    line = anchor + np.linspace(along.min(), along.max(), AXIS_SAMPLES)[:, None] * axis
-    return least, (float(queries[0].closest(line)[0].min()), float(queries[1].closest(line)[0].min()))
+    return least

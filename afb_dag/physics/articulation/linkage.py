@@ -131,6 +131,10 @@ class Linkage:
                 )
         return self._motions[leg, steps]
 
+    def at_rest(self, still: str, moving: str) -> Floats:
+        """`still_from_moving`, rounded like a path."""
+        return np.asarray(np.round(np.linalg.solve(self.rest_poses[still], self.rest_poses[moving]), 10) + 0.0)
+
     def relative_path(
         self, leg: Leg, still: str, moving: str, corners: Floats, chord_m: float = CHORD_ERROR_M
     ) -> Floats:

@@ -41,7 +41,7 @@ def clear_pair(
     near = _NearPieces(paths, play)
     pending = near.among(bodies[0].pieces, bodies[1].pieces) if play else []
     changes = 0
-    while pending and changes < MOST_CHANGES:
+    while (pending := pending or _patched(bodies, near)) and changes < MOST_CHANGES:
         pieces = pending.pop()
         if not all(piece in body.pieces for piece, body in zip(pieces, bodies, strict=True)):
             continue
@@ -58,6 +58,7 @@ def clear_pair(
             changes += 1
         if filtered and (bodies[0].splits + bodies[1].splits > MOST_FILTERED_SPLITS or changes > MOST_CHANGES // 8):
             return None, None
+    _patched(bodies, near)
     return tuple(body.new_shapes() for body in bodies)
 
 
@@ -71,6 +72,8 @@ class _NearPieces:
     def among(
         self, still: Sequence[ColliderPiece], moving: Sequence[ColliderPiece]
     ) -> list[tuple[ColliderPiece, ColliderPiece]]:
+        if not (still and moving):
+            return []
         lows = np.array([piece.box[0] for piece in still]) - self._gap
         highs = np.array([piece.box[1] for piece in still]) + self._gap
         near = np.zeros((len(still), len(moving)), dtype=bool)
@@ -78,6 +81,12 @@ class _NearPieces:
             rows = np.flatnonzero(((low.min(axis=0) < highs) & (high.max(axis=0) > lows)).all(axis=1))
             near[rows, column] = ((low < highs[rows, None]) & (high > lows[rows, None])).all(axis=2).any(axis=1)
         return [(still[row], moving[column]) for row, column in np.argwhere(near)]
+
+
+def _patched(bodies: Sequence[BodyPieces], near: _NearPieces) -> list[tuple[ColliderPiece, ColliderPiece]]:
+    """Patch both bodies, and give the pairs of pieces that the patches may have brought into conflict."""
+    still, moving = (body.patched() for body in bodies)
+    return near.among(still, bodies[1].pieces) + near.among(bodies[0].pieces, moving)
 
 
 def _split(bodies: Sequence[BodyPieces], pieces: Sequence[ColliderPiece], conflict: Conflict) -> Change | None:

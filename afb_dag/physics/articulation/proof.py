@@ -27,6 +27,7 @@ from afb_dag.physics.articulation.sweep_findings import (
     opening_gaps,
     rest_overlap,
     rubbing_parts,
+    socket_filtered,
     visual_collision,
 )
 
@@ -81,7 +82,8 @@ def prove_sweep(
         *obstructed_joints(linkage, obstructions),
         *blocked_ranges(linkage),
         *opening_gaps(linkage, gaps, thresholds),
-        *(rest_overlap(overlap) for overlap in swept.overlaps if overlap.bodies in swept.filtered_pairs),
+        *map(rest_overlap, swept.deep_overlaps),
+        *map(socket_filtered, swept.sockets),
     )
     clear = clear_ranges(linkage, [*first_contacts([*swept.collisions, *avoidable]), *swept.stops])
     return SweepProof(linkage.ranges, clear, swept.overlaps, tuple(wrong), tuple(obstructions), fat, gaps, findings)

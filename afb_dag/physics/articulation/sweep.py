@@ -24,6 +24,7 @@ from afb_dag.physics.articulation.kinematics import is_robot, roots
 from afb_dag.physics.articulation.linkage import CHORD_ERROR_M, Leg, Linkage
 from afb_dag.physics.articulation.links import INNER_TOLERANCE
 from afb_dag.physics.articulation.pair_sweep import Leeway, Overlap, PairSweep, overlap_at_rest, sweep_pair
+from afb_dag.physics.articulation.sockets import is_socket
 
 NEAR = 0.02
 """Bodies whose boxes stay farther apart than this share of their size are not swept, nor are their colliders."""
@@ -67,7 +68,7 @@ class RestSweep:
     """What happens when each independent joint moves alone. Pairs have the larger body first.
 
     `rubs` are overlaps that are too shallow to be collisions. `stops` are coordinates a little short of where a
-    robot strikes itself.
+    robot strikes itself, and `sockets` its links that sit in each other.
     """
 
     overlaps: tuple[RestOverlap, ...] = ()
@@ -75,10 +76,15 @@ class RestSweep:
     rubs: tuple[Collision, ...] = ()
     passages: tuple[Passage, ...] = ()
     stops: tuple[tuple[Leg, float], ...] = ()
+    sockets: tuple[Pair, ...] = ()
+
+    @property
+    def deep_overlaps(self) -> list[RestOverlap]:
+        return [overlap for overlap in self.overlaps if overlap.depth_m > FILTERED * overlap.allowed_m]
 
     @property
     def filtered_pairs(self) -> list[Pair]:
-        return [overlap.bodies for overlap in self.overlaps if overlap.depth_m > FILTERED * overlap.allowed_m]
+        return [*(overlap.bodies for overlap in self.deep_overlaps), *self.sockets]
 
 
 class Sweeper:
@@ -145,9 +151,6 @@ class Sweeper:
         chord_m = max(CHORD_ERROR_M, self.is_robot * ROBOT_CHORD * (leeway or self.leeway(pair)).allowed_m)
         return self.linkage.relative_path(leg, *pair, self._corners[pair[1]], chord_m)
 
-    def at_rest(self, pair: Pair) -> Floats:
-        return np.asarray(np.round(np.linalg.solve(*(self.linkage.rest_poses[name] for name in pair)), 10) + 0.0)
-
     def from_rest(self, every_pair: bool = True) -> RestSweep:
         """Without `every_pair`, only of the bodies between which there is one degree of freedom."""
         pairs = [pair for pair in self._near_legs if every_pair or self.has_one_freedom(pair)]
@@ -163,6 +166,7 @@ class Sweeper:
             tuple(hit for pair in pairs for hit in swept[pair].rubs),
             tuple(self._up_to(stops, passages) if self.is_robot else passages),
             tuple((whole, shortened.end) for whole, shortened in stops.items()),
+            tuple(socket for pair in pairs for socket in swept[pair].sockets),
         )
 
     def _pair_from_rest(self, pair: Pair, stops: dict[Leg, Leg]) -> RestSweep:
@@ -171,8 +175,10 @@ class Sweeper:
         legs = {leg: leg for leg in self._near_legs[pair]}
         if self.is_robot and not self.has_one_freedom(pair):
             still, moving = (self.surfaces[name] for name in pair)
-            rest = self.memo(overlap_at_rest, still, moving, self.at_rest(pair), leeway.allowed_m)
+            rest = self.memo(overlap_at_rest, still, moving, self.linkage.at_rest(*pair), leeway.allowed_m)
             alone = RestSweep(self._rest_overlaps(pair, rest))
+            if not alone.deep_overlaps and is_socket(self.linkage, self.surfaces, pair, self.memo):
+                return replace(alone, sockets=(pair,))
             if alone.filtered_pairs or frozenset(pair) in self._filtered:
                 return alone
             legs = {stops.get(leg, leg): leg for leg in legs if self._gets_near(pair, leg, stops.get(leg, leg))}
@@ -240,7 +246,7 @@ class Sweeper:
 
     def sweep(self, pair: Pair, legs: Sequence[Leg], leeway: Leeway, excuse_rest: bool = True) -> PairSweep:
         paths = tuple(self.path(pair, leg, leeway) for leg in legs)
-        at_rest = self.at_rest(pair) if excuse_rest else None
+        at_rest = self.linkage.at_rest(*pair) if excuse_rest else None
         in_full = self.has_one_freedom(pair) or not self.is_robot
         still, moving = (self.surfaces[name] for name in pair)
         return self.memo(sweep_pair, still, moving, at_rest, paths, leeway, in_full)

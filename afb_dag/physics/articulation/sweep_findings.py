@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from afb_dag.model.findings import Finding, Severity
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.wording import millimetres, point_text
+from afb_dag.physics.articulation.contact_filter import Pair
 from afb_dag.physics.articulation.diagnosis import Diagnosis
 from afb_dag.physics.articulation.gaps import Gap
 from afb_dag.physics.articulation.linkage import Linkage
@@ -114,6 +115,14 @@ def rest_overlap(overlap: RestOverlap) -> Finding:
     )
     finding = Finding("rest_overlap", "info", message, actual=millimetres(overlap.depth_m), place=overlap.bodies[1])
     return finding.at(None, overlap.point_m)
+
+
+def socket_filtered(pair: Pair) -> Finding:
+    message = (
+        f"{' and '.join(pair)} sit in each other across a joint with several axes. "
+        "Like the two sides of any joint, they do not collide in simulation, and only the limits keep them apart."
+    )
+    return Finding("socket_filtered", "info", message, place=pair[1])
 
 
 def _event(linkage: Linkage, hit: Collision) -> str:

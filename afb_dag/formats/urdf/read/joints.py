@@ -131,9 +131,11 @@ def _joints(element: Element, parent: str | None, link: str, findings: list[Find
         joints = _planar(joint) if kind == "planar" else gimbal(joint)
         findings.append(split_finding(name, kind, joints))
         return joints
-    limits = None if kind == "continuous" else _limits(limit)
-    if limit is None and kind != "continuous":
-        message = f"The {kind} joint {name} has no <limit>, so it is read as unlimited."
+    # A <limit> with only an effort and a velocity is how wheels are often written, and MuJoCo lets them turn.
+    is_bounded = limit is not None and not {"lower", "upper"}.isdisjoint(limit.attrib)
+    limits = _limits(limit) if is_bounded and kind != "continuous" else None
+    if not is_bounded and kind != "continuous":
+        message = f"The {kind} joint {name} has no lower or upper limit, so it is read as unlimited."
         findings.append(Finding("joint_without_limit", "warning", message, "Add lower and upper limits.", place=name))
     return [replace(joint, limits=limits, mimic=_mimic(element.find("mimic")))]
 
