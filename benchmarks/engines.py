@@ -1,4 +1,4 @@
-"""The corpus's objects and furniture in MuJoCo, PhysX and Bullet, against the targets for one behaviour everywhere.
+"""The corpus's objects, furniture and grippers in MuJoCo, PhysX and Bullet, against the targets for one behaviour.
 
     python -m benchmarks.engines CORPUS WORK [NAME...]
 
@@ -35,8 +35,6 @@ from afb_dag.simulation.staging import Staging
 from benchmarks.corpus import make_library
 
 ENGINES = ("mujoco", "physx", "bullet")
-GRIPPERS = ("franka_hand", "robotiq_2f_85", "xarm7_gripper")
-"""Articulated, but not furniture. They are left out unless named."""
 VESSELS = ("mug", "bowl", "cups", "pot", "bin", "pitcher", "holder")
 ONE_BALL = ContainmentSetup(count=1, diameter_mm=20)
 EXAMPLE_FRICTION = {"revolute": 0.2, "prismatic": 2.5}
@@ -70,7 +68,7 @@ def rigid_figures(name: str, each: dict[str, Specimen]) -> Iterator[Figure]:
     if each["mujoco"].assembly.fixed:
         return
     yield RESTING, *spread({key: placement(floor_rig(one)).measured("penetration_mm") for key, one in each.items()})
-    if any(word in name for word in VESSELS):
+    if any(word in name.split("_") for word in VESSELS):
         trials = {key: containment(one, ONE_BALL) for key, one in each.items()}
         if trials["mujoco"].passed:
             yield BALL, *spread({key: trial.measured("lowest_ball_mm") for key, trial in trials.items()})
@@ -100,6 +98,8 @@ def joint_figures(name: str, physics: ItemPhysics) -> Iterator[Figure]:
             whole.isolate(linkage.rest)
             world = whole.locked_but(linkage.moved[joint])
             far = 0.02 * state.friction * HOLD_S / (2 * state.inertia / HOLD_S + state.damping)
+            # A light joint would reach its stop first.
+            far = min(far, np.ptp(linkage.ranges[joint]) / 4)
             low, high = 0.0, 2 * state.friction
             for _ in range(8):
                 world.isolate(state.coordinates)
@@ -141,7 +141,7 @@ def main() -> None:
     corpus, work = map(Path, sys.argv[1:3])
     library = work / "library"
     names = make_library(corpus, library, ["objects", "articulated"])
-    names = sys.argv[3:] or [name for name in names if name not in GRIPPERS]
+    names = sys.argv[3:] or names
     (library / "library.yaml").write_text(f"defaults: {{engines: [{', '.join(ENGINES)}]}}\n")
     afb_dag.build(library, out=work / "out", only=names, jobs=1)
     outputs = Outputs(work / "out")

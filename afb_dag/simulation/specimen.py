@@ -11,6 +11,7 @@ from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mjcf.write.runtime import with_source_options
 from afb_dag.formats.mjcf.write.source_contacts import source_contacts
 from afb_dag.formats.mjcf.write.writer import write_mjcf
+from afb_dag.geometry.convex import convex_points
 from afb_dag.geometry.meshes import concatenate, extent, transform_mesh
 from afb_dag.geometry.spatial.stable_poses import Resting
 from afb_dag.model.arrays import Floats, Mesh
@@ -116,7 +117,7 @@ class Specimen:
         return self.in_mujoco.spec(staging)
 
     def floor(self, thickness_m: float | None = None) -> Floor:
-        return Floor(thickness_m, half_side_m=4 * self.assembly.size_m + 1)
+        return Floor(thickness_m, half_side_m=4 * self.assembly.size_m + 1, like=self.bearing)
 
     @property
     def standoff_m(self) -> float:
@@ -169,11 +170,29 @@ class Specimen:
         parts = [part.name for body in self.physics.scene.bodies if body.name in bodies for part in body.parts]
         return [materials.bodies[body] for body in bodies] + [materials.parts[p] for p in parts if p in materials.parts]
 
+    @cached_property
+    def bearing(self) -> tuple[Contact, ...]:
+        """The values of the colliders on which it stands, or which are within its tolerance of the floor."""
+        if len({(one.static_friction, one.dynamic_friction) for one in self.contacts}) == 1:
+            return tuple(self.contacts)
+        item = ExportedItem.of("item", self.physics).assembly(self.assembly.bodies)
+        ups = {body.name: (self.resting.home.world_from_item @ body.item_from_body)[2] for body in item.scene.bodies}
+        heights = [
+            ((convex_points(shape) @ ups[body][:3]).min() + ups[body][3], contact)
+            for body, shapes in item.shapes.items()
+            for shape, contact in shapes
+        ]
+        reach = min(height for height, _ in heights) + self.tolerance_m + self.resting_depth_m
+        return tuple(contact for height, contact in heights if height <= reach)
+
+    @property
+    def source_frictions(self) -> list[float]:
+        """The records have one friction for each body, where the colliders of an MJCF source may have several."""
+        return [float(floats(geom["friction"])[0]) for geom in self._geoms if "friction" in geom]
+
     @property
     def frictions(self) -> Floats:
-        """The records have one for each body, where the colliders of an MJCF source may have several."""
-        stated = [floats(geom["friction"])[0] for geom in self._geoms if "friction" in geom]
-        return np.array([*(contact.dynamic_friction for contact in self.contacts), *stated])
+        return np.array([*(contact.dynamic_friction for contact in self.contacts), *self.source_frictions])
 
     @property
     def restitution(self) -> float:

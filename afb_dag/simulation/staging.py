@@ -43,6 +43,8 @@ class Floor:
     height_m: float = 0.0
     half_side_m: float = 1.0
     """Of a plate."""
+    like: tuple[Contact, ...] = ()
+    """For an engine that averages, the values of what stands on it. By default, all of the item's."""
 
 
 @dataclass(frozen=True, eq=False)

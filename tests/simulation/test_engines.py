@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from afb_dag.formats.exported import ExportedItem
-from afb_dag.geometry.frames import frame
+from afb_dag.geometry.convex import transform_convex
+from afb_dag.geometry.frames import frame, rotation_about
 from afb_dag.model.errors import InputError
-from afb_dag.model.joints import Drive, Latch, Mimic
+from afb_dag.model.fittings import Fitting, Fittings
+from afb_dag.model.joints import Drive, Latch, Mimic, Tendon
 from afb_dag.model.materials import MaterialRecord
 from afb_dag.model.settings.joints import JointThresholds
 from afb_dag.model.settings.runtime import SimulationSettings
@@ -19,6 +22,7 @@ from afb_dag.model.settings.tasks import (
     ScenarioLimits,
     TaskSettings,
 )
+from afb_dag.model.shapes import Hull
 from afb_dag.physics.articulation.linkage import Linkage
 from afb_dag.simulation import extras
 from afb_dag.simulation.engines.in_bullet import Bullet
@@ -123,6 +127,65 @@ def test_a_follower_follows_and_loads_its_leader(engine):
     world.push("lead", 0.2)
     world.advance(200)
     assert world.position("follow") == pytest.approx(-world.position("lead") / 2, rel=0.02)
+
+
+def test_a_tendon_over_a_leader_and_its_follower_drives_them(engine):
+    item = geared()
+    tendon = Tendon("pull", (("lead", 0.5), ("follow", -2.0)), Drive(20.0, 1.0, target=0.03))
+    item = replace(item, mechanism=replace(item.mechanism, tendons=(tendon,)))
+    assert (engine(item).lacks(), joint_failures(engine, item)) == ([], set())
+    world = engine(item).world(Staging())
+    world.advance(1000)
+    assert world.position("lead") == pytest.approx(0.03 / 1.5, rel=0.02)
+
+
+def test_light_followers_are_not_held_back(engine):
+    names = ("case", "lead", "left", "right")
+    bodies = {name: [box((0.03, 0.01, 0.01), (0.015, 0.1 * n, 0))] for n, name in enumerate(names)}
+    joints = [joint("mount", "fixed", None, "case")]
+    for n, name in enumerate(names[1:], 1):
+        mimic = Mimic("lead") if n > 1 else None
+        joints.append(joint(name, "revolute", "case", name, at=(0, 0.1 * n, 0), limits=(-0.5, 0.5), mimic=mimic))
+    assert joint_failures(engine, records(bodies, joints=joints, mass_kg=0.01)) == set()
+
+
+def test_a_drive_does_not_outlive_its_trial(engine):
+    world = engine(cupboard(damping=0.2, drive=Drive(1.0, 0.1, target=0.1))).world(Staging())
+    world.advance(1)
+    world.isolate({})
+    world.advance(100)
+    assert world.position("opening") == pytest.approx(0, abs=1e-6)
+
+
+def test_a_sharp_hull_rests_on_its_face_and_a_ball_comes_to_rest_in_a_trough(engine):
+    wedge = Hull(np.array([(x, y, z) for y in (-0.03, 0.03) for x, z in ((-0.05, 0), (0.05, 0), (0.05, 0.02))]))
+    assert abs(placement(floor_rig(within(engine, records([wedge])))).measured("penetration_mm")) < 0.1
+    slopes = [
+        box((0.1, 0.3, 0.004), (side * 0.045, 0, 0.007), rotation_about((0, 1, 0), -side * 0.2)) for side in (-1, 1)
+    ]
+    trough = within(
+        engine, records([*tray(0.3, 0.1), *(transform_convex(frame(position=(0, 0, 0.02)), s) for s in slopes)])
+    )
+    height = containment(trough, ContainmentSetup(count=1, diameter_mm=20)).measured("lowest_ball_mm")
+    assert height == pytest.approx(27 - 45 * np.tan(0.2) + 12 / np.cos(0.2), abs=0.5)
+
+
+def test_the_friction_of_what_an_item_stands_on_is_what_is_predicted(engine):
+    bodies = {"foot": [box(SIDES)], "knob": [box((0.02,) * 3, (0, 0, 0.03))]}
+    item = records(bodies, joints=[joint("weld", "fixed", "foot", "knob")])
+    contacts = item.materials.bodies
+    rough = replace(contacts["knob"], static_friction=1.0, dynamic_friction=1.0)
+    trial = slide(within(engine, replace(item, materials=MaterialRecord(contacts | {"knob": rough}))))
+    assert (trial.measures[0].predicted, trial.measured("friction")) == pytest.approx((0.5, 0.5), abs=0.01)
+
+
+@pytest.mark.parametrize(("stiffness", "failures"), [(20.0, set()), (30.0, {"drive"})])
+def test_in_mujoco_the_drive_trial_runs_the_sources_own_servo(stiffness, failures):
+    item = cupboard(damping=0.2, drive=Drive(20.0, 4.0))
+    law = {"gear": "2", "gainprm": "1", "biastype": "affine", "biasprm": f"0 {-stiffness / 4} -1"}
+    servo = Fitting("actuator", "general", {"name": "servo", "joint": "opening", **law})
+    item = replace(item, mechanism=replace(item.mechanism, fittings=Fittings((servo,))))
+    assert joint_failures(lambda saved: specimen(saved).engine, item) == failures
 
 
 @pytest.mark.parametrize("kind", [None, Physx, Bullet])

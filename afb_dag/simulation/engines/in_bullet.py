@@ -13,6 +13,7 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.materials import Contact
 from afb_dag.simulation.engines.rebuilt import RebuiltWorld, RecordedEngine
 from afb_dag.simulation.loading.bullet_client import (
+    LOOP_ITERATIONS,
     MARGIN_M,
     BulletClient,
     add_to_bullet,
@@ -144,7 +145,7 @@ class Bullet(RecordedEngine):
     def settings(self) -> Mapping[str, object]:
         return {
             "timestep_s": self.timestep_s,
-            "iterations": SOLVER_ITERATIONS,
+            "iterations": LOOP_ITERATIONS if self.item.mechanism.loops else SOLVER_ITERATIONS,
             "hull_margin_m": MARGIN_M,
             "floor": "a friction and a restitution of 1, since Bullet multiplies the two",
         }

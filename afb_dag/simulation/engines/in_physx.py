@@ -38,7 +38,7 @@ class PhysxWorld(RebuiltWorld):
 
     def yielding_contact(self) -> Contact:
         """PhysX averages, so these are the middle of the item's own."""
-        contacts = self.contacts()
+        contacts = self.floor.like if self.floor and self.floor.like else self.contacts()
         values = np.array([(one.static_friction, one.dynamic_friction, one.restitution) for one in contacts])
         static, dynamic, restitution = (values.min(axis=0) + values.max(axis=0)) / 2
         return replace(contacts[0], static_friction=static, dynamic_friction=dynamic, restitution=restitution)

@@ -8,10 +8,13 @@ from typing import Any
 
 import numpy as np
 import pybullet
+from scipy.optimize import linprog
+from scipy.spatial import HalfspaceIntersection
 
 from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.urdf.write.contacts import is_mesh
 from afb_dag.formats.urdf.write.writer import pieces, urdf_document
+from afb_dag.geometry.canonical import distinct_points
 from afb_dag.geometry.convex import convex_mesh
 from afb_dag.geometry.frames import frame, quaternion_from_rotation, rotation_from_quaternion
 from afb_dag.geometry.meshes import area_vectors
@@ -26,12 +29,13 @@ from afb_dag.simulation.loading.loaded import LoadedItem
 
 MARGIN_M = 0.001
 """Bullet pads every hull that it reads by this much, and has no call that changes it."""
+LOOP_ITERATIONS = 200
+"""With Bullet's 50, a loop of light links does not pass its joints' friction on."""
 _MOST_INSET = 0.9
-"""Of a hull's depth at its middle, so that a thin one keeps a volume."""
-_MOST_CORNER_MOVE = np.sqrt(3)
-"""In margins: what the corner of a box needs. A sharper one would lose its tip."""
-_NEARLY_FLAT = 0.05
-"""Faces at a corner that differ by less than about this many radians count as one plane."""
+"""Of the radius of the largest ball in a hull, so that a thin one keeps a volume."""
+_SLIVER = 1e-9
+_CORNER_DECIMALS = 3
+"""Of a margin. Qhull splits a corner at which more than three faces meet."""
 _ANCHOR = "world.anchor"
 _FLAGS = (
     pybullet.URDF_USE_INERTIA_FROM_FILE
@@ -78,6 +82,8 @@ def add_to_bullet(
         handles, indices = zip(loaded.bodies[first], loaded.bodies[second], strict=True)
         client.setCollisionFilterPair(*handles, *indices, False)
     set_joints(client, item, loaded.joints)
+    if item.mechanism.loops and client.getPhysicsEngineParameters()["numSolverIterations"] < LOOP_ITERATIONS:
+        client.setPhysicsEngineParameter(numSolverIterations=LOOP_ITERATIONS)
     for loop in item.mechanism.loops:
         ends = [loaded.bodies[body] for body in loop.bodies]
         anchor = world_from_item @ [*loop.anchor_m, 1.0]
@@ -112,19 +118,21 @@ def as_position_and_turn(pose: Floats) -> tuple[list[float], list[float]]:
 
 @lru_cache(maxsize=4096)
 def _inset(shape: Convex) -> Convex:
-    """A hull that, once Bullet has padded it, has its faces where this one's are."""
+    """A hull that, once Bullet has padded it, has its faces where this one's are, and its edges rounded.
+
+    One that is thinner than two margins stands proud by what it lacks.
+    """
     if not is_mesh(shape):
         return shape
     mesh = convex_mesh(shape)
     areas = area_vectors(mesh)
-    normals = areas / np.linalg.norm(areas, axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
-    depths = np.einsum("fi,fi->f", normals, mesh.vertices[mesh.faces[:, 0]] - mesh.vertices.mean(axis=0))
-    inset = min(MARGIN_M, _MOST_INSET * depths[normals.any(axis=1)].min())
-    moves = np.array(
-        [
-            np.linalg.lstsq(around, np.ones(len(around)), rcond=_NEARLY_FLAT)[0]
-            for around in (normals[(mesh.faces == vertex).any(axis=1)] for vertex in range(len(mesh.vertices)))
-        ]
-    )
-    moves /= np.maximum(np.linalg.norm(moves, axis=1, keepdims=True) / _MOST_CORNER_MOVE, 1.0)
-    return Hull(mesh.vertices - inset * moves)
+    sizes = np.linalg.norm(areas, axis=1)
+    # A sliver's normal is mostly rounding.
+    sound = sizes > _SLIVER * sizes.max()
+    normals = areas[sound] / sizes[sound, None]
+    middle = mesh.vertices.mean(axis=0)
+    reaches = ((mesh.vertices - middle) @ normals.T).max(axis=0) / MARGIN_M
+    *centre, radius = linprog([0, 0, 0, -1], np.c_[normals, np.ones(len(normals))], reaches, bounds=(None, None)).x
+    planes = np.c_[normals, min(1.0, _MOST_INSET * radius) - reaches]
+    corners = HalfspaceIntersection(planes, np.array(centre), qhull_options="QJ").intersections
+    return Hull(middle + MARGIN_M * distinct_points(corners.round(_CORNER_DECIMALS)))

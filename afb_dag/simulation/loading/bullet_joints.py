@@ -8,13 +8,12 @@ import numpy as np
 import pybullet
 
 from afb_dag.formats.exported import ExportedItem
-from afb_dag.formats.mimics import with_direct_mimics
+from afb_dag.formats.mimics import with_direct_mimics, with_tendons_on_leaders
 from afb_dag.model.exports import TOKEN_INERTIAL, exported_inertial
 from afb_dag.model.joints import Joint
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.scene import Body
-from afb_dag.physics.articulation.kinematics import ancestry, joint_line
-from afb_dag.physics.mass.inertia import transform_inertial
+from afb_dag.simulation.loading.inertias import felt_inertias
 
 UNLIMITED = 1e9
 """A force that no item reaches."""
@@ -37,7 +36,9 @@ class Link(NamedTuple):
 
 
 def bullet_lacks(item: ExportedItem) -> list[str]:
-    return [f"the driven tendon {tendon.name}" for tendon in item.mechanism.tendons if tendon.drive]
+    return [
+        f"the driven tendon {tendon.name}" for tendon in with_tendons_on_leaders(item.mechanism).tendons if tendon.drive
+    ]
 
 
 def with_rotors(item: ExportedItem) -> ExportedItem:
@@ -70,8 +71,10 @@ def with_rotors(item: ExportedItem) -> ExportedItem:
 def set_joints(client: Any, item: ExportedItem, links: Mapping[str, Link]) -> None:
     timestep_s = client.getPhysicsEngineParameters()["fixedTimeStep"]
     held = {latch.joint: latch.position for latch in item.mechanism.latches if latch.engaged}
-    moving = [joint for joint in with_direct_mimics(item.mechanism).joints if joint.kind != "fixed"]
-    inertias = _felt_inertias(item)
+    moving = [
+        joint for joint in with_direct_mimics(with_tendons_on_leaders(item.mechanism)).joints if joint.kind != "fixed"
+    ]
+    inertias = felt_inertias(item)
     for joint in moving:
         link = links[joint.name]
         _set_drive(client, link, joint, inertias[joint.name], timestep_s)
@@ -94,6 +97,8 @@ def _set_drive(client: Any, link: Link, joint: Joint, inertia: float, timestep_s
     over, with the gains that make the velocity it sets that of one implicit step.
     """
     client.changeDynamics(*link, jointDamping=min(joint.damping, _STABLE * inertia / timestep_s))
+    # A PD controller outlives `resetSimulation`, and would act on whichever body then gets its id.
+    client.setJointMotorControl2(*link, pybullet.PD_CONTROL, positionGain=0.0, velocityGain=0.0, force=0.0)
     client.setJointMotorControl2(*link, pybullet.VELOCITY_CONTROL, targetVelocity=0.0, force=joint.friction)
     drive = joint.drive
     if drive is None or not (drive.stiffness or drive.damping):
@@ -110,36 +115,6 @@ def _set_drive(client: Any, link: Link, joint: Joint, inertia: float, timestep_s
     gains = {"positionGain": spring / total, "velocityGain": (damper + spring) / total}
     speed = drive.target_velocity * damper / (damper + spring)
     client.setJointMotorControl2(*link, pybullet.POSITION_CONTROL, targetVelocity=speed, **law, **gains)
-
-
-def _felt_inertias(item: ExportedItem) -> dict[str, float]:
-    """The inertia that a load on each moving joint meets in the reference pose, with all else free.
-
-    Bullet's own `calculateMassMatrix` fails on a tensor that rounding has left a hair from symmetric.
-    """
-    moving = {joint.name: joint for joint in item.mechanism.joints if joint.kind != "fixed"}
-    if not moving:
-        return {}
-    chains = ancestry(item.scene, item.mechanism)
-    tops = {name: chain[0].parent if chain else name for name, chain in chains.items()}
-    floating = {top: len(moving) + 6 * n for n, top in enumerate(dict.fromkeys(filter(None, tops.values())))}
-    columns = {name: n for n, name in enumerate(moving)}
-    lines = {name: joint_line(item.scene, joint) for name, joint in moving.items()}
-    matrix = np.zeros((len(moving) + 6 * len(floating),) * 2)
-    for body in item.scene.bodies:
-        mass = transform_inertial(body.item_from_body, exported_inertial(item.mass.bodies, body.name))
-        linear, angular = np.zeros((2, 3, len(matrix)))
-        for joint in (joint for joint in chains[body.name] if joint.name in moving):
-            anchor, axis = lines[joint.name]
-            turns = joint.kind == "revolute"
-            linear[:, columns[joint.name]] = np.cross(axis, mass.centre_m - anchor) if turns else axis
-            angular[:, columns[joint.name]] = axis * turns
-        if top := tops[body.name]:
-            base = slice(floating[top], floating[top] + 6)
-            linear[:, base] = np.hstack([np.eye(3), np.cross(np.eye(3), mass.centre_m).T])
-            angular[:, base] = np.eye(3, 6, 3)
-        matrix += mass.mass_kg * linear.T @ linear + angular.T @ mass.inertia_kg_m2 @ angular
-    return dict(zip(moving, (1 / np.diag(np.linalg.inv(matrix))).tolist(), strict=False))
 
 
 def _add_gear(client: Any, follower: Link, leader: Link, **values: float) -> None:

@@ -8,17 +8,25 @@ from typing import Any
 import numpy as np
 from sapien import physx
 
+from afb_dag.formats.exported import ExportedItem
 from afb_dag.formats.mimics import with_direct_mimics
 from afb_dag.model.arrays import Floats
 from afb_dag.model.joints import Drive, Joint, Mechanism
 from afb_dag.model.scene import Scene
 from afb_dag.physics.articulation.kinematics import joint_line
+from afb_dag.simulation.loading.inertias import felt_inertias
 
 UNLIMITED = float(np.finfo(np.float32).max)
-STICKING_S_M = 1e6
+STICKING_S_M = 1e7
 """Dry friction is a damper that saturates. It does so at the inverse of this speed, in metres or radians a second."""
 MIMIC_STIFFNESS = 1e5
-"""PhysX 5.3 has no mimic joint, so a stiff tendon stands for one. A stiffer one drags on the joints."""
+"""PhysX 5.3 has no mimic joint, so a stiff tendon stands for one."""
+_LEAST_HINGE_STIFFNESS = 1e3
+"""A follower then lags by a quarter of a degree under 4 N m, which is a hard squeeze for a light finger."""
+_RESOLVED = 0.5
+"""A spring drags on its joints where its stiffness times a substep's square is over this share of the inertia."""
+_MOST_ITERATIONS = 64
+"""A step's time grows with them."""
 
 
 def set_motion(native: Any, joint: Joint, in_parent: Any, in_child: Any) -> None:
@@ -63,7 +71,7 @@ def add_loop(bodies: Sequence[Any], anchors: Sequence[Any]) -> None:
 
 def with_tendon_paths(mechanism: Mechanism) -> Mechanism:
     """A tendon cannot cross a fixed joint, so one on its path becomes a slide with no travel."""
-    crossed = {joint.name for weights, _ in _couplings(mechanism) for joint in _path(mechanism, weights)}
+    crossed = {joint.name for weights, _ in _couplings(mechanism, {}) for joint in _path(mechanism, weights)}
     joints = [
         replace(joint, kind="prismatic", limits=(0.0, 0.0))
         if joint.kind == "fixed" and joint.name in crossed
@@ -73,13 +81,17 @@ def with_tendon_paths(mechanism: Mechanism) -> Mechanism:
     return replace(mechanism, joints=tuple(joints))
 
 
-def add_couplings(links: Mapping[str | None, Any], scene: Scene, mechanism: Mechanism) -> None:
+def add_couplings(links: Mapping[str | None, Any], piece: ExportedItem, timestep_s: float) -> None:
     """Mimic joints and driven tendons. A tendon in PhysX has no force limit."""
-    for weights, drive in _couplings(mechanism):
+    scene = piece.scene
+    mechanism = piece.mechanism
+    articulation = next(iter(links.values())).articulation
+    stiffnesses = _tune_mimics(articulation, piece, timestep_s)
+    for weights, drive in _couplings(mechanism, stiffnesses):
         path = _path(mechanism, weights)
         chain = [links[path[0].parent], *(links[joint.child] for joint in path)]
         shares = [0.0, *(weights.get(joint.name, 0.0) for joint in path)]
-        chain[0].articulation.create_fixed_tendon(
+        articulation.create_fixed_tendon(
             chain,
             shares,
             [0.0, *_torque_shares(scene, path, weights)],
@@ -87,6 +99,26 @@ def add_couplings(links: Mapping[str | None, Any], scene: Scene, mechanism: Mech
             stiffness=drive.stiffness,
             damping=drive.damping,
         )
+
+
+def _tune_mimics(articulation: Any, piece: ExportedItem, timestep_s: float) -> dict[str, float]:
+    """Each follower's stiffness. A light one gets a softer spring, and then the substeps that resolve it.
+
+    A pass over the velocities also drags on joints that are coupled, so such an articulation has none.
+    """
+    followers = [joint for joint in piece.mechanism.joints if joint.mimic]
+    if followers or piece.mechanism.loops:
+        articulation.solver_velocity_iterations = 0
+    inertias = felt_inertias(piece) if followers else {}
+    usual = articulation.solver_position_iterations
+    stiffnesses = {}
+    for joint in followers:
+        resolved_in_one = _RESOLVED * (inertias[joint.name] + joint.armature) / timestep_s**2
+        least = _LEAST_HINGE_STIFFNESS if joint.kind == "revolute" else MIMIC_STIFFNESS
+        stiffnesses[joint.name] = float(np.clip(resolved_in_one * usual**2, least, MIMIC_STIFFNESS))
+        needed = min(round((stiffnesses[joint.name] / resolved_in_one) ** 0.5), _MOST_ITERATIONS)
+        articulation.solver_position_iterations = max(needed, articulation.solver_position_iterations)
+    return stiffnesses
 
 
 def _torque_shares(scene: Scene, path: Sequence[Joint], weights: Mapping[str, float]) -> list[float]:
@@ -101,11 +133,12 @@ def _torque_shares(scene: Scene, path: Sequence[Joint], weights: Mapping[str, fl
     return shares[::-1]
 
 
-def _couplings(mechanism: Mechanism) -> Iterator[tuple[dict[str, float], Drive]]:
+def _couplings(mechanism: Mechanism, stiffnesses: Mapping[str, float]) -> Iterator[tuple[dict[str, float], Drive]]:
     """The weights of some joints' coordinates, and the drive on their sum."""
     for joint in with_direct_mimics(mechanism).joints:
         if mimic := joint.mimic:
-            yield {joint.name: 1.0, mimic.joint: -mimic.multiplier}, Drive(MIMIC_STIFFNESS, 0.0, mimic.offset)
+            spring = Drive(stiffnesses.get(joint.name, MIMIC_STIFFNESS), 0.0, mimic.offset)
+            yield {joint.name: 1.0, mimic.joint: -mimic.multiplier}, spring
     for tendon in mechanism.tendons:
         if tendon.drive:
             yield dict(tendon.joints), tendon.drive

@@ -11,6 +11,7 @@ import sapien
 from sapien import physx
 
 from afb_dag.formats.exported import ExportedItem
+from afb_dag.formats.mimics import with_tendons_on_leaders
 from afb_dag.formats.urdf.write.writer import pieces
 from afb_dag.geometry.frames import frame, quaternion_from_rotation, rotation_with_z
 from afb_dag.model.arrays import Floats
@@ -41,7 +42,9 @@ def add_to_physx(
     loaded = LoadedItem()
     groups = _ignore_groups(item)
     filter_id = next(_FILTER_IDS) % 0xFFFF + 1
-    for piece in (replace(piece, mechanism=with_tendon_paths(piece.mechanism)) for piece in pieces(item)):
+    for piece in (
+        replace(piece, mechanism=with_tendon_paths(with_tendons_on_leaders(piece.mechanism))) for piece in pieces(item)
+    ):
         components = _components(piece)
         top = next(iter(components))
         poses = {None: np.eye(4)} | {body.name: body.item_from_body for body in piece.scene.bodies}
@@ -63,7 +66,7 @@ def add_to_physx(
             set_motion(loaded.joints[joint.name], joint, *map(as_pose, joint_frames_along_x(joint)))
         entities[0].pose = as_pose(world_from_item @ poses[top])
         if piece.mechanism.joints:
-            add_couplings(components, piece.scene, piece.mechanism)
+            add_couplings(components, piece, scene.timestep)
         for entity in entities:
             scene.add_entity(entity)
         _finish(piece, components, scene.timestep)

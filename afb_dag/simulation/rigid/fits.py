@@ -31,6 +31,8 @@ _BALL_KG_M3 = 1000.0
 _BALL_INTERVAL_S = 0.1
 _CALM_S = 0.4
 """The least time for a ball to clear the next one's place, and for a spilt one to fall away."""
+_STOPPING_FALLS = 6
+"""A ball rolls from the rim of a bowl to its bottom in about two fall times, and is stopped there a few times."""
 _FROM_ABOVE = (0.2, -0.4, 1.0)
 """The camera looks into the vessel."""
 _PEG_FORCE_N = 10.0
@@ -90,6 +92,7 @@ def containment(specimen: Specimen, setup: ContainmentSetup) -> Trial:
     rig.run(_SHAKE_S, SAMPLE_S, swing)
     rig.world.set_gravity(GRAVITY * DOWN)
     rig.run(max(_CALM_S, 3 * specimen.fall_time_s), SAMPLE_S)
+    _bring_to_rest(rig, bodies)
     motion = rig.motion()
     centres = motion.poses[:, bodies][..., :3, 3]
     hull = specimen.resting.hull
@@ -109,6 +112,17 @@ def containment(specimen: Specimen, setup: ContainmentSetup) -> Trial:
         fault=fault,
         camera_direction=_FROM_ABOVE,
     )
+
+
+def _bring_to_rest(rig: Rig, balls: list[int]) -> None:
+    """Nothing slows a ball that rolls in a bowl, so each is stopped whenever it starts to climb."""
+
+    def stop_climbers() -> None:
+        for ball in balls:
+            if rig.world.velocity(ball)[2] > 0:
+                rig.world.place(ball, rig.world.pose(ball))
+
+    rig.run(_STOPPING_FALLS * rig.specimen.fall_time_s, SAMPLE_S, stop_climbers)
 
 
 def _waiting_balls(specimen: Specimen, radius_m: float, count: int) -> list[Added]:

@@ -13,7 +13,7 @@ from afb_dag.simulation.engine import GRAVITY, combined_friction
 from afb_dag.simulation.rig import Rig
 from afb_dag.simulation.rigid.floor import settle
 from afb_dag.simulation.specimen import Specimen
-from afb_dag.simulation.staging import Floor, Guide, Staging
+from afb_dag.simulation.staging import Guide, Staging
 from afb_dag.simulation.trials import FINE_SAMPLE_S, SAMPLE_S, Trial, point_track, turn_deg
 
 _RESOLUTION = 0.01
@@ -25,6 +25,9 @@ _SLIDE_S = 0.12
 _HOLD_FALLS = 8
 _HOLD_S = (0.8, 8.0)
 """A load just over the least one takes several fall times to move the item visibly."""
+_RAMP = np.sin(np.linspace(0, np.pi / 2, 30, endpoint=False))
+_RAMP_FALLS = 2
+"""The load rises in these shares, over this many fall times. A sudden one rocks the item, and breaks contacts loose."""
 _EXTRA_LOAD = 0.2
 """The search reaches this far beyond twice the friction, so that it has a range even on ice."""
 _LEAST_HEIGHT_M = 1e-9
@@ -37,7 +40,7 @@ def slide(specimen: Specimen) -> Trial:
     static, static_spread = _friction(specimen, starting=True)
     pull = _OVERPULL * (static + static_spread) + 2 * _RESOLUTION
     guide = Guide(specimen.resting.home.world_from_item, "prismatic", np.eye(3))
-    staging = Staging(specimen.assembly.bodies, locked=True, base=guide, floor=Floor())
+    staging = Staging(specimen.assembly.bodies, locked=True, base=guide, floor=specimen.floor())
     rig = Rig.staged(specimen, staging)
     forward, _, upward = guide.joints
     height = specimen.standoff_m - rig.world.lowest_m()
@@ -108,10 +111,10 @@ def incline(rig: Rig) -> Trial:
 
 
 def _friction(specimen: Specimen, starting: bool = False) -> tuple[float, float]:
-    """The middle and half the width of the range that the item's parts have against the floor, in its engine."""
-    values = specimen.frictions.tolist()
+    """The middle and half the width of the range that its bearing parts have against the floor, in its engine."""
+    values = [*(contact.dynamic_friction for contact in specimen.bearing), *specimen.source_frictions]
     if starting and specimen.engine.has_static_friction:
-        values = [contact.static_friction for contact in specimen.contacts]
+        values = [contact.static_friction for contact in specimen.bearing]
     elif not specimen.other_engine:
         values = [combined_friction(specimen.runtime, own, specimen.runtime.floor_friction) for own in values]
     return (max(values) + min(values)) / 2, (max(values) - min(values)) / 2
@@ -146,6 +149,8 @@ def _breakaway(rig: Rig, hold: Callable[[float, float, Callable[[], bool]], None
 
     def gives_way(load: float) -> bool:
         rig.reset(rest)
+        for share in _RAMP:
+            hold(share * load, _RAMP_FALLS * specimen.fall_time_s / len(_RAMP), moved)
         hold(load, duration, moved)
         return moved()
 
