@@ -102,9 +102,6 @@ def geom_mesh(model: mujoco.MjModel, geom: int) -> Mesh:
 
 
 def body_meshes(model: mujoco.MjModel, bodies: Iterable[int]) -> dict[int, Mesh]:
-    """The shapes of those bodies that have any, each in its own frame."""
-    return {
-        body: concatenate(geom_mesh(model, geom) for geom in np.flatnonzero(model.geom_bodyid == body).tolist())
-        for body in bodies
-        if model.body_geomnum[body]
-    }
+    """The collision shapes of those bodies that have any, each in its own frame."""
+    geoms = {body: np.flatnonzero((model.geom_bodyid == body) & (model.geom_contype > 0)).tolist() for body in bodies}
+    return {body: concatenate(geom_mesh(model, geom) for geom in own) for body, own in geoms.items() if own}

@@ -110,14 +110,16 @@ def test_a_body_with_two_joints_swims_as_its_source_does(tmp_path):
 
 SLED = """<mujoco><option timestep=".004"/><default><geom type="box" condim="1" friction=".7" solref=".02 1"/></default>
 <worldbody><body name="sled"><freejoint/><geom size=".2 .1 .02" mass="2"/>
+ <geom name="zone" type="ellipsoid" size=".1 .1 .3" contype="0" conaffinity="0" mass="0" rgba="0 0 0 0"/>
  <body name="load" pos="0 0 .041"><joint name="shift" type="slide" axis="1 0 0" range="-.1 .1" solreflimit=".08 1"/>
   <geom size=".02 .02 .02" mass=".1"/></body></body>
 <body name="puck" pos="1 0 0"><freejoint/><geom size=".03 .03 .02" mass=".1"/></body></worldbody>
-<actuator><motor joint="shift" ctrlrange="-1 1"/></actuator></mujoco>"""
+<actuator><motor joint="shift" ctrlrange="-1 1"/></actuator>
+<sensor><framepos objtype="geom" objname="zone"/></sensor></mujoco>"""
 
 
 def test_the_scenarios_run_the_published_file_with_the_sources_own_softness(tmp_path):
-    """The puck is stated to be free, and the sled has friction only from the floor."""
+    """The puck is stated to be free, the sled has friction only from the floor, and its zone touches nothing."""
     item = build(tmp_path, SLED, "grasps: none")
     warned = {finding.code for finding in item.findings if finding.severity != "info"}
     assert warned == {"joint_soft_in_source"}

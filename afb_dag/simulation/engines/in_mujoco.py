@@ -136,7 +136,7 @@ class MujocoWorld(World):
 
     def lowest_m(self) -> float:
         mujoco.mj_kinematics(self.model, self.data)
-        geoms = np.flatnonzero(self.model.geom_bodyid).tolist()
+        geoms = np.flatnonzero((self.model.geom_bodyid > 0) & (self.model.geom_contype > 0)).tolist()
         model = self.model
         return float(
             min(mujoco.mj_geomDistance(model, self.data, self._floor, g, _ANY_DISTANCE_M, None) for g in geoms)

@@ -79,8 +79,7 @@ def _hand_spec(hand: Hand, specimen: Specimen, scene: mujoco.MjSpec, force_n: fl
     friction = combined_friction(runtime, float(specimen.frictions.min()), hand.gripper.pad_friction)
     for body in spec.bodies[1:]:
         body.gravcomp = 1.0
-    for geom in spec.geoms:
-        geom.contype = 1
+    for geom in (geom for geom in spec.geoms if geom.contype):
         geom.conaffinity = 0
         geom.priority = 2
         geom.condim = 4
