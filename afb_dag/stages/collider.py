@@ -17,7 +17,7 @@ from afb_dag.model.settings.item import Profile
 from afb_dag.model.shapes import Hull
 from afb_dag.model.solids import RepairedMesh
 from afb_dag.physics.articulation.kinematics import is_robot
-from afb_dag.physics.articulation.links import link_settings, with_few_features
+from afb_dag.physics.articulation.links import link_colliders, link_settings
 from afb_dag.physics.collision.build import build_collider
 from afb_dag.physics.collision.requests import body_request, unused_volumes
 
@@ -56,14 +56,15 @@ def collider(
         )
         for body in bodies
     }
-    if is_robot(source_geometry, mechanism):
-        requests = {name: with_few_features(request, stated[name]) for name, request in requests.items()}
     for name, request in requests.items():
         if request.method == "source" and not request.source_colliders:
             message = f"The method source is set, but the file gives the body '{name}' no collider."
             raise InputError("collider_none_in_source", message, "Use the method auto for that body or for the item.")
     # Each body is decomposed alone, so an edit to one leaves the others' colliders in the cache.
-    colliders = {name: memo(build_collider, requests[name]) for name in announced(requests)}
+    if is_robot(source_geometry, mechanism):
+        requests, colliders = link_colliders(source_geometry, requests, stated, memo)
+    else:
+        colliders = {name: memo(build_collider, requests[name]) for name in announced(requests)}
     as_socket = [path for paths in (plug_paths or {}).values() for path in paths if path.socket.item == mated_name]
     if mate_paths or as_socket:
         from afb_dag.physics.mating.tightening import mated_colliders  # Most items have no mate.

@@ -62,7 +62,11 @@ def collider_validation(
         findings += judge_collider(body, measured, ratio, collider_limits)
         if fidelity:
             findings += feature_findings(body, fidelity, "warning" if wish.keep else "info", _remedy(shapes))
-        if solid and (disagreement := memo(hollow_disagreement, body, solid, shapes)):
+        if (
+            solid
+            and (wish.measured or mesh.repairs)
+            and (disagreement := memo(hollow_disagreement, body, solid, shapes))
+        ):
             findings.append(disagreement)
     if not evidence:
         return Result(None)

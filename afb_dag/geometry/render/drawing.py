@@ -2,7 +2,7 @@
 
 import colorsys
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from afb_dag.geometry.frames import TINY, unit
 from afb_dag.geometry.meshes import concatenate
 from afb_dag.geometry.render.raster import rasterise
-from afb_dag.model.arrays import Floats, Ints, Mesh
+from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.model.look import Colour
 
 CLAY: Colour = (0.70, 0.75, 0.82)
@@ -59,10 +59,13 @@ _LINE_WIDTH = 0.7
 
 @dataclass(frozen=True, eq=False)
 class Painted:
-    """A mesh with one `colour` or one per face. `vertex_colours`, where given, are blended across each face."""
+    """A mesh with one `colour` or one per face. `vertex_colours`, where given, are blended across each face.
+
+    Colours that are costly to find can be a function of face indices, which is asked only for the faces in view.
+    """
 
     mesh: Mesh
-    colour: ArrayLike = CLAY
+    colour: ArrayLike | Callable[[Ints], Floats] = CLAY
     vertex_colours: Floats | None = None
 
 
@@ -162,11 +165,20 @@ def heat(values: ArrayLike) -> Floats:
     return np.stack([np.interp(np.asarray(values, dtype=np.float64), stops, ramp) for ramp in _HEAT.T], axis=-1)
 
 
+def _face_colours(shape: Painted, in_view: Bools) -> Floats:
+    if not callable(shape.colour):
+        return np.broadcast_to(shape.colour, (len(in_view), 3))
+    colours = np.zeros((len(in_view), 3))
+    colours[in_view] = shape.colour(np.flatnonzero(in_view))
+    return colours
+
+
 def _surface_colours(
     shapes: Sequence[Painted], points: Floats, faces: Ints, seen: Ints, at: tuple[Ints, Ints]
 ) -> Floats:
     """The unlit colour of each covered pixel, as (3, n). `at` holds their rows and columns."""
-    per_face = np.vstack([np.broadcast_to(shape.colour, (len(shape.mesh.faces), 3)) for shape in shapes])
+    in_view = np.split(np.bincount(seen, minlength=len(faces)) > 0, np.cumsum([len(one.mesh.faces) for one in shapes]))
+    per_face = np.vstack([_face_colours(shape, own) for shape, own in zip(shapes, in_view, strict=False)])
     colours = np.take(per_face.T, seen, axis=1).astype(np.float64, copy=False)
     start = 0
     for shape in shapes:

@@ -8,10 +8,10 @@ import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled
 from afb_dag.geometry.spatial.queries import first_hit, nearest
-from afb_dag.geometry.spatial.tree import TriangleTree, triangle_tree
-from afb_dag.geometry.spatial.vectors import along, length, put, row, scaled, sub
+from afb_dag.geometry.spatial.tree import TriangleTree, build_tree, open_node, start_walk, triangle_tree
+from afb_dag.geometry.spatial.vectors import along, corners, length, put, row, scaled, sub
 from afb_dag.geometry.spatial.winding import Boundary, winding
-from afb_dag.model.arrays import Floats, Ints, Mesh
+from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
 from afb_dag.physics.collision.proof.reference import Reference, build_reference, welded
 
 ENCLOSED = 0.9
@@ -64,6 +64,33 @@ def body_queries(mesh: Mesh) -> BodyQueries:
     if mesh not in _known:
         _known[mesh] = BodyQueries(mesh)
     return _known[mesh]
+
+
+def point_tree(points: Floats) -> TriangleTree:
+    """Each point is a triangle without extent."""
+    return build_tree(np.ascontiguousarray(points), np.repeat(np.arange(len(points))[:, None], 3, axis=1))[0]
+
+
+@compiled
+def near_any(seeds: TriangleTree, points: Floats, reaches: Floats) -> Bools:
+    """Whether each point has one of a `point_tree` within its reach. A k-d tree would go on to find the nearest."""
+    near = np.zeros(len(points), np.bool_)
+    stack = start_walk()
+    for index in range(len(points)):
+        point = row(points, index)
+        stack[0] = 0
+        top = 1
+        while top and not near[index]:
+            top -= 1
+            node = stack[top]
+            gap = 0.0
+            for axis in range(3):
+                gap += max(seeds.boxes[node, axis] - point[axis], point[axis] - seeds.boxes[node, axis + 3], 0.0) ** 2
+            if gap <= reaches[index] ** 2:
+                top, first, end = open_node(seeds.links, node, stack, top)
+                for seed in range(first, end):
+                    near[index] |= length(sub(corners(seeds.triangles, seed)[0], point)) <= reaches[index]
+    return near
 
 
 @compiled

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from afb_dag.geometry.meshes import concatenate, extent, sample_surface, transform_mesh
-from afb_dag.geometry.spatial.tree import triangle_tree
+from afb_dag.geometry.spatial.queries import clearances
 from afb_dag.model.arrays import Floats, Mesh
 from afb_dag.model.results import Memo
 from afb_dag.model.scene import Body
 from afb_dag.model.settings.joints import JointThresholds
-from afb_dag.physics.articulation.body_queries import body_queries
+from afb_dag.physics.articulation.body_queries import BodyQueries, body_queries
 from afb_dag.physics.articulation.kinematics import joint_line, static_bodies, welded_groups
 from afb_dag.physics.articulation.linkage import Linkage
 
@@ -96,21 +96,26 @@ def least_distances(still: Mesh, moving: Mesh, poses: Floats) -> Floats:
     queries = body_queries(still), body_queries(moving)
     inverses = np.linalg.inv(poses)
 
-    def nearest(side: int, points: Floats) -> tuple[Floats, Floats]:
-        """`points` are (pose, n, 3) in the other side's frame, and their projections come back in this side's."""
+    def carried(side: int, points: Floats) -> Floats:
+        """`points` are (n, 3) or (pose, n, 3) in the other side's frame, and come back in this side's."""
         carry = inverses if side else poses
-        placed = points @ carry[:, :3, :3].swapaxes(1, 2) + carry[:, None, :3, 3]
-        distances, projected = queries[side].closest(placed.reshape(-1, 3))
-        return distances.reshape(points.shape[:2]), projected.reshape(points.shape)
+        return np.asarray(points @ carry[:, :3, :3].swapaxes(1, 2) + carry[:, None, :3, 3])
 
     least = np.full(len(poses), np.inf)
     for side, mesh in ((0, moving), (1, still)):
-        points = np.vstack([mesh.vertices[:: 1 + len(mesh.vertices) // SAMPLES], sample_surface(mesh, SAMPLES)[0]])
-        # In the tree's order each point is near the one before, whose answer then bounds the search.
-        points = triangle_tree(np.repeat(points[:, None], 3, axis=1)).triangles[:, 0]
-        distances, projected = nearest(side, np.broadcast_to(points, (len(poses), *points.shape)))
-        projected = np.take_along_axis(projected, np.argsort(distances, axis=1)[:, :NEAREST_SAMPLES, None], axis=1)
-        for turn in range(1, 1 + PROJECTIONS):
-            distances, projected = nearest((side + turn) % 2, projected)
-        least = np.minimum(least, distances.min(axis=1))
+        samples = np.vstack([mesh.vertices[:: 1 + len(mesh.vertices) // SAMPLES], sample_surface(mesh, SAMPLES)[0]])
+        points = np.array([_nearest_few(queries[side], placed) for placed in carried(side, samples)])
+        for turn in range(side, side + 1 + PROJECTIONS):
+            distances, feet = queries[turn % 2].closest(points.reshape(-1, 3))
+            points = carried(1 - turn % 2, feet.reshape(points.shape))
+        least = np.minimum(least, distances.reshape(len(poses), -1).min(axis=1))
     return least
+
+
+def _nearest_few(body: BodyQueries, points: Floats) -> Floats:
+    """Those nearest to its box bound the search, which spares the many that are far away."""
+    low, high = body.tree.boxes[0].reshape(2, 3)
+    likely = np.argsort(np.linalg.norm(points - points.clip(low, high), axis=1), kind="stable")[:NEAREST_SAMPLES]
+    limit = np.nextafter(body.closest(points[likely])[0].max(), np.inf)
+    distances = clearances(body.tree, np.ascontiguousarray(points), np.full(len(points), limit))
+    return points[np.argsort(distances, kind="stable")[:NEAREST_SAMPLES]]

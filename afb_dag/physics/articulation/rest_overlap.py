@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from afb_dag.geometry.frames import transform_points
 from afb_dag.geometry.meshes import first_in_each_cell
 from afb_dag.geometry.triangles import edge_lengths, halve_longest_edges
 from afb_dag.model.arrays import Bools, Floats
+from afb_dag.physics.articulation.body_queries import near_any, point_tree
 from afb_dag.physics.articulation.kinematics import inverse
 
 RESOLUTION = 0.01
@@ -22,7 +22,7 @@ class RestZone:
     """All that lies within `reach` of the `seeds`, which fill the surface of the overlap, in one body's frame."""
 
     def __init__(self, seeds: Floats, reach: float, spacing: float) -> None:
-        self._seeds = KDTree(seeds)
+        self._seeds = point_tree(seeds)
         self._reach = reach
         self._spacing = spacing
 
@@ -35,8 +35,7 @@ class RestZone:
         return np.concatenate([clear, near[~self.holds(near.mean(axis=1))]])
 
     def _near(self, points: Floats, radii: Floats | float) -> Bools:
-        limit = self._reach + np.max(radii, initial=0.0)
-        return np.asarray(self._seeds.query(points, distance_upper_bound=limit)[0] <= self._reach + radii)
+        return near_any(self._seeds, np.ascontiguousarray(points), np.full(len(points), self._reach + radii))
 
 
 def rest_zones(

@@ -30,7 +30,9 @@ class ErrorField:
         """In metres. As in the evidence, a point that the other encloses is no error in this direction."""
         local = self.other.scaling.local(points)
         outside = np.abs(self.other.winding(local)) < INSIDE
-        return np.asarray(self.other.nearest(local)[0] * outside * self.other.scaling.size)
+        errors = np.zeros(len(points))
+        errors[outside] = self.other.nearest(local[outside])[0] * self.other.scaling.size
+        return errors
 
 
 def draw_collider(source: Mesh, collider: Collider) -> bytes:
@@ -58,7 +60,8 @@ def _field(surface: Reference, other: Reference) -> ErrorField:
 
 def _heat_map(field: ErrorField, tolerance_m: float) -> Painted:
     """Blue is no error, and red the tolerance."""
-    return Painted(loose_mesh(field.triangles), heat(field.at(field.triangles.mean(axis=1)) / tolerance_m))
+    middles = field.triangles.mean(axis=1)
+    return Painted(loose_mesh(field.triangles), lambda faces: heat(field.at(middles[faces]) / tolerance_m))
 
 
 def _coarse(mesh: Mesh) -> Floats:

@@ -50,7 +50,8 @@ class ProbeSpot:
 
 def probe_spots(assembly: Assembly, colliders: Mapping[str, Collider]) -> tuple[ProbeSpot, ...]:
     """One for each support that has room for the probe in the reference pose, the widest first."""
-    found = [one for body in assembly.surfaces for one in _spots_of(body, assembly, colliders)]
+    touched = [body for body in assembly.surfaces if colliders[body].features.measured]
+    found = [one for body in touched for one in _spots_of(body, assembly, colliders)]
     return tuple(spot for _, spot in sorted(found, key=lambda one: -one[0])[:MOST_PROBES])
 
 

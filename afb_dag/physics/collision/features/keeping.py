@@ -1,7 +1,7 @@
 """Solves a body with its features kept: all of them, or the widest that the hulls allow."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ REACH = 0.9
 """The search meets each line through a wall within this share of the length that is checked."""
 MOST_TRIALS = 5
 """Each halves the doubt about how many features fit."""
+FEW_FEATURES = 3
+"""Where all features overrun a small budget of hulls, fewer than so many are tried: a sole, or a pad."""
 
 
 class Solution(NamedTuple):
@@ -37,19 +39,16 @@ def keeping_features(builder: PieceBuilder, wish: FeatureWish, max_hulls: int) -
     """None only where the tolerance alone takes more than `max_hulls`."""
     reference = builder.requirements.reference
     most = min(max_hulls, wish.most_hulls or max_hulls)
-    without_features = cache(lambda: solve(builder, max_hulls))
-    # The tolerance alone often takes more than a small budget, and then no feature is worth seeking.
-    if most < max_hulls and (plain := without_features()) and len(plain) > most:
-        return Solution(plain)
     found = survey(reference, builder.solid, np.array(wish.up), SEARCHING)
     roller = find_roller(reference, builder.outline)
     if pieces := _kept(builder, found, roller, most):
         return Solution(
             pieces, not roller or holding_slope_rad(roller, [one.shape for one in pieces]) <= HOLDING_SLOPE_RAD
         )
-    if (plain := without_features()) is None:
+    few = FEW_FEATURES if most < max_hulls else None
+    if (plain := solve(builder, max_hulls)) is None:
         return None
-    widest = _widest(builder, found, roller, most) if len(plain) <= most else None
+    widest = _widest(builder, found, roller, most, few) if len(plain) <= most else None
     return Solution(widest or without_oblong(builder, plain, most))
 
 
@@ -57,14 +56,16 @@ def with_every_demand(builder: PieceBuilder, wish: FeatureWish) -> PieceBuilder:
     return _demanding(builder, survey(builder.requirements.reference, builder.solid, np.array(wish.up), SEARCHING))
 
 
-def _widest(builder: PieceBuilder, found: Survey, roller: Roller | None, most: int) -> list[ConvexPiece] | None:
+def _widest(
+    builder: PieceBuilder, found: Survey, roller: Roller | None, most: int, few: int | None
+) -> list[ConvexPiece] | None:
     """Walls come first, since things fall through a lost one. Supports and gaps follow by their width."""
     supports, support_widths = found.supports.grouped()
     gaps, gap_widths = found.gaps.grouped(found.spacing)
     ranks = np.argsort(np.argsort(-np.append(support_widths, gap_widths), kind="stable"))
     best = None
     fits = -1
-    fails = len(ranks)
+    fails = min(len(ranks), few or len(ranks))
     for _ in range(MOST_TRIALS):
         if fails - fits < 2:
             break
