@@ -28,6 +28,12 @@ def mujoco3(package: Path, manifest: dict) -> Iterator[Fault]:
     mujoco.mj_step(model, data, nstep=STEPS)
     if any(warning.number for warning in data.warning):
         yield "steps", "MuJoCo warned"
+    included = package / f"mjcf/include/{package.name}.xml"
+    # One that names no body to attach needs MuJoCo 3.3.1.
+    if included.exists() and " body=" in included.read_text():
+        attached = mujoco.MjModel.from_xml_path(str(included))
+        if any(getattr(attached, size) != getattr(model, size) for size in ("nq", "nu", "neq", "ntendon", "nsensor")):
+            yield "include", "the file for scenes gives another model"
 
 
 def mjx(package: Path, manifest: dict) -> Iterator[Fault]:
