@@ -24,9 +24,9 @@ from afb_dag.physics.collision.requests import DEFAULT_TOLERANCE
 from benchmarks.collider_contact import Approaches
 from benchmarks.collider_peers import PEERS, CorpusObject, Run, corpus_objects, run_peer, stored_run
 
-FIRST_TOLERANCE = 7.0
-"""In the peer's contact errors. Ours is about a third of the tolerance, so the search starts well above a match."""
-STEPS = (0.7, 0.92)
+FIRST_TOLERANCE = 14.0
+"""In the peer's contact errors. Ours is about a fifth of the tolerance, so the search starts well above a match."""
+STEPS = (0.75, 0.95)
 """Each tolerance is between these shares of the last, and nearer to it as the errors come near."""
 FINEST = 0.002
 """An object that is not matched at this share of its size is reported, and counts with that tolerance's figures."""
@@ -74,7 +74,7 @@ def matched(item: CorpusObject, theirs: Run) -> Match:
         if tolerance <= finest:
             print(f"{item.name} is not matched: {1e3 * error:.3g} mm against {1e3 * goal:.3g} mm.")
             break
-        tolerance *= np.clip(np.sqrt(goal / error), *STEPS)
+        tolerance *= np.clip(np.cbrt(goal / error), *STEPS)
     return Match(item, tolerance, theirs, ours)
 
 

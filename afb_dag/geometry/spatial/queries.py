@@ -32,11 +32,11 @@ def nearest(tree: TriangleTree, point: Vec, hint: int) -> tuple[float, int, Vec]
 
     The tree must not be empty.
     """
-    return _nearest_within(tree, point, hint, math.inf)
+    return nearest_within(tree, point, hint, math.inf)
 
 
 @internal
-def _nearest_within(tree: TriangleTree, point: Vec, hint: int, limit: float) -> tuple[float, int, Vec]:
+def nearest_within(tree: TriangleTree, point: Vec, hint: int, limit: float) -> tuple[float, int, Vec]:
     triangles, boxes, links = tree
     a, b, c = corners(triangles, hint)
     foot = closest_on_triangle(point, a, b, c)
@@ -89,7 +89,7 @@ def clearances(tree: TriangleTree, points: Floats, limits: Floats) -> Floats:
     distances = np.empty(len(points))
     hint = as_int(0)
     for index in range(len(points)):
-        distances[index], hint, _ = _nearest_within(tree, row(points, index), hint, limits[index])
+        distances[index], hint, _ = nearest_within(tree, row(points, index), hint, limits[index])
     return distances
 
 

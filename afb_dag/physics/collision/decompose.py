@@ -79,7 +79,7 @@ def _attempt(request: ColliderRequest, reference: Reference, solid: Reference | 
     builder = piece_builder(requirements, solid, rounded)
     if request.features.keep:
         return keeping_features(builder, request.features, request.max_hulls)
-    pieces = solve(builder, request.max_hulls)
+    pieces = solve(replace(builder, fits=len(requirements.binding) == 1, prunes=rounded), request.max_hulls)
     return Solution(pieces) if pieces else None
 
 

@@ -137,7 +137,7 @@ def _clear_ends(builder: PieceBuilder, roller: Roller, low: float, high: float) 
 
 
 def _above_floor(builder: PieceBuilder, roller: Roller, low: float, high: float) -> tuple[float, float]:
-    floor = builder.supports.floor
+    floor = builder.supports.floors[0]
     if low < high and abs(lean := float(roller.axis @ floor[:3])) > LYING_COSINE:
         sunk = max(support(_between(roller, low, high), floor[None, :3])[0] - floor[3], 0.0) / abs(lean)
         return (low, high - sunk) if lean > 0 else (low + sunk, high)

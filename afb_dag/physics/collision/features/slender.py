@@ -63,7 +63,7 @@ def _boxed(builder: PieceBuilder, hull: Polytope, sink: float, snug: bool) -> Co
     ):
         return None
     stands = builder.outline.planes[builder.outline.areas.argsort()[-1:]]
-    floors = np.vstack([builder.supports.floor, stands])
+    floors = np.vstack([builder.supports.floors[0], stands])
     sinks = (support(box, floors[:, :3]) > _reach(hull, floors) + sink * builder.requirements.tolerance).any()
     corners = convex_points(box)
     return None if sinks or not np.allclose(builder.envelope(corners), corners) else builder.proven(box)
@@ -81,7 +81,7 @@ def _thickened(builder: PieceBuilder, hull: Polytope, snug: bool) -> ConvexPiece
     thin = axes[:2] if np.ptp(arms @ axes[1]) < 2 * THICKENINGS[0] * needed else axes[:1]
     inward = builder.requirements.reference.winding(centre + needed * np.vstack([thin, -thin])).reshape(2, -1)
     thin = thin * np.where(inward[0] >= inward[1], 1, -1)[:, None]
-    floor = builder.supports.floor[None]
+    floor = builder.supports.floors[:1]
     for amount in THICKENINGS:
         for shifts in (thin, np.vstack([thin, -thin]) / 2, -thin):
             added = builder.envelope((rim[:, None] + amount * needed * shifts).reshape(-1, 3))

@@ -1,5 +1,7 @@
 """Turns cells into proven pieces. Each fault that a proof finds becomes a witness, for this cell and later ones."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from afb_dag.geometry.convex import BOX_NORMALS
@@ -32,11 +34,20 @@ ERROR_BEFORE_SPLIT = 0.95
 
 
 def cell_pieces(
-    builder: PieceBuilder, cover: Cover, samples: Samples, given: list[Polytope], most: int
+    builder: PieceBuilder,
+    cover: Cover,
+    samples: Samples,
+    given: list[Polytope],
+    ready: Mapping[ConvexCell, ConvexPiece],
+    most: int,
 ) -> list[ConvexPiece] | None:
-    """A piece per cell, in the order of the cover's cells as the proofs leave them. None beyond `most` pieces."""
-    pending = sorted(cover.cells, key=lambda cell: len(cell.held))
-    pieces = []
+    """A piece per cell, in the order of the cover's cells as the proofs leave them. None beyond `most` pieces.
+
+    The cells that are `ready` have theirs already.
+    """
+    pending = sorted((cell for cell in cover.cells if cell not in ready), key=lambda cell: len(cell.held))
+    cover.cells = [*ready, *pending]
+    pieces = list(ready.values())
     done = np.ones(len(cover.counts), dtype=bool)
     for cell in pending:
         done[cell.held] = False
@@ -62,7 +73,7 @@ def cell_pieces(
         elif planes is not None:
             normals = samples.normals[needed[needed < len(samples.surface)]]
             is_tight = builder.requirements.shortfalls_at(to_cover) < builder.requirements.tolerance
-            pending += _halves(cover, planes, needed, normals[is_tight])
+            pending += halves_of(cover, planes, needed, normals[is_tight])
         # The largest cells go first, so the count that their share of the targets foretells is an underestimate.
         if len(pieces) + len(pending) > most or len(pieces) > TREND + most * done.mean():
             return None
@@ -92,10 +103,10 @@ def patch(builder: PieceBuilder, cover: Cover, points: Floats, reach: float) -> 
 def _left_to(cell: ConvexCell, pending: list[ConvexCell], points: Floats) -> Floats:
     """The points that the cell holds, and no later one."""
     left = cloud(points, 0.0)
-    left = np.compress(heights(left, cell.planes) <= 0, left, axis=1)
+    left = np.compress(heights(left, cell.planes, 0.0) <= 0, left, axis=1)
     for other in pending:
         if left.size:
-            left = np.compress(heights(left, other.planes) > 0, left, axis=1)
+            left = np.compress(heights(left, other.planes, 0.0) > 0, left, axis=1)
     return left[:3].T.astype(np.float64)
 
 
@@ -115,11 +126,11 @@ def _proven(
     """
     inner = wanted[:3].T.astype(np.float64)
     for attempt in range(MOST_ATTEMPTS):
-        held = inner[heights(wanted, planes) <= 0]
+        held = inner[heights(wanted, planes, 0.0) <= 0]
         if not len(held):
             break
         points = builder.envelope(np.vstack([builder.held_points(planes), held]))
-        hull = _reaching_hull(builder, planes, points, to_cover, _inside(planes, holds), _inside(planes, pins))
+        hull = reaching_hull(builder, planes, points, to_cover, _inside(planes, holds), _inside(planes, pins))
         if hull is None:
             return planes, None
         entered = builder.requirements.demands.entered(hull)
@@ -136,7 +147,7 @@ def _proven(
     return None, None
 
 
-def _reaching_hull(
+def reaching_hull(
     builder: PieceBuilder, planes: Floats, points: Floats, to_cover: Floats, holds: Floats, pins: Floats
 ) -> Polytope | None:
     """Where corners run short, the supports of the body's other poses are given up first."""
@@ -157,7 +168,7 @@ def _inside(planes: Floats, points: Floats) -> Floats:
     return np.asarray(points[plane_heights(planes, points) <= 0])
 
 
-def _halves(cover: Cover, planes: Floats, needed: Ints, tight_normals: Floats) -> list[ConvexCell]:
+def halves_of(cover: Cover, planes: Floats, needed: Ints, tight_normals: Floats) -> list[ConvexCell]:
     """The cell, cut across the longest axis of the targets that it is needed for.
 
     Where it must follow some surface closely, it is cut across the way that surface bends. A shorter peg would need

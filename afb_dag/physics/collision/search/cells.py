@@ -15,6 +15,8 @@ RESTARTS = 5
 """A seed has grown to its full size after about this many rounds."""
 PATIENCE = 24
 """Steps without progress after which the neighbours of a removed cell give up."""
+FEWEST = 2
+"""Cells are grown only for a body that one hull does not suit."""
 FAILURES = 2
 """Thinning out ends once so many cells have proved to be needed."""
 RESTART_CHANCE = 0.3
@@ -62,6 +64,10 @@ class Cover:
         self._witnesses = np.hstack([self._witnesses, added])
         self._normals = np.vstack([self._normals, witnesses[:, 4:]])
 
+    @property
+    def witnesses(self) -> Floats:
+        return self._witnesses[:3].T.astype(np.float64)
+
     def add_targets(self, points: Floats) -> None:
         """Add targets that the cells are to keep, where they hold them."""
         cells = list(self.cells)
@@ -77,10 +83,10 @@ class Cover:
 
     def keeps_out(self, planes: Floats) -> bool:
         """Whether no witness without a radius is inside the planes."""
-        return bool((heights(self._witnesses, planes) + self._witnesses[RADIUS] > 0).all())
+        return bool((heights(self._witnesses, planes, 0.0) + self._witnesses[RADIUS] > 0).all())
 
     def cell(self, planes: Floats) -> ConvexCell:
-        return ConvexCell(planes, np.flatnonzero(heights(self.targets, planes) <= 0))
+        return ConvexCell(planes, np.flatnonzero(heights(self.targets, planes, 0.0) <= 0))
 
     def add(self, cell: ConvexCell) -> None:
         self.cells.append(cell)
@@ -119,7 +125,7 @@ class Cover:
                 uncovered.shape[1], min(SEEDS, 1 + uncovered.shape[1] // TARGETS_PER_SEED), replace=False
             )
             options = [self.grown_from_seed(uncovered, uncovered[:3, seed].astype(np.float64)) for seed in seeds]
-            options += [(planes, float((heights(uncovered, planes) <= 0).sum())) for planes in waiting]
+            options += [(planes, float((heights(uncovered, planes, 0.0) <= 0).sum())) for planes in waiting]
             options.sort(key=lambda option: -option[1])
             refined = self.grown(uncovered, options[0][0], restarts=0, passes=3)
             planes, weight = max(options[0], refined, key=lambda option: option[1])
@@ -135,7 +141,7 @@ class Cover:
         """Take out the least needed cell and let its neighbours take over its targets, for as long as that works."""
         failures = 0
         tried = set()
-        while len(self.cells) > 1 and failures < FAILURES:
+        while len(self.cells) > FEWEST and failures < FAILURES:
             cells = list(self.cells)
             counts = self.counts.copy()
             spare = min(self.cells, key=lambda cell: (cell in tried, len(self.needed(cell))))
@@ -153,7 +159,7 @@ class Cover:
         self.add_targets(targets)
         self.add_witnesses(witnesses)
         added = cloud(witnesses[:, :3], 0.0, witnesses[:, 3])
-        for cell in [cell for cell in self.cells if (heights(added, cell.planes) <= 0).any()]:
+        for cell in [cell for cell in self.cells if (heights(added, cell.planes, 0.0) <= 0).any()]:
             self.remove(cell)
             self.add(self.cell(self.grown(self.uncovered(), cell.planes, restarts=0, passes=0)[0]))
         met = self._take_over(PATIENCE // 2)

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from afb_dag.geometry.compiling import compiled, internal
+from afb_dag.geometry.compiling import as_int, compiled, internal
 from afb_dag.geometry.spatial.vectors import Vec, add, along, cross, dot, normalised, put_plane, row, scaled, sub
 from afb_dag.model.arrays import Floats, Floats32
 from afb_dag.physics.collision.search.clouds import (
@@ -19,8 +19,11 @@ from afb_dag.physics.collision.search.clouds import (
     heights_over,
     lowest,
     select,
+    spread_along,
     tally,
+    weigh_only,
     weight_below,
+    weighted_sum,
 )
 
 MAX_PLANES = 128
@@ -34,6 +37,7 @@ GAIN = 1.01
 PHASE_STEP = 0.37
 PHASE_ANGLE = 2.1
 """These start each plane and each pass in another direction. Any values that do not repeat would serve."""
+ORIGIN = (0.0, 0.0, 0.0)
 NO_WEIGHT = 1e-30
 """Keeps the centre of an empty cell finite."""
 BLUR = 0.004
@@ -73,45 +77,51 @@ def grow(
     for attempt in range(max(restarts, 1)):
         near_targets, _ = select(targets, planes, margin)
         near_witnesses, _ = select(witnesses, planes, margin)
-        centre, metric, _ = _ellipsoid(near_targets, planes)
+        centre, metric = _ellipsoid(near_targets, planes)
         kept = 0 if restarts else len(planes)
         planes = _separate(near_targets, near_witnesses, normals, planes[:kept], centre, metric)
         for turn in range(passes):
             planes = _turn_planes(near_targets, near_witnesses, planes, phase + attempt + PHASE_STEP * turn)
-        weight = _ellipsoid(near_targets, planes)[2]
+        weight = _weight(near_targets, planes)
         if weight <= most * GAIN and attempt > 1:
             break
         if weight > most:
             best = planes
             most = weight
             held = near_targets
-    centre, metric, _ = _ellipsoid(held, best)
+    centre, metric = _ellipsoid(held, best)
     best = _separate(held, witnesses, normals, best, centre, metric)
-    return best, _ellipsoid(targets, best)[2]
+    return best, _weight(targets, best)
 
 
 @compiled
-def heights(points: Floats32, planes: Floats) -> Floats32:
-    return heights_over(points, points.shape[1], planes)
+def heights(points: Floats32, planes: Floats, limit: float) -> Floats32:
+    """Each point's height over the planes. Above the limit, it may be too low."""
+    return heights_over(points, points.shape[1], planes, limit)
 
 
 @internal
-def _ellipsoid(targets: Floats32, planes: Floats) -> tuple[Vec, Metric, float]:
-    """The centre of the targets in the cell, a multiple of their inverse covariance, and their weight."""
-    inside, count = select(targets, planes, 0.0)
-    weight = NO_WEIGHT
-    centre = (0.0, 0.0, 0.0)
-    for index in range(count):
-        weight = weight + inside[3, index]
-        centre = along(centre, column(inside, index), np.float64(inside[3, index]))
-    centre = scaled(centre, 1 / weight)
-    x = y = z = (0.0, 0.0, 0.0)
-    for index in range(count):
-        arm = sub(column(inside, index), centre)
-        pull = scaled(arm, inside[3, index] / weight)
-        x = along(x, arm, pull[0])
-        y = along(y, arm, pull[1])
-        z = along(z, arm, pull[2])
+def _held_weights(targets: Floats32, planes: Floats) -> Floats32:
+    weights = np.empty(targets.shape[1], np.float32)
+    weigh_only(targets, heights(targets, planes, 0.0), 0.0, weights)
+    return weights
+
+
+@internal
+def _weight(targets: Floats32, planes: Floats) -> float:
+    return weighted_sum(targets, _held_weights(targets, planes), ORIGIN)[0] + NO_WEIGHT
+
+
+@internal
+def _ellipsoid(targets: Floats32, planes: Floats) -> tuple[Vec, Metric]:
+    """The centre of the targets in the cell, and a multiple of their inverse covariance."""
+    weights = _held_weights(targets, planes)
+    weight, moment = weighted_sum(targets, weights, ORIGIN)
+    share = 1 / (weight + NO_WEIGHT)
+    centre = scaled(moment, share)
+    x = scaled(spread_along(targets, weights, centre, as_int(0)), share)
+    y = scaled(spread_along(targets, weights, centre, as_int(1)), share)
+    z = scaled(spread_along(targets, weights, centre, as_int(2)), share)
     blur = BLUR * (x[0] + y[1] + z[2]) + LEAST_BLUR
     x = add(x, (blur, 0.0, 0.0))
     y = add(y, (0.0, blur, 0.0))
@@ -119,7 +129,7 @@ def _ellipsoid(targets: Floats32, planes: Floats) -> tuple[Vec, Metric, float]:
     x = scaled(x, 1 / blur)
     y = scaled(y, 1 / blur)
     z = scaled(z, 1 / blur)
-    return centre, (cross(y, z), cross(z, x), cross(x, y)), weight
+    return centre, (cross(y, z), cross(z, x), cross(x, y))
 
 
 @internal
@@ -140,8 +150,8 @@ def _separate(
         own = row(normals, int(witnesses[3, index]))
         normal = _parting_normal(targets, held, point, radius, own, sub(point, centre), metric)
         put_plane(planes, count, normal, dot(normal, point) - radius - CLEARANCE)
-        held = gather(targets, held, heights_over(targets, held, planes[count : count + 1]), 0.0, targets)
-        left = gather(witnesses, left, heights_over(witnesses, left, planes[count : count + 1]), 0.0, witnesses)
+        held = gather(targets, held, heights_over(targets, held, planes[count : count + 1], 0.0), 0.0, targets)
+        left = gather(witnesses, left, heights_over(witnesses, left, planes[count : count + 1], 0.0), 0.0, witnesses)
         count += 1
     return planes[:count]
 
@@ -174,7 +184,7 @@ def _turn_planes(targets: Floats32, witnesses: Floats32, planes: Floats, phase: 
     for index in range(len(planes)):
         tally(targets, target_count, row(planes, index), planes[index, 3], 1.0, target_cuts)
         tally(witnesses, witness_count, row(planes, index), planes[index, 3], 1.0, witness_cuts)
-    at_stake = np.empty((ROWS, target_count), np.float32)
+    at_stake = targets.copy()
     supporting = np.empty((ROWS, witness_count), np.float32)
     turned = np.empty((len(planes), 4))
     count = 0
@@ -186,8 +196,8 @@ def _turn_planes(targets: Floats32, witnesses: Floats32, planes: Floats, phase: 
         support_count = gather(witnesses, witness_count, witness_cuts, 0.5, supporting)
         if support_count == 0:
             continue
-        stake_count = gather(targets, target_count, target_cuts, 0.5, at_stake)
-        normal = _best_normal(at_stake, stake_count, supporting, support_count, normal, phase + index)
+        weigh_only(targets, target_cuts, 0.5, at_stake[3])
+        normal = _best_normal(at_stake, target_count, supporting, support_count, normal, phase + index)
         offset = lowest(supporting, support_count, normal) - CLEARANCE
         tally(targets, target_count, normal, offset, 1.0, target_cuts)
         tally(witnesses, witness_count, normal, offset, 1.0, witness_cuts)

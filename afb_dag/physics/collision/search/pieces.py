@@ -42,6 +42,10 @@ class ConvexPiece:
     polytope: Polytope
 
     @property
+    def is_hull(self) -> bool:
+        return isinstance(self.shape, Hull)
+
+    @property
     def is_round(self) -> bool:
         return isinstance(self.shape, Primitive) and self.shape.kind != "box"
 
@@ -51,7 +55,9 @@ class PieceBuilder:
     """Makes the pieces of one body, whose convex hull is nearly `outline`.
 
     `solid` is given where the source is open. `rounded` allows round primitives. `envelope` moves the corners of
-    a cell's hull within the round shapes that carry the body, so that it makes no bump.
+    a cell's hull within the round shapes that carry the body, so that it makes no bump. With `fits`, corners leave
+    the surface to lessen the contact error, which features and regions do not allow. Without `prunes`, a piece stays
+    although its neighbours could stretch over its part, which would take time and add to that error.
     """
 
     requirements: Requirements
@@ -59,6 +65,8 @@ class PieceBuilder:
     supports: Supports
     solid: Reference | None
     rounded: bool
+    fits: bool = False
+    prunes: bool = True
     envelope: Callable[[Floats], Floats] = np.asarray
 
     def held_points(self, planes: Floats) -> Floats:
@@ -111,7 +119,7 @@ class PieceBuilder:
         own_limit = min(shape.size_m) / (5 if shape.kind == "box" else 30)
         if looseness(shape, hull) > min(FIT * tolerance, own_limit):
             return None
-        floor = self.supports.floor
+        floor = self.supports.floors[0]
         lies = abs(shape.body_from_shape[:3, 2] @ floor[:3]) < LYING_COSINE
         rolls = shape.kind in ("sphere", "capsule") or (shape.kind == "cylinder" and lies)
         if not rolls and support(shape, floor[None, :3])[0] > floor[3] + tolerance / 1000:

@@ -68,14 +68,22 @@ def few_corner_hull(
     return Polytope(points[used], triangles, planes)
 
 
-def with_corner(polytope: Polytope, corner: Floats) -> Polytope:
-    """The hull of all corners of a polytope, and one more."""
-    points = np.vstack([polytope.corners, corner])
-    columns = np.ascontiguousarray(points.T)
-    triangles, planes, used = _hull(
-        columns, np.empty((3, 0)), _simplex(columns)[0], len(points), np.inf, len(points) + 1
-    )
-    return Polytope(points[used], triangles, planes)
+def exact_hull(points: Floats) -> Polytope:
+    """The hull of a few points that span a volume."""
+    faces, triangles, planes = hull_faces(points)
+    return Polytope(points[_used(faces, len(faces))], triangles, planes)
+
+
+@compiled
+def hull_faces(points: Floats) -> tuple[Ints, Floats, Floats]:
+    """The same as rows that start with three indices of the points, as triangles, and as planes."""
+    columns = points.T.copy()
+    faces, triangles, planes, gaps = _tetrahedron(columns, _simplex(columns)[0], len(points))
+    count = as_int(4)
+    for point in range(len(points)):
+        count = _insert(columns, faces, triangles, planes, count, point, gaps)
+    _enclose(columns, planes, count, _used(faces, count))
+    return faces[:count], triangles[:count], planes[:count]
 
 
 @vectorised
@@ -135,16 +143,8 @@ def _simplex(points: Floats) -> tuple[tuple[int, int, int, int], float, Vec]:
 def _hull(
     points: Floats, holds: Floats, start: tuple[int, int, int, int], pins: int, error: float, most: int
 ) -> tuple[Floats, Floats, Ints]:
-    rows = 4 * most + 16
-    faces = np.empty((rows, 4), np.int64)  # Three corners, and the point farthest beyond the face or -1.
-    triangles = np.empty((rows, 3, 3))
-    planes = np.empty((rows, 4))
-    gaps = np.empty(rows)
-    a, b, c, d = start
-    count = as_int(0)
-    for side in ((a, b, c), (b, a, d), (c, b, d), (a, c, d)):
-        _put_face(points, faces, triangles, planes, count, side)
-        count += 1
+    faces, triangles, planes, gaps = _tetrahedron(points, start, most)
+    count = as_int(4)
     for pin in range(pins):
         if count < 2 * most - 4:
             count = _insert(points, faces, triangles, planes, count, pin, gaps)
@@ -164,10 +164,29 @@ def _hull(
         if gaps[best] >= STILL_FARTHEST * before:
             count = _insert(points, faces, triangles, planes, count, point, gaps)
     used = _used(faces, count)
+    _enclose(points, planes, count, used)
+    return triangles[:count], planes[:count], used
+
+
+@internal
+def _tetrahedron(points: Floats, start: tuple[int, int, int, int], most: int) -> tuple[Ints, Floats, Floats, Floats]:
+    """The first four faces, in arrays with room for `most` corners."""
+    rows = 4 * most + 16
+    faces = np.empty((rows, 4), np.int64)  # Three corners, and the point farthest beyond the face or -1.
+    triangles = np.empty((rows, 3, 3))
+    planes = np.empty((rows, 4))
+    a, b, c, d = start
+    for face, side in enumerate(((a, b, c), (b, a, d), (c, b, d), (a, c, d))):
+        _put_face(points, faces, triangles, planes, face, side)
+    return faces, triangles, planes, np.empty(rows)
+
+
+@internal
+def _enclose(points: Floats, planes: Floats, count: int, used: Ints) -> None:
+    """Move each plane to the outermost corner, so that a badly rounded normal cannot cut the hull."""
     for face in range(count):
         for corner in used:
             planes[face, 3] = max(planes[face, 3], dot(row(planes, face), _point(points, corner)))
-    return triangles[:count], planes[:count], used
 
 
 @internal
@@ -181,7 +200,7 @@ def _gap(triangles: Floats, planes: Floats, count: int, face: int, point: Vec, h
     return gap
 
 
-@internal
+@compiled
 def _used(faces: Ints, count: int) -> Ints:
     used = np.empty(3 * count, np.int64)
     total = 0

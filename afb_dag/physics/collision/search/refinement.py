@@ -24,7 +24,7 @@ from afb_dag.physics.collision.proof.reference import EVERYWHERE
 from afb_dag.physics.collision.search.cell_hulls import ON_PIECE, patch
 from afb_dag.physics.collision.search.cells import Cover
 from afb_dag.physics.collision.search.pieces import ConvexPiece, PieceBuilder
-from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, NO_POINTS, with_corner
+from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, NO_POINTS, exact_hull
 from afb_dag.physics.collision.search.sampling import Samples, tolerances_at
 from afb_dag.physics.collision.search.targets import IN_MATERIAL
 
@@ -188,7 +188,7 @@ class Refiner:
         for index, piece in pieces.items():
             distance, foot = nearest_on_polytope(piece.polytope.triangles, piece.polytope.planes, point, farthest)
             if distance < farthest and len(piece.polytope.corners) < MAX_CORNERS:
-                near.append((not isinstance(piece.shape, Hull), distance, index, foot))
+                near.append((not piece.is_hull, distance, index, foot))
         for _, distance, index, foot in sorted(near)[:NEAREST_PIECES]:
             shorts = np.multiply(SHORTFALLS, reach) if reach > ON_PIECE else np.multiply(overshoots, -tolerance)
             for short in shorts:
@@ -196,7 +196,7 @@ class Refiner:
                 if short < 0 and self.builder.requirements.reference.winding(corner[None])[0] < IN_MATERIAL:
                     continue
                 old = pieces[index].polytope
-                hull = with_corner(old, corner)
+                hull = exact_hull(np.vstack([old.corners, corner]))
                 added = np.vstack([hull.planes, _around_growth(old, corner)])
                 reaches = nearest_on_polytope(hull.triangles, hull.planes, point, reach)[0] <= reach
                 hopeful = reaches and self.cover.keeps_out(shifted(added, -WITNESS_SLACK * tolerance))

@@ -16,9 +16,11 @@ WITNESS_LEVEL = 0.92
 """The share of a tolerance at which witnesses stand. Hulls bulge a little between them."""
 TARGET_DEPTH = 0.7
 """The share of a tolerance by which targets lie under the surface. The rest is for having few corners."""
+FITTED_TARGET_DEPTH = 0.25
+"""The same for hulls that are then fitted, since the fit cannot bring back an edge that a cell has lost."""
 MOST_SAMPLES = 30_000
 """Per body, and a quarter of it per region. Where this makes samples sparse, the proofs supply the missing ones."""
-WIDEST_SPACING = 0.03
+WIDEST_SPACING = 0.05
 """Under a coarse tolerance, samples this share of the size apart still show the body's shape."""
 DENSELY_SAMPLED = 0.02
 SPARSEST = 1.8
@@ -48,7 +50,7 @@ class Samples:
     spacing: float
 
 
-def sample(requirements: Requirements, outline: Floats, solid: Reference | None) -> Samples:
+def sample(requirements: Requirements, outline: Floats, solid: Reference | None, depth: float) -> Samples:
     """`outline` holds planes around the body. What a `solid` leaves empty is kept out too, as in a one-sheet cup."""
     reference = requirements.reference
     sparser = float(np.clip(np.sqrt(DENSELY_SAMPLED / requirements.tolerance), 1.0, SPARSEST))
@@ -62,7 +64,7 @@ def sample(requirements: Requirements, outline: Floats, solid: Reference | None)
             witness_lattice(reference.tree, reference.boundary, *_forbidden(requirements, zone), outline, step)
         )
         if zone.surface is not None and len(zone.surface):
-            by_zone.append(_targets_under(requirements, zone.surface, step))
+            by_zone.append(_targets_under(requirements, zone.surface, step, depth))
     targets, points, normals = map(np.vstack, zip(*by_zone, strict=True))
     inner = _interior(reference, spacing)
     if solid is not None:
@@ -104,12 +106,14 @@ def _spacing(zone: Zone, most: int, sparser: float = 1.0) -> float:
     return max(min(sparser * zone.tolerance, WIDEST_SPACING), float(np.sqrt(area / most)), FINEST_SPACING)
 
 
-def _targets_under(requirements: Requirements, surface: Floats, spacing: float) -> tuple[Floats, Floats, Floats]:
+def _targets_under(
+    requirements: Requirements, surface: Floats, spacing: float, depth: float
+) -> tuple[Floats, Floats, Floats]:
     reference = requirements.reference
     points, faces = scattered(surface, OVERSAMPLING * spacing)
     kept = thinned(points, spacing)
     points = points[kept]
-    depths = TARGET_DEPTH * tolerances_at(requirements, points)
+    depths = depth * tolerances_at(requirements, points)
     targets, normals = inset_targets(reference.tree, reference.boundary, points, surface[faces[kept]], depths)
     kept = thinned(targets, TARGET_SPACING * spacing)
     return targets[kept], points[kept], normals[kept]

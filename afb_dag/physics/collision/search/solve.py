@@ -8,6 +8,7 @@ from afb_dag.geometry.spatial.connectivity import vertex_components
 from afb_dag.geometry.spatial.polytope import Polytope, pack, polytope_distances, shifted
 from afb_dag.geometry.topology import groups
 from afb_dag.model.arrays import Floats, Mesh
+from afb_dag.physics.collision.fit.cell_fits import fitted_alone, fitted_pieces
 from afb_dag.physics.collision.proof.reference import EVERYWHERE, Reference
 from afb_dag.physics.collision.proof.requirements import Requirements
 from afb_dag.physics.collision.search.cell_hulls import ON_PIECE, cell_pieces
@@ -15,12 +16,14 @@ from afb_dag.physics.collision.search.cells import Cover
 from afb_dag.physics.collision.search.pieces import ConvexPiece, PieceBuilder
 from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS
 from afb_dag.physics.collision.search.refinement import REACH, Refiner
-from afb_dag.physics.collision.search.sampling import Samples, sample, tolerances_at
+from afb_dag.physics.collision.search.sampling import FITTED_TARGET_DEPTH, TARGET_DEPTH, Samples, sample, tolerances_at
 from afb_dag.physics.collision.search.supports import body_outline, find_supports
 from afb_dag.physics.collision.search.trimming import keep_flats, snap_to_flats, trim
 
 MOST_SIMPLE_SHELLS = 12
 """A primitive is tried for each shell only up to this many, since each fit costs a proof."""
+CROWDED = 0.8
+"""With over this share of the pieces that are allowed, they are pruned in any case."""
 
 
 def piece_builder(requirements: Requirements, solid: Reference | None, rounded: bool) -> PieceBuilder:
@@ -42,8 +45,9 @@ def solve(
     if given and _is_enough(requirements, given):
         return list(given) if len(given) <= most else None
     if not given and (pieces := simple_pieces(builder, most)) is not None:
-        return pieces
-    samples = sample(requirements, shifted(builder.outline.planes, requirements.tolerance / 4), builder.solid)
+        return [fitted_alone(builder, pieces[0])] if builder.fits and pieces[0].is_hull else pieces
+    depth = FITTED_TARGET_DEPTH if builder.fits else TARGET_DEPTH
+    samples = sample(requirements, shifted(builder.outline.planes, requirements.tolerance / 4), builder.solid, depth)
     polytopes = [piece.polytope for piece in given]
     cover = _empty_cover(builder, samples, polytopes)
     before_pruning = most + most // 2 + 4  # Pruning seldom drops more than a third of the pieces.
@@ -55,10 +59,15 @@ def solve(
     cover.add_targets(requirements.demands.lines.missed_by(polytopes).points)
     snap_to_flats(cover, samples)
     trim(cover, samples)
-    if (pieces := cell_pieces(builder, cover, samples, polytopes, before_pruning)) is None:
+    if (fitted := fitted_pieces(builder, cover, samples, before_pruning) if builder.fits else {}) is None:
+        return None
+    if (pieces := cell_pieces(builder, cover, samples, polytopes, fitted, before_pruning)) is None:
         return None
     refiner = Refiner(builder, cover)
-    pieces = refiner.with_gaps_closed(refiner.without_needless([*pieces, *given], samples), most)
+    pieces += given
+    if builder.prunes or len(pieces) > CROWDED * most:
+        pieces = refiner.without_needless(pieces, samples)
+    pieces = refiner.with_gaps_closed(pieces, most)
     return pieces and refiner.with_lines_met(pieces, most)
 
 
@@ -107,6 +116,8 @@ def simple_pieces(builder: PieceBuilder, most: int) -> list[ConvexPiece] | None:
         return None
     pieces = []
     for points in shells:
+        if not builder.requirements.allows(builder.hull(points)):
+            return None
         if (fitted := builder.whole_primitive(points)) is None or _spans_hollow(builder, fitted.polytope.corners):
             return None
         pieces.append(fitted)

@@ -6,7 +6,7 @@ import numpy as np
 
 from afb_dag.geometry.frames import rotation_with_z
 from afb_dag.geometry.integrals import surface_moments, volume_moments
-from afb_dag.geometry.spatial.polytope import Polytope
+from afb_dag.geometry.spatial.polytope import Polytope, touching_planes
 from afb_dag.geometry.spatial.stable_poses import ROCKING_RAD, Resting, StablePose
 from afb_dag.model.arrays import Floats
 from afb_dag.physics.collision.proof.reference import Reference
@@ -30,11 +30,11 @@ _HEADINGS = np.radians(np.arange(8) * 45.0 + 11.0)[[0, 4, 2, 6, 1, 5, 3, 7]]
 
 @dataclass(frozen=True, eq=False)
 class Supports:
-    """`required` carry the body as it stands in the source, on the `floor` plane. `wanted` carry its other poses."""
+    """`required` carry the body as it stands in the source, and `wanted` in its other poses. Each pose has a floor."""
 
     required: Floats
     wanted: Floats
-    floor: Floats
+    floors: Floats
 
 
 def body_outline(reference: Reference, tolerance: float) -> Polytope:
@@ -52,10 +52,11 @@ def find_supports(reference: Reference, outline: Polytope, tolerance: float) -> 
     lowest = vertices[[vertices[:, 2].argmin()]]
     required = np.vstack([_base(outline, upright), lowest, footprint[:4]])
     wanted = [footprint]
-    for pose in _other_poses(resting):
+    others = _other_poses(resting)
+    for pose in others:
         wanted += [_base(outline, pose), _footprint(vertices, pose, tolerance)[:4]]
-    floor = np.append(upright.down, (outline.corners @ upright.down).max())
-    return Supports(_distinct(required), _distinct(np.vstack(wanted)), floor)
+    floors = touching_planes(np.array([pose.down for pose in (upright, *others)]), outline.corners)
+    return Supports(_distinct(required), _distinct(np.vstack(wanted)), floors)
 
 
 def _other_poses(resting: Resting) -> list[StablePose]:

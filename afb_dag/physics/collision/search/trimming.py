@@ -111,7 +111,9 @@ def snap_to_flats(cover: Cover, samples: Samples) -> None:
             # Planes that were turned to hold a few more targets would cut the panel's corners, so try without them.
             planes = cover.grown(needed, faces, restarts=0, passes=0)[0]
             cover.remove(cell)
-            cover.add(cover.cell(planes if (heights(needed, planes) <= 0).all() else np.vstack([faces, cell.planes])))
+            cover.add(
+                cover.cell(planes if (heights(needed, planes, 0.0) <= 0).all() else np.vstack([faces, cell.planes]))
+            )
 
 
 def _flats(samples: Samples) -> tuple[Floats, Ints]:

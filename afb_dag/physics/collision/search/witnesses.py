@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled, internal
-from afb_dag.geometry.spatial.queries import nearest
+from afb_dag.geometry.spatial.queries import nearest_within
 from afb_dag.geometry.spatial.tree import TriangleTree
 from afb_dag.geometry.spatial.vectors import Vec, along, highest, length, normalised, put, put_plane, row, scaled, sub
 from afb_dag.geometry.spatial.winding import EXACT_EDGES, Boundary, winding
@@ -41,13 +41,17 @@ MOST_WITNESSES = 1 << 19
 
 @internal
 def _intrusion(
-    tree: TriangleTree, boundary: Boundary, zone: Floats, level: float, point: Vec, hint: int
+    tree: TriangleTree, boundary: Boundary, zone: Floats, level: float, point: Vec, hint: int, reach: float
 ) -> tuple[float, Vec, int]:
-    """About how deep the point is in forbidden space, the direction in which that grows, and the nearest triangle."""
-    distance, hint, foot = nearest(tree, point, hint)
+    """About how deep the point is in forbidden space, the direction in which that grows, and the nearest triangle.
+
+    Where the point is beyond `reach` of that space's boundary, only so much is sure.
+    """
     number, _, gradient = winding(tree, boundary, point, 0.0)
     opening_level = OPENING_LEVEL if len(boundary.edges) <= EXACT_EDGES else RAGGED_OPENING_LEVEL
     side = 1.0 if number < opening_level else -1.0
+    limit = max(reach - level, 0.0) if number > CLEARLY_INSIDE else reach + level
+    distance, hint, foot = nearest_within(tree, point, hint, limit + SETTLED * level)
     depth = side * distance - level
     normal = scaled(normalised(sub(point, foot)), side)
     if CLEARLY_OUTSIDE < number < CLEARLY_INSIDE and distance > (level / 2 if side > 0 else level):
@@ -71,7 +75,7 @@ def _settle(
         point = along(point, normal, -depth)
         if depth > 0 and len(boundary.edges) == 0:
             return True, point, normal
-        depth, onward, hint = _intrusion(tree, boundary, zone, level, point, hint)
+        depth, onward, hint = _intrusion(tree, boundary, zone, level, point, hint, math.inf)
         if abs(depth) < SETTLED * level:
             return length(normal) > 0.5, point, normal
         normal = onward
@@ -85,7 +89,7 @@ def witnesses_at(tree: TriangleTree, boundary: Boundary, zone: Floats, level: fl
     hint = as_int(0)
     for index in range(len(points)):
         point = row(points, index)
-        depth, normal, hint = _intrusion(tree, boundary, zone, level, point, hint)
+        depth, normal, hint = _intrusion(tree, boundary, zone, level, point, hint, math.inf)
         settled, moved, turned = _settle(tree, boundary, zone, level, point, depth, normal, hint)
         _record(found, index, moved if settled else point, turned if settled else normal)
     return found
@@ -99,24 +103,26 @@ def witness_lattice(
     found = np.empty((MOST_WITNESSES, 7))
     count = 0
     hint = as_int(0)
-    stack = np.empty((256, 4))
+    stack = np.empty((256, 5))  # A centre, a side, and a height over the outline that the centre is under.
     top = 1
     put(stack, as_int(0), OCTREE_CENTRE)
     stack[0, 3] = spacing * 2.0 ** math.ceil(math.log2(OCTREE_SIDE / spacing + 1))
+    stack[0, 4] = math.inf
     while top and count < len(found):
         top -= 1
         centre = row(stack, top)
         side = stack[top, 3]
         leaf = side < 2 * spacing
         reach = LEAF_REACH * side if leaf else HALF_DIAGONAL * (side - spacing) + LEAF_REACH * spacing
-        if highest(outline, centre)[0] > reach or highest(zone, centre)[0] > reach:
+        above = highest(outline, centre)[0] if stack[top, 4] > reach else stack[top, 4]
+        if above > reach or highest(zone, centre)[0] > reach:
             continue
-        depth, normal, hint = _intrusion(tree, boundary, zone, level, centre, hint)
+        depth, normal, hint = _intrusion(tree, boundary, zone, level, centre, hint, reach)
         if abs(depth) > reach:
             continue
         if leaf:
             settled, point, normal = _settle(tree, boundary, zone, level, centre, depth, normal, hint)
-            if settled and highest(outline, point)[0] < spacing / 2:
+            if settled and (above + length(sub(point, centre)) < 0 or highest(outline, point)[0] < spacing / 2):
                 _record(found, count, point, normal)
                 count += 1
             continue
@@ -124,6 +130,7 @@ def witness_lattice(
             corner = (octant % 2 - 0.5, octant // 2 % 2 - 0.5, octant // 4 - 0.5)
             put(stack, top, along(centre, corner, side / 2))
             stack[top, 3] = side / 2
+            stack[top, 4] = above + HALF_DIAGONAL * side / 2
             top += 1
     return found[:count]
 

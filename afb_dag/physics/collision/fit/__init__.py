@@ -1,0 +1,1 @@
+"""Moves the corners of hulls to where their contact error is least."""
