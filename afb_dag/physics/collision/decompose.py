@@ -13,6 +13,7 @@ from afb_dag.model.colliders import MAX_HULLS, NO_FEATURES, Collider, ColliderRe
 from afb_dag.model.errors import InputError
 from afb_dag.model.shapes import Convex, Hull, Primitive
 from afb_dag.physics.collision.features.keeping import Solution, keeping_features
+from afb_dag.physics.collision.folds import deep_folds
 from afb_dag.physics.collision.ladder import Ladder
 from afb_dag.physics.collision.proof.reference import Reference, Scaling, build_reference, welded
 from afb_dag.physics.collision.proof.requirements import Requirements
@@ -40,12 +41,11 @@ def auto_collider(request: ColliderRequest, rounded: bool = True) -> Collider:
     """The method `auto`. Without `rounded`, its shapes are all polytopes, and the mesh's unit is unknown."""
     reference, solid = references_of(request)
     required = replace(request, keep_clear=tuple(volume for volume in request.keep_clear if volume.required))
-    ladder = Ladder(
-        partial(_hull_count, required, reference, solid, rounded), reference.scaling.size, request.max_hulls
-    )
-    if request.tolerance_m < VERY_FINE * reference.scaling.size and ladder.is_hopeless(
-        request.tolerance_m, len(reference.mesh.faces)
-    ):
+    size = reference.scaling.size
+    is_very_fine = request.tolerance_m < VERY_FINE * size
+    folds = deep_folds(reference, 2 * request.tolerance_m / size) if is_very_fine else 0
+    ladder = Ladder(partial(_hull_count, required, reference, solid, rounded), size, request.max_hulls, folds)
+    if is_very_fine and ladder.is_hopeless(request.tolerance_m, len(reference.mesh.faces)):
         raise ladder.refusal(_tightest(request), rounded)
     solution = _attempt(request, reference, solid, rounded)
     if solution is None and len(required.keep_clear) < len(request.keep_clear):
