@@ -20,7 +20,7 @@ BLOCK = 512
 """So many points are ruled out together."""
 
 
-def cloud(points: Floats, values: Ints | float, radii: Floats | float = 0.0) -> Floats32:
+def cloud(points: Floats | Floats32, values: Ints | float, radii: Floats | float = 0.0) -> Floats32:
     packed = np.empty((ROWS, len(points)), dtype=np.float32)
     packed[:3] = points.T
     packed[3] = values
