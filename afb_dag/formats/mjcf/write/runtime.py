@@ -58,13 +58,13 @@ def add_source_options(option: Element, fittings: Sequence[Fitting], runtime: Ru
 
 
 def with_source_options(runtime: Runtime, fittings: Sequence[Fitting]) -> Runtime:
-    """The runtime that a model with these options has."""
+    """The runtime that a model with these options has. Its friction rule stays, since the geoms' priorities hold it."""
     stated = {
         key: text for one in fittings for part in (one, *one.children) for key, text in _unchosen(part, runtime).items()
     }
     changes: dict[str, object] = {}
     for key, own in runtime:
-        if (text := stated.get(_OPTION_KEYS.get(key, key))) is not None:
+        if (text := stated.get(_OPTION_KEYS.get(key, key))) is not None and key != "friction_combination":
             changes[key] = text == "enable" if isinstance(own, bool) else type(own)(text.lower())
     return runtime.model_copy(update=changes)
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from afb_dag.formats.exported import ExportedItem
+from afb_dag.formats.mjcf.write.fittings import Stated
 from afb_dag.formats.reference_pose import counted_from
 from afb_dag.physics.articulation.kinematics import moving_joints
 
@@ -16,7 +17,7 @@ def at_start(item: ExportedItem) -> ExportedItem:
     mechanism = item.mechanism
     limits = {joint.name: joint.limits for joint in moving_joints(mechanism) if joint.limits and not joint.mimic}
     starts = {name: min(max(0.0, lower), upper) for name, (lower, upper) in limits.items()}
-    tuned = mechanism.fittings and mechanism.fittings.of("option", "actuator", "tendon", "equality", "coupling")
+    tuned = Stated(item).of("option", "actuator", "tendon", "equality", "coupling")
     if not any(starts.values()) or mechanism.loops or tuned or item.package_format < 3:
         return item
     scene = counted_from(replace(item.scene, mechanism=mechanism), starts)
