@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,11 @@ LONGEST_FIRST = (
 def pytest_xdist_auto_num_workers():
     """The tests of servers mostly wait, so one more process keeps every core at work."""
     return usable_cores() + 1
+
+
+def pytest_configure():
+    """As the command does. The default threshold has the collector walk Dagster's and USD's modules over and over."""
+    gc.set_threshold(200_000)
 
 
 def pytest_collection_modifyitems(items):

@@ -1,12 +1,17 @@
 """Small libraries for tests, and ways to look at what was built from them."""
 
+import io
 import json
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
 from PIL import Image
 
+from afb_dag.cli.main import main
 from afb_dag.engine.plan import Plan
 
 AFB = [sys.executable, "-m", "afb_dag"]
@@ -56,8 +61,23 @@ def published(out):
     return {path.relative_to(out).as_posix(): path.read_bytes() for path in files}
 
 
-def afb(*arguments, **options):
+def afb_process(*arguments, **options):
     return subprocess.run([*AFB, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options)
+
+
+def afb(*arguments, **options):
+    """The command's entry point in this process, which spares seconds of imports. `options` need a real process."""
+    if options:
+        return afb_process(*arguments, **options)
+    command = ["afb", *map(str, arguments)]
+    with (
+        patch.object(sys, "argv", command),
+        redirect_stdout(io.StringIO()) as stdout,
+        redirect_stderr(io.StringIO()) as stderr,
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    return subprocess.CompletedProcess(command, ended.value.code, stdout.getvalue(), stderr.getvalue())
 
 
 def afb_json(*arguments):

@@ -13,9 +13,12 @@ from afb_dag.engine import batch
 from afb_dag.engine.layout import OutputLayout
 from afb_dag.engine.supervisor import Supervisor
 
+_UNREAD = ("PYTEST_CURRENT_TEST", "XDG_CONFIG_HOME")
+"""Only `afb approve` itself looks for the signing key, and no worker does."""
+
 
 def _surroundings():
-    return {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}, list(sys.path)
+    return {name: value for name, value in os.environ.items() if name not in _UNREAD}, list(sys.path)
 
 
 class _Keeper:

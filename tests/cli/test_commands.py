@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.libraries import add_box, afb, afb_json, box_obj, edit, write
+from tests.libraries import add_box, afb, afb_json, afb_process, box_obj, edit, write
 
 ROOT = Path(__file__).parents[2]
 FLAGS = ("--unit", "m", "--up-axis", "Z")
@@ -22,7 +22,7 @@ def messy(tmp_path_factory):
     add_box(library, "1 <b>&ü", "mass: {kg: 0.2}\ntags: [Light]")
     files = {"bare.obj": box_obj((0.05, 0.05, 0.03)), "junk.stl": b"\x00\xff" * 99, "empty.glb": "", "chair.fbx": "x"}
     write(library, files | {"gone/item.yaml": "source: gone.obj", "typo/item.yaml": "unti: mm"})
-    return library, afb("build", library, *FLAGS, "--json")
+    return library, afb_process("build", library, *FLAGS, "--json")
 
 
 def test_bad_files_block_only_their_items(messy):
