@@ -6,9 +6,9 @@ from pathlib import Path
 
 from afb_dag.model.digests import sha256
 from afb_dag.model.errors import InputError
-from afb_dag.model.exports import PACKAGE_FORMAT
 from afb_dag.model.files import file_sha256
 from afb_dag.model.findings import Finding
+from afb_dag.model.package_format import PACKAGE_FORMAT
 from afb_dag.model.plain import to_json
 
 CHECKSUMS = "evidence/checksums.json"

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from afb_dag.formats.usd.write.paths import PrimPaths
-from afb_dag.model.exports import PACKAGE_FORMAT, exported_inertial
+from afb_dag.model.exports import exported_inertial
 from afb_dag.model.joints import Mechanism
 from afb_dag.model.mass import MassRecord
 from afb_dag.model.names import SOLE_BODY, WORLD, exported_body_names, identifier, model_name, unique_identifiers
+from afb_dag.model.package_format import PACKAGE_FORMAT
 from afb_dag.model.physics import ItemPhysics
 from afb_dag.model.scene import Body, Scene
 from afb_dag.physics.articulation.contact_filter import filtered_pairs

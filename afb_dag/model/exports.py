@@ -12,7 +12,6 @@ from afb_dag.model.arrays import Floats
 from afb_dag.model.mass import BodyMass, Inertial
 from afb_dag.model.shapes import Convex, Hull
 
-PACKAGE_FORMAT = 3
 MANIFEST = "evidence/physics-articulation.json"
 OUR_FAULT = "If the item has no other error, this is a fault in afb: please report it."
 TOKEN_INERTIAL = Inertial(1e-6, np.zeros(3), 1e-9 * np.eye(3))

@@ -10,9 +10,9 @@ from afb_dag.checks.verification.claimed import ClaimedItem
 from afb_dag.checks.verification.xml_content import hull_objects
 from afb_dag.formats.mjcf.write.defaults import COLLIDER, STATED
 from afb_dag.geometry.encoding import obj_objects_bytes
-from afb_dag.model.exports import PACKAGE_FORMAT
 from afb_dag.model.markup import document
 from afb_dag.model.names import identifier
+from afb_dag.model.package_format import PACKAGE_FORMAT
 
 PackageFiles = dict[str, bytes]
 _CLASS_KEYS_OF_FORMAT_1 = (

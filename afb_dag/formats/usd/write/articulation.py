@@ -13,8 +13,8 @@ from afb_dag.formats.usd.write.paths import PrimPaths
 from afb_dag.formats.usd.write.specs import TYPES, apply, define_in_scope, over, put, put_typed, relate
 from afb_dag.geometry.frames import frame
 from afb_dag.model.arrays import Floats
-from afb_dag.model.exports import PACKAGE_FORMAT
 from afb_dag.model.joints import Drive, Joint, Latch, Loop, Mechanism, Tendon
+from afb_dag.model.package_format import PACKAGE_FORMAT
 from afb_dag.model.scene import Scene
 from afb_dag.physics.articulation.contact_filter import filtered_pairs
 from afb_dag.physics.articulation.kinematics import joint_motion
