@@ -11,7 +11,7 @@ from afb_dag.formats.faults import left_out
 from afb_dag.formats.multibody.bodies import WATER_KG_M3, make_scene, primitive_mesh
 from afb_dag.formats.multibody.findings import not_represented, scene_left_out
 from afb_dag.formats.multibody.names import listing
-from afb_dag.formats.sdformat.documents import FILE, child_text, is_set, is_true, value, values
+from afb_dag.formats.sdformat.documents import FILE, child_text, is_set, is_true, stated_pose, value, values
 from afb_dag.formats.sdformat.joints import read_joints
 from afb_dag.formats.sdformat.models import ModelTree, ScopedModel
 from afb_dag.formats.urdf.read.reader import link_body, with_world_link_settled
@@ -177,6 +177,9 @@ def _unread(tree: ModelTree) -> list[Finding]:
     owners = [owner for model in tree.models for owner in model.element.xpath(query)]
     unread = [(owner, tag(each)) for owner in owners for each in owner if tag(each) not in _READ[owner.tag]]
     findings = scene_left_out(f"<{name}>" for _, name in unread if name in _OF_A_SCENE)
+    for name, _, link in tree.members("link"):
+        if any(stated_pose(each)[:3, 3].any() for each in link.xpath("inertial[not(inertia/* | @auto)]")):
+            findings.append(not_represented("a centre of mass without an inertia", name, "State its <inertia> too."))
     scripts = [name for model in tree.models for name in model.element.xpath(_SCRIPTED)]
     if scripts:
         remedy = "State a <diffuse> colour, or put the texture in the mesh file."

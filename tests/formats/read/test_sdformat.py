@@ -200,6 +200,12 @@ def test_a_cone_its_ambient_colour_and_a_scripted_look(tmp_path):
     assert "Gazebo/Wood" in scene.findings[0].message
 
 
+@pytest.mark.parametrize(("height", "said"), [(0, set()), (0.02, {"not_represented"})])
+def test_a_centre_of_mass_that_is_not_kept_is_named(tmp_path, height, said):
+    inertial = f"<inertial><pose>0 0 {height} 0 0 0</pose><mass>2</mass></inertial>"
+    assert codes(scene_of(tmp_path, f"<link name='l'>{inertial}{CUBE}</link>")) == said
+
+
 def test_a_link_called_world_is_the_world(tmp_path):
     weld = "<joint name='w' type='fixed'><parent>world</parent><child>base</child></joint><link name='world'/>"
     scene = scene_of(tmp_path, hinged("", weld), "1.6")
