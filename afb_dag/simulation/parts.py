@@ -61,6 +61,7 @@ def with_joints_locked(saved: MjcfModel, free: Collection[str], positions: Mappi
         for joint in body.findall("joint"):
             if (name := joint.get("name", "")) in welded:
                 _weld(body, joint, welded[name])
+    _shorten_tendons(root, {name: zero for name, zero in saved.joint_zeros.items() if name in welded})
     _keep_to_records(root)
     return without_loose_ends(saved, root)
 
@@ -119,6 +120,17 @@ def _motion(joint: Element, travel: float) -> Floats:
     anchor = floats(joint.attrib["pos"])
     turn = rotation_about(axis, travel)
     return frame(turn, anchor - turn @ anchor)
+
+
+def _shorten_tendons(root: Element, zeros: Mapping[str, float]) -> None:
+    """A tendon loses the term of a welded joint. Its servos take up what that term is where the records' is zero."""
+    for tendon in root.iterfind("tendon/fixed"):
+        lost = sum(float(term.attrib["coef"]) * zeros.get(term.attrib["joint"], 0.0) for term in tendon)
+        for servo in root.iterfind("actuator/*[@tendon][@biasprm]") if lost else ():
+            bias = floats(servo.attrib["biasprm"])
+            if servo.get("tendon") == tendon.get("name") and len(bias) > 1:
+                bias[0] += bias[1] * floats(servo.get("gear", "1"))[0] * lost
+                set_attributes(servo, biasprm=bias)
 
 
 def _keep_to_records(root: Element) -> None:
