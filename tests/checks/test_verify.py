@@ -7,7 +7,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from afb_dag.approval.approvals import PUBLISHED_APPROVALS, approvals_bytes, read_approvals, sign
 from afb_dag.approval.keys import public_line, read_public_keys
 from afb_dag.approval.seal import CHECKSUMS
-from afb_dag.model.exports import MANIFEST, PACKAGE_FORMAT
+from afb_dag.model.exports import MANIFEST
+from afb_dag.model.package_format import PACKAGE_FORMAT
 from tests.approval.commands import run
 from tests.checks.forging import faults, forge, reseal
 from tests.libraries import edit, write
