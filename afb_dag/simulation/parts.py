@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, fromstring, tostring
 
 import numpy as np
 
+from afb_dag.formats.mjcf.write.joints import FIRM_SOLIMP, FIRM_SOLREF
 from afb_dag.geometry.frames import frame, pose_frame, pose_vector, rotation_about, transform_points
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
@@ -156,6 +157,10 @@ def _keep_to_records(root: Element) -> None:
         tendons[:] = tendons.findall("fixed")
     for constraints in root.iterfind("equality"):
         constraints[:] = [one for one in constraints if one.get("name", "").startswith(f"{root.get('model')}.")]
+        # The records' followers keep to their leaders exactly, however soft the source makes the coupling.
+        for coupling in constraints:
+            if coupling.tag == "connect" or "joint2" in coupling.attrib:
+                set_attributes(coupling, solref=FIRM_SOLREF, solimp=FIRM_SOLIMP)
 
 
 def _drop(element: Element, keys: Collection[str]) -> None:

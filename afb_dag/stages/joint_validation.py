@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from afb_dag.formats.settled_fittings import joint_springs
 from afb_dag.model.colliders import Collider
 from afb_dag.model.exports import MjcfModel, OwnedLayer, exported_inertial
 from afb_dag.model.joints import Mechanism
@@ -83,7 +84,8 @@ def joint_validation(
     linkage = Linkage(scene, drives)
     inertials = {body.name: exported_inertial(mass_record.bodies, body.name) for body in scene.bodies}
     pending = joint_trials(world, linkage, inertials, sweep.clear_ranges, joint_limits, tuning)
-    trials, failures = judge_trials(chain(pending, servo_trials(world, linkage, inertials, proposed_servos(drives))))
+    servos = servo_trials(world, linkage, inertials, proposed_servos(drives), joint_springs(scene.mechanism))
+    trials, failures = judge_trials(chain(pending, servos))
     return Result(
         sweep.clear_ranges,
         (*contract, *sweep.findings, *usd.findings, *mjcf.findings, *failures),

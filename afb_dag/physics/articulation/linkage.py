@@ -92,6 +92,18 @@ class Linkage:
         given |= dict(zip(self._passive, np.moveaxis(closing, -1, 0), strict=True))
         return {name: np.broadcast_to(values, shape) for name, values in all_coordinates(self.mechanism, given).items()}
 
+    def solve_poses(self, poses: Floats) -> dict[str, Floats]:
+        """Every coordinate, where the last axis of `poses` goes by driver. Each loop is closed once for all alike."""
+        given = dict(zip(self.drivers, np.moveaxis(poses, -1, 0), strict=True))
+        leaders = [name for name in self.drivers if not set(self.moved[name]).isdisjoint(self._passive)]
+        if not leaders:
+            return self.solve(given)
+        rows = np.column_stack([given[name].ravel() for name in leaders])
+        distinct, row = np.unique(rows, axis=0, return_inverse=True)
+        closed = self.solve(dict(zip(leaders, distinct.T, strict=True)))
+        given |= {name: closed[name][row].reshape(poses.shape[:-1]) for name in self._passive}
+        return all_coordinates(self.mechanism, given)
+
     def coordinates(self, leg: Leg, steps: int) -> dict[str, Floats]:
         """The coordinates at `steps + 1` even stations, of at least those joints that leave rest.
 
@@ -243,17 +255,24 @@ class Linkage:
                 chosen.append(column)
         return [free[column] for column in chosen]
 
+    @cached_property
+    def _in_loops(self) -> Mechanism:
+        """Only the joints around the loops. Those that carry a whole loop do not open it."""
+        chains = ancestry(self.scene, self.mechanism)
+        around = [set(chains[one.bodies[0]]) ^ set(chains[one.bodies[1]]) for one in self.mechanism.loops]
+        return Mechanism(tuple(joint for joint in self.mechanism.joints if any(joint in some for some in around)))
+
     def _loop_gaps(self, q: Mapping[str, Floats | float], names: list[str], values: Floats) -> tuple[Floats, Floats]:
         """The vectors between the two ends of every loop, and their derivatives by the named coordinates."""
         trials = values[..., None, :] + DIFFERENCE_STEP * np.eye(len(names) + 1, len(names), -1)
         batch = {name: np.asarray(given)[..., None] for name, given in q.items()}
-        poses = body_poses(
-            self.scene, self.mechanism, batch | dict(zip(names, np.moveaxis(trials, -1, 0), strict=True))
-        )
+        every = all_coordinates(self.mechanism, batch | dict(zip(names, np.moveaxis(trials, -1, 0), strict=True)))
+        poses = body_poses(self.scene, self._in_loops, every)
         at_rest = {body.name: body.item_from_body for body in self.scene.bodies}
         ends = [
             [(poses[body] @ np.linalg.solve(at_rest[body], [*loop.anchor_m, 1.0]))[..., :3] for body in loop.bodies]
             for loop in self.mechanism.loops
         ]
-        gaps = np.concatenate([first - second for first, second in ends], axis=-1)
+        shape = np.broadcast_shapes(trials.shape[:-1], *(values.shape for values in every.values()))
+        gaps = np.concatenate([np.broadcast_to(first - second, (*shape, 3)) for first, second in ends], axis=-1)
         return gaps[..., 0, :], np.swapaxes(gaps[..., 1:, :] - gaps[..., :1, :], -1, -2) / DIFFERENCE_STEP

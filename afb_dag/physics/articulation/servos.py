@@ -9,6 +9,7 @@ from scipy.linalg import eigvalsh
 from afb_dag.model.arrays import Floats
 from afb_dag.model.joints import Drive, Joint
 from afb_dag.model.mass import Inertial
+from afb_dag.model.settings.runtime import Runtime
 from afb_dag.physics.articulation.dynamics import DIFFERENCE_STEP, body_velocities
 from afb_dag.physics.articulation.kinematics import body_poses
 from afb_dag.physics.articulation.linkage import Linkage
@@ -18,17 +19,19 @@ ALLOWED_SAG = {"revolute": float(np.radians(1.0)), "prismatic": 1e-3}
 LONG_STEP = {"revolute": 1.0, "prismatic": 0.2}
 """A servo that meets its effort limit still brakes in time after a step of this size."""
 POSES = 200
-"""So many seeded poses stand for all."""
+"""So many seeded poses stand for all in the choice of gains, and start the search for the hardest."""
 SAG_MARGIN = 2.5
 """A servo is this much stiffer than those poses ask, for the ones between them."""
+HARDEST_MARGIN = 1.5
+"""It is also this much stiffer than its hardest pose asks, springs included."""
 LEAST_BANDWIDTH_RAD_S = 30.0
 """About 5 Hz, for a joint that gravity hardly loads."""
 DAMPING_RATIO = 1.2
 """That of the slowest mode. The faster ones have more, since the damping is in proportion to the stiffness."""
 LEAST_SPARE = 0.1
 """The share of its effort that a joint is taken to have left for braking, however heavy its load."""
-TIMESTEP_S = 0.002
-"""The longest step at which a servo that meets its effort limit must not chatter."""
+LEAST_LAG_STEPS = 4
+"""With the armature that keeps it from chattering, a servo that lags by so many steps is critically damped."""
 _DIGITS = 3
 """Few, so that a signature outlasts another platform's rounding."""
 
@@ -48,7 +51,7 @@ class JointLoads:
 
 def joint_loads(linkage: Linkage, inertials: Mapping[str, Inertial], gravity: float) -> JointLoads:
     """By virtual work, with the base held."""
-    poses = _poses(linkage)
+    poses = sample_poses(linkage)
     count = len(linkage.drivers)
     weights, greatest, frictions = np.zeros((3, *poses.shape))
     masses = np.zeros((len(poses), count, count))
@@ -57,7 +60,7 @@ def joint_loads(linkage: Linkage, inertials: Mapping[str, Inertial], gravity: fl
     rates: dict[str, dict[int, Floats]] = {name: {} for name in linkage.joints}
     for index, driver in enumerate(linkage.drivers):
         nudged = poses + DIFFERENCE_STEP * np.outer([-1, 1], np.eye(count)[index])[:, None]
-        q = linkage.solve(dict(zip(linkage.drivers, np.moveaxis(nudged, -1, 0), strict=True)))
+        q = linkage.solve_poses(nudged)
         placed = body_poses(linkage.scene, linkage.mechanism, q)
         for name in linkage.carried[driver]:
             body = inertials[name]
@@ -76,12 +79,18 @@ def joint_loads(linkage: Linkage, inertials: Mapping[str, Inertial], gravity: fl
     return JointLoads(poses, weights, greatest, frictions, masses)
 
 
-def propose_servos(linkage: Linkage, loads: JointLoads, wanted: Collection[str]) -> dict[str, Joint]:
-    """The `wanted` independent joints, each with a servo. Its target is zero, so a control is the joint's position."""
+def propose_servos(
+    linkage: Linkage, loads: JointLoads, hardest: Floats, wanted: Collection[str], runtime: Runtime
+) -> dict[str, Joint]:
+    """The `wanted` independent joints, each with a servo. Its target is zero, so a control is the joint's position.
+
+    `hardest` is the most that each independent joint has to hold, and no servo chatters under the `runtime`.
+    """
     joints = [linkage.joints[name] for name in linkage.drivers]
     inertias = np.diagonal(loads.masses, axis1=1, axis2=2).max(axis=0)
     sags = np.array([ALLOWED_SAG[joint.kind] for joint in joints])
-    holding = SAG_MARGIN * (loads.greatest_weights + loads.frictions).max(axis=0) / sags
+    sampled = SAG_MARGIN * (loads.greatest_weights + loads.frictions).max(axis=0)
+    holding = np.maximum(sampled, HARDEST_MARGIN * (hardest + loads.frictions.max(axis=0))) / sags
     stiffnesses = np.maximum(holding, inertias * LEAST_BANDWIDTH_RAD_S**2)
     slowest_s = max(np.sqrt(eigvalsh(mass, np.diag(stiffnesses))[-1]) for mass in loads.masses)
     least_inertias = 1 / np.diagonal(np.linalg.pinv(loads.masses), axis1=1, axis2=2).max(axis=0)
@@ -95,22 +104,26 @@ def propose_servos(linkage: Linkage, loads: JointLoads, wanted: Collection[str])
             spare = max(effort - np.abs(loads.weights[:, index]).max(), LEAST_SPARE * effort)
             step = min(LONG_STEP[joint.kind], np.ptp(linkage.ranges[joint.name]))
             lag_s = max(lag_s, np.sqrt(step * inertias[index] / spare / 2))
-            # An engine takes a saturated force explicitly, and one step of it must not reverse the damper's.
-            lacking = lag_s * stiffnesses[index] * TIMESTEP_S - least_inertias[index]
+        if effort or not runtime.integrator.startswith("implicit"):
+            # Any integrator takes a saturated force explicitly, and one step of it must not reverse the damper's.
+            lag_s = max(lag_s, LEAST_LAG_STEPS * runtime.timestep_s)
+            lacking = lag_s * stiffnesses[index] * runtime.timestep_s - least_inertias[index]
             armature += _rounded(max(lacking, 0.0))
         drive = Drive(_rounded(stiffnesses[index]), _rounded(lag_s * stiffnesses[index]), max_force=joint.max_effort)
         servos[joint.name] = replace(joint, drive=drive, armature=armature)
     return servos
 
 
-def undriven_joints(linkage: Linkage) -> list[str]:
-    """The independent joints that can move, and on which nothing acts: no drive, nor one of a follower or a tendon."""
-    driven = {name for name, joint in linkage.joints.items() if joint.drive}
+def undriven_joints(linkage: Linkage, springs: Collection[str] = ()) -> list[str]:
+    """The independent joints that can move, and that have no drive but `springs`, nor a follower or tendon with one."""
+    # In a loop or a coupling, a spring is what closes an underactuated finger, and a servo would fight its motor.
+    alone = {name for name in springs if linkage.moved.get(name) == [name]}
+    driven = {name for name, joint in linkage.joints.items() if joint.drive and name not in alone}
     driven |= {name for tendon in linkage.mechanism.tendons if tendon.drive for name, _ in tendon.joints}
     return [name for name in linkage.drivers if linkage.legs(name) and driven.isdisjoint(linkage.moved[name])]
 
 
-def _poses(linkage: Linkage) -> Floats:
+def sample_poses(linkage: Linkage) -> Floats:
     """The first is the rest pose. A limb is often stretched there, so many poses move only a few joints."""
     random = np.random.default_rng(0)
     lower, upper = np.array([linkage.ranges[name] for name in linkage.drivers]).T

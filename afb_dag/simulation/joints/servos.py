@@ -6,10 +6,12 @@ import numpy as np
 
 from afb_dag.model.arrays import Floats
 from afb_dag.model.findings import Finding
+from afb_dag.model.joints import Drive
 from afb_dag.model.mass import Inertial
 from afb_dag.model.measure import Measure
+from afb_dag.physics.articulation.hardest_poses import HoldingLoads
 from afb_dag.physics.articulation.linkage import Linkage
-from afb_dag.physics.articulation.servos import ALLOWED_SAG, joint_loads
+from afb_dag.physics.articulation.servos import ALLOWED_SAG, sample_poses
 from afb_dag.physics.articulation.wording import coordinate_text
 from afb_dag.simulation.engine import GRAVITY
 from afb_dag.simulation.engines.in_mujoco import MujocoWorld
@@ -21,25 +23,21 @@ RINGING = 0.05
 _SETTLING_LAGS = 8
 """A servo's error falls with its damping over its stiffness, and after so many of those it has arrived."""
 _LOOKS = 80
-_MOST_POSES = 24
-"""So many of the joints' worst poses are held, the most heavily loaded first."""
 
 
 def servo_trials(
-    world: MujocoWorld, linkage: Linkage, inertials: Mapping[str, Inertial], servos: Sequence[str]
+    world: MujocoWorld,
+    linkage: Linkage,
+    inertials: Mapping[str, Inertial],
+    servos: Sequence[str],
+    springs: Mapping[str, Drive] | None = None,
 ) -> Iterator[JointTrial]:
-    """Each servo holds the poses in which gravity loads the joints most, and follows a step from rest."""
+    """Each servo holds the poses in which gravity and `springs` load the joints most, and follows a step from rest."""
     if not servos:
         return
     bench = _ServoBench(world, linkage, servos)
-    loads = joint_loads(linkage, inertials, GRAVITY)
-    columns = [linkage.drivers.index(name) for name in servos]
-    weights = np.abs(loads.weights[:, columns])
-    strain = weights.max(axis=0) / [linkage.joints[name].max_effort or np.inf for name in servos]
-    worst = list(dict.fromkeys(weights.argmax(axis=0)[np.argsort(-strain, kind="stable")].tolist()))[:_MOST_POSES]
-    poses = loads.poses[worst][:, columns]
-    errors = np.array([np.abs(bench.follow(pose, pose)[-_LOOKS // 4 :] - pose).max(axis=0) for pose in poses])
-    for name, error in zip(servos, errors.max(axis=0).tolist(), strict=True):
+    errors = _holding_errors(bench, linkage, HoldingLoads(linkage, inertials, springs or {}, GRAVITY), servos)
+    for name, error in zip(servos, errors.tolist(), strict=True):
         joint = linkage.joints[name]
         text = f"the servo of {name} holds its hardest poses to within {coordinate_text(joint, error, 2)}"
         yield ServoTrial(name, Measure("hold", error, 0.0, ALLOWED_SAG[joint.kind]), text)
@@ -58,6 +56,23 @@ def servo_trials(
         yield ServoTrial(name, Measure("ringing", fallen, 0.0, RINGING * step), text)
 
 
+def _holding_errors(bench: "_ServoBench", linkage: Linkage, loads: HoldingLoads, servos: Sequence[str]) -> Floats:
+    """The largest of each servo, in the hardest poses of all.
+
+    A joint that is too weak for a pose falls, and shakes the others. It is propped up while those are judged.
+    """
+    columns = np.array([linkage.drivers.index(name) for name in servos])
+    efforts = np.array([linkage.joints[name].max_effort or np.inf for name in servos])
+    errors = np.zeros(len(servos))
+    for pose in np.unique(loads.hardest(sample_poses(linkage))[0][columns], axis=0):
+        held = loads.at(np.tile(pose, (len(columns), 1)), columns)
+        weak = np.abs(held) > efforts
+        errors = np.maximum(errors, bench.hold(pose[columns], -held * weak))
+        if weak.any():
+            errors = np.maximum(errors, weak * bench.hold(pose[columns], 0 * held))
+    return errors
+
+
 class ServoTrial(JointTrial):
     def finding(self) -> Finding:
         """The model is still usable, so this only keeps the item a draft."""
@@ -74,12 +89,17 @@ class _ServoBench:
         drives = [drive for name in servos if (drive := linkage.joints[name].drive)]
         self._duration_s = _SETTLING_LAGS * max(drive.damping / drive.stiffness for drive in drives)
 
-    def follow(self, start: Floats, targets: Floats) -> Floats:
-        """The joints' positions at each look."""
+    def hold(self, pose: Floats, props: Floats) -> Floats:
+        """How far each joint is from the pose, once it has settled."""
+        return np.asarray(np.abs(self.follow(pose, pose, props)[-_LOOKS // 4 :] - pose).max(axis=0))
+
+    def follow(self, start: Floats, targets: Floats, props: Floats | float = 0.0) -> Floats:
+        """The joints' positions at each look. `props` are loads on them."""
         world = self._world
         solved = self._linkage.solve(dict(zip(self._servos, start, strict=True)))
         world.isolate({name: float(q) for name, q in solved.items()}, ["gravity", "actuation"])
-        for name, target in zip(self._servos, targets, strict=True):
+        for name, target, prop in zip(self._servos, targets, np.broadcast_to(props, targets.shape), strict=True):
+            world.push(name, prop)
             world.command(name, target)
         positions = []
         for _ in range(_LOOKS):

@@ -88,6 +88,9 @@ def test_continuous_floating_and_planar_joints(tmp_path):
     assert_allclose(pose[:3], [[0, -1, 0, 0.2], [1, 0, 0, 0.3], [0, 0, 1, 1]], atol=1e-12)
     assert "joint_split" in codes(planar)
     assert "joint_without_limit" in codes(read(urdf(tmp_path, pair("revolute"))))
+    wheel = read(urdf(tmp_path, pair("revolute", '<limit effort="35" velocity="20"/>')))
+    assert (wheel.mechanism.joints[0].limits, wheel.mechanism.joints[0].max_effort) == (None, 35)
+    assert "joint_without_limit" in codes(wheel)
 
 
 @pytest.mark.parametrize("world", ["", link("world", "")])

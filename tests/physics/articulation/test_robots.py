@@ -17,8 +17,9 @@ from afb_dag.approval.approvals import PUBLISHED_APPROVALS, approvals_bytes, rea
 from afb_dag.engine.outputs import Outputs
 from afb_dag.model.exports import exported_inertial
 from afb_dag.model.settings.grasps import Gripper
+from afb_dag.physics.articulation.hardest_poses import HoldingLoads
 from afb_dag.physics.articulation.linkage import Linkage
-from afb_dag.physics.articulation.servos import joint_loads
+from afb_dag.physics.articulation.servos import joint_loads, sample_poses
 from afb_dag.simulation.engines.in_mujoco import MujocoWorld
 from afb_dag.simulation.grasping.calibration import calibrate
 from afb_dag.simulation.joints.servos import servo_trials
@@ -136,7 +137,7 @@ def test_the_servos_hold_any_pose_and_arrive_without_overshoot(items):
 
 def test_a_joint_too_weak_for_its_load_keeps_the_item_a_draft(items):
     assert items["weak"].status == "draft"
-    assert "shoulder" in {finding.place for finding in items["weak"].findings if finding.code == "servo_failed"}
+    assert {finding.place for finding in items["weak"].findings if finding.code == "servo_failed"} == {"shoulder"}
 
 
 @pytest.fixture(scope="module")
@@ -158,6 +159,24 @@ def test_the_joints_loads_are_those_that_mujoco_finds(items, loaded):
         mujoco.mj_mulM(model, data, column, unit)
     assert loads.weights[-1] == pytest.approx(-data.qfrc_bias, abs=1e-6)
     assert loads.masses[-1] == pytest.approx(masses, abs=1e-7)
+
+
+def test_the_hardest_poses_are_harder_than_any_of_many_and_are_what_mujoco_finds(items, loaded):
+    linkage = loaded[0]
+    loads = HoldingLoads(*loaded, {}, 9.81)
+    poses, hardest = loads.hardest(sample_poses(linkage)[:8])
+    model = mujoco.MjModel.from_xml_path(items["arm"].mjcf)
+    data = mujoco.MjData(model)
+
+    def weights(pose):
+        data.qpos[:] = pose
+        mujoco.mj_forward(model, data)
+        return np.abs(data.qfrc_bias)
+
+    assert np.diagonal([weights(pose) for pose in poses]) == pytest.approx(hardest, abs=1e-6)
+    assert ((poses >= model.jnt_range[:, 0]) & (poses <= model.jnt_range[:, 1])).all()
+    many = np.random.default_rng(2).uniform(*model.jnt_range.T, (3000, model.nq))
+    assert (np.max([weights(pose) for pose in many], axis=0) <= 1.001 * hardest + 1e-6).all()
 
 
 def test_a_servo_without_its_damping_is_found_to_ring(library, loaded):

@@ -61,6 +61,11 @@ class Actuators:
             return Drive(stiffness, damping, target=push / stiffness - rest, max_force=limit)
         return Drive(0.0, damping, target_velocity=push / damping if damping else 0.0, max_force=limit)
 
+    def max_effort(self, joint: int) -> float | None:
+        model = self._model
+        own = float(np.abs(model.jnt_actfrcrange[joint]).max()) if model.jnt_actfrclimited[joint] else np.inf
+        return _finite(min(own, self.motor_effort(self.on_joint[joint])))
+
     def motor_effort(self, actuators: list[int]) -> float:
         """The most that these actuators exert, where they are all motors; otherwise infinity."""
         if not actuators or self.drive(actuators, 0.0):
@@ -100,7 +105,6 @@ def read_joint(
     """One MuJoCo joint, given the fixed joint that its body would otherwise have. A ball joint gives three."""
     dof = model.jnt_dofadr[index]
     at = frame(position=model.jnt_pos[index])
-    effort = float(np.abs(model.jnt_actfrcrange[index]).max()) if model.jnt_actfrclimited[index] else np.inf
     joint = replace(
         weld,
         kind="prismatic" if model.jnt_type[index] == int(_Joint.mjJNT_SLIDE) else "revolute",
@@ -110,7 +114,7 @@ def read_joint(
         friction=float(model.dof_frictionloss[dof]),
         damping=float(model.dof_damping[dof] + actuators.damping[index]),
         armature=float(model.dof_armature[dof] + actuators.armature[index]),
-        max_effort=_finite(min(effort, actuators.motor_effort(actuators.on_joint[index]))),
+        max_effort=actuators.max_effort(index),
     )
     stiffness = float(model.jnt_stiffness[index])
     if model.jnt_type[index] == int(_Joint.mjJNT_BALL):

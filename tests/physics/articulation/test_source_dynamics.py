@@ -1,0 +1,42 @@
+"""Stock MJCF robots have springs, strong motors and soft couplings, none of which is a fault."""
+
+import json
+
+import mujoco
+import numpy as np
+
+from tests.formats.test_fittings import agreement, build
+
+SPRUNG = """<mujoco><option timestep=".005" integrator="Euler"/><worldbody><geom type="box" size=".05 .05 .01"/>
+<body name="upper" pos="0 0 .05"><joint name="driven" axis="0 1 0" range="-60 60" stiffness="4" springref="20"/>
+ <geom type="box" size=".01 .01 .05" pos="0 0 .06"/>
+ <body name="lower" pos="0 0 .13"><joint name="passive" axis="0 1 0" range="-60 60" stiffness="2"/>
+  <geom type="box" size=".01 .01 .04" pos="0 0 .06"/></body></body></worldbody>
+<actuator><motor name="motor" joint="driven" gear="10" ctrlrange="-1 1"/></actuator></mujoco>"""
+
+
+def test_a_joint_with_a_spring_keeps_it_and_gets_a_servo_that_overcomes_it(tmp_path):
+    item = build(tmp_path, SPRUNG, "drives: auto\n")
+    assert not [finding.message for finding in item.findings if finding.code == "servo_failed"]
+    model = mujoco.MjModel.from_xml_path(item.mjcf)
+    assert model.jnt_stiffness.tolist() == [4, 2]
+    assert [model.actuator(index).name for index in range(model.nu)] == ["motor", "passive.servo"]
+    assert model.actuator_forcerange[0].tolist() == [-10, 10]
+    data = mujoco.MjData(model)
+    data.ctrl[:] = [-1.0, 1.0]
+    mujoco.mj_step(model, data, 1000)
+    assert np.degrees(np.abs(data.qpos - data.ctrl)).max() < 1
+
+
+def test_a_source_that_diverges_at_full_torque_is_compared_under_gentler_controls(tmp_path):
+    wild = SPRUNG.replace('gear="10"', 'gear="12"').replace(' range="-60 60"', "").replace("stiffness", "user")
+    build(tmp_path, wild.replace('pos="0 0 .05">', 'pos="0 0 .5">').replace(' user="2"', ' damping=".001"'))
+    run = agreement(tmp_path)
+    assert run["outcome"] == "passed"
+    assert "the source diverges with more" in json.dumps(run)
+
+
+def test_a_soft_coupling_of_the_source_is_no_fault_of_its_joints(tmp_path):
+    coupling = '<equality><joint joint1="passive" joint2="driven" solref=".2 1" solimp=".5 .5 .001"/></equality>'
+    source = SPRUNG.replace("stiffness", "damping").replace('pos="0 0 .06"', 'pos=".03 0 .06"')
+    build(tmp_path, source.replace("<actuator>", f"{coupling}<actuator>"))
