@@ -15,7 +15,7 @@ from afb_dag.physics.articulation.dynamics import DIFFERENCE_STEP
 from afb_dag.physics.articulation.kinematics import body_poses
 from afb_dag.physics.articulation.linkage import Linkage
 
-STARTS = 2
+STARTS = 3
 """The search climbs from so many of the given poses, for each joint and each sense of its load."""
 STATIONS = 9
 WIDTHS = (1.0, 1.0, 0.25, 0.06)

@@ -164,7 +164,7 @@ def test_the_joints_loads_are_those_that_mujoco_finds(items, loaded):
 def test_the_hardest_poses_are_harder_than_any_of_many_and_are_what_mujoco_finds(items, loaded):
     linkage = loaded[0]
     loads = HoldingLoads(*loaded, {}, 9.81)
-    poses, hardest = loads.hardest(sample_poses(linkage)[:8])
+    poses, hardest = loads.hardest(sample_poses(linkage))
     model = mujoco.MjModel.from_xml_path(items["arm"].mjcf)
     data = mujoco.MjData(model)
 
