@@ -158,6 +158,18 @@ tuning: [{reason: example, runtime: {timestep_s: 0.0005}}]
     assert any(one.code == "not_represented" and "actuator 3" in one.message for one in item.findings)
 
 
+@pytest.mark.parametrize(
+    ("joints", "tendons", "stiffness"),
+    [("{}", 2, 0.3), ("{elbow: {type: fixed}, shoulder_joint: {drive: none}}", 1, 0.0)],
+    ids=["as stated", "fixed and undriven"],
+)
+def test_a_servo_on_a_tendon_over_a_joint_with_a_reference(tmp_path, joints, tendons, stiffness):
+    source = FIXED.replace('<motor name="pull" tendon="cable"', '<position kv=".1" name="pull" tendon="sum"')
+    build(tmp_path, source, f"joints: {joints}")
+    package = models(tmp_path, source)[1]
+    assert (package.ntendon, package.joint("shoulder_joint").stiffness) == (tendons, stiffness)
+
+
 def test_sites_and_keyframes_follow_a_moved_origin(tmp_path):
     build(tmp_path, FREE, "origin_m: [0.1, 0, 0.5]")
     original, package = map(at_home, models(tmp_path, FREE))
