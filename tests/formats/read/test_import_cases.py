@@ -97,7 +97,9 @@ def test_the_start_pose_meets_the_mimic(built):
 def test_a_filter_on_one_collider_is_not_widened(built):
     model = loaded(built, "usd-filter-widened")[0]
     assert (model.body("arm").id << 16) + model.body("arm2").id not in model.exclude_signature
-    assert "arm and arm2" in losses(built, "usd-filter-widened")
+    assert (model.body("arm_stop").id << 16) + model.body("arm2").id in model.exclude_signature
+    assert model.body("arm").subtreemass == pytest.approx(0.1)
+    assert not losses(built, "usd-filter-widened")
 
 
 def test_cone_limits_follow_the_schema(built):
