@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 from manifold3d import Manifold
-from scipy.spatial import ConvexHull
+from scipy.spatial import ConvexHull, KDTree
 
+from afb_dag.geometry.convex import BOX_NORMALS
 from afb_dag.geometry.meshes import concatenate
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.shapes import Hull, Primitive
 from afb_dag.physics.collision.measure import largest_errors
+from afb_dag.physics.collision.proof.excess import StopRule
 from afb_dag.physics.collision.proof.reference import build_reference
 from afb_dag.physics.collision.search.reduced_hull import MAX_CORNERS, few_corner_hull
 from tests.geometry.solids import scattered_triangles
@@ -34,6 +36,20 @@ def test_a_blocked_opening_is_as_deep_as_half_its_width():
     assert excess.found_m <= 0.05 <= excess.bound_m <= 0.051
     assert excess.at_m[:2] == pytest.approx((0.054, 0.054), abs=0.002)
     assert missing.bound_m < 1e-9
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_all_that_is_too_deep_lies_within_the_doubt_of_a_fault(seed):
+    random = np.random.default_rng(seed)
+    plate = block((1, 1, 0.3))
+    for centre in random.uniform(0.1, 0.9, (2, 2)):
+        plate -= Manifold.sphere(random.uniform(0.045, 0.055), 16).translate((*centre, 0.3))
+    reference = build_reference(mesh_of(plate))
+    planes = np.column_stack([BOX_NORMALS, (0.5, 0.5, 0.15) * 2])
+    proof = reference.deepest(planes, StopRule(0.041, 0.0, 0.04, 0.008), 0.5)
+    points = random.uniform((-0.5, -0.5, 0.135), (0.5, 0.5, 0.15), (100_000, 3))
+    deep = points[(reference.nearest(points)[0] > 0.041) & (reference.winding(points) < 0.5)]
+    assert 0 < KDTree(proof.faults).query(deep)[0].max() <= proof.doubt < 0.2
 
 
 def test_a_cavity_behind_a_narrow_neck_is_found_though_no_hull_face_meets_it():

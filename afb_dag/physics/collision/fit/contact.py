@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from afb_dag.geometry.spatial.polytope import Polytope
+from afb_dag.geometry.spatial.polytope import Polytope, touching_planes
+from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Floats
 from afb_dag.physics.collision.fit.approaches import find_approaches
 from afb_dag.physics.collision.fit.steps import TALLY_COLUMNS, FittedHull, move, report
@@ -34,6 +35,7 @@ def fitted_hulls(builder: PieceBuilder, pieces: Sequence[ConvexPiece], witnesses
     points = cloud(approaches[:3].T, 0.0)
     forbidden = cloud(witnesses, 0.0)
     supports = np.vstack([builder.supports.required, builder.supports.wanted])
+    floors = np.vstack([builder.supports.floors, touching_planes(DOWN[None], builder.outline.corners)])
     hulls = []
     for piece in pieces:
         corners, _, planes = piece.polytope
@@ -45,5 +47,5 @@ def fitted_hulls(builder: PieceBuilder, pieces: Sequence[ConvexPiece], witnesses
         tally = np.full((approaches.shape[1], TALLY_COLUMNS), -1.0)
         reports = [report(hull, number, tolerance, tally) for number, hull in enumerate(hulls)]
         for number, hull in enumerate(hulls):
-            move(hull, number, tolerance, tally, *reports[number], builder.supports.floors)
+            move(hull, number, tolerance, tally, *reports[number], floors)
     return [exact_hull(hull.points) for hull in hulls]

@@ -86,7 +86,7 @@ def move(
     found: Floats32,
     floors: Floats,
 ) -> None:
-    """Move the free corners, but not through the floors."""
+    """Move the free corners, but not through the floors. The first of these has the last word."""
     pulls = _contact_pulls(hull, number, tolerance, tally, faces, planes, found)
     for index in range(len(hull.witnesses)):
         above, face = highest(planes, row(hull.witnesses, index))
@@ -97,7 +97,7 @@ def move(
     for corner in range(len(moves)):
         step = row(moves, corner)
         point = along(row(hull.points, corner), step, min(1.0, LONGEST_MOVE * tolerance / length(step)))
-        for floor in range(len(floors) * hull.free[corner]):
+        for floor in range(len(floors) * hull.free[corner] - 1, -1, -1):
             point = along(point, row(floors, floor), -max(height(floors, floor, point), 0.0))
         put(hull.points, corner, point)
 

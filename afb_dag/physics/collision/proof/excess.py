@@ -63,32 +63,29 @@ class StopRule(NamedTuple):
 
 
 class ErrorBound(NamedTuple):
-    """The largest error lies between `found`, seen `at` a point, and `bound`, provided that there are no `faults`."""
+    """The largest error lies between `found`, seen `at` a point, and `bound`, provided that there are no `faults`.
+
+    Otherwise, the bound holds for all that is farther than `doubt` from each of them.
+    """
 
     found: float
     bound: float
     at: Vec
     faults: Floats
+    doubt: float
 
 
 @compiled
 def deepest(tree: TriangleTree, boundary: Boundary, planes: Floats, rule: StopRule, inside: float) -> ErrorBound:
     """A point counts as inside where the winding number is proven to exceed `inside`."""
     points, links, count = intersect(planes, 64 * MAX_LEVELS)
-    walls = np.empty((len(planes) + MAX_LEVELS, 4))
-    cuts = np.empty((MAX_LEVELS + 2, 4))
-    for index in range(len(planes)):
-        put_plane(walls, index, row(planes, index), planes[index, 3])
-    cells = np.empty((MAX_LEVELS + 2, 4), np.int64)  # First corner, corners, cuts so far, and a triangle nearby.
-    cells[0, 0] = 0
-    cells[0, 1] = count
-    cells[0, 2] = 0
-    cells[0, 3] = 0
+    walls, cuts, cells = _start(planes, count)
     found = 0.0
     bound = 0.0
     at = (0.0, 0.0, 0.0)
     faults = np.empty((MAX_FAULTS, 3))
     fault_count = 0
+    doubt = 2 * rule.apart
     top = as_int(count > 0)
     while top and fault_count < MAX_FAULTS:
         top -= 1
@@ -115,6 +112,7 @@ def deepest(tree: TriangleTree, boundary: Boundary, planes: Floats, rule: StopRu
             elif number < inside + WINDING_BAND and distance > rule.fault:
                 put(faults, fault_count, centre)
                 fault_count += 1
+                doubt = max(doubt, radius)
                 continue
             elif number < inside + WINDING_BAND and distance > found and rule.fault == math.inf:
                 found = distance
@@ -122,12 +120,24 @@ def deepest(tree: TriangleTree, boundary: Boundary, planes: Floats, rule: StopRu
         if upper > enough and level == MAX_LEVELS and rule.fault < math.inf:
             put(faults, fault_count, centre)  # What cannot be proven is a fault.
             fault_count += 1
+            doubt = math.inf
         if upper <= enough or level == MAX_LEVELS:
             bound = max(bound, upper)
             continue
         normal, offset = _splitting_plane(tree.triangles, triangle, points, first, count, centre, radius, enough)
         top = _push_halves(points, links, cells, cuts, top, normal, offset, triangle)
-    return ErrorBound(found, bound, at, faults[:fault_count])
+    return ErrorBound(found, bound, at, faults[:fault_count], math.inf if top else doubt)
+
+
+@internal
+def _start(planes: Floats, count: int) -> tuple[Floats, Floats, Ints]:
+    """The planes with room for more cuts, and the stacks of cuts and of cells, whose one entry is the polytope."""
+    walls = np.empty((len(planes) + MAX_LEVELS, 4))
+    for index in range(len(planes)):
+        put_plane(walls, index, row(planes, index), planes[index, 3])
+    cells = np.zeros((MAX_LEVELS + 2, 4), np.int64)  # First corner, corners, cuts so far, and a triangle nearby.
+    cells[0, 1] = count
+    return walls, np.empty((MAX_LEVELS + 2, 4)), cells
 
 
 @internal

@@ -78,7 +78,7 @@ def farthest(polytopes: PackedPolytopes, surface: Floats, rule: StopRule) -> Err
             else:
                 _bisect(stack, top, a, b, c)
                 top += 2
-    return ErrorBound(found, bound, at, faults[:fault_count])
+    return ErrorBound(found, bound, at, faults[:fault_count], math.inf)
 
 
 @internal
