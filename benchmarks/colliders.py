@@ -33,7 +33,7 @@ FINEST = 0.002
 SLOW_PEER_S = 3.0
 FINE = 0.005
 FAR_TOO_FINE = 2e-5
-MANY_TRIANGLES = 5000
+MANY_TRIANGLES = 3000
 """A mesh with fewer may be met at any tolerance by hulls that follow its faces, so its search runs to the end."""
 EVERY = 3
 """The fine tolerance is tried on one object in so many."""
@@ -45,6 +45,7 @@ class Match:
     tolerance: float
     theirs: Run
     ours: Run
+    is_as_true: bool
 
     @property
     def speed(self) -> float:
@@ -75,12 +76,15 @@ def matched(item: CorpusObject, theirs: Run) -> Match:
             print(f"{item.name} is not matched: {1e3 * error:.3g} mm against {1e3 * goal:.3g} mm.")
             break
         tolerance *= np.clip(np.cbrt(goal / error), *STEPS)
-    return Match(item, tolerance, theirs, ours)
+    return Match(item, tolerance, theirs, ours, error <= goal)
 
 
-def print_peer(peer: str, items: Sequence[CorpusObject], cache: Path) -> None:
+def print_peer(peer: str, items: Sequence[CorpusObject], cache: Path, stored_only: bool) -> None:
+    """Both run on one object before the next, so that they share the machine's load."""
     found = []
     for item in items:
+        if not stored_only:
+            run_peer(peer, item, cache)
         if (theirs := stored_run(peer, item.name, cache)) and theirs.hulls:
             found.append(one := matched(item, theirs))
             print(
@@ -91,8 +95,14 @@ def print_peer(peer: str, items: Sequence[CorpusObject], cache: Path) -> None:
             )
         elif theirs:
             print(f"{peer} crashed or ran out of time on {item.name}.")
-    for label, halves in (("tuning half", [False]), ("other half", [True]), ("all", [False, True])):
-        if half := [one for one in found if one.item.held_out in halves]:
+    groups = {
+        "tuning half": [one for one in found if not one.item.held_out],
+        "other half": [one for one in found if one.item.held_out],
+        "all": found,
+        "all that are matched": [one for one in found if one.is_as_true],
+    }
+    for label, half in groups.items():
+        if half:
             least = min((one.speed for one in half if one.theirs.cpu_s > SLOW_PEER_S), default=np.nan)
             print(
                 f"{peer}, {label} ({len(half)}):",
@@ -155,9 +165,7 @@ def main() -> None:
     items = list(by_name.values())
     run_ours(by_name["art_utah_teapot"].vertices, by_name["art_utah_teapot"].faces, 0.001)
     for peer in (part for part in args.parts if part in PEERS):
-        for item in () if args.stored_only else items:
-            run_peer(peer, item, args.cache)
-        print_peer(peer, items, args.cache)
+        print_peer(peer, items, args.cache, args.stored_only)
     if "fine" in args.parts:
         print_fine(items)
     if "refusals" in args.parts:
