@@ -24,7 +24,7 @@ from afb_dag.physics.articulation.kinematics import is_robot, roots
 from afb_dag.physics.articulation.linkage import CHORD_ERROR_M, Leg, Linkage
 from afb_dag.physics.articulation.links import INNER_TOLERANCE
 from afb_dag.physics.articulation.pair_sweep import Leeway, Overlap, PairSweep, overlap_at_rest, sweep_pair
-from afb_dag.physics.articulation.sockets import is_socket
+from afb_dag.physics.articulation.sockets import is_pinned, is_socket
 
 NEAR = 0.02
 """Bodies whose boxes stay farther apart than this share of their size are not swept, nor are their colliders."""
@@ -197,6 +197,8 @@ class Sweeper:
             if not swept.rest or swept.rest.depth_m <= leeway.allowed_m
         ]
         result = RestSweep(self._rest_overlaps(pair, swept.rest), tuple(found.values()), tuple(rubs), tuple(passages))
+        if self.is_robot and not result.deep_overlaps and is_pinned(self.linkage, self.surfaces, pair, self.memo):
+            result = replace(result, sockets=(pair,))
         # A robot's link has far too many faces to be worth clearing from one that it never touches.
         untouched = result.filtered_pairs or frozenset(pair) in self._filtered
         return replace(result, passages=()) if self.is_robot and untouched else result

@@ -119,7 +119,7 @@ def rest_overlap(overlap: RestOverlap) -> Finding:
 
 def socket_filtered(pair: Pair) -> Finding:
     message = (
-        f"{' and '.join(pair)} sit in each other across a joint with several axes. "
+        f"{' and '.join(pair)} sit in each other, across a joint with several axes or at the pin of a linkage. "
         "Like the two sides of any joint, they do not collide in simulation, and only the limits keep them apart."
     )
     return Finding("socket_filtered", "info", message, place=pair[1])

@@ -10,6 +10,7 @@ from afb_dag.geometry.frames import frame, rotation_about, transform_points
 from afb_dag.geometry.meshes import transform_mesh
 from afb_dag.model.arrays import Mesh
 from afb_dag.model.colliders import Collider
+from afb_dag.model.joints import Mimic
 from afb_dag.model.mass import Inertial
 from afb_dag.model.results import uncached
 from afb_dag.model.settings.collider import ColliderLimits, ColliderSettings
@@ -154,6 +155,30 @@ def test_only_a_snug_link_on_a_compact_joint_is_in_a_socket():
     assert "socket_filtered" in wrist(1)
     assert "socket_filtered" not in wrist(4)
     assert "socket_filtered" not in wrist(1, second_axis_mm=150)
+
+
+@pytest.mark.parametrize(("multiplier", "pinned"), [(1.0, True), (-1.0, False)])
+def test_a_four_bar_that_mimic_joints_close_is_pinned(multiplier, pinned):
+    """The coupler's far end meets the second rocker only while that turns with the first."""
+    scene = scene_of(
+        base=block((-20, -20, -300), (20, 20, -260)),
+        arm=block((-20, -20, -200), (20, 20, -160)),
+        palm=block((-20, -20, -40), (80, 20, -20)),
+        rocker=block((-4, 0, 0), (4, 5, 60)),
+        coupler=block((0, 5.5, 56), (64, 10, 64)),
+        second=block((56, 0, 0), (64, 5, 60)),
+    )
+    joints = {
+        "shoulder": hinge("base", "arm", (0, 0, -230), "z"),
+        "wrist": hinge("arm", "palm", (0, 0, -100), "z"),
+        "grip": hinge("palm", "rocker", (0, 0, 0), "y", (-40, 40)),
+        "knuckle": hinge("rocker", "coupler", (0, 0, 60), "y", (-40, 40)),
+        "follower": hinge("palm", "second", (60, 0, 0), "y", (-40, 40)),
+    }
+    mechanism = jointed(scene, **joints)
+    mimics = {"knuckle": Mimic("grip", -1.0), "follower": Mimic("grip", multiplier)}
+    mechanism = replace(mechanism, joints=tuple(replace(one, mimic=mimics.get(one.name)) for one in mechanism.joints))
+    assert ("socket_filtered" in codes(prove_sweep(scene, mechanism, JointThresholds()).findings)) == pinned
 
 
 def test_the_material_in_a_piece_is_that_of_a_boolean_even_with_a_hole_in_the_surface():
