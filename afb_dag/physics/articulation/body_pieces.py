@@ -44,7 +44,7 @@ SLIVER_AREA = 1e-6
 class BodyCollider:
     """One body of a pair. With a tolerance of zero its shapes stay as they are.
 
-    `up` is given where its level faces are to be spared.
+    `up` is given where its level faces are to be spared. Its contacts begin `margin_m` away from its shapes.
     """
 
     shapes: tuple[Convex, ...]
@@ -53,6 +53,7 @@ class BodyCollider:
     tolerance_m: float
     max_hulls: int
     up: tuple[float, ...] | None = None
+    margin_m: float = 0.0
 
 
 class BodyPieces:

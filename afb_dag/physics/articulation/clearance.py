@@ -1,5 +1,6 @@
 """Clears an item's colliders from all of its passages, without giving up their error bounds."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -40,6 +41,7 @@ def clear_passages(
 ) -> dict[str, Collider]:
     """Shapes that the user chose stay as they are, and so does a collider that cannot be cleared within its bounds."""
     pair_paths = _pair_paths(Linkage(scene, mechanism), requests)
+    margins = _contact_margins(mechanism)
     starts = dict(colliders)
     yielding = {name for name, request in requests.items() if request.method in ("auto", "coacd")}
     may_be_remade = {name for name, request in requests.items() if request.method == "auto"}
@@ -52,6 +54,7 @@ def clear_passages(
                 request.tolerance_m if name in yielding else 0.0,
                 request.max_hulls,
                 request.features.up if request.features.keep else None,
+                margins[name],
             )
             for name, request in requests.items()
         }
@@ -79,6 +82,15 @@ def clear_passages(
             # Where the finer one would take too many hulls, the body breaks its bound again and then stops yielding.
             with suppress(CheckError):
                 starts[name] = memo(build_collider, _tighter(requests[name]))
+
+
+def _contact_margins(mechanism: Mechanism) -> defaultdict[str, float]:
+    """An MJCF source's margins go with the package's colliders, which push on each other from that far."""
+    margins = defaultdict[str, float](float)
+    for contact in mechanism.fittings.of("contact") if mechanism.fittings else ():
+        body = contact.attributes["body"]
+        margins[body] = max(margins[body], float(contact.attributes.get("margin", 0.0)))
+    return margins
 
 
 def _pair_paths(linkage: Linkage, requests: Mapping[str, ColliderRequest]) -> PairPaths:

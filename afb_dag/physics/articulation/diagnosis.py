@@ -23,6 +23,8 @@ BLOCKED_SHARE = 0.25
 
 A robot's links often meet early, so no slip is sought in one that has more, and one that has less needs a slip to fail.
 """
+LEAST_SWING = np.pi / 4
+"""A hinge without limits that swings clear through this angle only lacks them, as does a pole on its cart."""
 SHIFTS_M = 1e-3 * np.array([2.0, 3.0, 4.0, 5.0, 7.0, 10.0, 15.0, 20.0, 30.0])
 """The displacements of a hinge that are tried: what a slip of the hand or a forgotten wall thickness gives."""
 ROBOT_SHIFT = 1.5
@@ -79,7 +81,8 @@ def diagnose(sweeper: Sweeper, hit: Collision, clear_range: tuple[float, float])
             cause = f"The hinge is probably displaced: moved by {millimetres(np.linalg.norm(shift))}, it runs clear."
             return Diagnosis(cause, f"`anchor_m: {vector_text(transform_points(authored_from_item, anchor + shift))}`")
     cause = "Neither the opposite direction nor a nearby axis is clear, so check the range and the parts."
-    return Diagnosis(cause, limits, overruns=sweeper.is_robot or share >= BLOCKED_SHARE)
+    swings = turns and joint.limits is None and np.ptp(clear_range) >= LEAST_SWING
+    return Diagnosis(cause, limits, overruns=bool(sweeper.is_robot or swings or share >= BLOCKED_SHARE))
 
 
 def _shifts(axis: Floats, depth_m: float, farthest_m: float) -> Iterator[Floats]:

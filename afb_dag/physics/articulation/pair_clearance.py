@@ -37,19 +37,20 @@ def clear_pair(
     """The new shapes of each body, or None where it keeps its own. Each step of `paths` is `still_from_moving`."""
     play = min(PLAY_M, max(still.tolerance_m, moving.tolerance_m) / 10)
     bodies = BodyPieces(still, play), BodyPieces(moving, play)
-    budgets = [min(SHAVED_SHARE * body.collider.tolerance_m, overlap_m + SHAVED_M + 2 * play) for body in bodies]
-    near = _NearPieces(paths, play)
+    gap = play + (0.0 if filtered else still.margin_m + moving.margin_m)
+    budgets = [min(SHAVED_SHARE * body.collider.tolerance_m, overlap_m + SHAVED_M + gap + play) for body in bodies]
+    near = _NearPieces(paths, gap)
     pending = near.among(bodies[0].pieces, bodies[1].pieces) if play else []
     changes = 0
     while (pending := pending or _patched(bodies, near)) and changes < MOST_CHANGES:
         pieces = pending.pop()
         if not all(piece in body.pieces for piece, body in zip(pieces, bodies, strict=True)):
             continue
-        conflict = next(filter(None, (find_conflict(*pieces, path, play) for path in paths)), None)
+        conflict = next(filter(None, (find_conflict(*pieces, path, gap) for path in paths)), None)
         if conflict is None:
             continue
         split = partial(_split, bodies, pieces, conflict)
-        shave = partial(_shave, bodies, budgets, pieces, conflict, play)
+        shave = partial(_shave, bodies, budgets, pieces, conflict, play, gap)
         first, second = (split, shave) if conflict.depth_m > overlap_m + SHAVED_M else (shave, split)
         if change := first() or second():
             side, replacements = change
@@ -106,6 +107,7 @@ def _shave(
     pieces: Sequence[ColliderPiece],
     conflict: Conflict,
     play: float,
+    gap: float,
 ) -> Change | None:
     """The piece that needs the smaller shave gives way, and the larger body where they need the same.
 
@@ -115,6 +117,6 @@ def _shave(
     level = [up is not None and normal @ up > LEVEL_COSINE for up, (normal, _) in zip(ups, conflict.cuts, strict=True)]
     for side in sorted((0, 1), key=lambda side: (level[side], round(conflict.cuts[side][1] / play))):
         normal, depth = conflict.cuts[side]
-        if depth + play <= sum(budgets) and (shaved := pieces[side].shave(normal, depth + 2 * play, budgets[side])):
+        if depth + gap <= sum(budgets) and (shaved := pieces[side].shave(normal, depth + gap + play, budgets[side])):
             return side, [shaved]
     return None

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
+from afb_dag.model.errors import InputError
 from afb_dag.model.joints import Mimic
 from afb_dag.model.shapes import Hull
 from afb_dag.physics.articulation.kinematics import body_poses
@@ -270,3 +271,11 @@ def test_xml_that_simulators_accept(tmp_path, encoding, before, after):
 def test_a_broken_file_gets_a_message_that_names_the_cause(tmp_path, text, code, words):
     finding = refusal(urdf(tmp_path, text))
     assert finding.code == code and words in finding.message and finding.remedy
+
+
+def test_a_gear_ratio_that_is_no_number_matters_only_with_a_rotor(tmp_path):
+    actuator = "<actuator name='m'><mechanicalReduction>reduction</mechanicalReduction>{}</actuator>"
+    geared = pair("continuous") + f"<transmission name='t'><joint name='j'/>{actuator}</transmission>"
+    assert read(urdf(tmp_path, geared.format(""))).mechanism.joints[0].armature == 0
+    with pytest.raises(InputError, match="mechanicalReduction"):
+        read(urdf(tmp_path, geared.format("<motorInertia>0.1</motorInertia>")))

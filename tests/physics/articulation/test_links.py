@@ -181,6 +181,15 @@ def test_a_four_bar_that_mimic_joints_close_is_pinned(multiplier, pinned):
     assert ("socket_filtered" in codes(prove_sweep(scene, mechanism, JointThresholds()).findings)) == pinned
 
 
+@pytest.mark.parametrize(("kind", "severity"), [("continuous", "warning"), ("revolute", "error")])
+def test_a_pole_that_swings_into_its_cart_only_lacks_limits(kind, severity):
+    scene = scene_of(cart=block((-200, -150, -100), (200, 150, 100)), pole=block((-40, -40, -40), (40, 40, 1000)))
+    keys = hinge("cart", "pole", (0, 0, 0), "y", (-180, 180) if kind == "revolute" else None) | {"type": kind}
+    assert "joint_collision" in codes(
+        prove_sweep(scene, jointed(scene, swing=keys), JointThresholds()).findings, severity
+    )
+
+
 def test_the_material_in_a_piece_is_that_of_a_boolean_even_with_a_hole_in_the_surface():
     whole = mesh_of(ELL.refine(6))
     body = body_queries(Mesh(whole.vertices, whole.faces[1:]))

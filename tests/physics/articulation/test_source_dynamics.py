@@ -40,3 +40,14 @@ def test_a_soft_coupling_of_the_source_is_no_fault_of_its_joints(tmp_path):
     coupling = '<equality><joint joint1="passive" joint2="driven" solref=".2 1" solimp=".5 .5 .001"/></equality>'
     source = SPRUNG.replace("stiffness", "damping").replace('pos="0 0 .06"', 'pos=".03 0 .06"')
     build(tmp_path, source.replace("<actuator>", f"{coupling}<actuator>"))
+
+
+def test_colliders_keep_the_sources_margin_apart(tmp_path):
+    sled = """<mujoco><default><geom margin=".0004"/></default><worldbody><body name="table">
+    <geom type="box" size=".2 .2 .02"/><body name="sled" pos="0 0 .0701">
+    <joint name="slide" type="slide" axis="1 0 0" range="-.1 .1" damping="1"/><geom type="box" size=".05 .05 .05"/>
+    </body></body></worldbody></mujoco>"""
+    model = mujoco.MjModel.from_xml_path(build(tmp_path, sled).mjcf)
+    data = mujoco.MjData(model)
+    mujoco.mj_forward(model, data)
+    assert (model.geom_margin.max(), data.ncon) == (0.0004, 0)

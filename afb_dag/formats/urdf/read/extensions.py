@@ -70,11 +70,11 @@ def with_rotor_inertias(robot: Element, joints: list[Joint]) -> list[Joint]:
     """A rotor adds its inertia to its joint, times the square of the gear ratio."""
     added = {joint.get("name"): number(joint.find("dynamics"), "armature") for joint in robot.iterfind("joint")}
     for actuator in robot.xpath("transmission[count(joint) = 1]/actuator"):
-        stated = {tag(child): _value(child) for child in actuator if re.search("ratio|nertia|Reduction", tag(child))}
-        rotor = stated.get("drake:rotor_inertia") or stated.get("motorInertia") or stated.get("rotorInertia") or 0.0
-        ratio = stated.get("drake:gear_ratio") or stated.get("mechanicalReduction") or 1.0
-        name = actuator.getparent().find("joint").get("name")
-        added[name] = added.get(name, 0.0) + rotor * ratio**2
+        # Without a rotor the ratio has no effect, and stock files leave a word in its place.
+        if rotor := _first_value(actuator, "drake:rotor_inertia", "motorInertia", "rotorInertia"):
+            ratio = _first_value(actuator, "drake:gear_ratio", "mechanicalReduction") or 1.0
+            name = actuator.getparent().find("joint").get("name")
+            added[name] = added.get(name, 0.0) + rotor * ratio**2
     return [replace(joint, armature=added.get(joint.name, 0.0)) if joint.kind != "fixed" else joint for joint in joints]
 
 
@@ -86,6 +86,12 @@ def link_frictions(robot: Element) -> dict[str, float]:
         frictions[link] = min(_value(element), frictions.get(link, float("inf")))
     bullet = robot.xpath("link/contact/lateral_friction")
     return frictions | {element.getparent().getparent().get("name"): _value(element) for element in bullet}
+
+
+def _first_value(holder: Element, *tags: str) -> float:
+    """That of the first of these children which is not zero, or else zero."""
+    children = {tag(child): child for child in holder}
+    return next(filter(None, (_value(children[name]) for name in tags if name in children)), 0.0)
 
 
 def _value(element: Element) -> float:
