@@ -10,17 +10,19 @@ import numpy as np
 from afb_dag.geometry.spatial.polytope import Polytope, touching_planes
 from afb_dag.geometry.spatial.stable_poses import DOWN
 from afb_dag.model.arrays import Floats
-from afb_dag.physics.collision.fit.approaches import find_approaches
+from afb_dag.physics.collision.fit.approaches import LENGTH, find_approaches
 from afb_dag.physics.collision.fit.steps import TALLY_COLUMNS, FittedHull, move, report
 from afb_dag.physics.collision.search.clouds import cloud
 from afb_dag.physics.collision.search.growth import heights
 from afb_dag.physics.collision.search.pieces import ConvexPiece, PieceBuilder
-from afb_dag.physics.collision.search.reduced_hull import exact_hull
+from afb_dag.physics.collision.search.reduced_hull import exact_hull, span_across
 
 LEAST_APPROACHES = 1000
 APPROACHES_PER_HULL = 150
 """With fewer, a hull's hundred coordinates would suit these lines and no others."""
 ROUNDS = 8
+THINNEST = 0.2
+"""The share of its thickness that a hull keeps. The fit would flatten one around a sheet, which no engine takes."""
 NEAR = 1.2
 NEAR_WITNESS = 0.5
 """A hull heeds the approaches and the witnesses that lie within so many tolerances of it at the start."""
@@ -28,7 +30,7 @@ NEAR_WITNESS = 0.5
 
 def fitted_hulls(builder: PieceBuilder, pieces: Sequence[ConvexPiece], witnesses: Floats) -> list[Polytope]:
     """Each piece's polytope with its corners moved, and not yet proven. Primitives and the body's supports stay."""
-    tolerance = builder.requirements.tolerance
+    tolerance = min(builder.requirements.tolerance, LENGTH)  # A coarser one would only widen the margins.
     count = LEAST_APPROACHES + APPROACHES_PER_HULL * len(pieces)
     all_corners = np.vstack([piece.polytope.corners for piece in pieces])
     approaches = find_approaches(builder.requirements.reference, count, all_corners)
@@ -48,4 +50,8 @@ def fitted_hulls(builder: PieceBuilder, pieces: Sequence[ConvexPiece], witnesses
         reports = [report(hull, number, tolerance, tally) for number, hull in enumerate(hulls)]
         for number, hull in enumerate(hulls):
             move(hull, number, tolerance, tally, *reports[number], floors)
-    return [exact_hull(hull.points) for hull in hulls]
+    return [_unless_flattened(hull.points, piece.polytope) for hull, piece in zip(hulls, pieces, strict=True)]
+
+
+def _unless_flattened(points: Floats, draft: Polytope) -> Polytope:
+    return exact_hull(points) if span_across(points) > THINNEST * span_across(draft.corners) else draft

@@ -68,6 +68,11 @@ def few_corner_hull(
     return Polytope(points[used], triangles, planes)
 
 
+def span_across(points: Floats) -> float:
+    """Their thickness, across the plane of three that lie far apart."""
+    return _simplex(np.ascontiguousarray(points.T))[1]
+
+
 def exact_hull(points: Floats) -> Polytope:
     """The hull of a few points that span a volume."""
     faces, triangles, planes = hull_faces(points)
