@@ -51,12 +51,11 @@ def test_the_sectors_of_a_tube_stand_out_of_its_bore_less_than_their_chords():
     assert errors.min() > -0.06
 
 
-@pytest.mark.parametrize("tolerance", [0.008, 0.05, 2.0])
-def test_the_hulls_of_a_flat_sheet_keep_a_thickness(tolerance):
-    plate = block((1, 1, 1)) - Manifold.cylinder(1, 0.3, 0.3, 20).translate((0.5, 0.5, 0))
-    sheet = without_faces(mesh_of(plate), lambda centres: centres[:, 2] > 0)
-    for hull in decompose(sheet.vertices, sheet.faces, tolerance):
-        assert np.ptp(hull[:, 2]) > min(tolerance, 1) / 1000
+@pytest.mark.parametrize("tolerance", [0.008, 0.05, 0.2])
+def test_the_hull_of_a_flat_sheet_keeps_a_thickness(tolerance):
+    sheet = without_faces(mesh_of(Manifold.cylinder(1, 0.5, 0.5, 5)), lambda centres: centres[:, 2] > 0)
+    (hull,) = decompose(sheet.vertices, sheet.faces, tolerance)
+    assert np.ptp(hull[:, 2]) > tolerance / 200
 
 
 def test_a_sheet_is_approached_from_both_sides_and_a_crevice_from_neither():
