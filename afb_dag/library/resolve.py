@@ -86,6 +86,7 @@ def _resolved(
         max_texture_px=item.visual.max_texture_px,
         needs_solids=_needs_solids(item),
         solid_bodies=tuple(name for name, body in item.bodies.items() if _needs_solid(body.mass, body.collider)),
+        names_materials=any(_material_names(_plain(item))),
         collider_settings=item.collider,
         body_colliders=by_body("collider"),
         body_masses=by_body("mass"),

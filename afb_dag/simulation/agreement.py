@@ -29,8 +29,8 @@ from afb_dag.simulation.trials import Trial
 
 RUNS = 20
 RUN_S = 0.05
-_STRENGTHS = (1.0, 0.1, 0.01)
-"""Shares of the controls' ranges."""
+_STRENGTHS = (1.0, 0.1, 0.01, 1e-3, 1e-4)
+"""Shares of the controls' ranges. Some stock humanoids allow each motor 20,000 N m."""
 _UNLIMITED_CONTROLS = (-1.0, 1.0)
 _NO_CONTACTS = int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
 _SIZES = ("nv", "nu", "na", "neq", "ntendon", "nsensordata")
@@ -114,16 +114,16 @@ def _share_settings(
     yield "The source was given the package's solver settings where it states none."
 
 
-class _SourceDivergedError(EngineError):
+class _SourceDivergedError(Exception):
     """Controls that wreck the source tell nothing about the package."""
 
 
 def agreement(pair: Twins, limits: ScenarioLimits) -> Trial:
     """Motors at their full torque can spin a light wrist until the source itself diverges. Then they are eased."""
-    for strength in _STRENGTHS[:-1]:
+    for strength in _STRENGTHS:
         with suppress(_SourceDivergedError):
             return _compared(pair, limits, strength)
-    return _compared(pair, limits, _STRENGTHS[-1])
+    return Trial(fault="The source itself diverges, even under gentle controls, so the two could not be compared.")
 
 
 def _compared(pair: Twins, limits: ScenarioLimits, strength: float) -> Trial:
@@ -157,7 +157,9 @@ def _compared(pair: Twins, limits: ScenarioLimits, strength: float) -> Trial:
         Measure("position_difference_mm", 1e3 * distances.max(), 0.0, limits.agreement_mm),
     )
     worst = pair.models[1].joint(pair.joints[1, turns.max(axis=0).argmax()]).name if turns.any() else ""
-    eased = f"The controls span {strength:.0%} of their ranges, since the source diverges with more." * (strength < 1)
+    eased = f"The controls span {100 * strength:g}% of their ranges, since the source diverges with more." * (
+        strength < 1
+    )
     return Trial(measures, note=f"{pair.note} {eased}".strip(), place=worst)
 
 
@@ -166,7 +168,7 @@ def _run(model: mujoco.MjModel, data: mujoco.MjData, steps: int, is_source: bool
         step(model, data, steps)
     except EngineError as error:
         if is_source:
-            raise _SourceDivergedError("the source itself diverges, even under gentle controls") from error
+            raise _SourceDivergedError from error
         raise
 
 

@@ -17,7 +17,13 @@ from afb_dag.model.scene import Scene
 from afb_dag.model.settings.item import Base, Profile
 from afb_dag.model.settings.joints import JointSettings, JointThresholds, LatchSettings
 from afb_dag.model.solids import RepairedMesh
-from afb_dag.physics.articulation.assembly import with_base, with_free_followers, with_joints, with_latches
+from afb_dag.physics.articulation.assembly import (
+    with_base,
+    with_follower_armatures,
+    with_free_followers,
+    with_joints,
+    with_latches,
+)
 from afb_dag.physics.articulation.claims import mechanism_claims
 from afb_dag.physics.articulation.contract import check_contract
 from afb_dag.physics.articulation.kinematics import moving_joints
@@ -61,8 +67,9 @@ def mechanism(
         joints, proposals = with_proposals(scene, joints, item_files, memo)
     built = with_latches(scene, with_base(scene, with_joints(scene, joints), base), latches)
     built, findings = with_free_followers(built)
+    built, additions = with_follower_armatures(scene, built)
     built, losses = with_settled_fittings(scene, scene.mechanism, built)
-    findings += losses
+    findings += [*additions, *losses]
     faults = [finding for finding in check_contract(scene, built, joint_limits) if finding.severity == "error"]
     if unwritable := next((fault for fault in faults if fault.code in _UNWRITABLE), None):
         raise CheckError(unwritable.code, unwritable.message, unwritable.remedy)

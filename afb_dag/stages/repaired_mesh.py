@@ -42,6 +42,7 @@ def repaired_mesh(
     repairs: RepairSettings,
     needs_solids: bool = False,
     solid_bodies: tuple[str, ...] = (),
+    names_materials: bool = False,
 ) -> Result[dict[str, RepairedMesh]]:
     """Each body's surface in canonical form, its geometry checksum, and the verified solid that it stands for.
 
@@ -50,7 +51,8 @@ def repaired_mesh(
     """
     bodies: dict[str, RepairedMesh] = {}
     findings: list[Finding] = []
-    stated = set() if needs_solids else _stated_links(source_geometry) - set(map(identifier, solid_bodies))
+    stated = set() if needs_solids else _stated_links(source_geometry, names_materials)
+    stated -= set(map(identifier, solid_bodies))
     for body in announced(source_geometry.bodies, lambda body: body.name):
         if not body.parts:
             continue
@@ -81,14 +83,16 @@ def repaired_mesh(
     return Result(bodies, tuple(findings), {"repairs": ", ".join(kinds)}, {"bodies": evidence})
 
 
-def _stated_links(scene: Scene) -> set[str]:
+def _stated_links(scene: Scene, names_materials: bool) -> set[str]:
     """A robot's links whose whole inertial is kept. A file that may have lost faces has none, as repair tells that."""
     if not is_robot(scene, scene.mechanism) or any(finding.code == INCOMPLETE for finding in scene.findings):
         return set()
     return {
         body.name
         for body in scene.bodies
-        if body.inertial and not body.default_density and not admissibility(body.inertial, body.name)
+        if body.inertial
+        and not (body.default_density and names_materials)
+        and not admissibility(body.inertial, body.name)
     }
 
 

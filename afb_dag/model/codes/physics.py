@@ -78,6 +78,7 @@ CODES = {
         "joint_range_blocked": "A follower's limit or a loop stops the joint early.",
         "rest_overlap": "Bodies overlap at rest in the source.",
         "socket_filtered": "Two links of a robot sit in each other across a wrist or a hip, and do not collide.",
+        "follower_armature_added": "A damped mimic joint moves only bare frames, and is given a small armature.",
         "fat_collider": "The colliders meet where the visual parts do not.",
         "joint_kinematics_differ": "A saved model moves otherwise than the source.",
         "joint_export_differs": "A saved model has other joints than the source.",

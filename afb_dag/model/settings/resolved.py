@@ -34,6 +34,8 @@ class ResolvedSettings:
     """Whether a setting asks for a volume of every body."""
     solid_bodies: tuple[str, ...]
     """The bodies whose own settings do."""
+    names_materials: bool
+    """Whether any material is given, whose density then outranks one that the source's engine assumes."""
     collider_settings: ColliderSettings
     body_colliders: Mapping[str, ColliderSettings]
     mass: MassSettings | None

@@ -13,9 +13,11 @@ from afb_dag.model.scene import Scene
 from afb_dag.model.settings.joints import JointSettings, LatchSettings
 from afb_dag.physics.articulation.authoring import author_joint, known_name, values_in_si
 from afb_dag.physics.articulation.contract import structure_faults
-from afb_dag.physics.articulation.kinematics import all_coordinates, inverse, joint_frames, moving_joints
+from afb_dag.physics.articulation.kinematics import all_coordinates, ancestry, inverse, joint_frames, moving_joints
 from afb_dag.physics.articulation.wording import coordinate_text, range_text
 
+FOLLOWER_LAG_S = 0.002
+"""A massless follower's armature over its damping: one timestep, which no motion shows."""
 LEAST_TRAVEL = 0.05
 """A follower whose limits leave less than this share of its leader's range contradicts its own mimic."""
 
@@ -94,6 +96,25 @@ def with_latches(scene: Scene, mechanism: Mechanism, settings: Mapping[str, Latc
         message = f"Two engaged latches hold the joint {held_twice[0]}."
         raise InputError("latch_invalid", message, "Set `engaged: false` on one.")
     return replace(mechanism, latches=tuple(latches.values()))
+
+
+def with_follower_armatures(scene: Scene, mechanism: Mechanism) -> tuple[Mechanism, list[Finding]]:
+    """MuJoCo couples a joint only as firmly as it has inertia, so a damped one on bare frames would stay behind."""
+    chains = ancestry(scene, mechanism)
+    loaded = {joint.name for body in scene.bodies if body.parts for joint in chains[body.name]}
+    light = {
+        joint.name: replace(joint, armature=FOLLOWER_LAG_S * joint.damping)
+        for joint in mechanism.joints
+        if joint.mimic and joint.damping > 0 and not joint.armature and joint.name not in loaded
+    }
+    if not light:
+        return mechanism, []
+    message = (
+        f"The joints {', '.join(light)} follow others and move only bare frames. "
+        "Each is given a small armature, without which its damping would not be felt."
+    )
+    joints = tuple(light.get(joint.name, joint) for joint in mechanism.joints)
+    return replace(mechanism, joints=joints), [Finding("follower_armature_added", "info", message)]
 
 
 def with_free_followers(mechanism: Mechanism) -> tuple[Mechanism, list[Finding]]:

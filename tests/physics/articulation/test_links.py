@@ -72,6 +72,9 @@ def test_only_links_whose_mass_needs_a_solid_are_repaired(dirty):
     assert ": a, b." in next(one.message for one in result.findings if one.code == "solid_not_needed")
     assert [name for name, mesh in repaired(dirty, solid_bodies=("b",)).record.items() if mesh.spared] == ["a"]
     assert all(mesh.solid for mesh in repaired(dirty, needs_solids=True).record.values())
+    assumed = replace(dirty, bodies=tuple(replace(body, default_density=True) for body in dirty.bodies))
+    assert repaired(assumed).record["a"].spared
+    assert repaired(assumed, names_materials=True).record["a"].solid
     no_robot = replace(dirty, mechanism=replace(dirty.mechanism, joints=dirty.mechanism.joints[:2]))
     assert all(mesh.solid for mesh in repaired(no_robot).record.values())
 

@@ -4,8 +4,12 @@ import json
 
 import mujoco
 import numpy as np
+import pytest
 
+from afb_dag.engine.plan import Plan
 from tests.formats.test_fittings import agreement, build
+from tests.libraries import write
+from tests.physics.articulation.robots import arm_urdf, box, joint, link, robot
 
 SPRUNG = """<mujoco><option timestep=".005" integrator="Euler"/><worldbody><geom type="box" size=".05 .05 .01"/>
 <body name="upper" pos="0 0 .05"><joint name="driven" axis="0 1 0" range="-60 60" stiffness="4" springref="20"/>
@@ -51,3 +55,27 @@ def test_colliders_keep_the_sources_margin_apart(tmp_path):
     data = mujoco.MjData(model)
     mujoco.mj_forward(model, data)
     assert (model.geom_margin.max(), data.ncon) == (0.0004, 0)
+
+
+def test_the_damping_of_a_follower_that_moves_only_a_frame_is_felt(tmp_path):
+    ends = (0, 0, 0.05), (0, 1, 0), (-1, 1)
+    follower = joint("follower", "revolute", "base", "frame", *ends).replace("<limit", '<mimic joint="lever"/><limit')
+    links = link("base", box((0.1, 0.1, 0.02))), link("arm", box((0.01, 0.01, 0.04), (0, 0, 0.02))), link("frame")
+    item = build(tmp_path, robot(*links, joint("lever", "revolute", "base", "arm", *ends), follower), name="rig.urdf")
+    assert "follower_armature_added" in {finding.code for finding in item.findings}
+
+
+@pytest.mark.parametrize(
+    ("keys", "every", "some"),
+    [
+        ("material: steel\nmass: {from_source: true}", False, []),
+        ("mass: 3", True, []),
+        ("repairs: {every_body: true}", True, []),
+        ("acceptance: {collider: {max_volume_ratio: 2}}", True, []),
+        ("bodies: {jaw: {mass: 0.1}, palm: {material: steel}}", False, ["jaw"]),
+    ],
+)
+def test_only_keys_that_need_a_volume_ask_for_solids(tmp_path, keys, every, some):
+    write(tmp_path, {"arm/arm.urdf": arm_urdf(), "arm/item.yaml": keys})
+    settings = Plan(str(tmp_path), None).items["arm"].settings
+    assert (settings["needs_solids"], settings["solid_bodies"]) == (every, some)
