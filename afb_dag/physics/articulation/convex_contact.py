@@ -17,6 +17,8 @@ WHOLE_DEPTH = 0.99
 """A shave is worth making where it uses the first share of the budget, or takes off the second of the depth."""
 SQUARE_COSINE = 1 - 1e-9
 """A direction this near to a primitive's axis meets a flat face of it."""
+MOST_AXES = 200
+"""A ball has a thousand faces, and some of them serve, since the true direction is added where it matters."""
 REFINEMENTS = 12
 CONVERGED_M = 1e-6
 """The Minkowski difference is grown at most so often, or until its nearest face is this near to the true one."""
@@ -105,7 +107,7 @@ def find_conflict(still: ColliderPiece, moving: ColliderPiece, path: Floats, gap
     placed = moving.points @ path[:, :3, :3].swapaxes(1, 2) + path[:, None, :3, 3]
     carried = (still.points - path[:, None, :3, 3]) @ path[:, :3, :3]
     sides = ((still, placed), (moving, carried))
-    axes = [still.planes[:, :3], moving.planes[:, :3]]
+    axes = [piece.planes[:: 1 + len(piece.planes) // MOST_AXES, :3] for piece in (still, moving)]
     overlaps = [_overlaps(piece, other, some) for (piece, other), some in zip(sides, axes, strict=True)]
     exact: set[int] = set()
     while True:

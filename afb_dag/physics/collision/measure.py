@@ -18,6 +18,7 @@ from afb_dag.physics.collision.proof.excess import ErrorBound, StopRule
 from afb_dag.physics.collision.proof.missing import farthest
 from afb_dag.physics.collision.proof.reference import Reference, Scaling, build_reference, welded
 from afb_dag.physics.collision.proof.requirements import PROVEN, Requirements, Zone
+from afb_dag.physics.collision.proof.round_shapes import round_excess
 from afb_dag.physics.collision.proof.shapes import enclosed, enclosing, support
 
 INSIDE = 0.503
@@ -146,6 +147,7 @@ class _ColliderPolytopes:
     reference: Reference
     polytopes: Sequence[Polytope]
     outsides: Sequence[Floats]
+    shapes: Sequence[Convex]
 
     @classmethod
     def of(cls, reference: Reference, shapes: Sequence[Convex]) -> "_ColliderPolytopes":
@@ -156,12 +158,16 @@ class _ColliderPolytopes:
             reference,
             [polytope for _, polytope in solid],
             [enclosing(shape, scaling, polytope) for shape, polytope in solid],
+            [shape for shape, _ in solid],
         )
 
     def excess(self, zone: Zone) -> Extreme:
         rule = _stop_rule(zone)
         outcomes = []
-        for planes in self.outsides:
+        for shape, planes in zip(self.shapes, self.outsides, strict=True):
+            if (bound := round_excess(self.reference, shape)) <= rule.floor:
+                outcomes.append(ErrorBound(0.0, bound, (0.0, 0.0, 0.0), np.empty((0, 3)), 0.0))
+                continue
             outcomes.append(self.reference.deepest(np.vstack([planes, zone.planes]), rule, INSIDE))
             rule = rule._replace(floor=max(rule.floor, outcomes[-1].found + rule.gap))
         return self._extreme(outcomes)
