@@ -20,6 +20,8 @@ from benchmarks.corpus import make_library
 from tests.physics.articulation.robots import chain_urdf, keyboard_urdf
 
 STEPS = 500
+PANDA_S = 14.4
+"""A tenth of what version 0.1.0 took."""
 GROWTH = {"keyboard": (keyboard_urdf, 12, 115), "chain": (chain_urdf, 5, 50)}
 
 
@@ -57,6 +59,7 @@ def robots(corpus: Path, folder: Path) -> None:
         times.append(cpu_s)
         drafts += item["status"] == "draft"
         line = f"{name:<12} {item['status']:<8} {cpu_s:5.1f} CPU-s {item['figures'].get('hulls', 0):4} hulls"
+        line += f" (target {PANDA_S} CPU-s)" * (name == "panda")
         source = source_model(item_folder / (item_folder / "item.yaml").read_text().split()[1])
         if source and item["mjcf"]:
             ratio = step_us(mujoco.MjModel.from_xml_path(item["mjcf"])) / step_us(source)

@@ -53,9 +53,7 @@ def joint_validation(
     tuning: Sequence[Tuning],
 ) -> Result[Mapping[str, tuple[float, float]] | None]:
     """The joint contract, a continuous sweep of every range, the saved USD's and MJCF's kinematics against the
-    source's, and each joint's limits, friction and drive in MuJoCo.
-
-    The record is how far each joint can travel, for the trials in other engines.
+    source's, and each joint's limits, friction and drive in MuJoCo. The record is how far each joint can travel.
     """
     contract = tuple(check_contract(source_geometry, drives, joint_limits))
     if mjcf_model is None or not moving_joints(drives) or any(fault.severity == "error" for fault in contract):

@@ -1,6 +1,7 @@
 """A package's files for planners. No signature covers them, so what they state is proven again."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from xml.etree.ElementTree import fromstring
 
 import numpy as np
@@ -21,6 +22,8 @@ from afb_dag.physics.planning.spheres import as_spheres, uncovered_m
 
 _EFFORT = ProofEffort(margin_m=0.0, apart_cells=200_000, touching_cells=2048, poses=0)
 """More than a build spends, so that the rounding of the saved shapes overturns none of its proofs."""
+_FINER = replace(_EFFORT, apart_cells=2_000_000, pieces=4 * _EFFORT.pieces)
+"""Rounding also changes how a shape is cut up, on which a narrow gap's proof depends. This is for those pairs."""
 _ROUNDING = 1e-5
 """The share of the item's reach by which a saved surface may leave its spheres."""
 
@@ -41,8 +44,12 @@ def planning_content(files: Mapping[str, bytes]) -> dict[str, Table]:
 def planning_faults(item: ExportedItem, files: Mapping[str, bytes]) -> Iterator[Finding]:
     if disabled := _disabled(item, files):
         shapes = {body: [shape for shape, _ in members] for body, members in item.shapes.items()}
-        analysis = PairAnalysis(item.scene, item.mechanism, shapes, _EFFORT)
-        for pair in (pair for pair in disabled if analysis.reason(pair) is None):
+        unproven = list(disabled)
+        for effort in (_EFFORT, _FINER):
+            if unproven:
+                analysis = PairAnalysis(item.scene, item.mechanism, shapes, effort)
+                unproven = [pair for pair in unproven if analysis.reason(pair) is None]
+        for pair in unproven:
             yield mismatch(f"{srdf_path(item.name)} disables {' and '.join(pair)}, which may collide.")
     if (spheres := _spheres(item, files)) is None:
         return

@@ -33,8 +33,6 @@ Reason = Literal["Adjacent", "Always", "Never"]
 _SEGMENTS = 32
 _ROUNDING = 0.01
 """A round shape reaches less than this share of its radius beyond a tessellation with so many segments."""
-_PIECES = 24
-"""The moving surface is cut into triangles no longer than its size over this. No narrower gap can be proven."""
 _QUICK_CELLS = 100
 """Enough for bodies that stay far apart."""
 _ALL_CELLS = 4_000_000
@@ -49,19 +47,22 @@ _WITNESSES = 64
 class ProofEffort:
     """`margin_m` is the least gap that counts. Each kind of proof may examine so many cells.
 
-    A pair that comes close in one of the `poses` is given up at once.
+    A pair that comes close in one of the `poses` is given up at once. The moving surface is cut into triangles no
+    longer than its size over `pieces`, and no narrower gap can be proven.
     """
 
     margin_m: float = 5e-4
     apart_cells: int = 20_000
     touching_cells: int = 128
     poses: int = 600
+    pieces: int = 24
 
 
 class _Link:
     """A body's collider, in the item's frame and reference pose."""
 
-    def __init__(self, item_from_body: Floats, shapes: Sequence[Convex]) -> None:
+    def __init__(self, item_from_body: Floats, shapes: Sequence[Convex], pieces: int) -> None:
+        self._pieces = pieces
         points = [transform_points(item_from_body, convex_points(shape, _SEGMENTS)) for shape in shapes]
         self.polytopes = [polytope_of(hull_mesh(some)) for some in points]
         self.packed = pack(self.polytopes)
@@ -74,7 +75,7 @@ class _Link:
 
     @cached_property
     def fine_tree(self) -> TriangleTree:
-        return triangle_tree(split_triangles(self.packed.triangles, self.size_m / _PIECES)[1])
+        return triangle_tree(split_triangles(self.packed.triangles, self.size_m / self._pieces)[1])
 
     def held(self, points: Floats) -> Floats:
         """Those of the points that lie in the collider."""
@@ -89,7 +90,9 @@ class PairAnalysis:
     ) -> None:
         self._effort = effort
         self._links = {
-            body.name: _Link(body.item_from_body, shapes[body.name]) for body in scene.bodies if shapes.get(body.name)
+            body.name: _Link(body.item_from_body, shapes[body.name], effort.pieces)
+            for body in scene.bodies
+            if shapes.get(body.name)
         }
         self._chains = ancestry(scene, mechanism)
         self._roots = roots(scene, mechanism)

@@ -26,6 +26,7 @@ from afb_dag.physics.articulation.twins import twins_of
 from afb_dag.physics.collision.build import build_collider
 from afb_dag.physics.collision.measure import measure_collider
 from afb_dag.physics.collision.verdicts import judge_collider
+from afb_dag.physics.planning.pairs import PairAnalysis, ProofEffort
 from afb_dag.stages.collider import collider
 from afb_dag.stages.collider_validation import collider_validation
 from afb_dag.stages.mesh_validation import mesh_validation
@@ -226,3 +227,16 @@ def test_a_point_is_near_a_seed_where_every_distance_says_so():
     reaches = random.uniform(0, 0.15, 300)
     expected = np.linalg.norm(points[:, None] - seeds, axis=2).min(axis=1) <= reaches
     assert near_any(point_tree(seeds), points, reaches).tolist() == expected.tolist()
+
+
+def test_finer_pieces_prove_a_narrower_gap():
+    scene = scene_of(plate=block((-99, -99, -10), (99, 99, 0)), disc=block((-50, -50, 2), (50, 50, 12)))
+    mechanism = jointed(scene, turn=hinge("plate", "disc", (0, 0, 0), "z", (0, 0.1)))
+    shapes = {body.name: [Hull(body.parts[0].mesh.vertices)] for body in scene.bodies}
+    effort = ProofEffort(margin_m=0.0, apart_cells=2_000_000, poses=0)
+
+    def proven(pieces):
+        analysis = PairAnalysis(scene, mechanism, shapes, replace(effort, pieces=pieces))
+        return analysis._never_meet(*analysis._links.values(), analysis._chain("plate", "disc"))
+
+    assert (proven(effort.pieces), proven(4 * effort.pieces)) == (False, True)
