@@ -33,6 +33,8 @@ _MOST_STROKES = 3
 """A joint that has not arrived in this many times `STROKE_S` is jammed."""
 _LOOKS_PER_STROKE = 40
 """Often enough to stop before the push strains the limit."""
+_CALMING_STEPS = 100
+"""For each look at a linkage that is late."""
 _STEP_RAD = 0.02
 _STEP_M = 0.005
 """A move so small that inertia and weight hardly change along it."""
@@ -171,8 +173,11 @@ class _JointTrials:
         self._world.isolate(start.coordinates, ["contact"])
         self._world.brake(self._name, brake)
         self._world.push(self._name, (brake + damping) * speed + direction * friction)
-        for _ in range(_MOST_STROKES * _LOOKS_PER_STROKE):
-            short = max(0.0, direction * (end - _response(self._world, self._name, STROKE_S / _LOOKS_PER_STROKE)[1][0]))
+        for look in range(_MOST_STROKES * _LOOKS_PER_STROKE):
+            # The brake on a light leader can shake its heavier followers, which a shorter timestep calms.
+            steps = _CALMING_STEPS if len(self.moved) > 1 and look > _LOOKS_PER_STROKE else 0
+            position = _response(self._world, self._name, STROKE_S / _LOOKS_PER_STROKE, 1, steps)[1][0]
+            short = max(0.0, direction * (end - position))
             if short < self.overshoot / 4:
                 break
         reached = float(end - direction * short)
