@@ -2,12 +2,13 @@
 
 import copy
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import mujoco
 import numpy as np
 
-from afb_dag.formats.mjcf.load import load_spec
+from afb_dag.formats.mjcf.load import load_spec, physical_xml
 from afb_dag.formats.mjcf.read.joints import Actuators
 from afb_dag.geometry.frames import frame, pose_vector
 from afb_dag.model.arrays import Floats, Mesh
@@ -152,7 +153,12 @@ class MujocoWorld(World):
 
     def locked_but(self, joints: Collection[str]) -> "MujocoWorld":
         positions = {name: self.position(name) for name in self._joints}
-        return MujocoWorld(with_base_held(with_joints_locked(self.saved, joints, positions)))
+        return MujocoWorld(with_joints_locked(self._held, joints, positions))
+
+    @cached_property
+    def _held(self) -> MjcfModel:
+        """What the worlds of all its joints share."""
+        return with_base_held(replace(self.saved, xml=physical_xml(self.saved.xml)))
 
     def isolate(self, coordinates: Mapping[str, float], enable: Collection[str] = ()) -> None:
         self.model = copy.copy(self._compiled)
