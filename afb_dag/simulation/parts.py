@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, fromstring, tostring
 
 import numpy as np
 
-from afb_dag.formats.mjcf.write.joints import FIRM_SOLIMP, FIRM_SOLREF
+from afb_dag.formats.mjcf.write.joints import FIRM_SOLIMP, FIRM_SOLREF, is_free
 from afb_dag.geometry.frames import frame, pose_frame, pose_vector, rotation_about, transform_points
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
@@ -23,10 +23,6 @@ _BEYOND_RECORDS = {
     "fixed": ("limited", "range", "stiffness", "damping", "frictionloss", "armature", "actuatorfrclimited"),
 }
 _LINEAR_TERMS = {"damping": 1, "stiffness": 1, "polycoef": 2}
-
-
-def is_free(element: Element) -> bool:
-    return element.tag == "freejoint" or element.get("type") == "free"
 
 
 def only_bodies(saved: MjcfModel, bodies: Collection[str]) -> MjcfModel:

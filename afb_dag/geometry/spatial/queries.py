@@ -17,7 +17,7 @@ EDGE_ON = 1e-15
 
 
 @internal
-def _box_gap(box: Box, point: Vec) -> float:
+def box_gap(box: Box, point: Vec) -> float:
     """The squared distance to a box."""
     low, high = box
     x = max(low[0] - point[0], point[0] - high[0], 0.0)
@@ -47,12 +47,12 @@ def nearest_within(tree: TriangleTree, point: Vec, hint: int, limit: float) -> t
     while top:
         top -= 1
         node = stack[top]
-        gap = _box_gap(node_box(boxes, node), point)
+        gap = box_gap(node_box(boxes, node), point)
         # The nearer child is entered at once, so that the farther one is tested against a smaller distance.
         while gap < least and links[node, 1] == 0:
             child = links[node, 0]
-            left = _box_gap(node_box(boxes, child), point)
-            right = _box_gap(node_box(boxes, child + 1), point)
+            left = box_gap(node_box(boxes, child), point)
+            right = box_gap(node_box(boxes, child + 1), point)
             node = child + (right < left)
             stack[top] = child + (right >= left)
             gap = min(left, right)
@@ -60,7 +60,7 @@ def nearest_within(tree: TriangleTree, point: Vec, hint: int, limit: float) -> t
         if gap < least:
             for index in range(links[node, 0], links[node, 0] + links[node, 1]):
                 a, b, c = corners(triangles, index)
-                if index == hint or _box_gap(triangle_box((a, b, c)), point) > least:
+                if index == hint or box_gap(triangle_box((a, b, c)), point) > least:
                     continue
                 other = closest_on_triangle(point, a, b, c)
                 squared = dot(sub(point, other), sub(point, other))

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from afb_dag.geometry.compiling import as_int, compiled
-from afb_dag.geometry.spatial.queries import first_hit, nearest
-from afb_dag.geometry.spatial.tree import TriangleTree, build_tree, open_node, start_walk, triangle_tree
+from afb_dag.geometry.spatial.queries import box_gap, first_hit, nearest
+from afb_dag.geometry.spatial.tree import TriangleTree, build_tree, node_box, open_node, start_walk, triangle_tree
 from afb_dag.geometry.spatial.vectors import along, corners, length, put, row, scaled, sub
 from afb_dag.geometry.spatial.winding import Boundary, winding
 from afb_dag.model.arrays import Bools, Floats, Ints, Mesh
@@ -83,10 +83,7 @@ def near_any(seeds: TriangleTree, points: Floats, reaches: Floats) -> Bools:
         while top and not near[index]:
             top -= 1
             node = stack[top]
-            gap = 0.0
-            for axis in range(3):
-                gap += max(seeds.boxes[node, axis] - point[axis], point[axis] - seeds.boxes[node, axis + 3], 0.0) ** 2
-            if gap <= reaches[index] ** 2:
+            if box_gap(node_box(seeds.boxes, node), point) <= reaches[index] ** 2:
                 top, first, end = open_node(seeds.links, node, stack, top)
                 for seed in range(first, end):
                     near[index] |= length(sub(corners(seeds.triangles, seed)[0], point)) <= reaches[index]

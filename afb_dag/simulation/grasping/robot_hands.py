@@ -8,13 +8,13 @@ import mujoco
 import numpy as np
 
 from afb_dag.formats.mjcf.load import physical_xml
-from afb_dag.formats.mjcf.write.joints import FIRM_SOLIMP, FIRM_SOLREF
+from afb_dag.formats.mjcf.write.joints import FIRM_SOLIMP, FIRM_SOLREF, is_free
 from afb_dag.geometry.frames import rotation_from_quaternion, unit
 from afb_dag.model.arrays import Floats
 from afb_dag.model.exports import MjcfModel
 from afb_dag.model.markup import add, set_attributes
 from afb_dag.simulation.engines.in_mujoco import MujocoWorld
-from afb_dag.simulation.parts import is_free, with_base_held, with_joints_locked, without_loose_ends
+from afb_dag.simulation.parts import with_base_held, with_joints_locked, without_loose_ends
 from afb_dag.simulation.staging import ADDED
 
 ARM_JOINTS = 2

@@ -7,6 +7,7 @@ that can be included, and that attaches the model.
 from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element, fromstring
 
+from afb_dag.formats.mjcf.write.joints import is_free
 from afb_dag.model.markup import add, document
 from afb_dag.model.names import WORLD
 
@@ -27,5 +28,5 @@ def _attached(model: Element) -> str | None:
     tops = model.findall("worldbody/*")
     if len(tops) == 1:
         return tops[0].attrib["name"]
-    floats = any(joint.tag == "freejoint" or joint.get("type") == "free" for top in tops for joint in top)
+    floats = any(is_free(joint) for top in tops for joint in top)
     return None if floats else WORLD

@@ -97,3 +97,7 @@ def add_tendons(root: Element, names: Names, mechanism: Mechanism, stated: State
 
 def both_ways(limit: float | None) -> tuple[float, float] | None:
     return (-limit, limit) if limit else None
+
+
+def is_free(element: Element) -> bool:
+    return element.tag == "freejoint" or element.get("type") == "free"

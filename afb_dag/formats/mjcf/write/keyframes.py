@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from afb_dag.formats.mjcf.write.joints import is_free
 from afb_dag.geometry.frames import quaternion_from_rotation, rotation_from_quaternion
 from afb_dag.model.arrays import Floats
 from afb_dag.model.fittings import Fitting
@@ -35,7 +36,7 @@ def _states(body: Element, entries: Entries) -> list[tuple[Floats, Floats]]:
     """The position and velocity of each of the body's joints."""
     states = []
     for joint in body:
-        if joint.tag == "freejoint" or (joint.tag == "joint" and joint.get("type") == "free"):
+        if is_free(joint):
             states.append(_free_state(body, entries))
         elif joint.tag == "joint":
             entry = entries.get(("joint", joint.attrib["name"]), {"qpos": joint.get("ref", "0"), "qvel": "0"})

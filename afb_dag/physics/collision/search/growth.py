@@ -197,7 +197,7 @@ def _turn_planes(targets: Floats32, witnesses: Floats32, planes: Floats, phase: 
         if support_count == 0:
             continue
         weigh_only(targets, target_cuts, 0.5, at_stake[3])
-        normal = _best_normal(at_stake, target_count, supporting, support_count, normal, phase + index)
+        normal = _best_normal(at_stake, supporting, support_count, normal, phase + index)
         offset = lowest(supporting, support_count, normal) - CLEARANCE
         tally(targets, target_count, normal, offset, 1.0, target_cuts)
         tally(witnesses, witness_count, normal, offset, 1.0, witness_cuts)
@@ -207,19 +207,18 @@ def _turn_planes(targets: Floats32, witnesses: Floats32, planes: Floats, phase: 
 
 
 @internal
-def _best_normal(
-    targets: Floats32, stake_count: int, witnesses: Floats32, support_count: int, normal: Vec, phase: float
-) -> Vec:
+def _best_normal(targets: Floats32, witnesses: Floats32, support_count: int, normal: Vec, phase: float) -> Vec:
     """A pattern search that keeps going the way that helped, and otherwise turns and shortens its step."""
-    everything = weight_below(targets, stake_count, normal, BEYOND_ALL)
-    most = weight_below(targets, stake_count, normal, lowest(witnesses, support_count, normal) - CLEARANCE)
+    target_count = targets.shape[1]
+    everything = weight_below(targets, target_count, normal, BEYOND_ALL)
+    most = weight_below(targets, target_count, normal, lowest(witnesses, support_count, normal) - CLEARANCE)
     step = FIRST_STEP
     angle = PHASE_ANGLE * phase
     while step > LAST_STEP and most < everything:
         skew = SKEW_AXES[0] if min(abs(normal[0]), abs(normal[2])) < OFF_AXIS else SKEW_AXES[1]
         u = normalised(cross(normal, skew))
         trial = normalised(along(along(normal, u, step * math.cos(angle)), cross(normal, u), step * math.sin(angle)))
-        weight = weight_below(targets, stake_count, trial, lowest(witnesses, support_count, trial) - CLEARANCE)
+        weight = weight_below(targets, target_count, trial, lowest(witnesses, support_count, trial) - CLEARANCE)
         if weight > most:
             normal = trial
             most = weight
